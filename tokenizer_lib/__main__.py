@@ -1,0 +1,3 @@
+from tokenizer_lib.cli import main
+
+main()

@@ -1,0 +1,65 @@
+"""The command line: parse, call the library, print. Each command is the ``command`` of the module of its name.
+
+A command's module imports the library inside its function, so that ``--help`` loads nothing heavy.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from tokenizer_lib.cli.groups import with_option_groups
+from tokenizer_lib.cli.output import fail
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.version import __version__
+
+COMMANDS = {
+    "Make": ("serve", "train", "extend", "count", "pack"),
+    "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
+    "Take along": ("export", "push", "publish-space"),
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"tokenizer-workbench {__version__}")
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Make a tokenizer for your own text, and find out whether it beats the one you have."""
+
+
+def build_app() -> typer.Typer:
+    # Markdown, because Rich's markup would swallow the [CLS] in a help text.
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    )
+    app.callback()(_top_level)
+    for panel, names in COMMANDS.items():
+        for name in names:
+            if importlib.util.find_spec(f"{__name__}.{name.replace('-', '_')}") is None:
+                continue
+            command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").command
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name, rich_help_panel=panel)
+            else:
+                app.command(name, rich_help_panel=panel)(with_option_groups(command))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    try:
+        build_app()(arguments, prog_name="tokenizer-workbench")
+    except WorkbenchError as error:
+        fail(str(error))
+        sys.exit(2)

@@ -1,0 +1,85 @@
+"""Printing. Results go to standard output; progress, notes and errors go to standard error."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.render.visible import terminal_safe
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
+
+
+def say(text: str = "", *, style: str = "") -> None:
+    """Print a line as it is: no markup, no control characters, no wrapping."""
+    _console().print(Text(terminal_safe(text), style), soft_wrap=True)
+
+
+def show(renderable: RenderableType) -> None:
+    """Print something from ``render.terminal``."""
+    _console().print(renderable)
+
+
+def note(text: str) -> None:
+    _console(stderr=True).print(Text(terminal_safe(text), "yellow"), soft_wrap=True)
+
+
+def fail(text: str) -> None:
+    _console(stderr=True).print(Text.assemble(("Error: ", "bold red"), terminal_safe(text)), soft_wrap=True)
+
+
+def print_json(content: object) -> None:
+    """A table becomes a list of records, with its index as a column if that has a name."""
+    typer.echo(json.dumps(_plain(content), indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Yield a ``progress`` callback, which draws only on a terminal."""
+    console = _console(stderr=True)
+    if not console.is_terminal:
+        yield silent
+        return
+    from rich import progress
+
+    columns = (progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
+    with progress.Progress(*columns, progress.TimeElapsedColumn(), console=console, transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def update(step: Step) -> None:
+            bar.update(task, description=terminal_safe(str(step)), completed=min(step.share or 0, 0.999))
+
+        yield update
+
+
+def _console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(errors="backslashreplace")  # a terminal that is not UTF-8 still gets every line
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if stream.isatty() else 200)
+
+
+def _plain(content: Any) -> object:
+    if hasattr(content, "columns"):
+        return _plain((content.reset_index() if any(content.index.names) else content).to_dict("records"))
+    if hasattr(content, "tolist"):
+        return _plain(content.tolist())
+    if hasattr(content, "_asdict"):
+        return _plain(content._asdict())
+    if isinstance(content, Mapping):
+        return {str(key): _plain(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_plain(item) for item in content]
+    if isinstance(content, PurePath):
+        return str(content)
+    missing = (isinstance(content, float) and not math.isfinite(content)) or type(content).__name__ == "NAType"
+    return None if missing else content

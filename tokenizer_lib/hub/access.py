@@ -1,0 +1,60 @@
+"""Whose token a request carries, and what each refusal means."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tokenizer_lib import settings
+from tokenizer_lib.errors import HubError
+
+
+class HubUnreachableError(HubError):
+    """No answer came, so a local copy is worth a try."""
+
+
+def token_to_send(token: str | None) -> str | bool | None:
+    """The client reads None as "the host's login", which a stranger must never borrow."""
+    given = (token or "").strip()
+    if not given.isascii() or not given.isprintable():
+        raise HubError("That is not a Hub token. Copy it again from huggingface.co/settings/tokens.")
+    return given or (False if settings.current().hosted else None)
+
+
+def sign_in_hint() -> str:
+    return "give a Hub token that can open it" if settings.current().hosted else "log in with `hf auth login`"
+
+
+@contextmanager
+def explained(repo: str) -> Iterator[None]:
+    """Turn the client's errors about ``repo`` into messages that name the cause and the fix."""
+    import httpx2
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise HubError(f"{repo} is gated. Accept its terms on its Hub page, then {sign_in_hint()}.") from error
+    except errors.RepositoryNotFoundError as error:
+        raise HubError(
+            f"The Hub has no repo {repo}. Check the spelling, or if it is private, {sign_in_hint()}."
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise HubError(f"{repo}: the repo has no such revision. Give one of its branches, tags or commits.") from error
+    except errors.HfHubHTTPError as error:
+        raise _refusal(repo, error.response.status_code) from error
+    except (
+        httpx2.TransportError,
+        errors.OfflineModeIsEnabled,
+        errors.LocalEntryNotFoundError,
+        errors.FileMetadataError,
+    ) as error:
+        raise HubUnreachableError(
+            f"Cannot reach the Hub for {repo}. Check the network connection, or work with local files."
+        ) from error
+
+
+def _refusal(repo: str, status: int) -> HubError:
+    if status == 429:
+        return HubUnreachableError(f"The Hub's rate limit stopped the request for {repo}. Try again in five minutes.")
+    if status >= 500:
+        return HubUnreachableError(f"The Hub has a fault (HTTP {status}) and cannot serve {repo}. Try again later.")
+    return HubError(f"The Hub refused the request for {repo} (HTTP {status}). Check the name, or {sign_in_hint()}.")

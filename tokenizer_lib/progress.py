@@ -1,0 +1,34 @@
+"""How a long call tells its caller where it is. The library never prints."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tokenizer_lib.wording import byte_size
+
+
+class Step(NamedTuple):
+    """Such as ``Step("Counting words", 4_000_000, 11_000_000, "bytes")``. An unknown total is None."""
+
+    stage: str
+    done: int = 0
+    total: int | None = None
+    unit: str = ""
+
+    @property
+    def share(self) -> float | None:
+        return min(self.done / self.total, 1.0) if self.total else None
+
+    def __str__(self) -> str:
+        if not self.unit:
+            return self.stage
+        amounts = [self.done, self.total] if self.total else [self.done]
+        if self.unit == "bytes":
+            return f"{self.stage}: {' of '.join(map(byte_size, amounts))}"
+        return f"{self.stage}: {' of '.join(f'{amount:,}' for amount in amounts)} {self.unit}"
+
+
+Progress = Callable[[Step], None]
+
+
+def silent(step: Step) -> None:
+    """The default ``progress`` of every long call."""

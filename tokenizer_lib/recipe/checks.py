@@ -1,0 +1,165 @@
+"""Why a recipe is refused."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.recipe.kinds import KINDS, SENTENCEPIECE_KINDS, SPLITTINGS, UNICODE_FORMS
+from tokenizer_lib.recipe.templates import parse_template
+from tokenizer_lib.wording import counted, listed
+
+if TYPE_CHECKING:
+    from tokenizer_lib.recipe.recipe import Recipe
+
+LARGEST_VOCABULARY = 2**24
+LONGEST_TOKEN = 512  # the most that SentencePiece accepts
+
+_SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merge_across_spaces", "byte_fallback")
+
+
+def check_recipe(recipe: "Recipe") -> None:
+    _check_values(recipe)
+    _check_special_tokens(recipe)
+    _check_splitting(recipe)
+    _check_alphabet(recipe)
+    _check_sentencepiece(recipe)
+    _check_size(recipe)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise RecipeError(f"There is no {name} {value!r}. Pick {listed(choices, 'or')}.")
+
+
+def check_field_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"Its fields are {listed(known)}."
+            raise RecipeError(f"A recipe has no field {name!r}. {hint}")
+
+
+def as_special_tokens(given: object) -> tuple[str, ...]:
+    if not isinstance(given, list | tuple) or not all(isinstance(token, str) for token in given):
+        raise RecipeError(f"special_tokens is {given!r}. Give a list such as ['<unk>', '<pad>'].")
+    return tuple(given)
+
+
+def as_replacements(given: object) -> tuple[tuple[str, str], ...]:
+    pairs = list(given.items()) if isinstance(given, Mapping) else given
+    if not isinstance(pairs, list | tuple) or not all(_is_replacement(pair) for pair in pairs):
+        raise RecipeError(f"replacements is {given!r}. Give pairs of some text and what it becomes: [('--', '-')].")
+    return tuple((old, new) for old, new in pairs)
+
+
+def _is_replacement(pair: object) -> bool:
+    return isinstance(pair, list | tuple) and [type(text) for text in pair] == [str, str] and pair[0] != ""
+
+
+def _check_values(recipe: "Recipe") -> None:
+    ranges = {
+        "vocab_size": (1, LARGEST_VOCABULARY),
+        "min_frequency": (0, 2**62),
+        "max_token_length": (2, LONGEST_TOKEN),
+    }
+    for name, (lowest, highest) in ranges.items():
+        value = getattr(recipe, name)
+        if type(value) is not int or not lowest <= value <= highest:
+            bounds = f"of {lowest} or more" if name == "min_frequency" else f"from {lowest} to {highest:,}"
+            raise RecipeError(f"{name} is {value!r}. Give a whole number {bounds}.")
+    for name in _SWITCHES:
+        if not isinstance(getattr(recipe, name), bool):
+            raise RecipeError(f"{name} is {getattr(recipe, name)!r}. Give true or false.")
+    coverage = recipe.character_coverage
+    if not isinstance(coverage, int | float) or not 0 < coverage <= 1:
+        raise RecipeError(f"character_coverage is {coverage!r}. Give a share above 0 and up to 1, such as 0.9995.")
+    check_choice("splitting", recipe.splitting, SPLITTINGS)
+    if recipe.unicode_form is not None:
+        check_choice("Unicode form", recipe.unicode_form, UNICODE_FORMS)
+
+
+def _check_special_tokens(recipe: "Recipe") -> None:
+    tokens = recipe.special_tokens
+    for place, token in enumerate(tokens):
+        if len(token) < 2 or re.search(r"[\s\ud800-\udfff]|^<0x[0-9A-F]{2}>$", token):
+            raise RecipeError(
+                f"{token!r} cannot be a special token: it would be mistaken for ordinary text. "
+                "Use two or more characters and no spaces, as in <sep>."
+            )
+        if token in tokens[:place]:
+            raise RecipeError(f"The special token {token} is listed twice. List it once.")
+    for role, token in recipe.roles.assigned().items():
+        if token not in tokens:
+            raise RecipeError(f"The {role} token {token} is not among the special tokens. Add it to them.")
+    if recipe.kind != "bpe" and recipe.roles.unk is None:
+        raise RecipeError(
+            f"{recipe.kind} needs a special token for unknown text. Add <unk> or [UNK], or give one the role unk."
+        )
+    parse_template(str(recipe.template), tokens)
+    parse_template(str(recipe.pair_template), tokens, pair=True)
+
+
+def _check_splitting(recipe: "Recipe") -> None:
+    allowed = KINDS[recipe.kind].splittings
+    if recipe.splitting not in allowed:
+        if recipe.kind in SENTENCEPIECE_KINDS:
+            reason = "SentencePiece splits words by its own rule"
+        elif recipe.kind == "wordpiece":
+            reason = "it keeps spaces in the tokens, while WordPiece puts one between all words when it decodes"
+        elif recipe.splitting == "bert":
+            reason = "it throws the spaces away, and only wordpiece marks where a word goes on"
+        else:
+            reason = "a byte-level vocabulary has its own way to spell a space"
+        raise RecipeError(
+            f"{recipe.kind} cannot use {recipe.splitting} splitting: {reason}. Pick {listed(allowed, 'or')}."
+        )
+    if recipe.merge_across_spaces and recipe.kind not in SENTENCEPIECE_KINDS:
+        raise RecipeError(
+            f"{recipe.kind} learns from single words, so it cannot merge across spaces. "
+            f"Pick {listed(SENTENCEPIECE_KINDS, 'or')}."
+        )
+
+
+def _check_alphabet(recipe: "Recipe") -> None:
+    if recipe.kind == "bpe" and recipe.byte_fallback:
+        raise RecipeError("bpe already has an entry for every byte, so it needs no byte fallback. Switch that off.")
+    if recipe.kind == "bpe" and recipe.character_coverage < 1:
+        raise RecipeError(
+            "bpe spells every character in bytes, so character coverage does not apply. "
+            "Leave it at 1, or pick char-bpe."
+        )
+    if recipe.kind == "wordpiece" and recipe.byte_fallback:
+        raise RecipeError("WordPiece cannot fall back to bytes. Switch that off, or pick char-bpe or unigram.")
+
+
+def _check_sentencepiece(recipe: "Recipe") -> None:
+    if recipe.kind not in SENTENCEPIECE_KINDS:
+        return
+    twin = "char-bpe" if recipe.kind == "sentencepiece-bpe" else "unigram"
+    if recipe.replacements or recipe.bert_cleanup:
+        raise RecipeError(
+            f"A SentencePiece model cannot carry replacements or BERT's clean-up into tokenizer.json. Pick {twin}."
+        )
+    if recipe.min_frequency > 1:
+        raise RecipeError(f"SentencePiece's trainer has no minimum frequency. Leave it at 0, or pick {twin}.")
+    if recipe.character_coverage < 0.98:
+        raise RecipeError(f"SentencePiece needs a character coverage of 0.98 or more. Raise it, or pick {twin}.")
+
+
+def _check_size(recipe: "Recipe") -> None:
+    specials = counted(len(recipe.special_tokens), "special token")
+    if recipe.kind == "bpe":
+        what, least, parts = "A byte-level vocabulary", 256, f"256 bytes and {specials}"
+        fix = "Raise the size, or pick char-bpe without byte fallback."
+    elif recipe.byte_fallback:
+        what, least, parts = "A vocabulary with byte fallback", 257, f"256 bytes, a space and {specials}"
+        fix = "Raise the size, or switch byte fallback off."
+    else:
+        what, least, parts, fix = "This vocabulary", 2, f"2 characters and {specials}", "Raise the size."
+    least += len(recipe.special_tokens)
+    if recipe.vocab_size < least:
+        raise RecipeError(
+            f"{what} needs at least {least:,} entries ({parts}), but {recipe.vocab_size:,} were asked for. {fix}"
+        )

@@ -1,0 +1,90 @@
+"""The stages that a recipe puts around its model: normalizer, pre-tokenizer and decoder."""
+
+import json
+
+from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib.recipe.recipe import Recipe
+
+SPACE_MARK = "▁"
+
+# These keep every character, with a space joined to the word after it.
+PATTERNS = {
+    "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
+    "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "whitespace": r" ?\S+|\s+(?!\S)|\s+",
+}
+
+
+def build_pipeline(recipe: Recipe, model: models.Model | None = None) -> LibraryTokenizer:
+    """The recipe's stages around ``model``, or around an empty one."""
+    pipeline = LibraryTokenizer(models.BPE() if model is None else model)
+    if steps := _normalizers(recipe):
+        pipeline.normalizer = steps[0] if len(steps) == 1 else normalizers.Sequence(steps)
+    cuts = _pre_tokenizers(recipe)
+    pipeline.pre_tokenizer = cuts[0] if len(cuts) == 1 else pre_tokenizers.Sequence(cuts)
+    pipeline.decoder = _decoder(recipe)
+    return pipeline
+
+
+def word_cutting(recipe: Recipe) -> str:
+    """The normalizer and pre-tokenizer as JSON. Recipes that agree on this have the same word counts."""
+    stages = json.loads(build_pipeline(recipe).to_str())
+    return json.dumps({stage: stages[stage] for stage in ("normalizer", "pre_tokenizer")}, sort_keys=True)
+
+
+def space_mark_decoder(
+    *, byte_fallback: bool, strip_first_space: bool = True, mark: str = SPACE_MARK
+) -> decoders.Decoder:
+    steps = [decoders.Replace(mark, " "), *_joining(byte_fallback)]
+    return decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)] if strip_first_space else steps)
+
+
+def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:
+    steps = [normalizers.Replace(old, new) for old, new in recipe.replacements]
+    form = recipe.unicode_form
+    if form:
+        steps.append(getattr(normalizers, form)())
+    if recipe.bert_cleanup:
+        steps.append(normalizers.BertNormalizer(strip_accents=recipe.strip_accents, lowercase=recipe.lowercase))
+    else:
+        if recipe.lowercase:
+            steps.append(normalizers.Lowercase())
+        if recipe.strip_accents and form == "NFD":
+            steps.append(normalizers.StripAccents())
+        elif recipe.strip_accents:
+            # An accent is a character of its own only under NFD; NFC then puts Hangul back together.
+            steps += [normalizers.NFD(), normalizers.StripAccents(), normalizers.NFC()]
+    if recipe.splitting == "metaspace":
+        # Metaspace's own prefix is skipped when the text starts with a space, which loses that space.
+        steps.append(normalizers.Prepend(SPACE_MARK))
+    return steps
+
+
+def _pre_tokenizers(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
+    digits = [pre_tokenizers.Digits(individual_digits=True)] if recipe.split_digits else []
+    if recipe.kind == "wordpiece":
+        words = pre_tokenizers.BertPreTokenizer() if recipe.splitting == "bert" else pre_tokenizers.WhitespaceSplit()
+        return [words, *digits]
+    if recipe.splitting == "metaspace":
+        return [pre_tokenizers.Metaspace(prepend_scheme="never", split=not recipe.merge_across_spaces), *digits]
+    if recipe.kind == "bpe" and recipe.splitting == "gpt2" and not digits:
+        return [pre_tokenizers.ByteLevel(add_prefix_space=False)]
+    to_bytes = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)] if recipe.kind == "bpe" else []
+    return [pre_tokenizers.Split(Regex(PATTERNS[recipe.splitting]), "isolated"), *digits, *to_bytes]
+
+
+def _decoder(recipe: Recipe) -> decoders.Decoder:
+    if recipe.kind == "bpe":
+        return decoders.ByteLevel()
+    if recipe.kind == "wordpiece":
+        return decoders.WordPiece()
+    if recipe.splitting == "metaspace":
+        return space_mark_decoder(byte_fallback=recipe.byte_fallback)
+    return decoders.Sequence(_joining(recipe.byte_fallback))
+
+
+def _joining(byte_fallback: bool) -> list[decoders.Decoder]:
+    return [decoders.ByteFallback(), decoders.Fuse()] if byte_fallback else [decoders.Fuse()]

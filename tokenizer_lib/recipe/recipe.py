@@ -1,0 +1,136 @@
+"""The Recipe type: frozen, checked when built, saved as JSON."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.recipe import checks
+from tokenizer_lib.recipe.kinds import KINDS, Kind, Splitting, UnicodeForm
+from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
+from tokenizer_lib.recipe.templates import pair_template_for
+from tokenizer_lib.wording import listed
+
+FORMAT_VERSION = 1
+
+# Filled in when the recipe is built, so that a saved recipe never depends on a later version's defaults.
+_DERIVED: Any = None
+_BY_KIND = ("special_tokens", "template", "splitting", "byte_fallback", "max_token_length")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Everything that decides a training run. By default nothing is lowercased, stripped or lost."""
+
+    kind: Kind = "bpe"
+    vocab_size: int = 8000
+    """The most entries, special tokens and bytes included."""
+
+    special_tokens: tuple[str, ...] = _DERIVED
+    """They take the first ids, in this order."""
+    roles: Roles = _DERIVED
+    """Found from the usual names. A mapping such as ``{"pad": "<p>"}`` adds to those."""
+    template: str = _DERIVED
+    pair_template: str = _DERIVED
+
+    replacements: tuple[tuple[str, str], ...] = ()
+    """Literal text and what it becomes, applied before the other normalisation."""
+    unicode_form: UnicodeForm | None = None
+    lowercase: bool = False
+    strip_accents: bool = False
+    bert_cleanup: bool = False
+    """Drop control characters and put spaces around Chinese characters, as BERT does."""
+
+    splitting: Splitting = _DERIVED
+    split_digits: bool = False
+    merge_across_spaces: bool = False
+
+    min_frequency: int = 0
+    max_token_length: int = _DERIVED
+    """In bytes for ``bpe``, in characters for the other kinds."""
+    character_coverage: float = 1.0
+    """The share of the corpus's characters that get an entry of their own; the rarest go without."""
+    byte_fallback: bool = _DERIVED
+
+    def __post_init__(self) -> None:
+        checks.check_choice("kind", self.kind, KINDS)
+        traits = KINDS[self.kind]
+        self._fill(
+            special_tokens=traits.special_tokens,
+            splitting=traits.splittings[0],
+            byte_fallback=traits.byte_fallback,
+            max_token_length=traits.max_token_length,
+        )
+        self._set("special_tokens", checks.as_special_tokens(self.special_tokens))
+        self._set("replacements", checks.as_replacements(self.replacements))
+        self._set("roles", _as_roles(self.roles, self.special_tokens))
+        usual_template_fits = set(traits.template.split()) <= {"A", *self.special_tokens}
+        self._fill(template=traits.template if usual_template_fits else "A")
+        self._fill(pair_template=pair_template_for(str(self.template)))
+        checks.check_recipe(self)
+
+    def changed(self, **changes: Any) -> "Recipe":
+        """A copy with some fields changed. What merely followed from a changed field is worked out again."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        checks.check_field_names(changes, values)
+        usual = Recipe(kind=self.kind, vocab_size=checks.LARGEST_VOCABULARY)
+        stale = set(_BY_KIND) if changes.get("kind", self.kind) != self.kind else set()
+        if "special_tokens" in changes:
+            stale.add("template")
+        values |= {name: None for name in stale if values[name] == getattr(usual, name)}
+        if self.roles == Roles.from_usual_names(self.special_tokens):
+            values["roles"] = None
+        if "template" in changes or self.pair_template == pair_template_for(self.template):
+            values["pair_template"] = None
+        return Recipe(**values | changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @staticmethod
+    def from_dict(saved: Mapping[str, Any]) -> "Recipe":
+        values = dict(saved)
+        if (version := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise RecipeError(f"This recipe has format version {version!r}. Upgrade Tokenizer Workbench to read it.")
+        checks.check_field_names(values, [field.name for field in fields(Recipe)])
+        return Recipe(**values)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        with new_file(path, overwrite=overwrite) as draft:
+            draft.write_text(json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    @staticmethod
+    def load(path: PathLike) -> "Recipe":
+        """Read a recipe file, or the recipe of a saved tokenizer's folder or ``workbench.json``."""
+        file = Path(path) / "workbench.json" if Path(path).is_dir() else Path(path)
+        try:
+            saved = json.loads(file.read_bytes())
+        except OSError as error:
+            raise RecipeError(f"Cannot read the recipe {file}: {error.strerror}. Check its name.") from error
+        except ValueError as error:
+            raise RecipeError(f"The recipe {file} is not valid JSON: {error}. Correct it there.") from error
+        if isinstance(saved, dict):
+            saved = saved.get("recipe", saved)
+        if not isinstance(saved, dict):
+            raise RecipeError(f'{file} holds no recipe. A recipe looks like {{"kind": "bpe", "vocab_size": 8000}}.')
+        return Recipe.from_dict(saved)
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _fill(self, **defaults: object) -> None:
+        for name, default in defaults.items():
+            if getattr(self, name) is None:
+                self._set(name, default)
+
+
+def _as_roles(given: object, special_tokens: tuple[str, ...]) -> Roles:
+    if isinstance(given, Roles):
+        return given
+    chosen = {} if given is None else given
+    if not isinstance(chosen, Mapping) or not set(chosen) <= set(USUAL_NAMES):
+        raise RecipeError(f"roles is {given!r}. Map any of {listed(USUAL_NAMES)} to a special token.")
+    return Roles(**{**Roles.from_usual_names(special_tokens).assigned(), **chosen})

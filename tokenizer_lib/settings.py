@@ -1,0 +1,98 @@
+"""Limits and folders, read from the environment in one place.
+
+A field such as ``upload_bytes`` is set by ``TOKENIZER_WORKBENCH_UPLOAD_BYTES``.
+"""
+
+import os
+import tempfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from tokenizer_lib.errors import WorkbenchError
+
+PREFIX = "TOKENIZER_WORKBENCH_"
+MB = 1_000_000
+GB = 1_000 * MB
+
+_PACKAGE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the page allows. The command line and the library have no limits."""
+
+    upload_bytes: int = 200 * MB
+    unpacked_bytes: int = 1 * GB
+    files: int = 2_000
+    vocab_size: int = 262_144
+    typed_characters: int = 100_000
+    job_seconds: int = 600
+    job_memory_bytes: int = 6 * GB
+    jobs_at_once: int = 2
+    queued_jobs: int = 20
+    live_seconds: int = 10
+    keep_seconds: int = 2 * 3600
+    visitor_bytes: int = 1 * GB
+    disk_bytes: int = 20 * GB
+    pretrained_cache_bytes: int = 2 * GB
+
+
+@dataclass(frozen=True)
+class Settings:
+    hosted: bool
+    """Strangers use the page: on a Space, or when ``TOKENIZER_WORKBENCH_HOSTED=1``."""
+    oauth: bool
+    hub_endpoint: str
+    limits: Limits
+    cores: int
+    saved_folder: Path
+    shipped_folder: Path
+    work_folder: Path
+    cache_folder: Path
+
+
+def current() -> Settings:
+    """The settings as the environment has them now."""
+    built_in = _PACKAGE / "shipped"
+    installed = built_in.is_dir()
+    in_checkout = _PACKAGE.parent / "trained_tokenizers"
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
+    user_id = os.getuid() if hasattr(os, "getuid") else ""
+    return Settings(
+        hosted=bool(os.environ.get("SPACE_ID")) or os.environ.get(PREFIX + "HOSTED", "0").lower() in ("1", "true"),
+        oauth=bool(os.environ.get("OAUTH_CLIENT_ID")),
+        hub_endpoint=(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/"),
+        limits=Limits(**{limit.name: value for limit in fields(Limits) if (value := _number(limit.name))}),
+        cores=_number("cores") or _available_cores(),
+        saved_folder=_folder("saved_folder", Path("trained_tokenizers") if installed else in_checkout),
+        shipped_folder=built_in if installed else in_checkout,
+        work_folder=_folder("work_folder", Path(tempfile.gettempdir()) / f"tokenizer-workbench-{user_id}"),
+        cache_folder=_folder("cache_folder", user_cache / "tokenizer-workbench"),
+    )
+
+
+def _number(name: str) -> int | None:
+    variable = PREFIX + name.upper()
+    value = os.environ.get(variable, "").strip().replace("_", "")
+    if not value:
+        return None
+    if not value.isdecimal() or int(value) == 0:
+        raise WorkbenchError(f"{variable} is {value!r}. Set it to a whole number above zero, or unset it.")
+    return int(value)
+
+
+def _folder(name: str, default: Path) -> Path:
+    return Path(os.environ.get(PREFIX + name.upper()) or default).absolute()
+
+
+def _available_cores() -> int:
+    """A container sees all of its host's cores, so ask the Space first and then the cgroup."""
+    try:
+        return max(1, int(float(os.environ["CPU_CORES"])))
+    except (KeyError, ValueError):
+        visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return max(1, min(visible, round(int(quota) / int(period))))
+    except (OSError, ValueError):
+        return visible

@@ -1,0 +1,102 @@
+"""The two libraries that turn text into ids, behind one small interface.
+
+Neither adds a template, and neither is changed after it is built, so threads can share one.
+With ``special_as_text``, a text such as ``a</s>b`` is spelled out instead of giving a control id.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib import settings
+from tokenizer_lib.tokenizer.segments import Located
+
+
+class Backend(Protocol):
+    def encode(self, texts: Sequence[str], special_as_text: bool) -> list[list[int]]: ...
+
+    def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]: ...
+
+
+class TokenizersBackend:
+    def __init__(self, library: LibraryTokenizer) -> None:
+        self._library = library
+
+    def encode(self, texts: Sequence[str], special_as_text: bool) -> list[list[int]]:
+        return [encoding.ids for encoding in self._bare(special_as_text).encode_batch_fast(texts)]
+
+    def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]:
+        return [Located(encoding.ids, encoding.offsets) for encoding in self._bare(special_as_text).encode_batch(texts)]
+
+    def _bare(self, special_as_text: bool) -> LibraryTokenizer:
+        return self._spelling_specials if special_as_text else self._matching_specials
+
+    @cached_property
+    def _matching_specials(self) -> LibraryTokenizer:
+        return without_post_processor(self._library)
+
+    @cached_property
+    def _spelling_specials(self) -> LibraryTokenizer:
+        bare = without_post_processor(self._library)
+        bare.encode_special_tokens = True
+        return bare
+
+
+def without_post_processor(library: LibraryTokenizer) -> LibraryTokenizer:
+    """A view that shares the model's memory. RoBERTa's post-processor would trim spaces out of the offsets."""
+    bare = LibraryTokenizer(library.model)
+    if library.normalizer is not None:
+        bare.normalizer = library.normalizer
+    if library.pre_tokenizer is not None:
+        bare.pre_tokenizer = library.pre_tokenizer
+    bare.add_tokens([token for _, token in sorted(library.get_added_tokens_decoder().items())])
+    return bare
+
+
+class SentencePieceBackend:
+    def __init__(self, model: bytes, special_ids: dict[str, int]) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        self.processor = SentencePieceProcessor(model_proto=model)
+        self._special_ids = special_ids
+        longest_first = sorted(special_ids, key=len, reverse=True)
+        self._special_text = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self._cores = settings.current().cores
+
+    def encode(self, texts: Sequence[str], special_as_text: bool) -> list[list[int]]:
+        rows: list[list[int]] = self.processor.encode(list(texts), num_threads=self._threads(texts))
+        if not special_as_text and self._special_text.search("\n".join(texts)):
+            for row, text in enumerate(texts):
+                if self._special_text.search(text):
+                    rows[row] = self._locate(text, special_as_text).ids
+        return rows
+
+    def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]:
+        return [self._locate(text, special_as_text) for text in texts]
+
+    def _threads(self, texts: Sequence[str]) -> int:
+        return self._cores if len(texts) > 16 else 1
+
+    def _locate(self, text: str, special_as_text: bool) -> Located:
+        located = Located([], [])
+        for start, end, special_id in self._sections(text, special_as_text):
+            if special_id is None:
+                section = self.processor.encode_as_offset_mapping(text[start:end])
+                located.ids.extend(section["ids"])
+                located.offsets.extend((start + left, start + right) for left, right in section["offsets"])
+            else:
+                located.ids.append(special_id)
+                located.offsets.append((start, end))
+        return located
+
+    def _sections(self, text: str, special_as_text: bool) -> Iterator[tuple[int, int, int | None]]:
+        """SentencePiece never matches a control token in text, so cut around them as `tokenizers` does."""
+        start = 0
+        for match in () if special_as_text else self._special_text.finditer(text):
+            yield start, match.start(), None
+            yield match.start(), match.end(), self._special_ids[match[0]]
+            start = match.end()
+        yield start, len(text), None

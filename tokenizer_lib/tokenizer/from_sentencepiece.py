@@ -1,0 +1,106 @@
+"""The ``tokenizer.json`` twin of a SentencePiece model.
+
+It gives the same ids, except that BPE merges of equal rank may be taken in another order in runs such as ``****``.
+"""
+
+from typing import Any
+
+from tokenizers import AddedToken, Regex, models, normalizers
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.recipe import Roles
+from tokenizer_lib.recipe.pipeline import SPACE_MARK, space_mark_decoder
+
+# The numbers that SentencePiece's schema gives to models and pieces.
+_UNIGRAM, _BPE = 1, 2
+_NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED = 1, 2, 3, 4
+
+
+def parse_model(model: bytes) -> Any:
+    from google.protobuf.message import DecodeError
+    from sentencepiece import sentencepiece_model_pb2
+
+    proto = sentencepiece_model_pb2.ModelProto()
+    try:
+        proto.ParseFromString(model)
+    except DecodeError:
+        proto.Clear()
+    if not any(piece.type == _UNKNOWN for piece in proto.pieces):
+        raise TokenizerError(_why_not_a_model(model))
+    if proto.trainer_spec.model_type not in (_UNIGRAM, _BPE) or proto.trainer_spec.treat_whitespace_as_suffix:
+        raise TokenizerError(
+            "Only SentencePiece BPE and Unigram models that put a space before its word are supported. "
+            "Train it again as one of those."
+        )
+    return proto
+
+
+def model_roles(proto: Any) -> Roles:
+    spec = proto.trainer_spec
+    controls = [piece.piece for piece in proto.pieces if piece.type == _CONTROL]
+    named = {"pad": spec.pad_piece, "bos": spec.bos_piece, "eos": spec.eos_piece}
+    roles = Roles.from_usual_names(controls).assigned() | {
+        role: name for role, name in named.items() if name in controls
+    }
+    return Roles(**roles | {"unk": proto.pieces[_unknown_id(proto)].piece})
+
+
+def convert(proto: Any) -> LibraryTokenizer:
+    library = LibraryTokenizer(_unigram(proto) if proto.trainer_spec.model_type == _UNIGRAM else _bpe(proto))
+    library.normalizer = _normalizer(proto.normalizer_spec)
+    library.decoder = space_mark_decoder(
+        byte_fallback=proto.trainer_spec.byte_fallback, strip_first_space=proto.normalizer_spec.add_dummy_prefix
+    )
+    specials = [piece.piece for piece in proto.pieces if piece.type in (_UNKNOWN, _CONTROL)]
+    library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in specials])
+    if user_defined := [piece.piece for piece in proto.pieces if piece.type == _USER_DEFINED]:
+        library.add_tokens([AddedToken(token, normalized=False) for token in user_defined])
+    return library
+
+
+def _unknown_id(proto: Any) -> int:
+    return next(token_id for token_id, piece in enumerate(proto.pieces) if piece.type == _UNKNOWN)
+
+
+def _unigram(proto: Any) -> models.Model:
+    # SentencePiece never matches a control or byte piece in text. Their score of 0 would make them always win.
+    learnt = [piece.score for piece in proto.pieces if piece.type == _NORMAL]
+    never = 16 * min(learnt, default=-1.0)
+    scored = [(piece.piece, piece.score if piece.type in (_NORMAL, _USER_DEFINED) else never) for piece in proto.pieces]
+    return models.Unigram(scored, _unknown_id(proto), proto.trainer_spec.byte_fallback)
+
+
+def _bpe(proto: Any) -> models.Model:
+    """SentencePiece joins any two pieces that spell a third, best score first."""
+    vocab = {piece.piece: token_id for token_id, piece in enumerate(proto.pieces)}
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == _NORMAL}
+    merges = [
+        (piece[:cut], piece[cut:])
+        for piece in sorted(scores, key=lambda piece: -scores[piece])
+        for cut in range(len(piece) - 1, 0, -1)
+        if piece[:cut] in scores and piece[cut:] in scores
+    ]
+    unknown = proto.pieces[_unknown_id(proto)].piece
+    return models.BPE(vocab, merges, unk_token=unknown, fuse_unk=True, byte_fallback=proto.trainer_spec.byte_fallback)
+
+
+def _normalizer(spec: Any) -> normalizers.Normalizer:
+    steps = [normalizers.Precompiled(spec.precompiled_charsmap)] if spec.precompiled_charsmap else []
+    if spec.remove_extra_whitespaces:
+        steps += [normalizers.Replace(Regex(r"\A +| +\z"), ""), normalizers.Replace(Regex(" {2,}"), " ")]
+    if spec.add_dummy_prefix:
+        steps.append(normalizers.Prepend(SPACE_MARK))
+    return normalizers.Sequence([*steps, normalizers.Replace(" ", SPACE_MARK)])
+
+
+def _why_not_a_model(model: bytes) -> str:
+    first_line = model[:100].partition(b"\n")[0].split()
+    if len(first_line) == 2 and all(word.isdigit() for word in first_line):
+        return (
+            "It is a YouTokenToMe model, and that library no longer installs. "
+            "Train a sentencepiece-bpe tokenizer of the same size instead."
+        )
+    if model.startswith(b"version https://git-lfs"):
+        return "It is a Git LFS pointer, not the model. Run `git lfs pull` in its repo."
+    return "It is not a SentencePiece model, or it is cut off. Give a whole .model file or a tokenizer.json."

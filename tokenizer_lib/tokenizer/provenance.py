@@ -1,0 +1,67 @@
+"""Where a tokenizer came from: the content of ``workbench.json``. It holds no corpus text and no path."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.version import __version__
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    recipe: Recipe | None = None
+    engine: str | None = None
+    corpus: Mapping[str, Any] | None = None
+    """The fingerprint of the whole corpus, held-out part included."""
+    holdout: Mapping[str, Any] | None = None
+    """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
+    hub_repo: str | None = None
+    hub_commit: str | None = None
+    base: Mapping[str, Any] | None = None
+    """The tokenizer that this one extends."""
+    new_token_parts: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    """For each id that extension added, the old ids that spell it."""
+    baked_lengths: tuple[str, ...] = ()
+    """Which of padding and truncation the loaded file had switched on. Loading clears both, so this is not saved."""
+    notes: tuple[str, ...] = ()
+    """What its maker should know, such as why it is smaller than was asked for."""
+
+    def to_dict(self) -> dict[str, Any]:
+        libraries = {name: version(name) for name in ("tokenizers", "sentencepiece")}
+        return {
+            "format_version": FORMAT_VERSION,
+            "recipe": self.recipe and self.recipe.to_dict(),
+            "engine": self.engine,
+            "corpus": self.corpus and dict(self.corpus),
+            "holdout": self.holdout and dict(self.holdout),
+            "hub_repo": self.hub_repo,
+            "hub_commit": self.hub_commit,
+            "base": self.base and dict(self.base),
+            "new_token_parts": {str(new_id): list(parts) for new_id, parts in self.new_token_parts.items()},
+            "notes": list(self.notes),
+            "versions": {"tokenizer-workbench": __version__, **libraries},
+        }
+
+    @staticmethod
+    def from_dict(saved: Mapping[str, Any]) -> "Provenance":
+        if saved.get("format_version") != FORMAT_VERSION:
+            raise TokenizerError(
+                f"Its workbench.json has format version {saved.get('format_version')!r}. "
+                "Upgrade Tokenizer Workbench to open it."
+            )
+        tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "base") if saved.get(name)}
+        texts = {name: str(saved[name]) for name in ("engine", "hub_repo", "hub_commit") if saved.get(name)}
+        known: dict[str, Any] = {**tables, **texts}
+        return Provenance(
+            recipe=Recipe.from_dict(saved["recipe"]) if saved.get("recipe") else None,
+            new_token_parts={
+                int(new_id): tuple(map(int, parts)) for new_id, parts in saved.get("new_token_parts", {}).items()
+            },
+            notes=tuple(map(str, saved.get("notes", ()))),
+            **known,
+        )

@@ -1,0 +1,60 @@
+"""Write a tokenizer's folder."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib.files import PathLike, check_folder_target, new_folder
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+
+FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "workbench.json"})
+
+
+def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
+    """Lets a long run refuse its output folder before it starts."""
+    check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
+
+
+def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:
+    with new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES) as draft:
+        for name, content in folder_files(tokenizer).items():
+            (draft / name).write_bytes(content)
+    return Path(folder)
+
+
+def folder_files(tokenizer: "Tokenizer") -> dict[str, bytes]:
+    files = {
+        "tokenizer.json": without_baked_lengths(tokenizer.library).to_str(pretty=True).encode(),
+        "tokenizer_config.json": json_bytes(transformers_config(tokenizer)),
+        "workbench.json": json_bytes(tokenizer.provenance.to_dict()),
+    }
+    if tokenizer.sentencepiece_model is not None:
+        files["tokenizer.model"] = tokenizer.sentencepiece_model
+    return files
+
+
+def transformers_config(tokenizer: "Tokenizer") -> dict[str, Any]:
+    return {
+        **tokenizer.config,
+        # A model's own class would rebuild the pipeline, and version 4 refuses version 5's name for this one.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "clean_up_tokenization_spaces": False,
+        **{f"{role}_token": token for role, token in tokenizer.roles.assigned().items()},
+    }
+
+
+def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:
+    if library.padding is None and library.truncation is None:
+        return library
+    clean = LibraryTokenizer.from_str(library.to_str())
+    clean.no_padding()
+    clean.no_truncation()
+    return clean
+
+
+def json_bytes(content: object) -> bytes:
+    return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()
