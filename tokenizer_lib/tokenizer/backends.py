@@ -7,12 +7,17 @@ With ``special_as_text``, a text such as ``a</s>b`` is spelled out instead of gi
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib import settings
+from tokenizer_lib.tokenizer.from_sentencepiece import parse_model
 from tokenizer_lib.tokenizer.segments import Located
+from tokenizer_lib.tokenizer.variation import Variation
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer.sampling import Pieces
 
 
 class Backend(Protocol):
@@ -76,6 +81,33 @@ class SentencePieceBackend:
 
     def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]:
         return [self._locate(text, special_as_text) for text in texts]
+
+    def sample(self, texts: Sequence[str], special_as_text: bool, variation: Variation, part: int) -> list[list[int]]:
+        """``part`` is 1 for the second texts of pairs, which must not repeat the draws of the first."""
+        from tokenizer_lib.tokenizer.sampling import sample
+
+        sections = [
+            (row, start, text[start:end], special_id)
+            for row, text in enumerate(texts)
+            for start, end, special_id in self._sections(text, special_as_text)
+        ]
+        drawn = sample(
+            self._pieces,
+            [self.processor.normalize(text) for _, _, text, _ in sections],
+            [variation.seed_of(text, row, 2 * start + part) for row, start, text, _ in sections],
+            bpe=variation.alpha is None,
+            strength=variation.dropout or variation.alpha or 0.0,
+        )
+        rows: list[list[int]] = [[] for _ in texts]
+        for (row, _, _, special_id), ids in zip(sections, drawn, strict=True):
+            rows[row] += ids if special_id is None else [special_id]
+        return rows
+
+    @cached_property
+    def _pieces(self) -> "Pieces":
+        from tokenizer_lib.tokenizer.sampling import index_pieces
+
+        return index_pieces(parse_model(self.processor.serialized_model_proto()))
 
     def _threads(self, texts: Sequence[str]) -> int:
         return self._cores if len(texts) > 16 else 1

@@ -42,6 +42,7 @@ def transformers_config(tokenizer: "Tokenizer") -> dict[str, Any]:
         **tokenizer.config,
         # A model's own class would rebuild the pipeline, and version 4 refuses version 5's name for this one.
         "tokenizer_class": "PreTrainedTokenizerFast",
+        "model_input_names": tokenizer.model_input_names,
         "clean_up_tokenization_spaces": False,
         **{f"{role}_token": token for role, token in tokenizer.roles.assigned().items()},
     }

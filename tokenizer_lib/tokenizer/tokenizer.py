@@ -7,24 +7,28 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.recipe import Roles
-from tokenizer_lib.tokenizer import saving
+from tokenizer_lib.tokenizer import decoding, saving
 from tokenizer_lib.tokenizer.backends import Backend, SentencePieceBackend, TokenizersBackend
 from tokenizer_lib.tokenizer.layout import Layout, find_layout
+from tokenizer_lib.tokenizer.model_inputs import OPTION_NAMES, InputOptions, as_tensors, build_inputs
 from tokenizer_lib.tokenizer.provenance import Provenance
+from tokenizer_lib.tokenizer.role_tokens import RoleTokens
 from tokenizer_lib.tokenizer.segments import Segment, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
+from tokenizer_lib.tokenizer.variation import Variation, VariationOptions
+from tokenizer_lib.wording import listed
 
 ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
 
 
-class Tokenizer:
+class Tokenizer(RoleTokens):
     """A trained, extended or pretrained tokenizer. Get one from ``train``, ``extend`` or ``load``.
 
     ``library`` is its ``tokenizer.json``, which must not be changed afterwards. If there is also a
@@ -61,6 +65,12 @@ class Tokenizer:
         twin.name, twin.provenance = name or self.name, provenance or self.provenance
         return twin
 
+    def with_roles(self, **roles: str | None) -> "Tokenizer":
+        """The same tokenizer with other jobs for its special tokens: ``gpt2.with_roles(pad="<|endoftext|>")``."""
+        twin = copy.copy(self)
+        twin.roles = self._changed_roles(roles)
+        return twin
+
     # What it is
 
     @cached_property
@@ -93,6 +103,17 @@ class Tokenizer:
     @cached_property
     def layout(self) -> Layout:
         return find_layout(self.library, pair=False)
+
+    @cached_property
+    def pair_layout(self) -> Layout:
+        return find_layout(self.library, pair=True)
+
+    @property
+    def model_input_names(self) -> list[str]:
+        """What a call returns unasked. Encoders like BERT take type ids, and most other models refuse them."""
+        typed = self.cls_token_id in self.layout.opening and any(part.type_id for part in self.pair_layout.parts)
+        usual = ["input_ids", *(["token_type_ids"] if typed else []), "attention_mask"]
+        return list(self.config.get("model_input_names", usual))
 
     # Its vocabulary
 
@@ -135,28 +156,102 @@ class Tokenizer:
 
     # Text to ids and back
 
-    def encode(self, text: str, *, add_special_tokens: bool = True, special_as_text: bool = False) -> list[int]:
+    def encode(
+        self,
+        text: str,
+        text_pair: str | None = None,
+        *,
+        add_special_tokens: bool = True,
+        special_as_text: bool = False,
+        **variation: Unpack[VariationOptions],
+    ) -> list[int]:
         """The ids that ``AutoTokenizer`` gives. ``special_as_text`` spells out a ``</s>`` that stands in the text."""
-        return self.encode_batch([text], add_special_tokens=add_special_tokens, special_as_text=special_as_text)[0]
+        pairs = None if text_pair is None else [text_pair]
+        return self.encode_batch(
+            [text], pairs, add_special_tokens=add_special_tokens, special_as_text=special_as_text, **variation
+        )[0]
 
     def encode_batch(
-        self, texts: Iterable[str], *, add_special_tokens: bool = True, special_as_text: bool = False
+        self,
+        texts: Iterable[str],
+        text_pairs: Iterable[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        special_as_text: bool = False,
+        **variation: Unpack[VariationOptions],
     ) -> list[list[int]]:
-        batch = _as_batch(texts)
-        with self._explained(batch):
-            rows = self.backend.encode(batch, special_as_text)
-        return [self.layout.ids(row) for row in rows] if add_special_tokens and self.layout.special_ids else rows
+        firsts, *seconds = self._bare_ids(texts, text_pairs, special_as_text, variation)
+        if seconds:
+            layout = self._layout(pair=True, add_special_tokens=add_special_tokens)
+            return list(map(layout.ids, firsts, *seconds))
+        if add_special_tokens:
+            self.layout.wrap(firsts)
+        return firsts
 
-    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
-        return self.decode_batch([ids], skip_special_tokens=skip_special_tokens)[0]
+    def __call__(
+        self,
+        text: str | Iterable[str],
+        text_pair: str | Iterable[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        special_as_text: bool = False,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """``input_ids`` and ``attention_mask`` for a text or a batch, as ``transformers`` gives them.
 
-    def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False) -> list[str]:
-        lists = [list(row) for row in rows]
-        for row in lists:
+        It takes the fields of ``InputOptions``, such as ``padding`` and ``max_length``, and ``encode``'s options.
+        """
+        variation: Any = {name: options.pop(name) for name in VariationOptions.__annotations__ if name in options}
+        if strangers := sorted(options.keys() - OPTION_NAMES):
+            raise TokenizerError(f"A tokenizer takes no option {strangers[0]}. It takes {listed(OPTION_NAMES)}.")
+        chosen = InputOptions(**options)
+        texts, pairs = ([text], [text_pair]) if isinstance(text, str) else (text, text_pair)
+        parts = self._bare_ids(texts, None if text_pair is None else pairs, special_as_text, variation)  # type: ignore[arg-type]
+        layout = self._layout(pair=text_pair is not None, add_special_tokens=add_special_tokens)
+        inputs = build_inputs(self, list(zip(*parts, strict=True)), layout, chosen)
+        if chosen.return_tensors:
+            return as_tensors(inputs, chosen.return_tensors)
+        return {name: rows[0] for name, rows in inputs.items()} if isinstance(text, str) else inputs
+
+    def decode(
+        self,
+        ids: Iterable[int],
+        *,
+        skip_special_tokens: bool = False,
+        stop_at_eos: bool = False,
+        max_rounds: int | None = None,
+        right_to_left: bool = False,
+    ) -> str:
+        """``ids`` is a list, an array or a tensor. ``max_rounds`` lets that many EOS pass and stops at the next."""
+        return self.decode_batch(
+            [decoding.as_row(ids)],
+            skip_special_tokens=skip_special_tokens,
+            stop_at_eos=stop_at_eos,
+            max_rounds=max_rounds,
+            right_to_left=right_to_left,
+        )[0]
+
+    def decode_batch(
+        self,
+        rows: Iterable[Iterable[int]],
+        *,
+        skip_special_tokens: bool = False,
+        stop_at_eos: bool = False,
+        max_rounds: decoding.Rounds = None,
+        right_to_left: bool = False,
+    ) -> list[str]:
+        lists = decoding.as_rows(rows)
+        if stop_at_eos or max_rounds is not None:
+            eos_id, opening = self.require_id("eos", "Stopping at EOS"), self.layout.opening
+            rounds = decoding.rounds_per_row(max_rounds, len(lists))
+            lists = [decoding.before_eos(row, eos_id, count, opening) for row, count in zip(lists, rounds, strict=True)]
+        if right_to_left:
+            wrapping = {*self.layout.special_ids, self.pad_token_id, self.bos_token_id, self.eos_token_id}
+            lists = [decoding.turned_back(row, wrapping) for row in lists]
+        for row in filter(None, lists):
             # The library would drop an id that it does not know, in silence.
-            if row:
-                self.id_to_token(min(row))
-                self.id_to_token(max(row))
+            self.id_to_token(min(row))
+            self.id_to_token(max(row))
         texts: list[str] = self.library.decode_batch(lists, skip_special_tokens=skip_special_tokens)
         return texts
 
@@ -179,6 +274,27 @@ class Tokenizer:
         """Write a folder that ``load`` and ``AutoTokenizer`` open."""
         return saving.save_folder(self, folder, overwrite=overwrite)
 
+    def _bare_ids(
+        self, texts: Iterable[str], text_pairs: Iterable[str] | None, special_as_text: bool, options: VariationOptions
+    ) -> list[list[list[int]]]:
+        """The rows of the first texts and, for pairs, those of the second, with no template."""
+        batches = _as_batches(texts, text_pairs)
+        variation = Variation.checked(self.kind, **options) if options else None
+        parts = []
+        for part, batch in enumerate(batches):
+            with self._explained(batch):
+                if variation and variation.is_random and isinstance(self.backend, SentencePieceBackend):
+                    rows = self.backend.sample(batch, special_as_text, variation, part)
+                else:
+                    rows = self.backend.encode(batch, special_as_text)
+            parts.append([row[::-1] for row in rows] if variation and variation.right_to_left else rows)
+        return parts
+
+    def _layout(self, *, pair: bool, add_special_tokens: bool) -> Layout:
+        if add_special_tokens:
+            return self.pair_layout if pair else self.layout
+        return find_layout(self.library, pair=pair, add_special_tokens=False)
+
     @contextmanager
     def _explained(self, texts: Sequence[object]) -> Iterator[None]:
         """The libraries raise bare Exceptions, and a Rust panic is not even one of those."""
@@ -195,7 +311,23 @@ class Tokenizer:
 def _as_batch(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
         raise TokenizerError("A batch is a list of texts, but one text was given. Put it in a list.")
-    return texts if isinstance(texts, list) else list(texts)
+    if not isinstance(texts, Iterable):
+        _check_text(texts)
+    batch = texts if isinstance(texts, list) else list(texts)
+    # The libraries would take bytes as UTF-8, and a tuple as a pair.
+    if not set(map(type, batch)) <= {str}:
+        for text in batch:
+            _check_text(text)
+    return batch
+
+
+def _as_batches(texts: Iterable[str], text_pairs: Iterable[str] | None) -> list[list[str]]:
+    batches = [_as_batch(texts)] if text_pairs is None else [_as_batch(texts), _as_batch(text_pairs)]
+    if len(batches[0]) != len(batches[-1]):
+        raise TokenizerError(
+            f"There are {len(batches[0]):,} first texts but {len(batches[-1]):,} second ones. Give one for each."
+        )
+    return batches
 
 
 def _check_text(text: object) -> None:

@@ -1,0 +1,221 @@
+"""Random splits of a SentencePiece model that a seed repeats.
+
+SentencePiece salts its own generator anew in every process, so the same seed gives other ids on the next run. These
+kernels draw from the same distributions with a generator of their own, and keep no state between rows.
+
+They work on the UTF-8 bytes of normalised text. The pieces form a trie over bytes whose nodes are numbered level by
+level, so that a node's children are neighbours, in the order of their bytes.
+"""
+
+import heapq
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+
+Bytes = NDArray[np.uint8]
+Numbers = NDArray[np.int64]
+State = NDArray[np.uint64]
+
+_kernel = njit(cache=True, nogil=True)
+
+NONE = -1
+_NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4  # SentencePiece's types of piece
+_UNKNOWN_PENALTY = 10.0
+
+
+class Pieces(NamedTuple):
+    first_child: Numbers
+    last_byte: Bytes
+    piece_at: Numbers
+    """The id that a node spells, or NONE."""
+    scores: NDArray[np.float64]
+    user_defined: NDArray[np.bool_]
+    byte_ids: Numbers
+    """Empty without byte fallback."""
+    unknown_id: int
+    unknown_score: float
+
+
+def index_pieces(proto: Any) -> Pieces:
+    types = [piece.type for piece in proto.pieces]
+    ids = {piece.piece: token_id for token_id, piece in enumerate(proto.pieces)}
+    matched = {
+        piece.encode(): token_id for piece, token_id in ids.items() if types[token_id] in (_NORMAL, _USER_DEFINED)
+    }
+    nodes = sorted({piece[:end] for piece in (b"", *matched) for end in range(len(piece) + 1)})
+    nodes.sort(key=len)
+    number = {prefix: node for node, prefix in enumerate(nodes)}
+    children = np.bincount([number[prefix[:-1]] for prefix in nodes[1:]], minlength=len(nodes))
+    scores = np.array([piece.score for piece in proto.pieces])
+    return Pieces(
+        first_child=np.concatenate([[1], 1 + np.cumsum(children)]),
+        last_byte=np.array([0, *(prefix[-1] for prefix in nodes[1:])], np.uint8),
+        piece_at=np.array([matched.get(prefix, NONE) for prefix in nodes], np.int64),
+        scores=scores,
+        user_defined=np.equal(types, _USER_DEFINED),
+        byte_ids=np.array([ids[piece] for piece in BYTE_PIECES if proto.trainer_spec.byte_fallback], np.int64),
+        unknown_id=types.index(_UNKNOWN),
+        unknown_score=float(scores[np.equal(types, _NORMAL)].min(initial=0.0)) - _UNKNOWN_PENALTY,
+    )
+
+
+def sample(
+    pieces: Pieces, texts: Sequence[str], seeds: Sequence[int], *, bpe: bool, strength: float
+) -> list[list[int]]:
+    """``strength`` is the dropout for BPE and alpha for Unigram. The texts are already normalised."""
+    encoded = [text.encode() for text in texts]
+    edges = np.array([0, *accumulate(map(len, encoded))], np.int64)
+    joined = np.frombuffer(b"".join(encoded), np.uint8)
+    ids, id_edges = _sample_rows(pieces, joined, edges, np.array(seeds, np.uint64), bpe, float(strength))
+    flat = ids.tolist()
+    return [flat[start:end] for start, end in pairwise(id_edges.tolist())]
+
+
+@_kernel
+def _sample_rows(
+    pieces: Pieces, joined: Bytes, edges: Numbers, seeds: State, bpe: bool, strength: float
+) -> tuple[Numbers, Numbers]:
+    ids = np.empty(len(joined), np.int64)
+    id_edges = np.zeros(len(edges), np.int64)
+    for row in range(len(seeds)):
+        text, state = joined[edges[row] : edges[row + 1]], seeds[row : row + 1].copy()
+        ends = _merge_with_dropout(pieces, text, strength, state) if bpe else _draw_path(pieces, text, strength, state)
+        id_edges[row + 1] = id_edges[row] + _write_ids(pieces, text, ends, ids[id_edges[row] :])
+    return ids[: id_edges[-1]], id_edges
+
+
+@_kernel
+def _merge_with_dropout(pieces: Pieces, text: Bytes, dropout: float, state: State) -> Numbers:
+    """For each byte where a token starts, where it ends. A skipped merge is not offered again."""
+    ends, before = np.full(len(text), NONE), np.full(len(text) + 1, NONE)
+    fixed = np.zeros(len(text), np.bool_)
+    queue = [(0.0, 0, 0, 0) for _ in range(0)]
+    start = 0
+    while start < len(text):
+        symbol_end = _user_defined_end(pieces, text, start)
+        fixed[start] = symbol_end != NONE
+        ends[start] = symbol_end if fixed[start] else _character_end(text, start)
+        before[ends[start]] = start
+        if start and not fixed[start] and not fixed[before[start]]:
+            _offer_merge(pieces, text, before[start], start, ends[start], queue)
+        start = ends[start]
+    while queue:
+        _, start, middle, end = heapq.heappop(queue)
+        if ends[start] != middle or ends[middle] != end or _uniform(state) < dropout:
+            continue
+        ends[start], ends[middle], before[end] = end, NONE, start
+        if start and not fixed[before[start]]:
+            _offer_merge(pieces, text, before[start], start, end, queue)
+        if end < len(text) and not fixed[end]:
+            _offer_merge(pieces, text, start, end, ends[end], queue)
+    return ends
+
+
+@_kernel
+def _offer_merge(
+    pieces: Pieces, text: Bytes, start: int, middle: int, end: int, queue: list[tuple[float, int, int, int]]
+) -> None:
+    piece = _piece_of(pieces, text, start, end)
+    if piece != NONE:
+        heapq.heappush(queue, (-pieces.scores[piece], start, middle, end))
+
+
+@_kernel
+def _draw_path(pieces: Pieces, text: Bytes, alpha: float, state: State) -> Numbers:
+    """From the back, weigh all ways to finish the text and draw a first step. Any path through those is a fair draw."""
+    ends = np.full(len(text), NONE)
+    log_weight = np.full(len(text) + 1, -np.inf)
+    log_weight[len(text)] = 0.0
+    for start in range(len(text) - 1, -1, -1):
+        if _continues_character(text[start]):
+            continue
+        character_end, node = _character_end(text, start), 0
+        for end in range(start + 1, len(text) + 1):
+            node = _child(pieces, node, text[end - 1])
+            if node == NONE and end > character_end:
+                break
+            piece = NONE if node == NONE else pieces.piece_at[node]
+            if piece != NONE or end == character_end:
+                weight = alpha * (pieces.unknown_score if piece == NONE else pieces.scores[piece]) + log_weight[end]
+                log_weight[start] = np.logaddexp(log_weight[start], weight)
+                if _uniform(state) < np.exp(weight - log_weight[start]):
+                    ends[start] = end
+    return ends
+
+
+@_kernel
+def _write_ids(pieces: Pieces, text: Bytes, ends: Numbers, ids: Numbers) -> int:
+    start = written = 0
+    while start < len(text):
+        piece = _piece_of(pieces, text, start, ends[start])
+        if piece == NONE and len(pieces.byte_ids):
+            for byte in text[start : ends[start]]:
+                ids[written] = pieces.byte_ids[byte]
+                written += 1
+        elif piece != NONE or not written or ids[written - 1] != pieces.unknown_id:  # a run of unknowns is one id
+            ids[written] = pieces.unknown_id if piece == NONE else piece
+            written += 1
+        start = ends[start]
+    return written
+
+
+@_kernel
+def _user_defined_end(pieces: Pieces, text: Bytes, start: int) -> int:
+    longest, node = NONE, 0
+    for end in range(start + 1, len(text) + 1):
+        node = _child(pieces, node, text[end - 1])
+        if node == NONE:
+            break
+        if pieces.piece_at[node] != NONE and pieces.user_defined[pieces.piece_at[node]]:
+            longest = end
+    return longest
+
+
+@_kernel
+def _piece_of(pieces: Pieces, text: Bytes, start: int, end: int) -> int:
+    node = 0
+    for place in range(start, end):
+        node = _child(pieces, node, text[place])
+    return NONE if node == NONE else int(pieces.piece_at[node])
+
+
+@_kernel
+def _child(pieces: Pieces, node: int, byte: int) -> int:
+    if node == NONE:
+        return NONE
+    low, high = int(pieces.first_child[node]), int(pieces.first_child[node + 1])
+    while low < high:
+        middle = (low + high) // 2
+        if pieces.last_byte[middle] == byte:
+            return middle
+        low, high = (middle + 1, high) if pieces.last_byte[middle] < byte else (low, middle)
+    return NONE
+
+
+@_kernel
+def _character_end(text: Bytes, start: int) -> int:
+    end = start + 1
+    while end < len(text) and _continues_character(text[end]):
+        end += 1
+    return end
+
+
+@_kernel
+def _continues_character(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
+
+
+@_kernel
+def _uniform(state: State) -> float:
+    """SplitMix64, as a number from 0 up to 1."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
