@@ -1,0 +1,34 @@
+"""Describe an unexpected exception for the log, without the visitor's text or Hub token."""
+
+import re
+import traceback
+
+from tokenizer_lib import settings
+
+_WORD = re.compile(r"\w{3,}")
+
+
+def redacted_traceback(error: BaseException, request: bytes) -> str:
+    """The frames and the class of ``error`` and of its causes.
+
+    A message may quote an argument. A host's log gets none, and a local one gets it without any word of ``request``.
+    """
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in chain:
+        chain.append(link)
+        link = link.__cause__ or link.__context__
+    return "\nwhich led to\n".join(
+        "".join(traceback.format_tb(link.__traceback__)) + type(link).__qualname__ + _message(link, request)
+        for link in reversed(chain)
+    )
+
+
+def _message(error: BaseException, request: bytes) -> str:
+    if settings.current().hosted:
+        return ""
+
+    def hide(word: re.Match[str]) -> str:
+        return "…" if "hf_" in word[0] or word[0].encode(errors="replace") in request else word[0]
+
+    return ": " + _WORD.sub(hide, str(error)[:1000])
