@@ -1,0 +1,80 @@
+"""A comparison's result in sentences. Fewer tokens bought by changing or losing text are never called a plain win."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.analysis.bootstrap import Saving
+from tokenizer_lib.analysis.scoring.formulas import EXACT, LOSES_TEXT
+from tokenizer_lib.analysis.scoring.tally import Tally
+from tokenizer_lib.wording import counted, listed, percent
+
+_NEAR_FLOOR = 0.05
+_MANY_CUTS_AT_MARKS = 0.1
+
+
+def treatment(row: Mapping[str, Any]) -> str:
+    """What a row of scores does to text: "loses nothing", "changes text (case)" or "loses 12% of the text"."""
+    if row["fidelity"] == EXACT:
+        return "loses nothing"
+    if row["fidelity"] == LOSES_TEXT:
+        most = "most of the text ({})" if row["lost_share"] > 0.5 else "{} of the text"
+        return "loses " + most.format(percent(row["lost_share"]))
+    return f"changes text ({row['changes']})" if row["changes"] else "changes text"
+
+
+def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> str:
+    """The best against the next that needs no fewer tokens, and then the catch of those that need fewer."""
+    best = scores.iloc[0]
+    cheaper = scores[scores["tokens"] < best["tokens"]]
+    others = scores.iloc[1:].drop(cheaper.index)
+    if others.empty:
+        claim = f"needs {counted(best['tokens'], 'token')}"
+    else:
+        claim = _margin(saving(best.name, others.index[0]), others.index[0])
+    sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
+    sentences += [f"{name} needs fewer tokens, but {treatment(row)}." for name, row in cheaper.iterrows()]
+    return " ".join(sentences)
+
+
+def notes(totals: Tally) -> Iterator[str]:
+    yield from _floor_notes(totals)
+    for name, own in totals.tokenizers.items():
+        if own.specials_matched:
+            yield (
+                f"{name} matched a special token in the text {counted(own.specials_matched, 'time')}. Its model holds "
+                "them as ordinary pieces, so they cannot be spelled out."
+            )
+    if totals.unspaced_characters and not totals.has_spaces:
+        yield "Much of this text is written without spaces, so the scores that count words are left out."
+
+
+def _margin(saving: Saving, rival: str) -> str:
+    if not saving.share or math.isnan(saving.share):
+        return f"needs as many tokens as {rival}"
+    claim = f"needs {percent(saving.share)} fewer tokens than {rival}"
+    if math.isnan(saving.low):
+        return claim
+    if saving.low <= 0:
+        return f"{claim}, which may be chance"
+    return f"{claim} (95% interval {saving.low:.1%} to {saving.high:.1%})"
+
+
+def _floor_notes(totals: Tally) -> Iterator[str]:
+    torn: dict[int, list[str]] = {}
+    for name, own in totals.tokenizers.items():
+        tokens = int(own.lengths.sum())
+        if own.cuts_at_marks > _MANY_CUTS_AT_MARKS * own.pre_tokens:
+            torn.setdefault(own.pre_tokens, []).append(name)
+        elif 0 < tokens <= (1 + _NEAR_FLOOR) * own.pre_tokens and not own.lost_characters:
+            yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
+    for floor, names in torn.items():
+        parts = totals.tokenizers[names[0]].word_cut_at_marks
+        yield (
+            f"The pattern of {listed(names)} does not count vowel signs and other marks as letters, so it cuts words "
+            f"at them before the vocabulary is consulted: {''.join(parts)} becomes {' | '.join(parts)}. That sets a "
+            f"floor of {floor:,} tokens for these {counted(totals.words, 'word')}, which no larger or extended "
+            "vocabulary gets below. A new tokenizer that splits at whitespace has no such floor."
+        )

@@ -1,0 +1,95 @@
+"""What each column means, in plain words. The page, the report and the terminal all take their words from here."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tokenizer_lib.wording import percent
+
+
+class Score(NamedTuple):
+    title: str
+    meaning: str
+    spell: Callable[[Any], str] = str
+
+    def shown(self, value: Any) -> str:
+        """A value as people read it. One that is not known is a dash."""
+        unknown = value is None or (isinstance(value, float) and math.isnan(value)) or value == ""
+        return "–" if unknown else self.spell(value)
+
+
+def _whole(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+def _decimal(number: float) -> str:
+    return f"{number:.2f}"
+
+
+def _signed_percent(share: float) -> str:
+    return f"{share:+.1%}".replace("-", "−") if share else "0%"
+
+
+SCORES = {
+    "rank": Score("Rank", "Exact tokenizers come first, then those that change text, then those that lose it. "
+                  "Within each class, fewer tokens rank higher.", _whole),
+    "fidelity": Score("Text", "Exact: every document comes back as it went in. Changes text: some come back altered. "
+                      "Loses text: over 0.1% of the characters are gone."),
+    "changes": Score("Changes", "What differs after encoding and decoding, such as case, spacing or accents."),
+    "tokens": Score("Tokens", "What the whole text costs, without special tokens, padding or truncation. "
+                    "Fewer is better, unless they are bought by changing or losing text.", _whole),
+    "bytes_per_token": Score("Bytes per token", "UTF-8 bytes of the text for each token. Higher is better, but it "
+                             "flatters large vocabularies and tokenizers that lose text.", _decimal),
+    "saving": Score("Saving", "The share of the baseline's tokens that is saved. Below zero, more are needed.",
+                    _signed_percent),
+    "saving_low": Score("Saving, at least", "The lower end of the saving's 95% interval, from drawing the documents "
+                        "anew 1,000 times. It needs ten documents.", _signed_percent),
+    "saving_high": Score("Saving, at most", "The upper end of that interval. If the two ends lie on both sides of "
+                         "zero, the difference may be chance.", _signed_percent),
+    "lost_share": Score("Lost", "Characters that became an unknown token or vanished, whitespace aside. "
+                        "A whole word that becomes one unknown token is all lost.", percent),
+    "round_trip_share": Score("Round trips", "Documents that decode to exactly what went in.", percent),
+    "vocab_size": Score("Vocabulary", "The number of ids. Each costs the model one row of embeddings.", _whole),
+    "floor": Score("Floor", "The number of pre-tokens, the parts that the text is cut into before the vocabulary is "
+                   "consulted. No vocabulary, however large, gets below it.", _whole),
+    "characters_per_token": Score("Characters per token", "Like bytes per token, but every character counts as one, "
+                                  "whatever its script.", _decimal),
+    "fertility": Score("Tokens per word", "Also called fertility. A word is what stands between whitespace, counted in "
+                       "its sentence. Left out for text that is written without spaces.", _decimal),
+    "split_word_share": Score("Split words", "Words that take two or more tokens, with any punctuation that touches "
+                              "them. Left out for text that is written without spaces.", percent),
+    "renyi_efficiency": Score("Rényi efficiency", "How evenly the whole vocabulary is used, from 0 to 1 (α = 2.5). "
+                              "It is low when a few tokens do most of the work.", lambda value: f"{value:.3f}"),
+    "vocabulary_use": Score("Vocabulary used", "Entries that occur in this text. It grows with the text's size: "
+                            "an unused entry is not a useless one.", percent),
+    "unreachable": Score("Unreachable", "Entries that no text at all encodes to, added tokens and byte pieces aside.",
+                         _whole),
+    "boundary_agreement": Score("Agreement", "How far the cuts inside words are the baseline's cuts, as an F1 score "
+                                "from 0 to 1. Word edges are left out, since all agree on them.", _decimal),
+    "median_length": Score("Median length", "Half of the documents take at most this many tokens.", _whole),
+    "p95_length": Score("95% length", "95 documents in 100 take at most this many tokens.", _whole),
+    "max_length": Score("Longest", "The tokens of the longest document.", _whole),
+    "over_context_share": Score("Over context", "Documents with more tokens than the context length. "
+                                "A template's special tokens come on top.", percent),
+    "specials_matched": Score("Specials matched", "Text such as </s> is scored as ordinary text. A Unigram model holds "
+                              "it as a piece and matches it all the same: this many times.", _whole),
+    "premium": Score("Premium", "A language's tokens divided by those of the reference language, for the same "
+                     "sentences. Left out when over 10% of either text is lost.", lambda value: f"{value:.2f}×"),
+    "worst_premium": Score("Highest premium", "The premium of the language that costs most.",
+                           lambda value: f"{value:.2f}×"),
+    "worst_language": Score("Costliest language", "The language with the most tokens."),
+    "gini": Score("Gini", "How unequally the languages are charged: 0 if all cost the same. It depends on the set of "
+                  "languages, and is left out when one of them has no premium.", lambda value: f"{value:.3f}"),
+    "languages_lost": Score("Languages lost", "Languages of which over 10% of the characters are lost."),
+    "occurrences": Score("Occurrences", "How often it stands in the text.", _whole),
+    "extra_tokens": Score("Extra tokens", "What all its occurrences cost beyond one token each.", _whole),
+    "gain": Score("Tokens saved", "The tokens that the cheaper tokenizer saves here.", _whole),
+    "shared": Score("Shared entries", "Entries that stand for the same bytes in both vocabularies, however each spells "
+                    "a space. Special tokens are left out.", _whole),
+    "jaccard": Score("Overlap", "The shared entries as a share of all the entries that either vocabulary has.", percent),
+}  # fmt: skip
+
+
+def score_of(column: str) -> Score:
+    """A column that is no score, such as a word, is titled by its name and shown as it is."""
+    return SCORES.get(column) or Score(column.replace("_", " ").capitalize(), "")

@@ -1,0 +1,94 @@
+"""Many texts as one array of code points, so that NumPy can ask a question of every character at once."""
+
+import sys
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.errors import CorpusError
+
+Numbers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+class CharacterTable:
+    """A function of one character, with values from 0 to 254, asked once for each character that turns up."""
+
+    _UNASKED = 255
+
+    def __init__(self, ask: Callable[[str], int]) -> None:
+        self._ask = ask
+        self._answers = np.full(sys.maxunicode + 1, self._UNASKED, np.uint8)
+
+    def __getitem__(self, codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+        answers = self._answers[codes]
+        unasked = np.unique(codes[answers == self._UNASKED])
+        if not len(unasked):
+            return answers
+        self._answers[unasked] = [self._ask(chr(code)) for code in unasked.tolist()]
+        return self._answers[codes]
+
+
+_SPACES = CharacterTable(str.isspace)
+MARKS = CharacterTable(lambda character: unicodedata.category(character)[0] == "M")
+_SCRIPTS_WITHOUT_SPACES = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+WITHOUT_SPACES = CharacterTable(lambda character: unicodedata.name(character, "").startswith(_SCRIPTS_WITHOUT_SPACES))
+
+
+class Texts:
+    """Text ``i`` is ``codes[edges[i]:edges[i + 1]]``. A word is a run of visible characters within one text."""
+
+    def __init__(self, strings: Sequence[str]) -> None:
+        self.strings = strings
+        self.edges = edges_of(np.fromiter(map(len, strings), np.int64, len(strings)))
+        self.joined = "".join(strings)
+        try:
+            self.codes = np.frombuffer(self.joined.encode("utf-32-le"), "<u4")
+        except UnicodeEncodeError as error:
+            raise CorpusError("A text holds half of a surrogate pair, which is not Unicode. Remove it.") from error
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    @cached_property
+    def visible(self) -> Flags:
+        visible: Flags = _SPACES[self.codes] == 0
+        return visible
+
+    @cached_property
+    def inside_word(self) -> Flags:
+        """Whether each character goes on with the word of the character before it."""
+        inside = np.zeros(len(self.codes) + 1, bool)
+        inside[1:-1] = self.visible[1:] & self.visible[:-1]
+        inside[self.edges] = False
+        return inside[:-1]
+
+    @cached_property
+    def word_starts(self) -> Numbers:
+        return np.flatnonzero(self.visible & ~self.inside_word)
+
+    @cached_property
+    def word_ends(self) -> Numbers:
+        return np.flatnonzero(self.visible & ~np.append(self.inside_word[1:], False)) + 1
+
+    def text_at(self, places: Numbers) -> Numbers:
+        """The number of the text that holds each of these characters."""
+        return np.searchsorted(self.edges, places, "right") - 1
+
+
+def edges_of(lengths: Numbers) -> Numbers:
+    """``[2, 0, 3]`` gives ``[0, 2, 2, 5]``."""
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
+
+
+def sums_between(values: Numbers | Flags, edges: Numbers) -> Numbers:
+    """The sum of ``values[edges[i]:edges[i + 1]]`` for each ``i``. Unlike ``reduceat``, an empty slice gives 0."""
+    return np.diff(edges_of(values.astype(np.int64, copy=False))[edges])
+
+
+def times_covered(starts: Numbers, ends: Numbers, length: int) -> Numbers:
+    """How many of the ranges hold each of ``length`` places."""
+    return np.cumsum(np.bincount(starts, minlength=length + 1) - np.bincount(ends, minlength=length + 1))[:length]

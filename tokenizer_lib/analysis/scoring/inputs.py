@@ -1,0 +1,69 @@
+"""What callers hand in: the tokenizers by name, and the part of a corpus on which they can be judged fairly."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from tokenizer_lib.corpus import Corpus, as_corpus, held_out_again
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.wording import listed
+
+Tokenizers = Mapping[str, Tokenizer] | Iterable[Tokenizer] | Tokenizer
+
+
+class FairText(NamedTuple):
+    corpus: Corpus
+    unit: str
+    """Such as "line" or "held-out line"."""
+    notes: tuple[str, ...] = ()
+
+
+def by_name(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
+    """A list goes by each tokenizer's own name, with a number after a name that comes again."""
+    if isinstance(tokenizers, Tokenizer | str):
+        tokenizers = [tokenizers]
+    given = list(tokenizers.values() if isinstance(tokenizers, Mapping) else tokenizers)
+    if not given:
+        raise TokenizerError("No tokenizer was given. Give at least one.")
+    for tokenizer in given:
+        if not isinstance(tokenizer, Tokenizer):
+            raise TokenizerError(
+                f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first."
+            )
+    if isinstance(tokenizers, Mapping):
+        return {str(name): tokenizer for name, tokenizer in tokenizers.items()}
+    named: dict[str, Tokenizer] = {}
+    for tokenizer in given:
+        names = (tokenizer.name, *(f"{tokenizer.name} ({number})" for number in range(2, len(given) + 2)))
+        named[next(name for name in names if name not in named)] = tokenizer
+    return named
+
+
+def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held_out: bool = True) -> FairText:
+    """All of ``texts``, or only their held-out part if they are what a tokenizer trained on."""
+    corpus = as_corpus(texts)
+    if not any(tokenizer.provenance.corpus for tokenizer in tokenizers.values()):
+        return FairText(corpus, corpus.unit)
+    fingerprint = corpus.fingerprint()
+    rules = {name: one.provenance.holdout for name, one in tokenizers.items() if _learnt(one, fingerprint)}
+    if not rules:
+        return FairText(corpus, corpus.unit)
+    rule = next(filter(None, rules.values()), None) if held_out else None
+    if rule is None:
+        return FairText(corpus, corpus.unit, (_flattered(rules),))
+    fair = [name for name in rules if rules[name] == rule]
+    notes = [f"{listed(fair)} trained on this corpus, so only the part that was held out from training is scored."]
+    if others := [name for name in rules if name not in fair]:
+        notes.append(_flattered(others))
+    return FairText(as_corpus(held_out_again(corpus, rule)), f"held-out {corpus.unit}", tuple(notes))
+
+
+def _learnt(tokenizer: Tokenizer, fingerprint: Mapping[str, Any]) -> bool:
+    return bool((tokenizer.provenance.corpus or {}).get("sha256") == fingerprint["sha256"])
+
+
+def _flattered(names: Iterable[str]) -> str:
+    return (
+        f"{listed(names)} trained on text that is scored here, which flatters the scores. "
+        "Compare on other text before you decide."
+    )

@@ -1,0 +1,107 @@
+"""Encode a portion of stretches, and lay its tokens out as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from operator import attrgetter, ne
+
+import numpy as np
+
+from tokenizer_lib.analysis.scoring.characters import Flags, Numbers, edges_of
+from tokenizer_lib.analysis.scoring.safe_cuts import ANCHOR
+from tokenizer_lib.analysis.scoring.stretches import Portion
+from tokenizer_lib.recipe.pipeline import SPACE_MARK
+from tokenizer_lib.tokenizer import Segment, Tokenizer
+from tokenizer_lib.tokenizer.backends import without_post_processor
+from tokenizer_lib.tokenizer.segments import Located, build_segments
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Stretch ``i`` has the tokens from ``edges[i]`` to ``edges[i + 1]``. Offsets point into ``Texts.codes``."""
+
+    ids: Numbers
+    starts: Numbers
+    ends: Numbers
+    opens_pre_token: Flags
+    edges: Numbers
+
+
+class Placer:
+    """Encodes with no template, and with special-token text as ordinary text."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.special_ids = frozenset(tokenizer.special_tokens.values())
+        self._bare = without_post_processor(tokenizer.library)
+        self._bare.encode_special_tokens = True
+
+    def place(self, portion: Portion) -> Placed:
+        ids, offsets, pre_tokens, lengths = self._encode(self._anchored(portion))
+        edges = edges_of(lengths)
+        opens = np.append(np.diff(pre_tokens, prepend=-1) != 0, False)
+        opens[edges] = True
+        anchor_tokens = portion.continues * len(self._anchor_ids) if portion.continues.any() else 0
+        own = np.arange(len(ids)) >= np.repeat(edges[:-1] + anchor_tokens, lengths)
+        lengths = lengths - anchor_tokens
+        first_characters = np.repeat(portion.texts.edges[:-1], lengths)
+        shift = first_characters - np.repeat(portion.continues * len(ANCHOR), lengths)
+        starts = np.maximum(offsets[0::2][own] + shift, first_characters)
+        ends = np.maximum(offsets[1::2][own] + shift, starts)
+        return Placed(ids[own], starts, ends, opens[:-1][own], edges_of(lengths))
+
+    def changed(self, portion: Portion, placed: Placed) -> Flags:
+        """Which stretches do not come back as they were."""
+        ids, continues = placed.ids.tolist(), portion.continues.tolist()
+        anchor_ids = self._anchor_ids if any(continues) else []
+        rows = [
+            anchor_ids + ids[first:after] if anchored else ids[first:after]
+            for anchored, (first, after) in zip(continues, pairwise(placed.edges.tolist()), strict=True)
+        ]
+        anchor, *decoded = self.tokenizer.library.decode_batch([anchor_ids, *rows], skip_special_tokens=False)
+        return np.fromiter(map(ne, decoded, self._anchored(portion, anchor)), bool, len(rows))
+
+    def segments(self, portion: Portion, placed: Placed, stretch: int) -> list[Segment]:
+        tokens, origin = slice(*placed.edges[stretch : stretch + 2]), portion.texts.edges[stretch]
+        ids = placed.ids[tokens].tolist()
+        offsets = zip((placed.starts[tokens] - origin).tolist(), (placed.ends[tokens] - origin).tolist(), strict=True)
+        return build_segments(
+            portion.texts.strings[stretch],
+            Located(ids, list(offsets)),
+            list(map(self._bare.id_to_token, ids)),
+            unknown_id=self.tokenizer.unknown_id,
+            special_ids=self.special_ids,
+        )
+
+    @cached_property
+    def _anchor_ids(self) -> list[int]:
+        return self.tokenizer.encode(ANCHOR, add_special_tokens=False, special_as_text=True)
+
+    @staticmethod
+    def _anchored(portion: Portion, anchor: str = ANCHOR) -> list[str]:
+        rows = zip(portion.texts.strings, portion.continues.tolist(), strict=True)
+        return [anchor + text if continues else text for text, continues in rows]
+
+    def _encode(self, texts: list[str]) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+        """Ids, offsets (start, end, start, ...), each token's pre-token number, and each text's token count."""
+        by_sentencepiece = self.tokenizer.sentencepiece_model is not None
+        try:
+            rows = self.tokenizer.backend.locate(texts, True) if by_sentencepiece else self._bare.encode_batch(texts)
+        except BaseException as error:
+            if not isinstance(error, KeyboardInterrupt | SystemExit | MemoryError):
+                self.tokenizer.split_batch(texts, special_as_text=True)  # fails too, and explains why
+            raise
+        id_rows = list(map(attrgetter("ids"), rows))
+        lengths = np.fromiter(map(len, id_rows), np.int64, len(rows))
+        ids = np.fromiter(chain.from_iterable(id_rows), np.int64)
+        offsets = np.fromiter(chain.from_iterable(chain.from_iterable(map(attrgetter("offsets"), rows))), np.int64)
+        if by_sentencepiece:
+            return ids, offsets, np.cumsum(self._starts_word[ids]), lengths
+        return ids, offsets, np.fromiter(chain.from_iterable(map(attrgetter("word_ids"), rows)), np.int64), lengths
+
+    @cached_property
+    def _starts_word(self) -> Flags:
+        """SentencePiece has no pre-tokenizer, but unless it was told otherwise, no piece spans the start of a word."""
+        pieces = list(self.tokenizer.get_vocab())
+        spans_words = any(SPACE_MARK in piece.lstrip(SPACE_MARK) for piece in pieces)
+        return np.array([not spans_words and piece.startswith(SPACE_MARK) for piece in pieces])
