@@ -138,14 +138,15 @@ def _check_sentencepiece(recipe: "Recipe") -> None:
     if recipe.kind not in SENTENCEPIECE_KINDS:
         return
     twin = "char-bpe" if recipe.kind == "sentencepiece-bpe" else "unigram"
-    if recipe.replacements or recipe.bert_cleanup:
-        raise RecipeError(
-            f"A SentencePiece model cannot carry replacements or BERT's clean-up into tokenizer.json. Pick {twin}."
-        )
+    for place, (old, new) in enumerate(recipe.replacements):
+        for later, _ in recipe.replacements[place + 1 :]:
+            if set(later) & set(old + new) or (not new and len(later) > 1):
+                raise RecipeError(
+                    f"A SentencePiece model makes all its replacements at once, but replacing {old!r} can change "
+                    f"where {later!r} is found. Keep one of them, or pick {twin}."
+                )
     if recipe.min_frequency > 1:
         raise RecipeError(f"SentencePiece's trainer has no minimum frequency. Leave it at 0, or pick {twin}.")
-    if recipe.character_coverage < 0.98:
-        raise RecipeError(f"SentencePiece needs a character coverage of 0.98 or more. Raise it, or pick {twin}.")
 
 
 def _check_size(recipe: "Recipe") -> None:

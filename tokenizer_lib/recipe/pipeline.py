@@ -42,7 +42,8 @@ def space_mark_decoder(
     return decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)] if strip_first_space else steps)
 
 
-def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:
+def text_changes(recipe: Recipe) -> list[normalizers.Normalizer]:
+    """The steps that change the text itself. By default there are none."""
     steps = [normalizers.Replace(old, new) for old, new in recipe.replacements]
     form = recipe.unicode_form
     if form:
@@ -57,6 +58,11 @@ def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:
         elif recipe.strip_accents:
             # An accent is a character of its own only under NFD; NFC then puts Hangul back together.
             steps += [normalizers.NFD(), normalizers.StripAccents(), normalizers.NFC()]
+    return steps
+
+
+def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:
+    steps = text_changes(recipe)
     if recipe.splitting == "metaspace":
         # Metaspace's own prefix is skipped when the text starts with a space, which loses that space.
         steps.append(normalizers.Prepend(SPACE_MARK))

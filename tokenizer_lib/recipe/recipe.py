@@ -83,6 +83,8 @@ class Recipe:
         values |= {name: None for name in stale if values[name] == getattr(usual, name)}
         if self.roles == Roles.from_usual_names(self.special_tokens):
             values["roles"] = None
+        if isinstance(roles := changes.get("roles", {}), Mapping) and values["roles"] is not None:
+            changes["roles"] = {**self._roles_among(changes.get("special_tokens")), **roles}
         if "template" in changes or self.pair_template == pair_template_for(self.template):
             values["pair_template"] = None
         return Recipe(**values | changes)
@@ -117,6 +119,13 @@ class Recipe:
         if not isinstance(saved, dict):
             raise RecipeError(f'{file} holds no recipe. A recipe looks like {{"kind": "bpe", "vocab_size": 8000}}.')
         return Recipe.from_dict(saved)
+
+    def _roles_among(self, special_tokens: object) -> dict[str, str | None]:
+        """Without the roles whose token is gone, which the usual names may then fill."""
+        if special_tokens is None:
+            return asdict(self.roles)
+        staying = checks.as_special_tokens(special_tokens)
+        return {role: token for role, token in self.roles.assigned().items() if token in staying}
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

@@ -1,0 +1,56 @@
+"""Named recipes. Each is open to changes: ``PRESETS["domain"].changed(kind="wordpiece")``."""
+
+from tokenizer_lib.recipe.recipe import Recipe
+from tokenizer_lib.recipe.roles import Roles
+
+PRESETS: dict[str, Recipe] = {
+    "gpt2": Recipe(
+        vocab_size=50_257,
+        roles=Roles(bos="<|endoftext|>", eos="<|endoftext|>", unk="<|endoftext|>"),
+    ),
+    "gpt4": Recipe(
+        vocab_size=100_261,
+        splitting="gpt4",
+        special_tokens=("<|endoftext|>", "<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|endofprompt|>"),
+    ),
+    "bert": Recipe(kind="wordpiece", vocab_size=30_522, lowercase=True, strip_accents=True, bert_cleanup=True),
+    "albert": Recipe(
+        kind="unigram",
+        vocab_size=10_048,
+        replacements=(("``", '"'), ("''", '"')),
+        special_tokens=("[CLS]", "[SEP]", "<unk>", "<pad>", "[MASK]"),
+        roles=Roles(pad="<pad>", bos="[CLS]", eos="[SEP]", unk="<unk>", mask="[MASK]", cls="[CLS]", sep="[SEP]"),
+        template="[CLS] A [SEP]",
+    ),
+    "llama": Recipe(
+        kind="sentencepiece-bpe", vocab_size=32_000, unicode_form="NFKC", split_digits=True, template="A </s>"
+    ),
+    "translation": Recipe(
+        kind="wordpiece",
+        vocab_size=32_000,
+        unicode_form="NFC",
+        lowercase=True,
+        special_tokens=("[PAD]", "[BOS]", "[EOS]", "[UNK]"),
+        template="[BOS] A [EOS]",
+    ),
+    "domain": Recipe(
+        vocab_size=30_000,
+        unicode_form="NFD",
+        lowercase=True,
+        strip_accents=True,
+        special_tokens=("<unk>", "<pad>", "<mask>", "<s>", "</s>"),
+        roles=Roles(pad="<pad>", bos="<s>", eos="</s>", unk="<unk>", mask="<mask>", cls="<s>", sep="</s>"),
+        template="<s> A </s>",
+        pair_template="<s> A </s> </s> B:0 </s>",  # RoBERTa has one type id
+    ),
+}
+
+DESCRIPTIONS = {
+    "gpt2": "GPT-2's pipeline: byte-level BPE that keeps all text.",
+    "gpt4": "GPT-4's pipeline: byte-level BPE, better at code, with numbers in threes.",
+    "bert": "Uncased BERT's pipeline: WordPiece without case or accents.",
+    "albert": "Unigram with ALBERT's special tokens and quotation marks.",
+    "llama": "SentencePiece BPE with NFKC, single digits and byte fallback.",
+    "translation": "Lowercase WordPiece with BOS and EOS, for one side of a translation model.",
+    "domain": "Byte-level BPE without case or accents, with RoBERTa's template. Also works as WordPiece.",
+}

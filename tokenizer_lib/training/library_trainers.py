@@ -1,0 +1,115 @@
+"""Training with the trainers of ``tokenizers``: the reference for our own learners.
+
+They read the corpus themselves, report no progress while they learn, and give another WordPiece or Unigram each run.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from tokenizers import Regex, models, pre_tokenizers, trainers
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.pipeline import SPACE_MARK, build_pipeline
+from tokenizer_lib.tokenizer import Provenance, Tokenizer
+from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, Spelling
+from tokenizer_lib.training import assembly
+from tokenizer_lib.training.characters import Characters, choose_characters, count_characters
+
+LONGEST_WORD = 1024  # their time grows with the square of a word's length
+CONTINUATION = "##"
+
+
+def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Progress) -> Tokenizer:
+    recipe = provenance.recipe
+    assert recipe is not None
+    if recipe.kind == "unigram" and recipe.min_frequency > 1:
+        raise RecipeError("The Unigram trainer of tokenizers has no minimum frequency. Use the workbench engine.")
+    room = recipe.vocab_size - len(assembly.reserved_pieces(recipe))
+    characters = _characters(corpus, recipe, room, progress)
+    pipeline = build_pipeline(recipe)
+    pipeline.pre_tokenizer = _training_cuts(pipeline, recipe, characters.unwanted)
+    pipeline.model = models.Unigram() if recipe.kind == "unigram" else models.BPE()
+    pipeline.train_from_iterator(_reported(corpus, progress), _trainer(recipe, room, characters.kept))
+    model = _model(recipe, json.loads(pipeline.to_str())["model"], room, characters.kept)
+    return assembly.assemble(model, replace(provenance, notes=assembly.left_out_note(recipe, characters.left_out)))
+
+
+def _characters(corpus: Corpus, recipe: Recipe, room: int, progress: Progress) -> Characters:
+    if recipe.kind == "bpe":
+        return Characters(list(BYTE_ALPHABET), [], 0)
+    progress(Step("Counting characters"))
+    pipeline = build_pipeline(recipe)
+    spelling = Spelling.of(pipeline)
+    normalize = str if pipeline.normalizer is None else pipeline.normalizer.normalize_str
+    counts = count_characters("".join(map(normalize, batch)) for batch in corpus.batches())
+    required = []
+    if recipe.kind == "wordpiece":
+        for space in [character for character in counts if not pipeline.pre_tokenizer.pre_tokenize_str(character)]:
+            del counts[space]
+        room //= 2  # a character may both start and continue a word
+    elif spelling.space_mark:
+        if spaces := counts.pop(" ", 0):
+            counts[SPACE_MARK] += spaces
+        required.append(SPACE_MARK)
+    if recipe.kind == "unigram":
+        required += assembly.spelling_characters(recipe, recipe.vocab_size)
+    return choose_characters(counts, recipe, room, required)
+
+
+def _training_cuts(pipeline: LibraryTokenizer, recipe: Recipe, unwanted: list[str]) -> pre_tokenizers.PreTokenizer:
+    """Cut long words, take out characters that get no entry, and break up text that spells a reserved piece."""
+    cuts = [pipeline.pre_tokenizer, pre_tokenizers.FixedLength(LONGEST_WORD)]
+    if unwanted:
+        cuts.append(pre_tokenizers.Split(Regex(f"[{_escaped(unwanted)}]+"), "removed"))
+    openings = [f"{_escaped(token[0])}(?={_escaped(token[1:])})" for token in recipe.special_tokens]
+    if recipe.byte_fallback:
+        openings.append("<(?=0x[0-9A-F]{2}>)")
+    if openings:
+        cuts.append(pre_tokenizers.Split(Regex("|".join(openings)), "merged_with_previous"))
+    return pre_tokenizers.Sequence(cuts)
+
+
+def _escaped(characters: Iterable[str]) -> str:
+    return "".join(f"\\x{{{ord(character):X}}}" for character in characters)
+
+
+def _trainer(recipe: Recipe, room: int, characters: list[str]) -> trainers.Trainer:
+    common = {"vocab_size": room, "initial_alphabet": characters, "show_progress": False}
+    if recipe.kind == "unigram":
+        return trainers.UnigramTrainer(**common, max_piece_length=recipe.max_token_length)
+    marks = {"continuing_subword_prefix": CONTINUATION} if recipe.kind == "wordpiece" else {}
+    # Its tokens stay one short of max_token_length.
+    return trainers.BpeTrainer(
+        **common, **marks, min_frequency=recipe.min_frequency, max_token_length=recipe.max_token_length + 1
+    )
+
+
+def _reported(corpus: Corpus, progress: Progress) -> Iterator[list[str]]:
+    documents = 0
+    for batch in corpus.batches():
+        yield batch
+        documents += len(batch)
+        progress(Step("Counting words", documents, None, "documents"))
+    progress(Step("Learning the vocabulary"))
+
+
+def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[str]) -> models.Model:
+    if recipe.kind == "unigram":
+        needed = set(characters)
+        longer = [piece for piece, _ in learnt["vocab"] if len(piece) > 1][: room - len(needed)]
+        kept = needed.union(longer)
+        return assembly.unigram_model(recipe, [(piece, score) for piece, score in learnt["vocab"] if piece in kept])
+    pieces = [*assembly.reserved_pieces(recipe), *sorted(learnt["vocab"], key=learnt["vocab"].get)]
+    vocab = {piece: token_id for token_id, piece in enumerate(pieces)}
+    if recipe.kind == "wordpiece":
+        return models.WordPiece(vocab, unk_token=recipe.roles.unk)
+    merges = [tuple(merge) for merge in learnt["merges"]]
+    if recipe.kind == "bpe":
+        return models.BPE(vocab, merges)
+    return models.BPE(vocab, merges, unk_token=recipe.roles.unk, byte_fallback=recipe.byte_fallback, fuse_unk=True)
