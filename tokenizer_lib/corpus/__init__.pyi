@@ -1,0 +1,17 @@
+from .aligned import find_language_files as find_language_files
+from .aligned import read_aligned_lines as read_aligned_lines
+from .columns import ColumnError as ColumnError
+from .corpus import Corpus as Corpus
+from .corpus import Origin as Origin
+from .corpus import as_corpus as as_corpus
+from .files import read_corpus as read_corpus
+from .files import read_uploads as read_uploads
+from .holdout import Split as Split
+from .holdout import held_out_again as held_out_again
+from .holdout import hold_out as hold_out
+from .options import FORMATS as FORMATS
+from .options import UNITS as UNITS
+from .options import ReadOptions as ReadOptions
+from .samples import SAMPLES as SAMPLES
+from .samples import sample_corpus as sample_corpus
+from .summary import Summary as Summary

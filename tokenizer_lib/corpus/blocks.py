@@ -1,0 +1,73 @@
+"""The form in which documents travel: UTF-8, each followed by the byte 0xFF, which UTF-8 never uses.
+
+``["a", "", "é"]`` is the block ``b"a\\xff\\xff\\xc3\\xa9\\xff"``. A block holds whole documents, and at least one.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+END = b"\xff"
+CHUNK_BYTES = 1 << 20
+
+
+def joined(documents: Iterable[bytes]) -> bytes:
+    return END.join([*documents, b""])
+
+
+def documents_in(block: bytes) -> list[bytes]:
+    return block.split(END)[:-1]
+
+
+def texts_in(block: bytes) -> list[str]:
+    return list(map(bytes.decode, documents_in(block)))
+
+
+def occurrences(byte: bytes, data: bytes) -> int:
+    """``data.count(byte)``, four times as fast."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+
+
+def bounds(data: bytes, end: bytes = END) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each document starts, and where the byte that ends it stands."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == end[0])
+    return np.concatenate(([0], ends + 1))[:-1], ends
+
+
+def in_blocks(documents: Iterable[bytes]) -> Iterator[bytes]:
+    waiting: list[bytes] = []
+    size = 0
+    for document in documents:
+        waiting.append(document)
+        size += len(document) + 32  # what holding it costs, so that tiny documents do not pile up
+        if size >= CHUNK_BYTES:
+            yield joined(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield joined(waiting)
+
+
+def at_least(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Join small blocks, such as those of many small files."""
+    waiting: list[bytes] = []
+    held = 0
+    for block in blocks:
+        waiting.append(block)
+        held += len(block)
+        if held >= size:
+            yield b"".join(waiting)
+            waiting, held = [], 0
+    if held:
+        yield b"".join(waiting)
+
+
+def of_about(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Join small blocks and cut large ones, between documents."""
+    for block in at_least(size, blocks):
+        start = 0
+        while start < len(block):
+            last = len(block) - start < size * 3 // 2
+            stop = len(block) if last else block.index(END, start + size - 1) + 1
+            yield block[start:stop]
+            start = stop

@@ -1,0 +1,82 @@
+"""Sources that keep only some of another's documents."""
+
+import hashlib
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.corpus.blocks import END, documents_in, joined, occurrences
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import Reading, Source
+
+
+def filtered(source: Source, options: ReadOptions) -> Source:
+    if options.drop_duplicates:
+        source = Distinct(source)
+    if options.sample_size:
+        source = Sampled(source, options.sample_size, options.sample_seed)
+    return source
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """The first of each set of equal documents. It remembers a hash of 8 bytes for each one that it has kept."""
+
+    source: Source
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        seen: list[NDArray[np.uint64]] = []  # sorted runs, each over twice as long as the next
+        for block in self.source.blocks(reading):
+            documents = documents_in(block)
+            digests = b"".join([hashlib.blake2b(document, digest_size=8).digest() for document in documents])
+            hashes, places = np.unique(np.frombuffer(digests, np.uint64), return_index=True)
+            for run in seen:
+                new = run.take(run.searchsorted(hashes), mode="clip") != hashes
+                hashes, places = hashes[new], places[new]
+            reading.skip("duplicate", len(documents) - len(places))
+            if len(places):
+                while seen and len(seen[-1]) <= 2 * len(hashes):
+                    hashes = np.concatenate((seen.pop(), hashes))
+                    hashes.sort()
+                seen.append(hashes)
+                yield joined(documents[place] for place in np.sort(places).tolist())
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return [self]
+
+
+@dataclass
+class Sampled:
+    """Exactly ``size`` documents, each as likely as any other. A first pass counts them, so that none is held."""
+
+    source: Source
+    size: int
+    seed: int
+    population: int | None = None
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        if self.population is None:
+            counting = Reading(skip_bad=reading.skip_bad)
+            self.population = sum(occurrences(END, block) for block in self.source.blocks(counting))
+        picks = _picks(self.size, self.population, random.Random(self.seed))
+        for block in self.source.blocks(reading):
+            documents = documents_in(block)
+            kept = list(compress(documents, picks))
+            reading.skip("document outside the sample", len(documents) - len(kept))
+            if kept:
+                yield joined(kept)
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return [self]
+
+
+def _picks(wanted: int, population: int, generator: random.Random) -> Iterator[bool]:
+    """Selection sampling: pick each with the chance ``still wanted / still to come``."""
+    for to_come in range(population, 0, -1):
+        picked = generator.random() * to_come < wanted
+        wanted -= picked
+        yield picked

@@ -1,0 +1,78 @@
+"""Plain text as lines, paragraphs or one whole document. It stays bytes throughout."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from tokenizer_lib.corpus.blocks import END, bounds, in_blocks
+from tokenizer_lib.corpus.reading import Reading
+from tokenizer_lib.errors import CorpusError
+
+_BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
+_IS_BLANK = np.isin(np.arange(256), list(b" \t"))
+
+
+def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading) -> Iterator[bytes]:
+    """``chunks`` are UTF-8 whose line ends are all "\\n"."""
+    if unit == "cell":
+        raise CorpusError("Plain text has no cells. Choose line, paragraph or file as the unit, or give the format.")
+    reading.units[unit] += 1
+    if unit == "line":
+        return filter(None, (_lines_block(lines, reading) for lines in whole_lines(chunks)))
+    if unit == "paragraph":
+        return in_blocks(paragraphs(chunks))
+    return _whole_file(chunks, reading)
+
+
+def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same text, cut so that every chunk ends in "\\n"."""
+    unfinished: list[bytes | memoryview] = []
+    for chunk in chunks:
+        if cut := chunk.rfind(b"\n") + 1:
+            yield b"".join([*unfinished, memoryview(chunk)[:cut]])
+            unfinished = []
+        if cut < len(chunk):
+            unfinished.append(chunk[cut:])
+    if unfinished:
+        yield b"".join([*unfinished, b"\n"])
+
+
+def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Runs of lines between blank ones, without the last line end."""
+    unfinished: list[bytes] = []
+    for lines in whole_lines(chunks):
+        # The "\n" in front stands for the end of the chunk before, so that a blank first line is seen as one.
+        first, *others = _BLANK_LINES.split(b"\n" + lines)
+        if first:
+            unfinished.append(first[1:].removesuffix(b"\n"))
+        for paragraph in others:
+            if unfinished:
+                yield b"\n".join(unfinished)
+            unfinished = [paragraph.removesuffix(b"\n")] if paragraph else []
+    if unfinished:
+        yield b"\n".join(unfinished)
+
+
+def _lines_block(lines: bytes, reading: Reading) -> bytes:
+    """End each line that has text with 0xFF. Blank ones are overwritten with "\\n", and then every "\\n" goes."""
+    starts, ends = bounds(lines, b"\n")
+    block = bytearray(lines)
+    data = np.frombuffer(block, np.uint8)
+    blank = starts == ends
+    padded = np.flatnonzero(_IS_BLANK[data[starts]] & _IS_BLANK[data[ends - 1]])
+    for line, start, end in zip(padded.tolist(), starts[padded].tolist(), ends[padded].tolist(), strict=True):
+        if not lines[start:end].strip(b" \t"):
+            blank[line] = True
+            block[start:end] = b"\n" * (end - start)
+    data[ends[~blank]] = END[0]
+    reading.skip("empty line", int(blank.sum()))
+    return bytes(block).replace(b"\n", b"")
+
+
+def _whole_file(chunks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
+    pieces = list(chunks)
+    if any(piece.strip(b" \t\n") for piece in pieces):
+        yield b"".join([*pieces, END])
+    else:
+        reading.skip("empty file")

@@ -1,0 +1,56 @@
+"""What was read, for the page's preview and the ``corpus`` command."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tokenizer_lib.wording import byte_size, counted, listed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    name: str
+    unit: str
+    documents: int
+    bytes: int
+    """Of the documents as UTF-8."""
+    files: int
+    formats: tuple[str, ...]
+    encodings: tuple[str, ...]
+    encoding_guessed: bool
+    column: str | None
+    columns: tuple[str, ...]
+    """All that the first table offers, so that another can be picked."""
+    skipped: dict[str, int]
+    """How many of what, such as ``{"empty line": 12}``."""
+    notes: tuple[str, ...]
+    """Sentences that the user should see: guesses, and what was skipped as broken."""
+    first_documents: tuple[str, ...]
+    """Long ones are cut short and end in "…"."""
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Labels and values, in the order to show them. What does not apply is left out."""
+        facts = [
+            ("Files", f"{self.files:,}" if self.files > 1 else ""),
+            ("Format", listed(self.formats)),
+            ("Encoding", listed(self.encodings) + " (guessed)" * self.encoding_guessed),
+            ("Column", self.column or ""),
+            ("Documents", counted(self.documents, self.unit)),
+            ("Size", byte_size(self.bytes)),
+            ("Skipped", skipped_in_words(self.skipped) or "nothing"),
+        ]
+        return [(label, value) for label, value in facts if value]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def skipped_in_words(skipped: dict[str, int]) -> str:
+    """``{"empty line": 2, "row without text": 3}`` is "2 empty lines and 3 rows without text"."""
+    return listed(counted(count, reason, _plural(reason)) for reason, count in skipped.items())
+
+
+def _plural(reason: str) -> str:
+    for joint in (" with", " outside", " above", " below"):
+        if joint in reason:
+            return reason.replace(joint, "s" + joint, 1)
+    return reason + "s"
