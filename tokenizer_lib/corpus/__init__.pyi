@@ -13,5 +13,6 @@ from .options import FORMATS as FORMATS
 from .options import UNITS as UNITS
 from .options import ReadOptions as ReadOptions
 from .samples import SAMPLES as SAMPLES
+from .samples import aligned_sample as aligned_sample
 from .samples import sample_corpus as sample_corpus
 from .summary import Summary as Summary

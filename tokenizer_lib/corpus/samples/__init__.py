@@ -1,6 +1,7 @@
 """Corpora to try things on. Two come from the Python that runs this, so they vary a little with its version."""
 
 import functools
+import json
 import re
 import sysconfig
 import textwrap
@@ -36,6 +37,12 @@ def sample_corpus(name: str, **options: Any) -> Corpus:
     return Corpus.opened(_Sample(name), name=SAMPLES[name], origin=origin)
 
 
+def aligned_sample() -> dict[str, list[str]]:
+    """The same 32 everyday sentences in 16 languages, English first. A model wrote them; no native speaker checked."""
+    sentences: dict[str, list[str]] = json.loads(Path(__file__).with_name("aligned.json").read_bytes())["sentences"]
+    return sentences
+
+
 @dataclass(frozen=True)
 class _Sample:
     name: str
@@ -52,8 +59,15 @@ class _Sample:
 
 @functools.cache
 def _built(name: str) -> tuple[str, tuple[bytes, ...]]:
-    unit, documents = {"manual": ("paragraph", _manual), "code": ("file", _code)}[name]
+    makers = {"manual": ("paragraph", _manual), "code": ("file", _code), "multilingual": ("line", _multilingual)}
+    unit, documents = makers[name]
     return unit, tuple(in_blocks(document.encode() for document in dict.fromkeys(documents())))
+
+
+def _multilingual() -> Iterator[str]:
+    """Sentence by sentence, so that a held-out run has several languages."""
+    for translations in zip(*aligned_sample().values(), strict=True):
+        yield from translations
 
 
 def _manual() -> Iterator[str]:
