@@ -1,0 +1,71 @@
+"""Word counts as a Parquet file: the columns ``word`` and ``count``, and in its metadata how they were made."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.training.counts.stages import steps_of, word_echo
+from tokenizer_lib.training.counts.tally import Words
+
+FORMAT_VERSION = 1
+
+_KEY = b"tokenizer_workbench.word_counts"
+_REMAKE = "Make it with the count command, or with WordCounts.save."
+
+Sources = tuple[dict[str, Any], ...]
+
+
+def write(path: PathLike, words: Words, cutting: str, sources: Sources, *, overwrite: bool) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    column = pa.LargeStringArray.from_buffers(len(words.counts), pa.py_buffer(words.offsets), pa.py_buffer(words.text))
+    about = {"format_version": FORMAT_VERSION, "cutting": json.loads(cutting), "sources": sources}
+    table = pa.table({"word": column, "count": words.counts}, metadata={_KEY: json.dumps(about)})
+    with new_file(path, overwrite=overwrite) as draft, draft.open("wb") as file:
+        pq.write_table(table, file, compression="zstd", use_dictionary=["count"], write_page_checksum=True)
+
+
+def read(path: PathLike) -> tuple[Words, str, Sources]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise CorpusError(f"Cannot read the word counts {path}: {error.strerror}. Check the name.") from error
+    try:
+        with file:
+            saved = pq.ParquetFile(file, page_checksum_verification=True)
+            cutting, sources = _about(path, saved.schema_arrow.metadata or {})
+            table = saved.read(columns=["word", "count"])
+        column = table["word"].cast(pa.large_string()).combine_chunks()
+        column.validate(full=True)
+        counts = table["count"].cast(pa.int64()).fill_null(0).to_numpy()
+    except (pa.ArrowException, OSError, KeyError) as error:
+        raise CorpusError(f"{path} is damaged, or is not a Parquet file of word counts. {_REMAKE}") from error
+    if not len(counts):
+        raise CorpusError(f"{path} holds no words. {_REMAKE}")
+    _, offset_buffer, text_buffer = column.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64)[column.offset :][: len(counts) + 1]
+    if column.null_count or counts.min() < 1 or np.diff(offsets).min() < 1:
+        raise CorpusError(f"{path} has a row with no word, or with a count under 1. Remove such rows.")
+    return Words(np.frombuffer(text_buffer, np.uint8), offsets, counts), cutting, sources
+
+
+def _about(path: PathLike, metadata: dict[bytes, bytes]) -> tuple[str, Sources]:
+    if _KEY not in metadata:
+        raise CorpusError(f"{path} is a Parquet file, but not one of word counts. {_REMAKE}")
+    try:
+        about = json.loads(metadata[_KEY])
+        if (version := about["format_version"]) == FORMAT_VERSION:
+            cutting = json.dumps(about["cutting"], sort_keys=True)
+            word_echo(*steps_of(cutting))
+            return cutting, tuple(dict(source) for source in about["sources"])
+    except Exception as error:  # the library refuses a pipeline with a bare Exception
+        raise CorpusError(f"{path} does not say how its words were cut. {_REMAKE}") from error
+    raise CorpusError(f"{path} has format version {version!r}. Upgrade Tokenizer Workbench to read it.")

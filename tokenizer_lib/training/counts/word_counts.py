@@ -1,0 +1,194 @@
+"""The WordCounts type."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.errors import CorpusError, RecipeError
+from tokenizer_lib.files import PathLike
+from tokenizer_lib.recipe import SENTENCEPIECE_KINDS, Recipe
+from tokenizer_lib.recipe.pipeline import word_cutting
+from tokenizer_lib.training.counts import parquet
+from tokenizer_lib.training.counts.ordering import in_order, selected
+from tokenizer_lib.training.counts.stages import is_byte_level, steps_of
+from tokenizer_lib.training.counts.tally import Bytes, Numbers, Tally, Words
+from tokenizer_lib.wording import counted
+
+_MOST_BYTES = 2**62  # so that no count of a pair or a character overflows
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WordCounts:
+    """Each distinct word (pre-token) of a corpus with its count, and the pipeline that cut them.
+
+    The words lie end to end in ``text``, sorted by their bytes; word ``i`` is ``text[offsets[i]:offsets[i + 1]]``.
+    They are UTF-8 also under a byte-level pipeline, never its stand-ins such as Ġ.
+    """
+
+    text: Bytes
+    offsets: Numbers
+    counts: Numbers
+    cutting: str
+    """The normalizer and pre-tokenizer, as JSON."""
+    sources: tuple[dict[str, Any], ...] = field(default=())
+    """The fingerprint of each corpus that was counted, with its ``weight`` unless that is 1."""
+
+    @staticmethod
+    def from_items(items: Mapping[str, int], cutting: str) -> "WordCounts":
+        kept = sorted((word.encode(), count) for word, count in items.items() if word and count > 0)
+        text = np.frombuffer(bytearray().join(word for word, _ in kept), np.uint8)
+        offsets = np.cumsum([0, *(len(word) for word, _ in kept)], dtype=np.int64)
+        return WordCounts(text, offsets, np.array([count for _, count in kept], np.int64), cutting)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __repr__(self) -> str:
+        return f"<WordCounts: {counted(self.total, 'word')}, {len(self):,} distinct>"
+
+    def __eq__(self, other: object) -> bool:
+        """The same words as often, cut the same way, wherever they came from."""
+        if not isinstance(other, WordCounts):
+            return NotImplemented
+        return self.cutting == other.cutting and all(map(np.array_equal, self.words, other.words))
+
+    def __add__(self, other: "WordCounts") -> "WordCounts":
+        return add_counts([self, other]) if isinstance(other, WordCounts) else NotImplemented
+
+    @property
+    def words(self) -> Words:
+        return Words(self.text, self.offsets, self.counts)
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def byte_level(self) -> bool:
+        return is_byte_level(self.cutting)
+
+    def items(self) -> Iterator[tuple[str, int]]:
+        text = self.text.tobytes()
+        words = (text[start:end].decode() for start, end in pairwise(self.offsets.tolist()))
+        return zip(words, self.counts.tolist(), strict=True)
+
+    def most_common(self, number: int) -> list[tuple[str, int]]:
+        chosen = selected(self.words, np.argsort(-self.counts, kind="stable")[:number])
+        return list(WordCounts(*chosen, self.cutting).items())
+
+    def characters(self) -> tuple[NDArray[np.int32], Numbers]:
+        """The words end to end as code points, and their offsets in those."""
+        codes = np.frombuffer(bytearray(str(self.text.data, "utf-8"), "utf-32-le"), np.int32)
+        later_bytes = np.flatnonzero((self.text & 0xC0) == 0x80)
+        return codes, self.offsets - np.searchsorted(later_bytes, self.offsets)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """The corpus's own, or the totals and the sources of several."""
+        if len(self.sources) == 1 and "weight" not in self.sources[0]:
+            return dict(self.sources[0])
+        totals = {name: sum(source.get(name, 0) for source in self.sources) for name in ("documents", "bytes")}
+        return {**totals, "sources": [dict(source) for source in self.sources]}
+
+    def weighted(self, weight: float) -> "WordCounts":
+        """As if the text were ``weight`` times as long. What one count loses by rounding goes to the next word."""
+        _check_weight(weight)
+        if weight == 1:
+            return self
+        _check_size(weight * self._bytes())
+        whole, part = divmod(weight, 1)
+        shares = np.rint(np.cumsum(self.counts) * float(part)).astype(np.int64)
+        counts = self.counts * int(whole) + np.diff(shares, prepend=0)
+        words = selected(Words(self.text, self.offsets, counts), np.flatnonzero(counts))
+        sources = tuple({**source, "weight": source.get("weight", 1) * float(weight)} for source in self.sources)
+        return WordCounts(*words, self.cutting, sources)
+
+    def fits(self, recipe: Recipe) -> bool:
+        return recipe.kind not in SENTENCEPIECE_KINDS and word_cutting(recipe) == self.cutting
+
+    def check_fits(self, recipe: Recipe) -> None:
+        check_countable(recipe)
+        if not self.fits(recipe):
+            raise RecipeError(
+                f"These words were cut by {_steps(self.cutting)}, but the recipe cuts by "
+                f"{_steps(word_cutting(recipe))}{_settings_hint(self.cutting, word_cutting(recipe))}. "
+                "Give the kind, splitting and normalisation that they were counted with, or count again."
+            )
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a Parquet file with the columns ``word`` and ``count``."""
+        parquet.write(path, self.words, self.cutting, self.sources, overwrite=overwrite)
+
+    @staticmethod
+    def load(path: PathLike) -> "WordCounts":
+        words, cutting, sources = parquet.read(path)
+        # Another program may have filtered, sorted or joined the rows.
+        counts = WordCounts(*summed([words]), cutting, sources)
+        _check_size(counts._bytes())
+        return counts
+
+    def _bytes(self) -> float:
+        return float((np.diff(self.offsets) * self.counts.astype(np.float64)).sum())
+
+
+def add_counts(sources: Sequence[WordCounts], weights: Sequence[float] | None = None) -> WordCounts:
+    """The sum of several counts. A weight of 5 makes a source count as five copies of itself.
+
+    If a weight is under 1 they are all scaled up until none is, so that no rare word is rounded away.
+    """
+    if not sources:
+        raise CorpusError("There are no word counts to add. Give at least one.")
+    weights = [1] * len(sources) if weights is None else weights
+    if len(weights) != len(sources):
+        raise CorpusError(
+            f"Got {counted(len(weights), 'weight')} for {counted(len(sources), 'source')}. Give one for each, or none."
+        )
+    cutting = sources[0].cutting
+    for source, weight in zip(sources, weights, strict=True):
+        _check_weight(weight)
+        if source.cutting != cutting:
+            raise RecipeError(
+                f"Words cut by {_steps(cutting)} cannot be added to words cut by {_steps(source.cutting)}"
+                f"{_settings_hint(cutting, source.cutting)}. Count every source with the same recipe."
+            )
+    parts = [source.weighted(weight / min(1, *weights)) for source, weight in zip(sources, weights, strict=True)]
+    if len(parts) == 1:
+        return parts[0]
+    _check_size(sum(part._bytes() for part in parts))
+    origins = tuple(origin for part in parts for origin in part.sources)
+    return WordCounts(*summed([part.words for part in parts]), cutting, origins)
+
+
+def summed(parts: Sequence[Words]) -> Words:
+    tally = Tally()
+    for part in parts:
+        tally.add_words(part)
+    return in_order(tally.words())
+
+
+def check_countable(recipe: Recipe) -> None:
+    if recipe.kind in SENTENCEPIECE_KINDS:
+        twin = "char-bpe" if recipe.kind == "sentencepiece-bpe" else "unigram"
+        raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
+
+
+def _check_weight(weight: object) -> None:
+    if not isinstance(weight, int | float | np.integer | np.floating) or not 0 < weight < math.inf:
+        raise CorpusError(f"A weight is {weight!r}. Give a number above 0, such as 2.5.")
+
+
+def _check_size(size: float) -> None:
+    if size >= _MOST_BYTES:
+        raise CorpusError("These counts are too large to add up. Use smaller weights, closer to each other.")
+
+
+def _steps(cutting: str) -> str:
+    return " + ".join(step["type"] for steps in steps_of(cutting) for step in steps) or "nothing"
+
+
+def _settings_hint(one: str, other: str) -> str:
+    return " with other settings" if _steps(one) == _steps(other) else ""

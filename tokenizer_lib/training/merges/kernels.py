@@ -1,0 +1,223 @@
+"""The merge learner's compiled half.
+
+The words lie end to end, and the learner looks at the *gaps* between their symbols:
+
+- ``gaps`` has a record before every symbol and one after the last. Its ``pair`` is the number of the pair of symbols
+  around it, or NO_PAIR at the edge of a word. A merge closes the gap. Both ends of a run of closed gaps hold minus
+  the run's length, so the next open gap on either side is one jump away. Its ``weight`` is an index into ``weights``.
+- ``pairs`` holds each pair's symbols and count, and where its list starts in ``places``.
+- ``places`` lists, for each pair, the gaps that held it when it was made, left to right. Some hold another by now.
+- ``queue`` is a heap of pairs by count, with ties to the smaller symbols. A count there may be too high; it is put
+  right when it comes to the top.
+
+A merge only makes pairs that hold its new symbol. So no count rises after the merge that made the pair, a list never
+grows, and a new pair is found by its other symbol in ``made``, with no hash table.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.training.compiled import kernel, prefetch, step
+
+WALL = -1
+NO_PAIR = 0
+
+GAP = np.dtype([("pair", np.int32), ("weight", np.int32)])
+PAIR = np.dtype([("count", np.int64), ("first", np.int64), ("size", np.int64), ("left", np.int32), ("right", np.int32)])
+QUEUED = np.dtype([("count", np.int64), ("symbols", np.int64), ("pair", np.int64)])
+USED = np.dtype([(name, np.int64) for name in ("pairs", "places", "queue", "symbols")])
+
+_AHEAD = 12  # how many places ahead a gap is fetched from memory
+
+
+class State(NamedTuple):
+    gaps: NDArray[Any]
+    weights: NDArray[np.int64]
+    pairs: NDArray[Any]
+    places: NDArray[np.int32]
+    queue: NDArray[Any]
+    lengths: NDArray[np.int64]
+    made: NDArray[np.int32]
+    """The newest pair with symbol ``s`` on its left is ``made[2 * s]``; with it on its right, ``made[2 * s + 1]``."""
+    used: NDArray[Any]
+    """One record: how much of each array is in use."""
+    max_length: int
+
+
+@kernel
+def lay_out(state: State, symbols: Any, offsets: Any, word_weights: Any, table: NDArray[np.int32]) -> bool:
+    """Fill in the gaps and count the first pairs, or return False if they are too many.
+
+    ``table`` is a hash table of pair numbers: empty, and with at least twice as many slots as ``pairs``.
+    """
+    gaps, pairs, used = state.gaps, state.pairs, state.used[0]
+    used.pairs = NO_PAIR + 1
+    for word in range(len(word_weights)):
+        for gap in range(offsets[word] + 1, offsets[word + 1]):
+            left, right = symbols[gap - 1], symbols[gap]
+            if left == WALL or right == WALL or _too_long(state, left, right):
+                continue
+            slot = ((left * 0x9E3779B1 + right) * 0x2545F491 >> 20) & (len(table) - 1)
+            while table[slot] != NO_PAIR and (pairs[table[slot]].left != left or pairs[table[slot]].right != right):
+                slot = (slot + 1) & (len(table) - 1)
+            if table[slot] == NO_PAIR:
+                if used.pairs == len(pairs):
+                    return False
+                table[slot] = _new_pair(state, left, right)
+            gaps[gap].weight = word_weights[word]
+            _put_pair(state, gap, table[slot])
+    _queue_new_pairs(state, NO_PAIR + 1)
+    for gap in range(len(gaps)):
+        _list_place(state, gap)
+    return True
+
+
+@kernel
+def pop_best(state: State) -> tuple[int, int, int, int, bool]:
+    """Take the best pair off the queue: its number (or NO_PAIR), symbols and count, and if its merge has room."""
+    queue, used = state.queue, state.used[0]
+    while used.queue:
+        number = queue[0].pair
+        pair = state.pairs[number]
+        if 0 < pair.count < queue[0].count:
+            _sink(queue, used.queue, pair.count, queue[0].symbols, number)
+            continue
+        used.queue -= 1
+        last = queue[used.queue]
+        _sink(queue, used.queue, last.count, last.symbols, last.pair)
+        if pair.count:
+            has_room = used.pairs + 2 * min(pair.size, used.symbols + 1) <= len(state.pairs)
+            return number, pair.left, pair.right, pair.count, has_room
+    return NO_PAIR, 0, 0, 0, True
+
+
+@kernel
+def merge(state: State, number: int) -> int:
+    """Join a pair wherever it stands, left to right, and return the new symbol."""
+    gaps, places, used, pair = state.gaps, state.places, state.used[0], state.pairs[number]
+    symbol, first_new = used.symbols, used.pairs
+    used.symbols += 1
+    state.lengths[symbol] = state.lengths[pair.left] + state.lengths[pair.right]
+
+    # The pair's own list is no longer needed, so it is reused for the gap on the left of each join.
+    end, joins_end = pair.first + pair.size, pair.first
+    for place in range(pair.first, end):
+        prefetch(gaps, places[min(place + _AHEAD, end - 1)])
+        if gaps[places[place]].pair == number:
+            before, after = _close(gaps, places[place])
+            _rename(state, before, symbol, first_new, True)
+            _rename(state, after, symbol, first_new, False)
+            places[joins_end] = before
+            joins_end += 1
+
+    _queue_new_pairs(state, first_new)
+    after = -1
+    for place in range(pair.first, joins_end):
+        prefetch(gaps, places[min(place + _AHEAD, end - 1)])
+        if places[place] != after:
+            _list_place(state, places[place])
+        after = _open_gap_after(gaps, places[place])
+        _list_place(state, after)
+    return int(symbol)
+
+
+@step
+def _close(gaps: Any, gap: Any) -> tuple[Any, Any]:
+    """Return the open gaps on either side."""
+    before, after = gap - 1 + min(gaps[gap - 1].pair, 0), _open_gap_after(gaps, gap)
+    gaps[gap].pair = gaps[before + 1].pair = gaps[after - 1].pair = before + 1 - after
+    return before, after
+
+
+@step
+def _open_gap_after(gaps: Any, gap: Any) -> Any:
+    return gap + 1 - min(gaps[gap + 1].pair, 0)
+
+
+@step
+def _rename(state: State, gap: Any, symbol: Any, first_new: Any, on_right: bool) -> None:
+    """Move a gap from its pair to the one that has the new symbol on one side."""
+    if state.gaps[gap].pair == NO_PAIR:
+        return
+    old = state.pairs[state.gaps[gap].pair]
+    old.count -= state.weights[state.gaps[gap].weight]
+    left, right, entry = (old.left, symbol, 2 * old.left) if on_right else (symbol, old.right, 2 * old.right + 1)
+    if _too_long(state, left, right):
+        state.gaps[gap].pair = NO_PAIR
+        return
+    if state.made[entry] < first_new:
+        state.made[entry] = _new_pair(state, left, right)
+    _put_pair(state, gap, state.made[entry])
+
+
+@step
+def _too_long(state: State, left: Any, right: Any) -> Any:
+    return state.lengths[left] + state.lengths[right] > state.max_length
+
+
+@step
+def _new_pair(state: State, left: Any, right: Any) -> Any:
+    number = state.used[0].pairs
+    state.used[0].pairs += 1
+    pair = state.pairs[number]
+    pair.left, pair.right, pair.count, pair.size = left, right, 0, 0
+    return number
+
+
+@step
+def _put_pair(state: State, gap: Any, number: Any) -> None:
+    state.gaps[gap].pair = number
+    state.pairs[number].count += state.weights[state.gaps[gap].weight]
+    state.pairs[number].size += 1
+
+
+@step
+def _queue_new_pairs(state: State, first_new: Any) -> None:
+    """Also give each an empty list, with room for the gaps that it was put in."""
+    used = state.used[0]
+    for number in range(first_new, used.pairs):
+        pair = state.pairs[number]
+        if pair.count:
+            pair.first = used.places
+            used.places += pair.size
+            pair.size = 0
+            _rise(state.queue, used.queue, pair.count, np.int64(pair.left) << 32 | pair.right, number)
+            used.queue += 1
+
+
+@step
+def _list_place(state: State, gap: Any) -> None:
+    if state.gaps[gap].pair != NO_PAIR:
+        pair = state.pairs[state.gaps[gap].pair]
+        state.places[pair.first + pair.size] = gap
+        pair.size += 1
+
+
+@step
+def _rise(queue: Any, place: Any, count: Any, symbols: Any, pair: Any) -> None:
+    while place and not _beats(queue[(place - 1) // 2], count, symbols):
+        queue[place] = queue[(place - 1) // 2]
+        place = (place - 1) // 2
+    queue[place].count, queue[place].symbols, queue[place].pair = count, symbols, pair
+
+
+@step
+def _sink(queue: Any, size: Any, count: Any, symbols: Any, pair: Any) -> None:
+    """Put an entry in the place of the top one."""
+    place = 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and _beats(queue[child + 1], queue[child].count, queue[child].symbols):
+            child += 1
+        if not _beats(queue[child], count, symbols):
+            break
+        queue[place] = queue[child]
+        place = child
+    queue[place].count, queue[place].symbols, queue[place].pair = count, symbols, pair
+
+
+@step
+def _beats(entry: Any, count: Any, symbols: Any) -> Any:
+    return entry.count > count or (entry.count == count and entry.symbols < symbols)

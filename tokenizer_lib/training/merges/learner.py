@@ -1,0 +1,102 @@
+"""Learn merges over sequences of integers. What the integers spell is the caller's business."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.training.counts.tally import read_only
+from tokenizer_lib.training.merges import kernels
+from tokenizer_lib.training.merges.kernels import GAP, NO_PAIR, PAIR, QUEUED, USED, WALL, State
+
+__all__ = ["WALL", "MergeLearner", "Pair"]
+
+_MOST_SYMBOLS = 2**31 - 2  # gaps are numbered in 32 bits
+
+
+class Pair(NamedTuple):
+    left: int
+    right: int
+    count: int  # type: ignore[assignment]
+
+
+class MergeLearner:
+    """Offers the most frequent pair of neighbours, with ties to the smaller symbols, and joins it if asked.
+
+    Word ``i`` is ``symbols[offsets[i]:offsets[i + 1]]`` and occurs ``counts[i]`` times. Nothing joins a WALL.
+    ``lengths[s]`` is the length of symbol ``s``, and no pair longer than ``max_length`` is offered.
+
+    >>> learner = MergeLearner([0, 1, 0, 1, 2], [0, 5], [10], [1, 1, 1], max_length=8)
+    >>> learner.next_pair(), learner.merge(), learner.next_pair()
+    (Pair(left=0, right=1, count=20), 3, Pair(left=3, right=2, count=10))
+    """
+
+    def __init__(
+        self, symbols: ArrayLike, offsets: ArrayLike, counts: ArrayLike, lengths: ArrayLike, *, max_length: int
+    ) -> None:
+        symbols, offsets = read_only(np.asarray(symbols, np.int32)), read_only(np.asarray(offsets, np.int64))
+        counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int64)
+        _check_words(symbols, offsets, counts, len(lengths))
+        weights = np.unique(counts)
+        word_weights = np.searchsorted(weights, counts)
+        self._offered, self._symbols = NO_PAIR, len(lengths)
+        self._state = State(
+            gaps=np.zeros(len(symbols) + 1, GAP),
+            weights=weights,
+            pairs=np.empty(1 << 14, PAIR),
+            # A gap is listed at the start, and closing it lists two. Memory is only taken where it is written.
+            places=np.empty(3 * len(symbols), np.int32),
+            queue=np.empty(1 << 14, QUEUED),
+            lengths=lengths,
+            made=np.zeros(2 * len(lengths), np.int32),
+            used=np.array([(0, 0, 0, len(lengths))], USED),
+            max_length=int(max_length),
+        )
+        while not kernels.lay_out(self._state, symbols, offsets, word_weights, self._empty_table()):
+            self._grow_pairs()
+
+    def next_pair(self) -> Pair | None:
+        """The best pair that has not been offered yet, or None when there are no more."""
+        self._offered, left, right, count, has_room = kernels.pop_best(self._state)
+        if not has_room:
+            self._grow_pairs(at_least=2 * (self._symbols + 1))
+        return None if self._offered == NO_PAIR else Pair(left, right, count)
+
+    def merge(self) -> int:
+        """Join the pair just offered, and return its symbol. New symbols count up from ``len(lengths)``."""
+        if self._offered == NO_PAIR:
+            raise ValueError("No pair is on offer. Call next_pair before each merge.")
+        state = self._state
+        if self._symbols == len(state.lengths):
+            self._state = state._replace(lengths=_grown(state.lengths, 2), made=_grown(state.made, 2))
+        number, self._offered = self._offered, NO_PAIR
+        self._symbols += 1
+        return kernels.merge(self._state, number)
+
+    def _empty_table(self) -> NDArray[np.int32]:
+        return np.zeros(2 * len(self._state.pairs), np.int32)
+
+    def _grow_pairs(self, at_least: int = 0) -> None:
+        state = self._state
+        factor = 4 + at_least // len(state.pairs)
+        self._state = state._replace(pairs=_grown(state.pairs, factor), queue=_grown(state.queue, factor))
+
+
+def _grown(array: NDArray[Any], factor: int) -> NDArray[Any]:
+    larger = np.zeros(factor * len(array), array.dtype)
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
+    return larger
+
+
+def _check_words(symbols: NDArray[Any], offsets: NDArray[Any], counts: NDArray[Any], known: int) -> None:
+    """The kernels check no bounds."""
+    if len(symbols) > _MOST_SYMBOLS:
+        raise CorpusError(
+            f"The corpus's distinct words hold {len(symbols):,} symbols, and merges can be learnt from "
+            f"{_MOST_SYMBOLS:,} at most. Learn from a sample of it, or drop its rare words (count --min-count)."
+        )
+    if len(offsets) != len(counts) + 1 or (np.diff(offsets, prepend=0, append=len(symbols)) < 0).any():
+        raise ValueError("offsets must rise within symbols, and be one longer than counts.")
+    if symbols.min(initial=0) < WALL or symbols.max(initial=WALL) >= known or counts.min(initial=1) < 1:
+        raise ValueError("Every symbol must be WALL or have a length, and every count must be 1 or more.")

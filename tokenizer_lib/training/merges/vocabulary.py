@@ -1,0 +1,151 @@
+"""From word counts to the vocabulary of a byte-level BPE, a character BPE or a WordPiece."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import models
+
+from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, to_byte_alphabet
+from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
+from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.merges.learner import WALL, MergeLearner
+
+CONTINUATION = "##"
+
+_STAGE = "Learning merges"
+_REPORT_EVERY = 250
+
+
+@dataclass(frozen=True)
+class LearntMerges:
+    """One run of the learner. Every smaller vocabulary is a prefix of it."""
+
+    recipe: Recipe
+    reserved: tuple[str, ...]
+    alphabet: tuple[str, ...]
+    """The most needed entries first."""
+    merges: tuple[tuple[str, str], ...]
+
+    @property
+    def smallest_size(self) -> int:
+        return len(self.reserved) + (len(self.alphabet) if self.recipe.kind == "bpe" else 1)
+
+    @property
+    def largest_size(self) -> int:
+        """Under the recipe's size if the corpus ran out of pairs."""
+        return len(self.reserved) + len(self.alphabet) + len(self.merges)
+
+    def model_at(self, size: int) -> models.Model:
+        """The model that training for this size gives. Where the alphabet does not fit, its rarest entries go."""
+        if size < self.smallest_size:
+            raise RecipeError(
+                f"This vocabulary needs at least {self.smallest_size:,} entries, but {size:,} were asked for. "
+                "Raise the size."
+            )
+        recipe, room = self.recipe, size - len(self.reserved)
+        merges = self.merges[: max(room - len(self.alphabet), 0)]
+        learnt = (_joined(left, right, recipe) for left, right in merges)
+        entries = [*self.reserved, *_in_id_order(self.alphabet[:room]), *learnt]
+        vocabulary = {entry: number for number, entry in enumerate(entries)}
+        if recipe.kind == "wordpiece":
+            return models.WordPiece(vocabulary, unk_token=recipe.roles.unk)
+        if recipe.kind == "bpe":
+            return models.BPE(vocabulary, list(merges))
+        return models.BPE(vocabulary, list(merges), unk_token=recipe.roles.unk, byte_fallback=recipe.byte_fallback)
+
+
+class _Spelt(NamedTuple):
+    """Words as places in ``_in_id_order(alphabet)``."""
+
+    reserved: tuple[str, ...]
+    alphabet: tuple[str, ...]
+    symbols: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+
+def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = silent) -> LearntMerges:
+    """Merge until the vocabulary has the recipe's size, or no pair is frequent enough."""
+    counts.check_fits(recipe)
+    if recipe.kind not in _SPELLERS:
+        raise RecipeError(f"{recipe.kind} is not learnt by merging. Pick bpe, char-bpe or wordpiece.")
+    progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
+    reserved, alphabet, symbols, offsets = _SPELLERS[recipe.kind](counts, recipe)
+    pieces = _in_id_order(alphabet)
+    learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(pieces), max_length=recipe.max_token_length)
+    del symbols
+    # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
+    disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.kind == "bpe"}
+    merges: list[tuple[str, str]] = []
+    while (size := len(reserved) + len(pieces)) < recipe.vocab_size:
+        pair = learner.next_pair()
+        if pair is None or pair.count < recipe.min_frequency:
+            break
+        left, right = pieces[pair.left], pieces[pair.right]
+        piece = _joined(left, right, recipe)
+        if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(left, piece, recipe):
+            continue
+        learner.merge()
+        pieces.append(piece)
+        merges.append((left, right))
+        if len(merges) % _REPORT_EVERY == 0:
+            progress(Step(_STAGE, size + 1, recipe.vocab_size, "entries"))
+    progress(Step(_STAGE, size, size, "entries"))
+    return LearntMerges(recipe, reserved, alphabet, tuple(merges))
+
+
+def _joined(left: str, right: str, recipe: Recipe) -> str:
+    return left + (right.removeprefix(CONTINUATION) if recipe.kind == "wordpiece" else right)
+
+
+def _poses_as_continuation(left: str, piece: str, recipe: Recipe) -> bool:
+    """A word that starts with two hashes would give a first piece that reads as a later one."""
+    return recipe.kind == "wordpiece" and piece.startswith(CONTINUATION) and not left.startswith(CONTINUATION)
+
+
+def _in_id_order(alphabet: tuple[str, ...]) -> list[str]:
+    """By code point, as the library numbers them, which decides ties between pairs. Continuations come last."""
+    return sorted(alphabet, key=lambda entry: (len(entry), entry))
+
+
+def _spell_in_bytes(counts: WordCounts, recipe: Recipe) -> _Spelt:
+    places = np.argsort(np.argsort([ord(letter) for letter in BYTE_ALPHABET])).astype(np.int32)
+    return _Spelt(recipe.special_tokens, tuple(BYTE_ALPHABET), places[counts.text], counts.offsets)
+
+
+def _spell_in_characters(counts: WordCounts, recipe: Recipe) -> _Spelt:
+    alphabet = choose_alphabet(counts, recipe)
+    codes, offsets = counts.characters()
+    return _Spelt(alphabet.reserved, alphabet.characters, _places(alphabet.characters, "")[codes], offsets)
+
+
+def _spell_in_word_pieces(counts: WordCounts, recipe: Recipe) -> _Spelt:
+    """Each character has an entry, and a second one if it was seen inside a word."""
+    alphabet = choose_alphabet(counts, recipe)
+    codes, offsets = counts.characters()
+    starts = offsets[:-1]
+    inside = np.bincount(codes)
+    inside -= np.bincount(codes[starts], minlength=len(inside))
+    continuing = set(map(chr, np.flatnonzero(inside).tolist()))
+    both_forms = ((one, CONTINUATION + one) if one in continuing else (one,) for one in alphabet.characters)
+    allowed = (entry for forms in both_forms for entry in forms if not is_reserved(entry, recipe))
+    entries = tuple(allowed)[: recipe.vocab_size - len(alphabet.reserved)]
+    symbols = _places(entries, CONTINUATION)[codes]
+    symbols[starts] = _places(entries, "")[codes[starts]]
+    return _Spelt(alphabet.reserved, entries, symbols, offsets)
+
+
+def _places(alphabet: tuple[str, ...], prefix: str) -> NDArray[np.int32]:
+    """For each code point the symbol of its entry with this prefix, or a wall."""
+    places = np.full(0x110000, WALL, np.int32)
+    for place, entry in enumerate(_in_id_order(alphabet)):
+        if entry[:-1] == prefix:
+            places[ord(entry[-1])] = place
+    return places
+
+
+_SPELLERS = {"bpe": _spell_in_bytes, "char-bpe": _spell_in_characters, "wordpiece": _spell_in_word_pieces}
