@@ -1,0 +1,74 @@
+"""Take new tokens from another tokenizer, whose pieces may be spelt in another way: "▁statin" is "Ġstatin"."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECE, to_byte_alphabet
+from tokenizer_lib.training.extension.vocabulary import Vocabulary
+from tokenizer_lib.training.extension.words import Cutter
+
+
+class Borrowed(NamedTuple):
+    """What became of the other tokenizer's entries, its special tokens and single bytes aside."""
+
+    name: str
+    entries: int
+    already_there: int
+    new: int
+    unusable: int
+    """Of the new ones: the base splits them before its model sees them, or cannot spell them."""
+    added: int
+
+
+class Offer:
+    """The other tokenizer's entries in the base's spelling, in the order of their ids."""
+
+    def __init__(self, lender: Tokenizer, vocabulary: Vocabulary, cutter: Cutter) -> None:
+        self.name, self._vocabulary = lender.name, vocabulary
+        self._spelt = [
+            _in_base_spelling(lender.token_bytes(token_id), vocabulary.base, cutter)
+            for piece, token_id in lender.get_vocab().items()
+            if token_id not in lender.added_tokens and not (lender.spelling.byte_pieces and BYTE_PIECE.fullmatch(piece))
+        ]
+        self.pieces: Collection[str] = dict.fromkeys(
+            piece for piece in self._spelt if piece and piece not in vocabulary.old_ids
+        )
+
+    def add_in_order(self, number: int, progress: Progress) -> None:
+        """Without a corpus the lender's order stands in for frequency. Merges on the way count towards ``number``."""
+        vocabulary = self._vocabulary
+        start = len(vocabulary.new)
+        for place, piece in enumerate(self.pieces):
+            done = len(vocabulary.new) - start
+            if done >= number:
+                return
+            if place % 200 == 0:
+                progress(Step("Taking tokens", done, number, "tokens"))
+            vocabulary.steps_to_one(piece, whole_word=False, room=number - done)
+
+    def outcome(self) -> Borrowed:
+        there = sum(piece in self._vocabulary.old_ids for piece in self._spelt)
+        added = sum(piece in self._vocabulary.new for piece in self.pieces)
+        return Borrowed(self.name, len(self._spelt), there, len(self._spelt) - there, self._spelt.count(""), added)
+
+
+def _in_base_spelling(raw: bytes, base: Tokenizer, cutter: Cutter) -> str:
+    """Empty if no word of the base can hold these bytes."""
+    spelling = base.spelling
+    if spelling.byte_level and base.token_to_id(to_byte_alphabet(raw)) is not None:
+        return to_byte_alphabet(raw)
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        return to_byte_alphabet(raw) if spelling.byte_level else ""
+    if cutter.added_token.search(text):
+        return ""
+    starts_word = text.startswith(" ")
+    words = cutter.pre_tokens_after_space(text[1:]) if starts_word else cutter.pre_tokens(text)
+    if starts_word or not words:
+        return words[0] if len(words) == 1 else ""
+    # The pipeline took the text for the start of a word, and may have put a space before it.
+    inner = [word for word in (words[0].removeprefix(cutter.space), *words[1:]) if word]
+    return (spelling.continuation_prefix or "") + inner[0] if len(inner) == 1 else ""
