@@ -37,7 +37,9 @@ def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Prog
     pipeline.model = models.Unigram() if recipe.kind == "unigram" else models.BPE()
     pipeline.train_from_iterator(_reported(corpus, progress), _trainer(recipe, room, characters.kept))
     model = _model(recipe, json.loads(pipeline.to_str())["model"], room, characters.kept)
-    return assembly.assemble(model, replace(provenance, notes=assembly.left_out_note(recipe, characters.left_out)))
+    return assembly.assemble(
+        model, replace(provenance, notes=assembly.left_out_note(recipe, characters.left_out) + provenance.notes)
+    )
 
 
 def _characters(corpus: Corpus, recipe: Recipe, room: int, progress: Progress) -> Characters:

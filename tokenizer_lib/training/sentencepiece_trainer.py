@@ -63,7 +63,9 @@ def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: P
     spaces = [normalizers.Prepend(SPACE_MARK), normalizers.Replace(" ", SPACE_MARK)]
     library.normalizer = normalizers.Sequence([*text_changes(recipe), *spaces])
     notes = assembly.left_out_note(recipe, characters.left_out) + _sampling_note(recipe, sample.stride)
-    return assembly.complete(library, replace(provenance, notes=notes), proto.SerializeToString(deterministic=True))
+    return assembly.complete(
+        library, replace(provenance, notes=notes + provenance.notes), proto.SerializeToString(deterministic=True)
+    )
 
 
 def _sample(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Sample:

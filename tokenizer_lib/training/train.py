@@ -11,13 +11,15 @@ from tokenizer_lib.recipe import SENTENCEPIECE_KINDS, Recipe
 from tokenizer_lib.recipe.checks import check_choice
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.choice import choose_recipe
-from tokenizer_lib.training.ladder import Ladder, RetrainingLadder
+from tokenizer_lib.training.counts import WordCounts, count_words
+from tokenizer_lib.training.ladder import Ladder, MergeLadder, RetrainingLadder, UnigramLadder, round_sizes
+from tokenizer_lib.wording import listed
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
 
 
 def train(
-    corpus: Iterable[str],
+    corpus: Iterable[str] | WordCounts,
     *,
     recipe: Recipe | PathLike | None = None,
     preset: str | None = None,
@@ -37,25 +39,49 @@ def train(
 
 
 def learn(
-    corpus: Iterable[str],
+    corpus: Iterable[str] | WordCounts,
     recipe: Recipe,
     *,
+    largest: int | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Ladder:
-    """Do the work that all sizes share. ``learn(corpus, recipe).at(size)`` is ``train`` at that size."""
+    """Do the work that all sizes share. ``learn(corpus, recipe).at(size)`` is ``train`` at that size.
+
+    With ``largest``, the round sizes up to that one are learnt in the same run, as a size curve needs them.
+    """
     engine = choose_engine(recipe, engine)
-    documents = as_corpus(corpus)
-    if not any(map(str.strip, documents)):
-        raise CorpusError("The corpus holds no text to learn from. Give it some.")
-    return RetrainingLadder(recipe, Provenance(engine=engine, corpus=documents.fingerprint()), documents)
+    if engine != "workbench":
+        return _on_library(corpus, recipe, engine, scheduler, progress)
+    if isinstance(corpus, WordCounts):
+        counts = corpus
+        counts.check_fits(recipe)
+    else:
+        counts = count_words(corpus, recipe, progress=progress, scheduler=scheduler)
+    provenance = Provenance(engine=engine, corpus=counts.fingerprint())
+    ladder = (UnigramLadder if recipe.kind == "unigram" else MergeLadder)(recipe, provenance, counts)
+    ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
+    return ladder
 
 
 def choose_engine(recipe: Recipe, engine: str | None) -> str:
-    able = ("sentencepiece",) if recipe.kind in SENTENCEPIECE_KINDS else ("tokenizers",)
+    able = ("sentencepiece",) if recipe.kind in SENTENCEPIECE_KINDS else ("workbench", "tokenizers")
     if engine is not None:
         check_choice("engine", engine, ENGINES)
         if engine not in able:
-            raise RecipeError(f"The {engine} engine cannot train {recipe.kind}. Pick {' or '.join(able)}.")
+            raise RecipeError(f"The {engine} engine cannot train {recipe.kind}. Pick {listed(able, 'or')}.")
     return engine or able[0]
+
+
+def _on_library(
+    corpus: Iterable[str] | WordCounts, recipe: Recipe, engine: str, scheduler: str | None, progress: Progress
+) -> Ladder:
+    if isinstance(corpus, WordCounts) or scheduler is not None:
+        unable = "cannot use a cluster" if scheduler is not None else "learns from text, not from word counts"
+        fix = "Use the workbench engine." if engine == "tokenizers" else "Pick char-bpe or unigram."
+        raise RecipeError(f"The trainer of {engine} {unable}. {fix}")
+    documents = as_corpus(corpus)
+    if not any(map(str.strip, documents)):
+        raise CorpusError("The corpus holds no words to learn from. Give one with some text in it.")
+    return RetrainingLadder(recipe, Provenance(engine=engine, corpus=documents.fingerprint(progress)), None, documents)

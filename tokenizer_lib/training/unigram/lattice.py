@@ -1,0 +1,117 @@
+"""Every way to spell the distinct words with a set of pieces. ``kernels`` explains the layout."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib import settings
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.unigram import kernels
+from tokenizer_lib.training.unigram.kernels import LONGEST_WORD, NONE, WALL, Floats, Ints, Pieces
+
+# Sums are taken shard by shard, and the shards follow from the text alone, so any number of cores gives the same sums.
+_SHARD_SYMBOLS = 100_000
+_MOST_SHARDS = 8
+
+
+@dataclass(frozen=True)
+class Lattice:
+    alphabet: tuple[str, ...]
+    symbols: Ints
+    weights: NDArray[np.float32]
+    longest: Ints
+    pieces: Pieces
+    seeds: Ints
+    """The number that each piece had among the seeds."""
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def keeping(self, kept: NDArray[np.bool_]) -> "Lattice":
+        """The lattice of some of the pieces. The characters must be among them."""
+        numbers = np.full(len(self) + 1, NONE, np.int32)  # the last one takes NONE to NONE
+        kernels.renumber(self.pieces.shorter, kept, numbers)
+        shorter, lengths, starts = (column[kept] for column in self.pieces)
+        pieces = Pieces(numbers[shorter], lengths, starts)
+        return replace(self, longest=numbers.take(self.longest), pieces=pieces, seeds=self.seeds[kept])
+
+    def expected_counts(self, chances: Floats) -> Floats:
+        most_edges = LONGEST_WORD * int(self.pieces.lengths.max())
+
+        def count(shard: slice) -> Floats:
+            counts, by_place = np.zeros(len(self)), np.zeros((3, LONGEST_WORD + 2))
+            firsts, pieces = np.empty(LONGEST_WORD + 2, np.int32), np.empty(most_edges, np.int32)
+            edges = kernels.Edges(by_place[0], by_place[1], by_place[2], firsts, pieces, np.empty(most_edges))
+            kernels.add_expected_counts(self.longest[shard], self.weights[shard], self.pieces, chances, edges, counts)
+            return counts
+
+        shards = self._shards()
+        if len(shards) == 1:
+            return count(shards[0])
+        with ThreadPoolExecutor(settings.current().cores, "unigram") as pool:
+            return sum(pool.map(count, shards), np.zeros(len(self)))
+
+    def next_best(self, scores: Floats) -> Floats:
+        """The score of each piece's best split. A character has none."""
+        found = np.full(len(self), -np.inf)
+        kernels.score_next_best(self.longest, self.pieces, scores, np.empty(LONGEST_WORD + 1), found)
+        return found
+
+    def spelt(self, pieces: NDArray[np.intp]) -> list[str]:
+        """The text of pieces that are longer than a character."""
+        lengths = self.pieces.lengths[pieces]
+        ends = np.cumsum(lengths)
+        places = np.repeat(self.pieces.starts[pieces] - (ends - lengths), lengths) + np.arange(lengths.sum())
+        text = _code_points(self.alphabet)[self.symbols[places]].tobytes().decode("utf-32-le")
+        return [text[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+    def _shards(self) -> list[slice]:
+        last = len(self.symbols) - 1
+        shards = min(1 + last // _SHARD_SYMBOLS, _MOST_SHARDS)
+        near = [last * shard // shards for shard in range(shards + 1)]
+        walls = [place + int(np.argmax(self.symbols[place : place + LONGEST_WORD + 1] == WALL)) for place in near]
+        return [slice(start, end + 1) for start, end in pairwise(walls)]
+
+
+def seeded(counts: WordCounts, alphabet: Sequence[str], most_length: int, least_count: int) -> tuple[Lattice, Floats]:
+    """The lattice of the characters and the seeds, and how often each seed occurs."""
+    symbols, weights = _walled(counts, alphabet)
+    places = np.flatnonzero(symbols != WALL).astype(np.int32)
+    characters = len(alphabet)
+    most = characters + 2 * len(places)  # the size of a suffix tree; pages that stay untouched cost nothing
+    pieces, occurrences = Pieces(*np.empty((3, most), np.int32)), np.empty(most)
+    pieces.shorter[:characters], pieces.lengths[:characters], pieces.starts[:characters] = NONE, 1, 0
+    occurrences[:characters] = np.bincount(symbols + 1, weights, characters + 1)[1:]
+    by_symbol = np.zeros((2, characters + 1), np.int32)
+    stack = np.empty((min(characters * most_length, len(places)) + 1, 4), np.int32)
+    groups = kernels.Groups(places, np.empty_like(places), np.empty_like(places), by_symbol[0], by_symbol[1], stack)
+    longest = np.full(len(symbols), NONE, np.int32)
+    limits = (characters, most_length, float(least_count))
+    found = kernels.find_seeds(symbols, weights, limits, groups, pieces, occurrences, longest)
+    pieces = Pieces(*(column[:found] for column in pieces))
+    seeds = np.arange(found, dtype=np.int32)
+    return Lattice(tuple(alphabet), symbols, weights, longest, pieces, seeds), occurrences[:found]
+
+
+def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, NDArray[np.float32]]:
+    """Walls go around each word, into long words, and in place of characters that have no entry."""
+    codes, offsets = counts.characters()
+    if len(codes) + len(offsets) > 2**30:
+        raise CorpusError("Unigram cannot hold over a billion characters of distinct words. Train on a sample.")
+    symbol_of = np.full(0x110000, WALL, np.int32)
+    symbol_of[_code_points(alphabet)] = np.arange(len(alphabet))
+    long_words = np.flatnonzero(np.diff(offsets) > LONGEST_WORD)
+    inner = [np.arange(offsets[word] + LONGEST_WORD, offsets[word + 1], LONGEST_WORD) for word in long_words]
+    walls = np.sort(np.concatenate([offsets, *inner]))
+    symbols = np.insert(symbol_of[codes], walls, WALL)
+    part_counts = counts.counts[np.searchsorted(offsets, walls[:-1], "right") - 1]
+    return symbols, np.repeat(np.append(part_counts, 0).astype(np.float32), np.append(np.diff(walls) + 1, 1))
+
+
+def _code_points(alphabet: Sequence[str]) -> Ints:
+    return np.array([ord(character) for character in alphabet], np.int32)
