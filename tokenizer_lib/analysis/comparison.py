@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from tokenizer_lib.analysis.glossary import SCORES
 from tokenizer_lib.analysis.reachability import unreachable_ids
 from tokenizer_lib.analysis.scoring import formulas
 from tokenizer_lib.analysis.scoring.formulas import ratio
-from tokenizer_lib.analysis.scoring.inputs import Tokenizers, by_name, fair_text
+from tokenizer_lib.analysis.scoring.inputs import FairText, Tokenizers, by_name, fair_text
 from tokenizer_lib.analysis.scoring.tally import Tally, tally
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
@@ -46,6 +47,11 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
+        return " ".join(self.sentences)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """The verdict: first who ranks best, then the catch of each one that needs fewer tokens."""
         return findings.verdict(self.scores, self.scope, self.saving)
 
     def saving(self, name: str, against: str) -> Saving:
@@ -103,15 +109,27 @@ def full_comparison(
 ) -> Comparison:
     """``compare``, with the verdict, the notes and each document's length beside the table."""
     named = by_name(tokenizers)
+    text = fair_text(named, texts, held_out=held_out)
+    return compare_on(named, text, baseline=baseline, context_length=context_length, basic=basic, progress=progress)
+
+
+def compare_on(
+    named: Mapping[str, Tokenizer],
+    text: FairText,
+    *,
+    baseline: str | None = None,
+    context_length: int = DEFAULT_CONTEXT_LENGTH,
+    basic: bool = False,
+    progress: Progress = silent,
+) -> Comparison:
     baseline = next(iter(named)) if baseline is None else baseline
     if baseline not in named:
         raise WorkbenchError(f"The baseline {baseline!r} is not among those compared. Pick {listed(named, 'or')}.")
     if context_length < 1:
         raise WorkbenchError(f"A context length is at least 1 token, but {context_length} was given. Raise it.")
-    text = fair_text(named, texts, held_out=held_out)
     totals = tally(named, text.corpus, progress)
     agreement = _agreement(totals)
-    rows = {name: _basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
+    rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
     for name, tokenizer in () if basic else named.items():
         progress(Step(f"Checking the vocabulary of {name}"))
         rows[name] |= _further_scores(tokenizer, name, totals) | _length_scores(totals, name, baseline, context_length)
@@ -132,7 +150,7 @@ def ranked(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     return table[[column for column in SCORES if column in table]]
 
 
-def _basic_scores(tokenizer: Tokenizer, name: str, totals: Tally) -> dict[str, Any]:
+def basic_scores(tokenizer: Tokenizer, name: str, totals: Tally) -> dict[str, Any]:
     own = totals.tokenizers[name]
     tokens = int(own.lengths.sum())
     lost_share = own.lost_characters / max(totals.visible_characters, 1)

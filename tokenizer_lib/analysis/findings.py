@@ -25,7 +25,7 @@ def treatment(row: Mapping[str, Any]) -> str:
     return f"changes text ({row['changes']})" if row["changes"] else "changes text"
 
 
-def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> str:
+def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
     """The best against the next that needs no fewer tokens, and then the catch of those that need fewer."""
     best = scores.iloc[0]
     cheaper = scores[scores["tokens"] < best["tokens"]]
@@ -35,13 +35,17 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     else:
         claim = _margin(saving(best.name, others.index[0]), others.index[0])
     sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
-    sentences += [f"{name} needs fewer tokens, but {treatment(row)}." for name, row in cheaper.iterrows()]
-    return " ".join(sentences)
+    for name, row in cheaper.iterrows():
+        fewer = percent(1 - row["tokens"] / best["tokens"])
+        sentences.append(f"{name} needs {fewer} fewer tokens than {best.name}, but {treatment(row)}.")
+    return sentences
 
 
 def notes(totals: Tally) -> Iterator[str]:
-    yield from _floor_notes(totals)
+    yield from torn_word_notes(totals)
     for name, own in totals.tokenizers.items():
+        if 0 < own.lengths.sum() <= (1 + _NEAR_FLOOR) * own.pre_tokens and not own.lost_characters:
+            yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
         if own.specials_matched:
             yield (
                 f"{name} matched a special token in the text {counted(own.specials_matched, 'time')}. Its model holds "
@@ -62,14 +66,12 @@ def _margin(saving: Saving, rival: str) -> str:
     return f"{claim} (95% interval {saving.low:.1%} to {saving.high:.1%})"
 
 
-def _floor_notes(totals: Tally) -> Iterator[str]:
+def torn_word_notes(totals: Tally) -> Iterator[str]:
+    """Why Hindi hits a floor under gpt2's pattern. Tokenizers with the same floor share a note."""
     torn: dict[int, list[str]] = {}
     for name, own in totals.tokenizers.items():
-        tokens = int(own.lengths.sum())
         if own.cuts_at_marks > _MANY_CUTS_AT_MARKS * own.pre_tokens:
             torn.setdefault(own.pre_tokens, []).append(name)
-        elif 0 < tokens <= (1 + _NEAR_FLOOR) * own.pre_tokens and not own.lost_characters:
-            yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
     for floor, names in torn.items():
         parts = totals.tokenizers[names[0]].word_cut_at_marks
         yield (

@@ -1,6 +1,5 @@
 """What each column means, in plain words. The page, the report and the terminal all take their words from here."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,11 +10,6 @@ class Score(NamedTuple):
     title: str
     meaning: str
     spell: Callable[[Any], str] = str
-
-    def shown(self, value: Any) -> str:
-        """A value as people read it. One that is not known is a dash."""
-        unknown = value is None or (isinstance(value, float) and math.isnan(value)) or value == ""
-        return "–" if unknown else self.spell(value)
 
 
 def _whole(number: float) -> str:
@@ -64,7 +58,7 @@ SCORES = {
                             "an unused entry is not a useless one.", percent),
     "unreachable": Score("Unreachable", "Entries that no text at all encodes to, added tokens and byte pieces aside.",
                          _whole),
-    "boundary_agreement": Score("Agreement", "How far the cuts inside words are the baseline's cuts, as an F1 score "
+    "boundary_agreement": Score("Agreement", "How far two tokenizers cut words in the same places, as an F1 score "
                                 "from 0 to 1. Word edges are left out, since all agree on them.", _decimal),
     "median_length": Score("Median length", "Half of the documents take at most this many tokens.", _whole),
     "p95_length": Score("95% length", "95 documents in 100 take at most this many tokens.", _whole),
@@ -75,21 +69,23 @@ SCORES = {
                               "it as a piece and matches it all the same: this many times.", _whole),
     "premium": Score("Premium", "A language's tokens divided by those of the reference language, for the same "
                      "sentences. Left out when over 10% of either text is lost.", lambda value: f"{value:.2f}×"),
-    "worst_premium": Score("Highest premium", "The premium of the language that costs most.",
+    "worst_language": Score("Costliest language", "The language with the highest premium."),
+    "worst_premium": Score("Its premium", "The premium of the language that costs most.",
                            lambda value: f"{value:.2f}×"),
-    "worst_language": Score("Costliest language", "The language with the most tokens."),
     "gini": Score("Gini", "How unequally the languages are charged: 0 if all cost the same. It depends on the set of "
                   "languages, and is left out when one of them has no premium.", lambda value: f"{value:.3f}"),
     "languages_lost": Score("Languages lost", "Languages of which over 10% of the characters are lost."),
     "occurrences": Score("Occurrences", "How often it stands in the text.", _whole),
     "extra_tokens": Score("Extra tokens", "What all its occurrences cost beyond one token each.", _whole),
-    "gain": Score("Tokens saved", "The tokens that the cheaper tokenizer saves here.", _whole),
+    "tokens_each": Score("Tokens each", "What one occurrence costs where it stands, on average.",
+                         lambda value: f"{value:.1f}"),
+    "lost_characters": Score("Lost characters", "Characters that no id brings back, over all its occurrences.", _whole),
+    "gain": Score("Tokens saved", "What the first tokenizer saves over the second. Below zero, the second is cheaper.",
+                  lambda value: f"{value:+,}".replace("-", "−") if value else "0"),
+    "catch": Score("Catch", "What the cheaper tokenizer does to this text, if it does not bring it back exactly."),
     "shared": Score("Shared entries", "Entries that stand for the same bytes in both vocabularies, however each spells "
                     "a space. Special tokens are left out.", _whole),
-    "jaccard": Score("Overlap", "The shared entries as a share of all the entries that either vocabulary has.", percent),
+    "share_of_first": Score("Of the first", "Shared entries as a share of the first vocabulary.", percent),
+    "share_of_second": Score("Of the second", "Shared entries as a share of the second vocabulary.", percent),
+    "jaccard": Score("Overlap", "Shared entries as a share of all that either vocabulary has.", percent),
 }  # fmt: skip
-
-
-def score_of(column: str) -> Score:
-    """A column that is no score, such as a word, is titled by its name and shown as it is."""
-    return SCORES.get(column) or Score(column.replace("_", " ").capitalize(), "")

@@ -1,10 +1,10 @@
 """What callers hand in: the tokenizers by name, and the part of a corpus on which they can be judged fairly."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tokenizer_lib.corpus import Corpus, as_corpus, held_out_again
-from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
 
@@ -39,13 +39,15 @@ def by_name(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
     return named
 
 
+def check_top(top: int) -> None:
+    if top < 1:
+        raise WorkbenchError(f"The top {top} rows were asked for. Ask for at least 1.")
+
+
 def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held_out: bool = True) -> FairText:
     """All of ``texts``, or only their held-out part if they are what a tokenizer trained on."""
     corpus = as_corpus(texts)
-    if not any(tokenizer.provenance.corpus for tokenizer in tokenizers.values()):
-        return FairText(corpus, corpus.unit)
-    fingerprint = corpus.fingerprint()
-    rules = {name: one.provenance.holdout for name, one in tokenizers.items() if _learnt(one, fingerprint)}
+    rules = {name: tokenizers[name].provenance.holdout for name in trained_on(tokenizers, corpus)}
     if not rules:
         return FairText(corpus, corpus.unit)
     rule = next(filter(None, rules.values()), None) if held_out else None
@@ -58,8 +60,10 @@ def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held
     return FairText(as_corpus(held_out_again(corpus, rule)), f"held-out {corpus.unit}", tuple(notes))
 
 
-def _learnt(tokenizer: Tokenizer, fingerprint: Mapping[str, Any]) -> bool:
-    return bool((tokenizer.provenance.corpus or {}).get("sha256") == fingerprint["sha256"])
+def trained_on(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> list[str]:
+    """The names of those that were made from this very corpus. It is read only if any of them could be."""
+    learnt = {name: one.provenance.corpus for name, one in tokenizers.items() if one.provenance.corpus}
+    return [name for name, known in learnt.items() if known.get("sha256") == corpus.fingerprint()["sha256"]]
 
 
 def _flattered(names: Iterable[str]) -> str:

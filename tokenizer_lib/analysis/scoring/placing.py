@@ -1,5 +1,6 @@
 """Encode a portion of stretches, and lay its tokens out as arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -7,7 +8,7 @@ from operator import attrgetter, ne
 
 import numpy as np
 
-from tokenizer_lib.analysis.scoring.characters import Flags, Numbers, edges_of
+from tokenizer_lib.analysis.scoring.characters import Flags, Numbers, edges_of, sums_between, times_covered
 from tokenizer_lib.analysis.scoring.safe_cuts import ANCHOR
 from tokenizer_lib.analysis.scoring.stretches import Portion
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
@@ -61,7 +62,17 @@ class Placer:
         anchor, *decoded = self.tokenizer.library.decode_batch([anchor_ids, *rows], skip_special_tokens=False)
         return np.fromiter(map(ne, decoded, self._anchored(portion, anchor)), bool, len(rows))
 
-    def segments(self, portion: Portion, placed: Placed, stretch: int) -> list[Segment]:
+    def doubtful_splits(self, portion: Portion, placed: Placed) -> Iterator[tuple[int, list[Segment]]]:
+        """The stretches with an unknown id, a special id or a character that no token covers. No other loses text."""
+        texts = portion.texts
+        odd_ids = [token_id for token_id in (*self.special_ids, self.tokenizer.unknown_id) if token_id is not None]
+        doubtful = sums_between(np.isin(placed.ids, odd_ids), placed.edges) > 0
+        uncovered = texts.visible & (times_covered(placed.starts, placed.ends, len(texts.codes)) == 0)
+        doubtful[texts.text_at(np.flatnonzero(uncovered))] = True
+        for stretch in np.flatnonzero(doubtful).tolist():
+            yield stretch, self._segments(portion, placed, stretch)
+
+    def _segments(self, portion: Portion, placed: Placed, stretch: int) -> list[Segment]:
         tokens, origin = slice(*placed.edges[stretch : stretch + 2]), portion.texts.edges[stretch]
         ids = placed.ids[tokens].tolist()
         offsets = zip((placed.starts[tokens] - origin).tolist(), (placed.ends[tokens] - origin).tolist(), strict=True)

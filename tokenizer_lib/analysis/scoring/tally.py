@@ -14,7 +14,6 @@ from tokenizer_lib.analysis.scoring.characters import (
     Flags,
     Numbers,
     Texts,
-    sums_between,
     times_covered,
 )
 from tokenizer_lib.analysis.scoring.placing import Placed, Placer
@@ -22,9 +21,10 @@ from tokenizer_lib.analysis.scoring.safe_cuts import SafeCuts, can_cut
 from tokenizer_lib.analysis.scoring.stretches import Portion, Stretches, in_blocks
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 
+NO_TEXT = "There is no text to score. Give a corpus with at least one document that is not empty."
 _SHORT_WORD = 8
 
 
@@ -59,8 +59,8 @@ class TokenizerTally:
         self.pre_tokens += int(weights[placed.opens_pre_token].sum())
         self.split_words += int(repeats[texts.text_at(texts.word_starts[_tokens_in_words(texts, placed) > 1])].sum())
         self._add_cuts_at_marks(portion, placed)
-        for stretch in _doubtful_stretches(placer, texts, placed):
-            segments, times = placer.segments(portion, placed, stretch), int(repeats[stretch])
+        for stretch, segments in placer.doubtful_splits(portion, placed):
+            times = int(repeats[stretch])
             self.lost_characters += times * sum(segment.lost_characters for segment in segments)
             self.specials_matched += times * sum(segment.status == "special" for segment in segments)
 
@@ -156,8 +156,13 @@ def tally(
                     cuts[name] = stretches.by_character(inner_cuts)
         totals.add_cuts(cuts)
     if not totals.characters:
-        raise CorpusError("There is no text to score. Give a corpus with at least one document that is not empty.")
+        raise CorpusError(NO_TEXT)
     return totals
+
+
+def id_counts(tokenizer: Tokenizer, corpus: Corpus, progress: Progress = silent) -> Numbers:
+    """How often each id occurs."""
+    return tally({"": tokenizer}, corpus, progress).tokenizers[""].id_counts
 
 
 def _tokens_in_words(texts: Texts, placed: Placed) -> Numbers:
@@ -172,13 +177,3 @@ def _cuts_inside_words(texts: Texts, placed: Placed) -> Flags:
     cuts[placed.starts[1:][placed.starts[1:] >= placed.ends[:-1]]] = True
     cuts[placed.starts[:1]] = True
     return cuts[:-1] & texts.inside_word
-
-
-def _doubtful_stretches(placer: Placer, texts: Texts, placed: Placed) -> list[int]:
-    """Those with an unknown id, a special id or a visible character that no token covers. No other can lose text."""
-    odd_ids = [token_id for token_id in (*placer.special_ids, placer.tokenizer.unknown_id) if token_id is not None]
-    doubtful = sums_between(np.isin(placed.ids, odd_ids), placed.edges) > 0
-    uncovered = texts.visible & (times_covered(placed.starts, placed.ends, len(texts.codes)) == 0)
-    doubtful[texts.text_at(np.flatnonzero(uncovered))] = True
-    stretches: list[int] = np.flatnonzero(doubtful).tolist()
-    return stretches

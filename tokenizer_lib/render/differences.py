@@ -1,0 +1,133 @@
+"""Why tokenizers differ, and the words that each splits worst. Every word and document opens in the token view."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from markupsafe import Markup
+
+from tokenizer_lib.analysis.differences import Differences
+from tokenizer_lib.analysis.glossary import SCORES
+from tokenizer_lib.analysis.scoring.formulas import LOSES_TEXT
+from tokenizer_lib.render.charts import Bar, bar_chart
+from tokenizer_lib.render.html import badge, folded, heading, hint, joined, lead, plain
+from tokenizer_lib.render.token_view import token_view
+from tokenizer_lib.render.visible import with_visible_whitespace
+from tokenizer_lib.wording import counted, percent
+from tokenizer_lib.workflows.splits import SplitRow
+from tokenizer_lib.workflows.studies import Study, shown_documents
+
+_LABEL_CHARACTERS = 40
+
+
+def word_label(word: str) -> str:
+    """Spacing is made visible, and a long run is cut short."""
+    return _shortened(with_visible_whitespace(word))
+
+
+def overlap_sentence(differences: Differences) -> str:
+    row = differences.overlap.iloc[0]
+    return (
+        f"The vocabularies share {counted(int(row['shared']), 'entry', 'entries')}: {percent(row['share_of_first'])} "
+        f"of {differences.first} and {percent(row['share_of_second'])} of {differences.second}."
+    )
+
+
+def explanation_html(study: Study) -> Markup:
+    """The first pair is open, and so is the only tokenizer's list of words."""
+    parts: list[str] = []
+    if study.differences:
+        first, *others = study.differences
+        parts += [heading("Why they differ"), _differences_html(study, first)]
+        parts += [folded(f"{one.first} against {one.second}", _spaced(_differences_html(study, one))) for one in others]
+    parts += [heading("Words that are split worst"), hint("By the tokens that they cost beyond one each.")]
+    for name, words in study.costly_words.items():
+        listing = _costly_html(study, name, words)
+        parts.append(folded(f"Words that {name} splits worst", listing) if study.differences else listing)
+    return joined(parts)
+
+
+def _differences_html(study: Study, differences: Differences) -> Markup:
+    pair = (differences.first, differences.second)
+    colours = [study.sources.index.get_loc(name) for name in pair]
+    kinds = [
+        (
+            f"Tokens spent on {kind}",
+            [
+                Bar(name, tokens, f"{tokens:,}", colour)
+                for name, tokens, colour in zip(pair, row[["tokens_first", "tokens_second"]], colours, strict=True)
+            ],
+        )
+        for kind, row in differences.kinds.iterrows()
+        if row["occurrences"]
+    ]
+    sides = [_side_html(study, differences, side, colour) for side, colour in enumerate(colours)]
+    return joined(
+        [
+            lead(*differences.sentences),
+            Markup('<div class="tw-sides">{}</div>').format(joined(sides)),
+            folded("Words, numbers, punctuation and spacing", bar_chart(kinds)),
+            hint(f"{overlap_sentence(differences)} {SCORES['shared'].meaning}"),
+        ]
+    )
+
+
+def _side_html(study: Study, differences: Differences, side: int, colour: int) -> Markup:
+    pair, sign = (differences.first, differences.second), -1 if side else 1
+    documents = shown_documents(differences)
+    lists = []
+    for title, table, text_column in (("Words", differences.words, "example"), ("Documents", documents, "text")):
+        entries = [
+            _entry(
+                word_label(key) if title == "Words" else _shortened(" ".join(row["text"].split())),
+                row["catch"],
+                abs(row["gain"]) / table["gain"].abs().max(),
+                f"{abs(row['gain']):,}",
+                study.rows(row[text_column], pair),
+                f"It stands {counted(row['occurrences'], 'time')} in the text."
+                if title == "Words"
+                else f"Document {key:,} takes {row['tokens_first']:,} and {row['tokens_second']:,} tokens.",
+            )
+            for key, row in table[table["gain"] * sign > 0].iterrows()
+        ]
+        lists.append(_listing(f"{title} where {pair[side]} gains", "Tokens saved", entries, colour, "There are none."))
+    return Markup("<div>{}</div>").format(joined(lists))
+
+
+def _costly_html(study: Study, name: str, words: pd.DataFrame) -> Markup:
+    waste = words["extra_tokens"] + words["lost_characters"]
+    entries = [
+        _entry(
+            _shortened(row["pieces"]),
+            LOSES_TEXT if row["lost_characters"] else "",
+            waste[word] / waste.max(),
+            f"{waste[word]:,}",
+            study.rows(row["example"], [name]),
+            f"“{word_label(word)}” stands {counted(row['occurrences'], 'time')} in the text, "
+            f"at {row['tokens_each']:.1f} tokens each.",
+        )
+        for word, row in words.iterrows()
+    ]
+    cost = "Extra tokens" + " and lost characters" * bool(words["lost_characters"].any())
+    return _listing("Word", cost, entries, study.sources.index.get_loc(name), "Every word is one token.")
+
+
+def _listing(title: str, unit: str, entries: Sequence[Markup], colour: int, if_empty: str) -> Markup:
+    return Markup('<div class="tw-listing tw-s{}"><p><b>{}</b><span>{}</span></p>{}</div>').format(
+        colour % 6, plain(title), unit, joined(entries) or hint(if_empty)
+    )
+
+
+def _entry(label: str, catch: str, share: float, amount: str, rows: Sequence[SplitRow], remark: str) -> Markup:
+    mark = badge(catch, "bad" if catch == LOSES_TEXT else "warn") if catch else ""
+    return Markup(
+        '<details class="tw-entry"><summary><span><bdi>{}</bdi> {}</span>'
+        '<span class="tw-meter" style="--share:{:.3f}"></span><span>{}</span></summary>{}</details>'
+    ).format(plain(label), mark, share, amount, _spaced(hint(remark) + token_view(rows)))
+
+
+def _spaced(content: Markup) -> Markup:
+    return Markup('<div class="tw">{}</div>').format(content)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LABEL_CHARACTERS else text[: _LABEL_CHARACTERS - 1] + "…"

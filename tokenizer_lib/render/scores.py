@@ -1,0 +1,109 @@
+"""A comparison's scores as a sentence, a picture and tables."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from tokenizer_lib.analysis.comparison import Comparison
+from tokenizer_lib.analysis.findings import treatment
+from tokenizer_lib.analysis.glossary import SCORES
+from tokenizer_lib.analysis.scoring.formulas import EXACT
+from tokenizer_lib.render.charts import Axis, Bar, Line, bar_chart, line_chart
+from tokenizer_lib.render.html import fidelity_badge, folded, hint, joined, lead, notice, plain
+from tokenizer_lib.render.tables import Column, records, table_html
+from tokenizer_lib.wording import percent
+
+
+def columns(*keys: str) -> list[Column]:
+    """Scores get their title, format and meaning from the glossary. Any other key is titled by its name."""
+    return [_column(key) for key in keys]
+
+
+def _column(key: str) -> Column:
+    if key not in SCORES:
+        return Column(key, key.replace("_", " ").capitalize())
+    score = SCORES[key]
+    badge = (lambda row: fidelity_badge(row[key])) if key == "fidelity" else None
+    return Column(key, score.title, lambda value: "–" if value == "" else score.spell(value), score.meaning, badge)
+
+
+def turned(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Column]]:
+    """A row for each score and a column for each tokenizer, as text. There are too many scores to stand side by side."""
+    by_tokenizer = {str(place): record for place, record in enumerate(records(scores))}
+    rows = [
+        {"key": one.key, "score": one.title, **{place: one.text(record) for place, record in by_tokenizer.items()}}
+        for one in columns(*scores.columns)
+    ]
+    return pd.DataFrame(rows), [Column("score", "Score"), *map(Column, by_tokenizer, scores.index)]
+
+
+def scores_table(scores: pd.DataFrame) -> Markup:
+    """Every column of a table from ``compare``, each explained under its name."""
+    table, (_, *tokenizers) = turned(scores)
+
+    def explained(row: Mapping[str, Any]) -> Markup:
+        return Markup("<b>{}</b><small>{}</small>").format(row["score"], SCORES[row["key"]].meaning)
+
+    def value(one: Column) -> Column:
+        return Column(
+            one.key,
+            one.title,
+            html=lambda row: fidelity_badge(row[one.key]) if row["key"] == "fidelity" else plain(row[one.key]),
+        )
+
+    shown = [Column("score", "Score", html=explained), *map(value, tokenizers)]
+    return Markup('<div class="tw-scores tw-whole">{}</div>').format(table_html(table, shown, label="All scores"))
+
+
+def notices(notes: Iterable[str]) -> Markup:
+    return joined(map(notice, notes))
+
+
+def comparison_html(comparison: Comparison, order: Iterable[str]) -> Markup:
+    """``order`` gives each tokenizer its colour."""
+    scores, colours = comparison.scores, list(order)
+    bars = [
+        Bar(name, row["tokens"], _bar_text(row), colours.index(name), hatched=row["fidelity"] != EXACT)
+        for name, row in scores.iterrows()
+    ]
+    several = len(scores) > 1
+    against = f"Savings and agreement are against {comparison.baseline}. " * several
+    context = f"The context length is {comparison.context_length:,} tokens."
+    return joined(
+        [
+            lead(*comparison.sentences),
+            bar_chart([("Tokens, fewer is better", bars)]),
+            notices(comparison.notes),
+            folded("All scores, and what they mean", hint(against + context), scores_table(scores)),
+            folded("Document lengths", _lengths_html(comparison, colours)),
+            folded("Agreement on where to cut", _agreement_html(comparison.agreement)) if several else "",
+        ]
+    )
+
+
+def _bar_text(row: Mapping[str, Any]) -> str:
+    return f"{row['tokens']:,}, {EXACT if row['fidelity'] == EXACT else treatment(row).partition(' (')[0]}"
+
+
+def _lengths_html(comparison: Comparison, order: list[str]) -> Markup:
+    shares = comparison.length_distribution()
+    shares = shares.iloc[:-1] if len(shares) > 2 and shares.index[-1] > 1.2 * shares.index[-2] else shares
+    chart = line_chart(
+        [Line(name, list(shares[name].items())) for name in order],
+        Axis("Tokens in a document", from_zero=True),
+        Axis("Documents that fit", from_zero=True, format=lambda share: f"{share:.0%}"),
+        label="The share of documents that fit in each number of tokens",
+    )
+    title = f"Over {comparison.context_length:,} tokens"
+    shown = [*columns("tokenizer", "median_length", "p95_length", "max_length")]
+    shown.append(Column("over_context_share", title, percent, SCORES["over_context_share"].meaning))
+    return chart + table_html(comparison.scores, shown, label="Document lengths")
+
+
+def _agreement_html(agreement: pd.DataFrame) -> Markup:
+    places = [str(place) for place in range(len(agreement))]
+    shown = [*columns("tokenizer"), *map(Column, places, agreement.columns)]
+    meaning = SCORES["boundary_agreement"].meaning
+    return hint(meaning) + table_html(agreement.set_axis(places, axis=1), shown, label="Boundary agreement")
