@@ -89,13 +89,13 @@ class Job(Generic[T]):
             if self._outcome:
                 return ready
             self._worker, self._started = worker, time.monotonic()
-        message = None
+        message: Step | Outcome | None = None
         if ready or worker.wait_until_ready():
             worker.send(self._request)
             while isinstance(message := worker.receive(self._request), Step):
                 self._step = message
         with self._lock:
-            self._outcome = self._outcome or message
+            self._outcome = self._outcome or cast(Outcome | None, message)
         ready_again = message is not None and worker.reusable and worker.wait_until_ready()
         with self._lock:
             killed, self._worker = self._worker is None, None

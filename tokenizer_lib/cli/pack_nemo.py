@@ -1,0 +1,85 @@
+"""The flags of NeMo 1.x's ``create_tarred_parallel_dataset.py``, so that its commands run as they are."""
+
+from dataclasses import make_dataclass
+from typing import Annotated, Any
+
+import typer
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.recipe import KINDS
+from tokenizer_lib.wording import listed
+
+_SIDES = {"encoder": "src", "decoder": "tgt"}
+_OF_A_SIDE = {
+    "vocab_size": ("vocab_size", int),
+    "coverage": ("coverage", float),
+    "bpe_dropout": ("dropout", float),
+    "r2l": ("right_to_left", bool),
+    "legacy": ("add_missing_tokens", bool),
+}
+# NeMo's spelling, our name and the type. --clean and --coverage are spelt alike.
+_RENAMED: dict[str, tuple[str, type]] = {
+    "src_fname": ("src", str),
+    "tgt_fname": ("tgt", str),
+    "out_dir": ("out", str),
+    "shared_tokenizer": ("shared_tokenizer", bool),
+    "tar_file_prefix": ("prefix", str),
+    "max_seq_length": ("max_length", int),
+    "min_seq_length": ("min_length", int),
+    "tokens_in_batch": ("tokens_per_batch", int),
+    "lines_per_dataset_fragment": ("lines_per_fragment", int),
+    "num_batches_per_tarfile": ("batches_per_shard", int),
+    "n_preproc_jobs": ("jobs", int),
+    "byte_fallback": ("byte_fallback", bool),
+    "split_digits": ("split_digits", bool),
+    "no_split_by_whitespace": ("merge_across_spaces", bool),
+    "bpe_dropout": ("dropout", float),
+    **{
+        f"{coder}_tokenizer_{theirs}": (f"{side}_{ours}", kind)
+        for coder, side in _SIDES.items()
+        for theirs, (ours, kind) in _OF_A_SIDE.items()
+    },
+}
+_CHOOSING = [f"{coder}_{name}" for coder in _SIDES for name in ("model_name", "tokenizer_model", "tokenizer_name")]
+_TYPES: dict[str, Any] = {flag: kind for flag, (_, kind) in _RENAMED.items()} | dict.fromkeys(_CHOOSING, str)
+
+NemoFlags = make_dataclass(
+    "NemoFlags",
+    [
+        (f"nemo_{flag}", Annotated[kind | None, typer.Option(f"--{flag}", hidden=True)], None)  # type: ignore[misc]
+        for flag, kind in _TYPES.items()
+    ],
+    frozen=True,
+)
+
+
+def with_nemo_flags(ours: dict[str, Any], nemo: object) -> tuple[dict[str, Any], list[str]]:
+    """All options under our names, and what the user should be told about the translation."""
+    given = {flag: value for flag in _TYPES if (value := getattr(nemo, f"nemo_{flag}")) is not None}
+    translated = [(flag, name, given[flag]) for flag, (name, _) in _RENAMED.items() if flag in given]
+    for coder, side in _SIDES.items():
+        translated += _chosen_tokenizer(given, coder, side)
+    options = {name: value for name, value in ours.items() if value is not None}
+    for flag, name, value in translated:
+        if options.setdefault(name, value) != value:
+            raise WorkbenchError(f"--{flag} and --{name.replace('_', '-')} set the same thing, and differ. Give one.")
+    asks_for_yttm = any(given.get(f"{coder}_tokenizer_name") == "yttm" for coder in _SIDES)
+    return options, ["YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE."] * asks_for_yttm
+
+
+def _chosen_tokenizer(given: dict[str, Any], coder: str, side: str) -> list[tuple[str, str, Any]]:
+    name_flag, file_flag, hub_flag = f"{coder}_tokenizer_name", f"{coder}_tokenizer_model", f"{coder}_model_name"
+    library = given.get(name_flag, "sentencepiece")
+    # As in NeMo, the library's name says which of the two counts when both are given.
+    pretrained = library in ("huggingface", "megatron")
+    for flag in (hub_flag, file_flag) if pretrained else (file_flag, hub_flag):
+        if given.get(flag, "None") != "None":
+            return [(flag, f"{side}_tokenizer", given[flag])]
+    if pretrained:
+        raise WorkbenchError(f"--{name_flag} {library} needs a pretrained model. Give its Hub id with --{hub_flag}.")
+    if library in ("sentencepiece", "yttm"):
+        return []
+    if library not in KINDS:
+        choices = listed(["sentencepiece", "yttm", "huggingface", *KINDS], "or")
+        raise WorkbenchError(f"--{name_flag} is {library!r}. Pick {choices}.")
+    return [(name_flag, f"{side}_kind", library)]

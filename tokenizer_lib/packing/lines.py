@@ -1,0 +1,104 @@
+"""Two files whose lines belong together, streamed in step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenizer_lib.corpus import read_aligned_lines
+from tokenizer_lib.files import PathLike
+from tokenizer_lib.packing.options import PackError
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.settings import Limits
+from tokenizer_lib.wording import counted
+
+_CHUNK_LINES = 4096
+
+
+@dataclass(frozen=True)
+class LineFile:
+    """A file with the name that messages give it, and the limits that hold if a visitor uploaded it."""
+
+    path: PathLike
+    name: str
+    limits: Limits | None = None
+
+    @staticmethod
+    def of(given: "LineFile | PathLike") -> "LineFile":
+        if isinstance(given, LineFile):
+            return given
+        try:
+            path = Path(given)
+        except TypeError as error:
+            raise PackError(f"pack reads files, but got a {type(given).__name__}. Give the path of each.") from error
+        return LineFile(path, str(given))
+
+    def lines(self, encoding: str | None, notes: list[str] | None = None) -> Iterator[str]:
+        return read_aligned_lines(self.path, encoding=encoding, name=self.name, limits=self.limits, notes=notes)
+
+
+class Chunk(NamedTuple):
+    """Neighbouring pairs of one fragment. ``first_row`` counts from 0 at the top of the files."""
+
+    first_row: int
+    src: list[str]
+    tgt: list[str]
+
+
+class AlignedFiles:
+    """Building this reads both files once, and refuses them unless they are equally long."""
+
+    def __init__(self, src: LineFile, tgt: LineFile, encoding: str | None, progress: Progress) -> None:
+        self.files = {"src": src, "tgt": tgt}
+        self.encoding = encoding
+        self.notes: list[str] = []
+        self.pairs, targets = self._count(src, progress), self._count(tgt, progress)
+        if self.pairs != targets:
+            raise PackError(
+                f"{src.name} has {counted(self.pairs, 'line')}, but {tgt.name} has {counted(targets, 'line')}. "
+                "Each line must face its translation, so find where they part and repair that."
+            )
+        if not self.pairs:
+            raise PackError(f"{src.name} and {tgt.name} are empty. Give files with one sentence a line.")
+
+    def chunks(self, lines_per_fragment: int) -> Iterator[Chunk]:
+        sources, targets = (file.lines(self.encoding) for file in self.files.values())
+        row = 0
+        while row < self.pairs:
+            size = min(_CHUNK_LINES, lines_per_fragment - row % lines_per_fragment, self.pairs - row)
+            chunk = Chunk(row, list(islice(sources, size)), list(islice(targets, size)))
+            if len(chunk.src) != size or len(chunk.tgt) != size:
+                raise self._changed()
+            yield chunk
+            row += size
+        if next(sources, None) is not None or next(targets, None) is not None:
+            raise self._changed()
+
+    def _count(self, file: LineFile, progress: Progress) -> int:
+        lines, count = file.lines(self.encoding, self.notes), 0
+        while more := len(list(islice(lines, _CHUNK_LINES))):
+            count += more
+            progress(Step(f"Reading {file.name}", count, None, "lines"))
+        return count
+
+    def _changed(self) -> PackError:
+        return PackError(
+            f"{self.files['src'].name} or {self.files['tgt'].name} changed while it was being packed. "
+            "Try again once nothing writes to them. A pipe cannot be read twice: save it as a file."
+        )
+
+
+@dataclass(frozen=True)
+class TrainingText:
+    """The lines of one side or of both. It has a length, which tells a trainer that it can be read again."""
+
+    aligned: AlignedFiles
+    sides: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return self.aligned.pairs * len(self.sides)
+
+    def __iter__(self) -> Iterator[str]:
+        for side in self.sides:
+            yield from self.aligned.files[side].lines(self.aligned.encoding)

@@ -1,0 +1,107 @@
+"""``pack``: from two aligned files to a folder of shards."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+from tokenizer_lib.files import PathLike
+from tokenizer_lib.packing.cleaning import REASONS, Cleaner
+from tokenizer_lib.packing.destination import DROPPED_FILE, Destination
+from tokenizer_lib.packing.fragments import FragmentPacker
+from tokenizer_lib.packing.lines import AlignedFiles, LineFile
+from tokenizer_lib.packing.options import SIDES, PackError, PackOptions
+from tokenizer_lib.packing.report import Packed, PackedSide
+from tokenizer_lib.packing.rows import WRAPPING
+from tokenizer_lib.packing.shards import write_shards
+from tokenizer_lib.packing.sides import Side, TokenizerPlan
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer.saving import json_bytes
+from tokenizer_lib.wording import counted, listed
+
+
+def pack(
+    src: PathLike | LineFile,
+    tgt: PathLike | LineFile,
+    out: PathLike,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Packed:
+    """Encode two files whose lines face each other, and write batches of like length into tar shards in ``out``.
+
+    ``options`` are the fields of ``PackOptions``, such as ``shared_tokenizer``, ``vocab_size``, ``src_tokenizer``,
+    ``clean`` and ``tokens_per_batch``. Every kept pair ends up in exactly one batch.
+    """
+    chosen = PackOptions.of(options)
+    given = [source for side in SIDES if isinstance(source := chosen.side(side).tokenizer, str | os.PathLike)]
+    destination = Destination(out, _shard_stem(chosen), overwrite=overwrite, inputs=given)
+    plan = TokenizerPlan(chosen)
+    aligned = AlignedFiles(LineFile.of(src), LineFile.of(tgt), chosen.encoding, progress)
+    with destination.opened():
+        sides = plan.carry_out(aligned, progress)
+        for name, content in (sides["src"].files() | sides["tgt"].files()).items():
+            destination.write(name, content)
+        packed = _write_batches(aligned, sides, chosen, destination, progress)
+        destination.write(packed.metadata_file, json_bytes(packed.metadata(chosen)))
+        destination.publish(packed.metadata_file)
+    return replace(packed, notes=(*aligned.notes, *plan.notes, *_warnings(packed, chosen)))
+
+
+def _shard_stem(options: PackOptions) -> str:
+    return f"{options.prefix}.batches.tokens.{options.tokens_per_batch}"
+
+
+def _write_batches(
+    aligned: AlignedFiles, sides: Mapping[str, Side], options: PackOptions, destination: Destination, progress: Progress
+) -> Packed:
+    draft, logged = destination.draft, options.clean and options.save_dropped
+    with (draft / DROPPED_FILE).open("w", encoding="utf-8", newline="\n") if logged else nullcontext() as log:
+        cleaner = Cleaner(options, log)
+        packer = FragmentPacker(sides, cleaner, options, draft)
+        spools = packer.run(aligned, progress)
+    kept = aligned.pairs - sum(cleaner.dropped.values())
+    if not kept:
+        reasons = "; ".join(f"{REASONS[reason]}: {count:,}" for reason, count in cleaner.dropped.items())
+        raise PackError(f"Cleaning dropped every pair ({reasons}). Loosen its limits, or check the files.")
+    src, tgt = (packer.tallies[side].total() for side in SIDES)
+    return Packed(
+        folder=destination.folder,
+        metadata_file=f"metadata.tokens.{options.tokens_per_batch}.json",
+        shards=tuple(write_shards(spools, draft, _shard_stem(options), options.batches_per_shard, progress)),
+        batches=sum(len(spool.member_bytes) for spool in spools),
+        fragments=len(spools),
+        pairs=aligned.pairs,
+        kept=kept,
+        dropped=cleaner.dropped,
+        dropped_file=DROPPED_FILE if logged else None,
+        padding_share=1 - (src.tokens + tgt.tokens) / sum(spool.cells for spool in spools),
+        oversized=sum(spool.oversized for spool in spools),
+        src=src,
+        tgt=tgt,
+        notes=(),
+    )
+
+
+def _warnings(packed: Packed, options: PackOptions) -> Iterator[str]:
+    if idle := options.idle_cleaning:
+        yield f"Nothing was cleaned, so {listed(idle)} had no effect. Switch cleaning on (--clean, or clean=True)."
+    if packed.oversized:
+        yield (
+            f"Over the budget of {options.tokens_per_batch:,} tokens, and so alone in a batch: "
+            f"{counted(packed.oversized, 'pair')}. Raise the budget, or have cleaning drop long pairs."
+        )
+    yield from _side_warnings("source", packed.src)
+    yield from _side_warnings("target", packed.tgt)
+
+
+def _side_warnings(title: str, side: PackedSide) -> Iterator[str]:
+    if empty := side.lengths.get(WRAPPING):
+        yield f"Kept {counted(empty, 'pair')} with an empty {title}. Cleaning drops those."
+    if side.special_ids_in_text:
+        yield (
+            f"In {counted(side.special_ids_in_text, 'place')} the {title} spells a special token, which {side.name} "
+            "can only read as that token. Remove it from the text, or use a SentencePiece or BPE tokenizer."
+        )

@@ -1,0 +1,109 @@
+"""Pack two files and describe the result: a sentence, a batch read back from the shards, and the command."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.packing import Packed, PackedSide, PackOptions, read_batches
+from tokenizer_lib.packing.cleaning import REASONS
+from tokenizer_lib.packing.rows import Numbers
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import load
+from tokenizer_lib.wording import counted, percent
+from tokenizer_lib.workflows.command import command_line
+
+_SHOWN_ROWS = 8
+_SHOWN_IDS = 120
+
+
+class DecodedRow(NamedTuple):
+    text: str
+    pieces: list[str]
+    """What each id stands for, in the row's own order, from BOS to EOS. A long row stops early."""
+    ids: list[int]
+    left_out: int
+    padding: int
+
+
+@dataclass(frozen=True)
+class DecodedBatch:
+    rows: int
+    src_width: int
+    tgt_width: int
+    pairs: list[tuple[DecodedRow, DecodedRow]]
+    """A few, spread evenly over the batch."""
+
+
+def headline(packed: Packed) -> str:
+    pairs = counted(packed.pairs, "pair")
+    kept = f"{packed.kept:,} of {pairs}" if packed.kept < packed.pairs else f"all {pairs}" if packed.kept > 1 else pairs
+    padding = f"{percent(packed.padding_share)} padding" if packed.padding_share else "no padding"
+    return (
+        f"Packed {kept} into {counted(packed.batches, 'batch', 'batches')} "
+        f"in {counted(len(packed.shards), 'shard')}, with {padding}."
+    )
+
+
+def explanations(packed: Packed) -> Iterator[str]:
+    """What the figures call for, if anything."""
+    if unknown := packed.src.unknown_ids + packed.tgt.unknown_ids:
+        trained = any(
+            side.trained and side.unknown_ids and side.kind != "wordpiece" for side in (packed.src, packed.tgt)
+        )
+        fix = "Byte fallback keeps all text." if trained else "A tokenizer with byte fallback keeps all text."
+        yield (
+            f"{counted(unknown, 'id is', 'ids are')} unknown ({percent(packed.src.unknown_share)} of the source, "
+            f"{percent(packed.tgt.unknown_share)} of the target), so some text is lost. {fix}"
+        )
+    if packed.padding_share > 0.1:
+        yield (
+            "Padding is high when a batch has to mix many lengths. "
+            "More pairs in a fragment, or fewer tokens in a batch, bring it down."
+        )
+
+
+def drops(packed: Packed) -> list[tuple[str, int]]:
+    return [(REASONS[reason], count) for reason, count in packed.dropped.items()]
+
+
+def decoded_batch(packed: Packed) -> DecodedBatch:
+    """A batch as a model would get it: read from the middle shard, and decoded by the tokenizers saved beside it."""
+    batch = next(read_batches(packed.folder / packed.shards[len(packed.shards) // 2], shuffle_seed=0))
+    rows = len(batch["src"])
+    shown = np.linspace(0, rows - 1, min(rows, _SHOWN_ROWS)).round().astype(int)
+    sources = _decoded(batch["src"][shown], packed.src, packed.folder)
+    targets = _decoded(batch["tgt"][shown], packed.tgt, packed.folder)
+    return DecodedBatch(rows, batch["src"].shape[1], batch["tgt"].shape[1], list(zip(sources, targets, strict=True)))
+
+
+def pack_command(src: str, tgt: str, out: str, options: Mapping[str, Any]) -> str:
+    """``options`` name their tokenizers, and do not hold them."""
+    words = ["pack", "--src", src, "--tgt", tgt, "--out", out]
+    for name, value in PackOptions.of(options).changed_values().items():
+        words += ["--" + name.replace("_", "-"), *([] if value is True else [value])]
+    return command_line(*words)
+
+
+def zip_folder(folder: Path, target: PathLike, *, progress: Progress = silent) -> Path:
+    """The zip unpacks into a folder of its own name."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    with new_file(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for done, file in enumerate(files):
+            progress(Step("Making the zip", done, len(files), "files"))
+            archive.write(file, draft.stem / file.relative_to(folder))
+    return Path(target)
+
+
+def _decoded(matrix: Numbers, side: PackedSide, folder: Path) -> Iterator[DecodedRow]:
+    tokenizer = load(folder / side.tokenizer)
+    for row in matrix:
+        ids = row[: np.flatnonzero(row != side.pad_id)[-1] + 1].tolist()
+        shown = ids[:_SHOWN_IDS]
+        text = tokenizer.decode(ids[-2:0:-1] if side.right_to_left else ids[1:-1])
+        pieces = [tokenizer.token_bytes(token_id).decode(errors="backslashreplace") for token_id in shown]
+        yield DecodedRow(text, pieces, shown, len(ids) - len(shown), len(row) - len(ids))
