@@ -1,7 +1,12 @@
-"""A vocabulary by id, and what sort of entry each id is."""
+"""A vocabulary by id: how each entry reads, and what sort of entry it is."""
+
+import functools
+import unicodedata
 
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, BYTE_PIECES
+from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, BYTE_PIECES, readable
+
+ENTRY_TYPES = ("word", "word part", "number", "punctuation", "whitespace", "mixed", "bytes", "special", "added")
 
 
 def pieces_by_id(tokenizer: Tokenizer) -> dict[int, str]:
@@ -18,3 +23,39 @@ def byte_ids(tokenizer: Tokenizer) -> set[int]:
     spelling = tokenizer.spelling
     pieces = BYTE_ALPHABET if spelling.byte_level else BYTE_PIECES if spelling.byte_pieces else ()
     return {token_id for piece in pieces if (token_id := tokenizer.token_to_id(piece)) is not None}
+
+
+def entry_text(tokenizer: Tokenizer, token_id: int) -> str:
+    """``ĠcafÃ©`` is " café", and half a character is ``\\xe2\\x80``."""
+    return readable(tokenizer.token_bytes(token_id))
+
+
+def spelled_text(tokenizer: Tokenizer, word: str) -> str:
+    """The readable form of text that is in the vocabulary's spelling but is no entry, so has no word-edge marks."""
+    spelling = tokenizer.spelling
+    if spelling.byte_level and set(word) <= set(BYTE_ALPHABET):
+        return readable(bytes(map(BYTE_ALPHABET.index, word)))
+    return word.replace(spelling.space_mark, " ") if spelling.space_mark else word
+
+
+def entry_type(tokenizer: Tokenizer, token_id: int, raw: bytes) -> str:
+    """One of ``ENTRY_TYPES``, given the entry's true bytes. A "word" is letters with a space at their edge."""
+    if added := tokenizer.added_tokens.get(token_id):
+        return "special" if added.special else "added"
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        return "bytes"
+    if len(raw) == 1 and tokenizer.spelling.byte_pieces and tokenizer.id_to_token(token_id) == BYTE_PIECES[raw[0]]:
+        return "bytes"
+    core = text.strip()
+    classes = {"word part"} if core.isalpha() else set(map(_character_class, core))
+    if len(classes) != 1:
+        return "mixed" if classes else "whitespace"
+    return "word" if classes == {"word part"} and core != text else classes.pop()
+
+
+@functools.cache
+def _character_class(character: str) -> str:
+    group = unicodedata.category(character)[0]
+    return "word part" if group in "LM" else "number" if group == "N" else "punctuation"

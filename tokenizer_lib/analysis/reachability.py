@@ -8,9 +8,9 @@ reachable if UTF-8 allows its bytes and the model builds it from them. Added tok
 import re
 from collections.abc import Iterable
 from itertools import islice, pairwise
-from weakref import WeakKeyDictionary
 
 from tokenizer_lib.analysis.entries import byte_ids, pieces_by_id
+from tokenizer_lib.analysis.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer import Tokenizer
 
 # Rare letters: next to one that no entry holds, an entry has nothing to merge with.
@@ -20,14 +20,11 @@ _UNFINISHED_CHARACTER = re.compile(
     rb"\A[\x80-\xbf]{1,3}|(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
 )
 
-_found: WeakKeyDictionary[Tokenizer, tuple[int, ...]] = WeakKeyDictionary()
 
-
+@once_per_tokenizer
 def unreachable_ids(tokenizer: Tokenizer) -> tuple[int, ...]:
     """The ids that no text encodes to, in order. Worked out once for each tokenizer."""
-    if tokenizer not in _found:
-        _found[tokenizer] = tuple(sorted(_search(tokenizer)))
-    return _found[tokenizer]
+    return tuple(sorted(_search(tokenizer)))
 
 
 def why_unreachable(tokenizer: Tokenizer, token_id: int) -> str:

@@ -5,7 +5,7 @@ It gives the same ids, except that BPE merges of equal rank may be taken in anot
 
 from typing import Any
 
-from tokenizers import AddedToken, Regex, models, normalizers
+from tokenizers import AddedToken, Regex, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
@@ -54,9 +54,24 @@ def convert(proto: Any) -> LibraryTokenizer:
     )
     specials = [piece.piece for piece in proto.pieces if piece.type in (_UNKNOWN, _CONTROL)]
     library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in specials])
-    if user_defined := [piece.piece for piece in proto.pieces if piece.type == _USER_DEFINED]:
-        library.add_tokens([AddedToken(token, normalized=False) for token in user_defined])
+    if proto.trainer_spec.model_type == _BPE and (user_defined := user_defined_pieces(proto)):
+        # As added tokens they would put a space mark before the text that follows them.
+        longest_first = sorted(user_defined, key=len, reverse=True)
+        pattern = "|".join("".join(f"\\x{{{ord(letter):x}}}" for letter in piece) for piece in longest_first)
+        library.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "isolated")
+        library.model.ignore_merges = True
     return library
+
+
+def user_defined_pieces(proto: Any) -> list[str]:
+    """Pieces that are always taken whole, and never merged with a neighbour."""
+    return [piece.piece for piece in proto.pieces if piece.type == _USER_DEFINED]
+
+
+def matched_scores(proto: Any) -> dict[str, float]:
+    """The score of each piece that text can match. A user-defined piece outscores any other way to spell it."""
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == _NORMAL}
+    return scores | {piece: 0.1 * (len(piece) - 1) for piece in user_defined_pieces(proto)}
 
 
 def _unknown_id(proto: Any) -> int:
@@ -65,9 +80,9 @@ def _unknown_id(proto: Any) -> int:
 
 def _unigram(proto: Any) -> models.Model:
     # SentencePiece never matches a control or byte piece in text. Their score of 0 would make them always win.
-    learnt = [piece.score for piece in proto.pieces if piece.type == _NORMAL]
-    never = 16 * min(learnt, default=-1.0)
-    scored = [(piece.piece, piece.score if piece.type in (_NORMAL, _USER_DEFINED) else never) for piece in proto.pieces]
+    scores = matched_scores(proto)
+    never = 16 * min([*scores.values(), -1.0])
+    scored = [(piece.piece, scores.get(piece.piece, never)) for piece in proto.pieces]
     return models.Unigram(scored, _unknown_id(proto), proto.trainer_spec.byte_fallback)
 
 

@@ -150,13 +150,15 @@ def _complete(
     baked = tuple(setting for setting in ("padding", "truncation") if getattr(library, setting))
     library.no_padding()
     library.no_truncation()
+    if dropout := getattr(library.model, "dropout", None):
+        library.model.dropout = None
     completion.add_configured_tokens(library, config)
     roles = completion.settle_roles(library, config)
     completion.add_missing_decoder(library)
     return Tokenizer(
         library,
         roles=roles,
-        provenance=replace(provenance, baked_lengths=baked),
+        provenance=replace(provenance, baked_lengths=baked, baked_dropout=dropout or None),
         sentencepiece_model=model,
         config={name: config[name] for name in _KEPT_SETTINGS if config.get(name) is not None},
     )

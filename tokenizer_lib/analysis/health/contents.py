@@ -1,0 +1,86 @@
+"""What the file itself holds: dead entries, entries that look private, and settings that were baked in."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from tokenizer_lib.analysis.entries import entry_text, pieces_by_id
+from tokenizer_lib.analysis.health.finding import Finding
+from tokenizer_lib.analysis.reachability import unreachable_ids, why_unreachable
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.wording import counted, listed, percent
+
+_MAYBE_PRIVATE = re.compile(r"[0-9@_-]")
+_ADDRESS = re.compile(r"[\w.+-]{2,}@[A-Za-z][\w-]+\.[A-Za-z]|[A-Za-z][\w.+-]{2,}@[A-Za-z][\w-]{2,}")
+_KEY_PREFIX = re.compile(r"\b(?:sk-|[sp]k_live_|gh[pousr]_|hf_|xox[abp]-|AKIA|AIza|eyJ)(?=\w*[0-9])[A-Za-z0-9_-]{8,}")
+_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{12,}")
+_LONG_NUMBER = re.compile(r"[0-9](?:[ .-]?[0-9]){6,}")
+
+
+def reachable_entries(tokenizer: Tokenizer) -> Finding:
+    ids = unreachable_ids(tokenizer)
+    if not ids:
+        return Finding("pass", "Every entry can be reached.")
+    reasons = Counter(why_unreachable(tokenizer, token_id) for token_id in ids)
+    shortest = min(ids, key=lambda token_id: len(tokenizer.token_bytes(token_id)))
+    return Finding(
+        "warn",
+        f"No text encodes to {counted(len(ids), 'entry', 'entries')} ({percent(len(ids) / tokenizer.vocab_size)}): "
+        + "; ".join(f"for {number:,}, {reason}" for reason, number in reasons.most_common())
+        + ".",
+        tokenizer.id_to_token(shortest),
+        f"id {shortest}: {why_unreachable(tokenizer, shortest)}",
+    )
+
+
+def baked_settings(tokenizer: Tokenizer) -> Finding:
+    """Loading switches them off, but whoever opens the file with `tokenizers` gets them."""
+    library, provenance = tokenizer.library, tokenizer.provenance
+    baked = [name for name in ("padding", "truncation") if name in provenance.baked_lengths or getattr(library, name)]
+    if provenance.baked_dropout or getattr(library.model, "dropout", None):
+        baked.append("dropout")
+    if not baked:
+        return Finding("pass", "The file has no padding, truncation or dropout.")
+    return Finding(
+        "fail",
+        f"The file has {listed(baked)} switched on, so other programs that open it get other ids. "
+        "Save or export it from here to clear that.",
+    )
+
+
+def private_entries(tokenizer: Tokenizer) -> Finding:
+    candidates = (
+        token_id
+        for token_id, piece in pieces_by_id(tokenizer).items()
+        if len(piece) > 6 and _MAYBE_PRIVATE.search(piece) and token_id not in tokenizer.special_tokens.values()
+    )
+    found = {at: look for at in candidates if (look := looks_private(entry_text(tokenizer, at)))}
+    if not found:
+        return Finding("pass", "No entry looks like an e-mail address, a key or a long number.")
+    looks = listed(counted(number, *_NOUNS[look]) for look, number in Counter(found.values()).most_common())
+    # The longest is the most telling: the shorter ones are often its own parts.
+    longest = max(found, key=lambda token_id: len(tokenizer.token_bytes(token_id)))
+    return Finding(
+        "warn",
+        f"Entries look like {looks} from the corpus. Read them before you publish it.",
+        entry_text(tokenizer, longest).strip(),
+        f"id {longest}",
+    )
+
+
+_NOUNS = {"address": ("e-mail address", "e-mail addresses"), "key": ("key",), "number": ("long number",)}
+
+
+def looks_private(text: str) -> str | None:
+    """Whether text looks like an "address", a "key" or a "number". 10000000 and 123456789 tell of nobody."""
+    if _ADDRESS.search(text):
+        return "address"
+    if _KEY_PREFIX.search(text) or any(map(_is_jumble, _LETTERS_AND_DIGITS.findall(text))):
+        return "key"
+    numbers = (re.sub(r"\D", "", number) for number in _LONG_NUMBER.findall(text))
+    return "number" if any(len(set(one)) > 3 and one not in "0123456789" * 2 for one in numbers) else None
+
+
+def _is_jumble(run: str) -> bool:
+    """Names such as sha256digest turn from letters to digits once or twice, and keys all the time."""
+    return sum(left.isdigit() != right.isdigit() for left, right in pairwise(run)) >= 4 and len(set(run)) >= 8

@@ -1,0 +1,73 @@
+"""Run every check, and sum them up in a sentence."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tokenizer_lib.analysis.health import contents, habits, round_trips
+from tokenizer_lib.analysis.health.equivalence import equivalence
+from tokenizer_lib.analysis.health.finding import Finding
+from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.wording import counted, listed
+
+MEANINGS = {
+    "exact round trip": "Decoding the ids gives back the very same text.",
+    "normalised round trip": "Decoding gives back the text, apart from the changes that are allowed.",
+    "lost characters": "No visible character becomes unknown or vanishes.",
+    "unreachable entries": "Some text encodes to every entry, so no embedding row is dead weight.",
+    "digits": "Every digit survives, and numbers of one length are cut in the same places.",
+    "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
+    "special-token text": "A text that spells a special token can be kept from becoming a control id.",
+    "baked settings": "The file does not switch on padding, truncation or dropout.",
+    "private entries": "No entry looks like an e-mail address, a key or a long number.",
+}
+
+
+def check(
+    tokenizer: Tokenizer,
+    texts: Iterable[str] | None = None,
+    *,
+    up_to: str | Iterable[str] | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """One row a check: ``status`` (pass, warn or fail), ``finding``, the smallest ``example`` and its ``result``.
+
+    Round trips are tried on awkward probes, and on all of ``texts``; with ``texts``, the probes can only warn.
+    ``up_to`` says what a round trip may change: any of NFC, NFD, NFKC, NFKD, case, accents and spacing, or "nothing".
+    By default that is spacing and whatever the tokenizer's own normalizer does.
+    """
+    if not isinstance(tokenizer, Tokenizer):
+        raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
+    same = equivalence(tokenizer, up_to)
+    progress(Step("Trying awkward texts"))
+    trials = [round_trips.try_probes(tokenizer, same)]
+    if texts is not None:
+        trials.insert(0, round_trips.try_corpus(tokenizer, as_corpus(texts), same, progress))
+    progress(Step("Checking the vocabulary"))
+    findings = [
+        round_trips.exact_round_trip(tokenizer, trials),
+        round_trips.normalised_round_trip(tokenizer, trials, same),
+        round_trips.no_lost_characters(tokenizer, trials),
+        contents.reachable_entries(tokenizer),
+        habits.digits(tokenizer),
+        habits.indentation(tokenizer),
+        habits.special_token_text(tokenizer, trials[0].specials_matched),
+        contents.baked_settings(tokenizer),
+        contents.private_entries(tokenizer),
+    ]
+    columns = dict(zip(Finding._fields, zip(*findings, strict=True), strict=True))
+    return pd.DataFrame(columns, pd.Index(list(MEANINGS), name="check"), dtype=object)
+
+
+def verdict(name: str, table: pd.DataFrame) -> str:
+    """Such as "gpt2 fails no check, with warnings on digits and indentation."."""
+    failed, warned = (table.index[table["status"] == status].tolist() for status in ("fail", "warn"))
+    if failed:
+        warnings = f", and has {counted(len(warned), 'warning')}" if warned else ""
+        return f"{name} fails on {listed(failed)}{warnings}."
+    if warned:
+        return f"{name} fails no check, with {'warnings' if len(warned) > 1 else 'a warning'} on {listed(warned)}."
+    return f"{name} passes all {len(table)} checks."
