@@ -89,6 +89,10 @@ class RecipeOptions:
     def build(self) -> "Recipe":
         from tokenizer_lib.training.choice import choose_recipe
 
+        return choose_recipe(**self.given())
+
+    def given(self) -> dict[str, Any]:
+        """The flags that were given, as arguments of ``train``."""
         given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
         if self.special_tokens is not None:
             given["special_tokens"] = self.special_tokens.split()
@@ -98,7 +102,7 @@ class RecipeOptions:
             given["roles"] = dict(map(_role, roles))
         if replacements := given.pop("replace", None):
             given["replacements"] = [_replacement(pair) for pair in replacements if pair != "none"]
-        return choose_recipe(**given)
+        return given
 
 
 def _role(given: str) -> tuple[str, str | None]:

@@ -172,6 +172,7 @@ def _sum_backwards(longest: Ints, end: int, pieces: Pieces, chances: Floats, edg
     """List the edges of the word before ``end``, each with its share of its place's total. Return the word's length."""
     onward, used, left = edges.onward, 0, 1
     onward[0] = 1.0
+    reach = len(edges.pieces) // LONGEST_WORD  # the length of the longest piece
     while longest[end - left] != NONE:
         piece, total = longest[end - left], 0.0
         edges.firsts[left] = used
@@ -184,7 +185,7 @@ def _sum_backwards(longest: Ints, end: int, pieces: Pieces, chances: Floats, edg
         onward[left] = edges.totals[left] = total
         edges.flow[left] = 0.0
         if total < _TINY:
-            for place in range(left + 1):
+            for place in range(max(left - reach, 0), left + 1):
                 onward[place] = min(onward[place] / total, _HUGE)
         left += 1
     edges.firsts[left] = used
@@ -205,9 +206,9 @@ def _pour_forwards(length: int, weight: float, lengths: Ints, edges: Edges, coun
 
 
 @kernel
-def score_next_best(longest: Ints, pieces: Pieces, scores: Floats, best: Floats, next_best: Floats) -> None:
-    """For each piece past the characters, the score of the best way to spell it without itself."""
-    for whole in range(len(scores)):
+def score_next_best(longest: Ints, pieces: Pieces, scores: Floats, first: int, best: Floats, found: Floats) -> None:
+    """For the pieces from ``first`` on, the score of the best way to spell it without itself."""
+    for whole in range(first, first + len(found)):
         length = pieces.lengths[whole]
         if length == 1:
             continue
@@ -219,4 +220,4 @@ def score_next_best(longest: Ints, pieces: Pieces, scores: Floats, best: Floats,
                     top = max(top, scores[piece] + best[left - pieces.lengths[piece]])
                 piece = pieces.shorter[piece]
             best[left] = top
-        next_best[whole] = best[length]
+        found[whole - first] = best[length]

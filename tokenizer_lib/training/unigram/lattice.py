@@ -1,6 +1,6 @@
 """Every way to spell the distinct words with a set of pieces. ``kernels`` explains the layout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -17,6 +17,7 @@ from tokenizer_lib.training.unigram.kernels import LONGEST_WORD, NONE, WALL, Flo
 # Sums are taken shard by shard, and the shards follow from the text alone, so any number of cores gives the same sums.
 _SHARD_SYMBOLS = 100_000
 _MOST_SHARDS = 8
+_PART_PIECES = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,19 @@ class Lattice:
             kernels.add_expected_counts(self.longest[shard], self.weights[shard], self.pieces, chances, edges, counts)
             return counts
 
-        shards = self._shards()
-        if len(shards) == 1:
-            return count(shards[0])
-        with ThreadPoolExecutor(settings.current().cores, "unigram") as pool:
-            return sum(pool.map(count, shards), np.zeros(len(self)))
+        return sum(_on_all_cores(count, self._shards()), np.zeros(len(self)))
 
     def next_best(self, scores: Floats) -> Floats:
         """The score of each piece's best split. A character has none."""
         found = np.full(len(self), -np.inf)
-        kernels.score_next_best(self.longest, self.pieces, scores, np.empty(LONGEST_WORD + 1), found)
-        return found
+
+        def score(part: slice) -> Floats:
+            best = np.empty(LONGEST_WORD + 1)
+            kernels.score_next_best(self.longest, self.pieces, scores, part.start, best, found[part])
+            return found[part]
+
+        parts = [slice(first, first + _PART_PIECES) for first in range(0, len(self), _PART_PIECES)]
+        return np.concatenate(_on_all_cores(score, parts))
 
     def spelt(self, pieces: NDArray[np.intp]) -> list[str]:
         """The text of pieces that are longer than a character."""
@@ -111,6 +114,13 @@ def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, NDArray[
     symbols = np.insert(symbol_of[codes], walls, WALL)
     part_counts = counts.counts[np.searchsorted(offsets, walls[:-1], "right") - 1]
     return symbols, np.repeat(np.append(part_counts, 0).astype(np.float32), np.append(np.diff(walls) + 1, 1))
+
+
+def _on_all_cores(work: Callable[[slice], Floats], parts: list[slice]) -> list[Floats]:
+    if len(parts) == 1:
+        return [work(parts[0])]
+    with ThreadPoolExecutor(settings.current().cores, "unigram") as pool:
+        return list(pool.map(work, parts))
 
 
 def _code_points(alphabet: Sequence[str]) -> Ints:

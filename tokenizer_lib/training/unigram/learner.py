@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
@@ -22,12 +23,15 @@ from tokenizer_lib.training.unigram.lattice import Lattice, seeded
 
 MOST_SEEDS = 1_000_000
 ROUND_SIZES = tuple(size * 2**power for power in range(14) for size in (125, 156, 197))
+"""Three to each doubling, among them 1,000, 2,000, 4,000 and so on."""
 KEPT_SHARE = 0.75
 """No round keeps less of the learnt pieces, since pieces that stand in for each other would go together."""
-LEAST_COUNT = 0.01
-"""Keeps the score of a piece that the corpus hardly uses within reach of the others."""
-EM = (2, 1, 1)
-TOKEN_COST = 0.0
+LEAST_COUNT = 0.5
+"""Keeps a piece that the corpus hardly uses within reach, since new text may need it."""
+TOKEN_PRIOR = 0.01
+"""Each token of a split costs this factor beside its probability, which steers the counts to short splits."""
+TOKEN_COST = 100.0
+"""What a further token weighs in pruning, in nats: so much that likelihood mostly breaks ties."""
 
 _STAGE = "Pruning pieces"
 
@@ -37,6 +41,7 @@ class Rung(NamedTuple):
 
     seeds: Ints
     counts: Floats
+    scores: Floats
     longer: str
     lengths: Ints
     """``longer`` is the text of the pieces past the characters, end to end."""
@@ -66,16 +71,15 @@ class UnigramLearner:
         """The entries after the reserved ones, with their log probabilities, best first."""
         if size <= self.base_size:
             pieces = self._ranked_characters(size)[: size - len(reserved_pieces(self.recipe))]
-            counts = np.array([self._frequencies.get(piece, 0) for piece in pieces], np.float64)
+            scores = np.log(_chances(np.array([self._frequencies.get(piece, 0) for piece in pieces], np.float64)))
         else:
             self.reach([size], progress)
             rung = self._rungs[size]
             ends = np.cumsum(rung.lengths).tolist()
             pieces = [*self._characters, *map(rung.longer.__getitem__, map(slice, [0, *ends], ends))]
-            counts = rung.counts
+            scores = rung.scores
         # Rounded, so that the last bit of a logarithm, which differs between processors, does not reach the file.
-        scores = np.round(np.log(_chances(counts)), 6).tolist()
-        return sorted(zip(pieces, scores, strict=True), key=lambda entry: (-entry[1], entry[0]))
+        return sorted(zip(pieces, np.round(scores, 6).tolist(), strict=True), key=lambda entry: (-entry[1], entry[0]))
 
     def reach(self, sizes: Iterable[int], progress: Progress = silent) -> None:
         """Prune down through all of ``sizes``, from the nearest rung above them if there is one."""
@@ -113,7 +117,7 @@ class UnigramLearner:
         covered = occurrences * lattice.pieces.lengths
         covered[list(self._reserved_seeds(lattice))] = 0
         kept = self._best(covered, MOST_SEEDS)
-        return self._settled(_estimated(lattice.keeping(kept), covered[kept], EM[0]))
+        return _estimated(lattice.keeping(kept), covered[kept])
 
     def _reserved_seeds(self, lattice: Lattice) -> Iterator[int]:
         openings = {(piece[0], len(piece)) for piece in (*self.recipe.special_tokens, "<0x00>")}
@@ -134,15 +138,10 @@ class UnigramLearner:
     def _pruned(self, state: _State, size: int) -> _State:
         while (learnt := self._size(state) - self.base_size) > size - self.base_size:
             kept = self._best(_losses(state), max(size - self.base_size, int(KEPT_SHARE * learnt)))
-            state = _estimated(state.lattice.keeping(kept), state.counts[kept], EM[1])
+            state = _estimated(state.lattice.keeping(kept), state.counts[kept])
         return state
 
-    def _settled(self, state: _State) -> _State:
-        """Without the pieces that lose to their own split, to which no text would ever encode."""
-        kept = self._best(_losses(state), MOST_SEEDS)
-        return _estimated(state.lattice.keeping(kept), state.counts[kept], EM[2])
-
-    def _best(self, worth: Floats, most: int) -> np.typing.NDArray[np.bool_]:
+    def _best(self, worth: Floats, most: int) -> NDArray[np.bool_]:
         """The characters, and at most so many other pieces that are worth anything. Ties go to the earlier piece."""
         longer = worth[len(self._characters) :]
         kept = longer > 0
@@ -159,20 +158,23 @@ def _chances(counts: Floats) -> Floats:
     return chances
 
 
-def _estimated(lattice: Lattice, counts: Floats, passes: int) -> _State:
-    for _ in range(passes):
-        counts = lattice.expected_counts(_chances(counts))
-    return _State(lattice, counts)
+def _estimated(lattice: Lattice, counts: Floats) -> _State:
+    """One step of expectation maximisation. A second one each round makes held-out text no shorter."""
+    return _State(lattice, lattice.expected_counts(TOKEN_PRIOR * _chances(counts)))
 
 
 def _losses(state: _State) -> Floats:
-    """What the corpus's log likelihood loses without each piece: its count times its lead over its best split."""
+    """What the corpus loses without each piece: its count times its lead over its best split."""
     scores = np.log(_chances(state.counts)) - TOKEN_COST
     losses: Floats = np.maximum(state.counts, LEAST_COUNT) * (scores - state.lattice.next_best(scores))
     return losses
 
 
 def _rung(state: _State) -> Rung:
-    lattice = state.lattice
+    lattice, lengths = state.lattice, state.lattice.pieces.lengths
+    scores = np.log(_chances(state.counts))
+    # No text would encode to a piece that scores under its own split, so it is lifted just above. The margin grows
+    # faster than the length, which keeps it ahead of a split whose parts were lifted too.
+    scores = np.maximum(scores, lattice.next_best(scores) + 1e-5 * lengths**2)
     longer = np.arange(len(lattice.alphabet), len(lattice))
-    return Rung(lattice.seeds, state.counts, "".join(lattice.spelt(longer)), lattice.pieces.lengths[longer])
+    return Rung(lattice.seeds, state.counts, scores, "".join(lattice.spelt(longer)), lengths[longer])
