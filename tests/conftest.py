@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.stand_in_hub import StandInHub
 
+pytest_plugins = ["tests.support.browser"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,7 +5,7 @@ A field such as ``upload_bytes`` is set by ``TOKENIZER_WORKBENCH_UPLOAD_BYTES``.
 
 import os
 import tempfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from tokenizer_lib.errors import WorkbenchError
@@ -19,7 +19,7 @@ _PACKAGE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Limits:
-    """What the page allows. The command line and the library have no limits."""
+    """What a hosted page allows. The command line and the library have no limits."""
 
     upload_bytes: int = 200 * MB
     unpacked_bytes: int = 1 * GB
@@ -35,6 +35,20 @@ class Limits:
     visitor_bytes: int = 1 * GB
     disk_bytes: int = 20 * GB
     pretrained_cache_bytes: int = 2 * GB
+
+
+# On the user's own machine, only what keeps the page responsive is limited.
+_LOCAL_LIMITS = Limits(
+    upload_bytes=1000 * GB,
+    unpacked_bytes=10_000 * GB,
+    files=1_000_000,
+    vocab_size=2**24,
+    job_seconds=24 * 3600,
+    job_memory_bytes=1000 * GB,
+    keep_seconds=24 * 3600,
+    visitor_bytes=10_000 * GB,
+    disk_bytes=10_000 * GB,
+)
 
 
 @dataclass(frozen=True)
@@ -58,11 +72,13 @@ def current() -> Settings:
     in_checkout = _PACKAGE.parent / "trained_tokenizers"
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
     user_id = os.getuid() if hasattr(os, "getuid") else ""
+    hosted = bool(os.environ.get("SPACE_ID")) or os.environ.get(PREFIX + "HOSTED", "0").lower() in ("1", "true")
+    chosen_limits = {limit.name: value for limit in fields(Limits) if (value := _number(limit.name))}
     return Settings(
-        hosted=bool(os.environ.get("SPACE_ID")) or os.environ.get(PREFIX + "HOSTED", "0").lower() in ("1", "true"),
+        hosted=hosted,
         oauth=bool(os.environ.get("OAUTH_CLIENT_ID")),
         hub_endpoint=(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/"),
-        limits=Limits(**{limit.name: value for limit in fields(Limits) if (value := _number(limit.name))}),
+        limits=replace(Limits() if hosted else _LOCAL_LIMITS, **chosen_limits),
         cores=_number("cores") or _available_cores(),
         saved_folder=_folder("saved_folder", Path("trained_tokenizers") if installed else in_checkout),
         shipped_folder=built_in if installed else in_checkout,

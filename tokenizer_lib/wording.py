@@ -33,3 +33,11 @@ def percent(share: float) -> str:
         return "over 99.9%"
     decimals = 1 if 0 < abs(share) < 0.0995 or 0.99 < share < 1 else 0
     return f"{share:.{decimals}%}"
+
+
+def duration(seconds: int) -> str:
+    """``duration(7200)`` is "2 hours"."""
+    for size, unit in ((3600, "hour"), (60, "minute")):
+        if seconds >= size and seconds % size == 0:
+            return counted(seconds // size, unit)
+    return counted(seconds, "second")

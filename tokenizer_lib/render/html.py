@@ -87,3 +87,14 @@ def bundle(suffix: Literal[".css", ".js"]) -> str:
     folder = files(__package__) / "static"
     chosen = sorted((file for file in folder.iterdir() if file.name.endswith(suffix)), key=lambda file: file.name)
     return "\n".join(file.read_text(encoding="utf-8") for file in chosen)
+
+
+def action(label: str, name: str, value: object = "", *, primary: bool = False) -> Markup:
+    """A button inside a result, which the page's handler knows by ``name`` and ``value``."""
+    return Markup('<button type="button" class="tw-action{}" data-action="{}" data-value="{}">{}</button>').format(
+        " tw-primary" * primary, name, value, plain(label)
+    )
+
+
+def button_row(*buttons: str) -> Markup:
+    return Markup('<div class="tw-buttons">{}</div>').format(joined(buttons))

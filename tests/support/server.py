@@ -1,0 +1,55 @@
+"""The real page, started as a user starts it, on a free port of loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+
+from tests.support.needs import ROOT
+
+
+class PageServer:
+    """``settings`` are those of the environment, without their prefix: ``hosted=1``, ``upload_bytes=1000``."""
+
+    def __init__(self, folder, environment=None, **settings):
+        self.folder = folder
+        self.saved_folder = folder / "saved"
+        self.work_folder = folder / "work"
+        self.log = folder / "server.log"
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}/"
+        chosen = {"saved_folder": self.saved_folder, "work_folder": self.work_folder, **settings}
+        variables = {f"TOKENIZER_WORKBENCH_{name.upper()}": str(value) for name, value in chosen.items()}
+        with self.log.open("a") as log:
+            self.process = psutil.Popen(
+                [sys.executable, "-m", "tokenizer_lib", "serve", "--port", str(self.port), "--no-browser"],
+                cwd=ROOT,
+                env={**os.environ, **variables, **(environment or {}), "PYTHONUNBUFFERED": "1"},
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        wait_until(lambda: "Running on" in self.log.read_text() or self.process.poll() is not None, 180)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        try:
+            self.process.wait(30)
+        except psutil.TimeoutExpired:
+            self.process.kill()
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result

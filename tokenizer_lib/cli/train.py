@@ -1,0 +1,189 @@
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tokenizer_lib.cli.corpus_options import CorpusOptions
+from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, print_json, progress_bar, say, show
+from tokenizer_lib.cli.recipe_options import RecipeOptions
+from tokenizer_lib.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer import Tokenizer
+    from tokenizer_lib.workflows.training import Plan, Run
+
+
+def _option(panel: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    against: Annotated[
+        list[str] | None, _option("Scoring", "TOKENIZER", "A tokenizer to score beside yours. Repeatable.")
+    ] = None
+    holdout: Annotated[float, _option("Scoring", "SHARE", "The share set aside for scoring. Default: 0.05.")] = 0.05
+
+
+@dataclass(frozen=True)
+class Scale:
+    counts: Annotated[
+        list[Path] | None, _option("Large corpora", "FILE", "Learn from what `count` saved. Repeatable.")
+    ] = None
+    weight: Annotated[list[float] | None, _option("Large corpora", "X", "One for each --counts, in order.")] = None
+    scheduler: Annotated[str | None, _option("Large corpora", "ADDRESS", "Count on this Dask cluster.")] = None
+    engine: Annotated[
+        str | None, _option("Large corpora", "NAME", "`tokenizers` uses that library's trainer instead of ours.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Output:
+    out: Annotated[Path | None, _option("Output", "DIR", "Where to save it. Default: in trained_tokenizers.")] = None
+    languages: Annotated[
+        str | None, _option("Output", "en,fr", "Find `*.en` and `*.fr` in a folder, and save a vocab_en.json for each.")
+    ] = None
+    push: Annotated[str | None, _option("Output", "REPO", "Also push it to this Hub repo, as a private one.")] = None
+    public: Annotated[bool, typer.Option("--public", help="Make that repo public.", rich_help_panel="Output")] = False
+    overwrite: OverwriteFlag = False
+    as_json: JsonFlag = False
+
+
+def command(
+    recipe_options: RecipeOptions,
+    corpus_options: CorpusOptions,
+    scoring: Scoring,
+    scale: Scale,
+    output: Output,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="FILE...", help="Files, folders or globs.", show_default=False)
+    ] = None,
+) -> None:
+    """Train a tokenizer, score it on held-out text, and save it.
+
+    Example: `tokenizer-workbench train notes.csv --kind bpe --vocab-size 8000 --against gpt2 --out my-tokenizer`
+    """
+    from tokenizer_lib.export import check_push
+    from tokenizer_lib.workflows.training import Plan
+
+    plan = Plan(recipe_options.build(), scoring.holdout, scale.engine, scale.scheduler)
+    if scale.weight and not scale.counts:
+        raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
+    if output.languages and (output.push or scale.counts):
+        raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
+    if output.push:
+        check_push(output.push, overwrite=output.overwrite)
+    if scale.counts:
+        if corpus_options.names_a_corpus(files) or scoring.against:
+            raise WorkbenchError("Counts hold no text to score on. Give --counts alone, and run `compare` afterwards.")
+        _train_from_counts(plan, scale, output)
+    elif output.languages:
+        _train_languages(plan, files, corpus_options, scoring, output)
+    else:
+        _train_one(plan, files, corpus_options, scoring, output)
+
+
+def _train_one(plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output) -> None:
+    from tokenizer_lib.workflows.training import default_name, train_and_score
+
+    corpus = reading.read(files)
+    folder = _free_folder(output, default_name(corpus.name, plan.recipe))
+    rivals = _rivals(scoring)
+    with progress_bar() as progress:
+        run = train_and_score(corpus, plan, against=rivals, name=folder.resolve().name, progress=progress)
+    run.tokenizer.save(folder, overwrite=output.overwrite)
+    if not output.as_json:
+        _show_run(run)
+        say(f"\nTo repeat this: {run.command}")
+    _finish(run.tokenizer, folder, output, run)
+
+
+def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> None:
+    from tokenizer_lib.training.counts import WordCounts, add_counts
+    from tokenizer_lib.training.train import train
+    from tokenizer_lib.workflows.training import default_name
+
+    folder = _free_folder(output, default_name("counts", plan.recipe))
+    counts = add_counts([WordCounts.load(path) for path in scale.counts or ()], scale.weight or None)
+    with progress_bar() as progress:
+        tokenizer = train(counts, recipe=plan.recipe, engine=plan.engine, progress=progress)
+    tokenizer.save(folder, overwrite=output.overwrite)
+    for note in () if output.as_json else tokenizer.provenance.notes:
+        say(note)
+    _finish(tokenizer.replace(name=folder.resolve().name), folder, output, None)
+
+
+def _train_languages(
+    plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
+) -> None:
+    from tokenizer_lib import settings
+    from tokenizer_lib.workflows.per_language import language_files, train_per_language
+
+    if len(files or ()) != 1 or not files:
+        raise WorkbenchError("--languages looks through one folder. Give one, as in: train data --languages en,fr")
+    languages = [language.strip() for language in str(output.languages).split(",") if language.strip()]
+    corpora = {language: reading.read(paths) for language, paths in language_files(files[0], languages).items()}
+    folder = output.out or settings.current().saved_folder
+    rivals = _rivals(scoring)
+    with progress_bar() as progress:
+        runs = train_per_language(corpora, plan, folder, against=rivals, overwrite=output.overwrite, progress=progress)
+    if output.as_json:
+        print_json([{**run.to_dict(), "saved": path} for path, run in runs.items()])
+        return
+    for path, run in runs.items():
+        _show_run(run)
+        say(f"\nSaved {path}\n", style="green")
+
+
+def _free_folder(output: Output, name: str) -> Path:
+    from tokenizer_lib import settings
+    from tokenizer_lib.tokenizer.saving import check_save_target
+
+    folder = output.out or settings.current().saved_folder / name
+    check_save_target(folder, overwrite=output.overwrite)
+    return folder
+
+
+def _rivals(scoring: Scoring) -> dict[str, "Tokenizer"]:
+    from tokenizer_lib.tokenizer import load
+
+    return {source: load(source) for source in scoring.against or ()}
+
+
+def _show_run(run: "Run") -> None:
+    from tokenizer_lib.render.run import run_columns
+    from tokenizer_lib.render.terminal import terminal_splits, terminal_table
+
+    say(run.verdict.sentence, style="bold")
+    for note in run.notes:
+        say(note)
+    say()
+    show(terminal_splits(run.example_splits))
+    say()
+    show(terminal_table(run.scores, run_columns()))
+    if run.curve:
+        say(f"\n{run.curve.reason}")
+
+
+def _finish(tokenizer: "Tokenizer", folder: Path, output: Output, run: "Run | None") -> None:
+    """The folder is saved before the push, so a failed push loses nothing."""
+    from tokenizer_lib.export import push
+
+    result: dict[str, Any] = run.to_dict() if run else {"name": tokenizer.name, "notes": tokenizer.provenance.notes}
+    result |= {"vocab_size": tokenizer.vocab_size, "saved": folder}
+    if not output.as_json:
+        say(f"Saved {tokenizer.vocab_size:,} entries in {folder}", style="green")
+    if output.push:
+        scores, texts = (run.scores, run.texts) if run else (None, ())
+        private, overwrite = not output.public, output.overwrite
+        try:
+            result["pushed"] = push(
+                tokenizer, output.push, private=private, overwrite=overwrite, scores=scores, texts=texts
+            ).url
+        except WorkbenchError as error:
+            raise type(error)(f"{error} The tokenizer is saved in {folder}; `push` sends it from there.") from error
+        if not output.as_json:
+            say(f"Pushed to {result['pushed']}", style="green")
+    if output.as_json:
+        print_json(result)

@@ -1,0 +1,54 @@
+"""Typed endpoints for programs: ``split`` and ``compare``."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.web.site import Site
+from tokenizer_lib.web.tasks.tokenizers import compare_texts
+from tokenizer_lib.web.tasks.tokenizers import split as split_text
+from tokenizer_lib.web.visit import Visit
+
+
+def add_endpoints(site: Site) -> None:
+    async def split(text: str, tokenizers: list[str], special_as_text: bool = False) -> list[dict[str, Any]]:
+        """Split a text with up to six tokenizers, each a Hub id or the name of a shipped one."""
+        visit = Visit(site, {})
+        with _as_api_error():
+            _check_strings(text=[text], tokenizers=tokenizers)
+            visit.check_typed(text)
+            calls = (
+                visit.live(split_text, ref, text, special_as_text=bool(special_as_text), key=ref)
+                for ref in await visit.tokenizers(tokenizers)
+            )
+            return [row.to_dict() for row in await asyncio.gather(*calls)]
+
+    async def compare(texts: list[str], tokenizers: list[str]) -> list[dict[str, Any]]:
+        """Score up to six tokenizers on some texts. The best comes first."""
+        visit = Visit(site, {})
+        with _as_api_error():
+            _check_strings(texts=texts, tokenizers=tokenizers)
+            visit.check_typed("\n".join(texts), "tokenizer-workbench compare TOKENIZER... --corpus FILE")
+            return await visit.run(compare_texts, await visit.tokenizers(tokenizers), texts)
+
+    gr.api(split, api_name="split", concurrency_limit=8)
+    gr.api(compare, api_name="compare", concurrency_limit=2)
+
+
+def _check_strings(**lists: object) -> None:
+    """Gradio publishes the types, but checks none."""
+    for name, given in lists.items():
+        if not isinstance(given, list) or not all(isinstance(item, str) for item in given):
+            raise WorkbenchError(f"{name} must be {'a string' if name == 'text' else 'a list of strings'}.")
+
+
+@contextmanager
+def _as_api_error() -> Iterator[None]:
+    try:
+        yield
+    except WorkbenchError as error:
+        raise gr.Error(str(error), print_exception=False) from error

@@ -1,0 +1,178 @@
+"""Choose a corpus, or bring one: files, pasted text or a Hub dataset. It is then on offer in every tab."""
+
+import shutil
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.corpus import SAMPLES, UNITS, ColumnError
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.render.preview import preview_html
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.result import result_area
+from tokenizer_lib.web.components.upload_box import upload_box
+from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.tasks.corpora import CorpusSource, StoredCorpus, read_and_store, sample_summary
+from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.workflows.command import command_line
+
+_SAMPLE_CHOICES = [(f"Sample: {label}", name) for name, label in SAMPLES.items()]
+_AUTOMATIC = "automatic"
+_ENCODINGS = [_AUTOMATIC, "utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr"]
+
+
+def corpus_picker(page: Page, name: str, *, label: str = "Corpus") -> gr.Dropdown:
+    """``Visit.corpus`` opens what the returned dropdown holds. Its id is ``NAME-corpus``."""
+    return _CorpusPicker(page, f"{name}-corpus", label).choice
+
+
+class _CorpusPicker:
+    def __init__(self, page: Page, name: str, label: str) -> None:
+        self._name = name
+        self._draw(page, label)
+        page.offers(self.choice, _choices)
+        page.self_restoring.append(self.choice)
+        outputs = [self.choice, self.preview, self.column]
+        reading = {"column": self.column, **self.options}
+        for handler, inputs, trigger in (
+            (self._take_upload, {"upload": self.upload}, self.upload.upload),
+            (self._take_pasted, {"pasted": self.pasted}, self.use_pasted.click),
+            (self._take_dataset, self.dataset, self.use_dataset.click),
+            (self._read_again, reading, self.read_again.click),
+            (self._read_again, reading, self.column.input),
+        ):
+            self.job.runs(handler, inputs, [*outputs, *self.options.values()], triggers=[trigger], keep=False)
+        shown = [self.preview, self.column, *self.options.values()]
+        page.on([self.choice.change], self._show_choice, [self.choice], shown, message=self.job.status)
+        page.on([page.loaded], self._restore, outputs=[self.choice, *shown], message=self.job.status)
+
+    def _draw(self, page: Page, label: str) -> None:
+        name = self._name
+        with gr.Column(elem_classes="tw-card"):
+            self.choice = gr.Dropdown(
+                _SAMPLE_CHOICES, value="manual", label=label, filterable=False, interactive=True, elem_id=name
+            )
+            self.upload = upload_box(
+                "Drop your files, or browse",
+                "Text, code, CSV, JSON, JSON Lines or Parquet; zipped or compressed too",
+                elem_id=f"{name}-upload",
+                multiple=True,
+            )
+            self.job = JobButton(page, name, None)
+            self.column = gr.Dropdown(
+                label="Text column", visible=False, allow_custom_value=True, interactive=True, elem_id=f"{name}-column"
+            )
+            self.preview = result_area(elem_id=f"{name}-preview")
+            with gr.Accordion("Paste text, or use a Hub dataset", open=False):
+                self.pasted = gr.Textbox(label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
+                self.use_pasted = gr.Button("Use this text", size="md")
+                self.dataset = {"name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")}
+                with gr.Row():
+                    self.dataset |= {
+                        "config": gr.Textbox(label="Config", placeholder="wikitext-103-raw-v1", min_width=100),
+                        "split": gr.Textbox(label="Split", placeholder="train", min_width=70),
+                        "rows": gr.Number(50_000, label="Most rows", precision=0, min_width=90),
+                    }
+                self.use_dataset = gr.Button("Use this dataset", size="md")
+            with gr.Accordion("Reading options", open=False):
+                with gr.Row():
+                    self.options: dict[str, Any] = {
+                        "unit": gr.Dropdown([_AUTOMATIC, *UNITS], label="A document is one", min_width=120),
+                        "encoding": gr.Dropdown(_ENCODINGS, label="Encoding", allow_custom_value=True, min_width=120),
+                    }
+                self.options |= {
+                    "skip_bad": gr.Checkbox(label="Skip and count what is broken"),
+                    "drop_duplicates": gr.Checkbox(label="Drop duplicates"),
+                }
+                with gr.Row():
+                    self.options |= {
+                        "sample_size": gr.Number(0, label="Random sample (0 is all)", precision=0, min_width=120),
+                        "sample_seed": gr.Number(0, label="Its seed", precision=0, min_width=90),
+                    }
+                self.read_again = gr.Button("Read again", size="md")
+
+    async def _take_upload(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        if not (files := visit.uploaded(form["upload"])):
+            raise WorkbenchError("The upload did not arrive. Try it again.")
+        visit.local_command = command_line("train", files[0].name if len(files) == 1 else "FOLDER")
+        return await self._read(visit, CorpusSource(files=tuple(files)), {})
+
+    async def _take_pasted(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        pasted = visit.check_typed(form["pasted"], "tokenizer-workbench train FILE")
+        return await self._read(visit, CorpusSource(pasted=pasted), {})
+
+    async def _take_dataset(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in form.items()}
+        if not dataset["name"]:
+            raise WorkbenchError("Type a dataset's name, such as Salesforce/wikitext.")
+        visit.local_command = command_line("train", "--dataset", dataset["name"])
+        return await self._read(visit, CorpusSource(dataset=dataset), {})
+
+    async def _read_again(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        options = {key: value for key, value in form.items() if value and value != _AUTOMATIC}
+        return await self._read(visit, visit.workspace.recall(self._source_key, CorpusSource(sample="manual")), options)
+
+    async def _read(self, visit: Visit, source: CorpusSource, options: dict[str, Any]) -> Updates:
+        """The source is remembered first, so that other options can be tried on one that was refused."""
+        visit.workspace.remember(self._source_key, source)
+        visit.workspace.remember(self._choice_key, None)
+        folder = visit.workspace.new_folder("corpora")
+        try:
+            stored = await visit.run(read_and_store, source, options, folder, visit.settings.limits, visit.token)
+        except WorkbenchError as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            columns = error.columns if isinstance(error, ColumnError) else ()
+            return {
+                self.job.status: error_html(visit.with_local_command(error)),
+                self.choice: None,
+                self.preview: "",
+                self.column: gr.update(choices=list(columns), value=None, visible=bool(columns)),
+            }
+        kept: dict[str, StoredCorpus] = visit.workspace.recall("corpora", {})
+        for key in [key for key, earlier in kept.items() if earlier.source == source]:
+            shutil.rmtree(visit.workspace.folder / "corpora" / key, ignore_errors=True)
+            del kept[key]
+        visit.workspace.remember("corpora", {folder.name: stored, **kept})
+        return {self.choice: folder.name, **await self._show_choice(visit, folder.name)}
+
+    async def _show_choice(self, visit: Visit, choice: str | None) -> Updates:
+        if choice is None:
+            return {self.job.status: gr.skip()}
+        if visit.known and (choice != "manual" or visit.workspace.folder.exists()):
+            visit.workspace.remember(self._choice_key, choice)
+        if sample := visit.corpus(choice).sample:
+            source, options, summary = CorpusSource(sample=sample), {}, await visit.live(sample_summary, sample)
+        else:
+            stored = visit.workspace.recall("corpora")[choice]
+            source, options, summary = stored.source, stored.options, stored.summary
+        if visit.workspace.folder.exists():
+            visit.workspace.remember(self._source_key, source)
+        blank = {"unit": _AUTOMATIC, "encoding": _AUTOMATIC, "skip_bad": False, "drop_duplicates": False}
+        columns = list(summary.columns)
+        return {
+            self.preview: preview_html(summary, opened=source.sample is None),
+            self.column: gr.update(choices=columns, value=summary.column, visible=len(columns) > 1),
+            **{control: options.get(key, blank.get(key, 0)) for key, control in self.options.items()},
+        }
+
+    async def _restore(self, visit: Visit) -> Updates:
+        choice = visit.workspace.recall(self._choice_key)
+        choice = choice if choice in [value for _, value in _choices(visit)] else "manual"
+        return {self.choice: choice, **await self._show_choice(visit, choice)}
+
+    @property
+    def _source_key(self) -> str:
+        return f"{self._name}-source"
+
+    @property
+    def _choice_key(self) -> str:
+        return f"{self._name}-choice"
+
+
+def _choices(visit: Visit) -> list[tuple[str, str]]:
+    own, labels = [], []
+    for key, stored in reversed(visit.workspace.recall("corpora", {}).items()):
+        labels.append(stored.summary.name)
+        earlier = labels.count(stored.summary.name) - 1
+        own.append((stored.summary.name + f" ({earlier + 1})" * bool(earlier), key))
+    return [*reversed(own), *_SAMPLE_CHOICES]

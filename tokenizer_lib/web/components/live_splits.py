@@ -1,0 +1,73 @@
+"""The token view for what is being typed."""
+
+import asyncio
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.access import HubUnreachableError
+from tokenizer_lib.render.html import block, empty_state, notice
+from tokenizer_lib.render.token_view import SHOWN_CHARACTERS, token_view
+from tokenizer_lib.settings import Settings
+from tokenizer_lib.tokenizer import load
+from tokenizer_lib.web.shelf import shipped_tokenizers
+from tokenizer_lib.web.tasks.refs import TokenizerRef
+from tokenizer_lib.web.tasks.tokenizers import split
+from tokenizer_lib.web.visit import Visit, distinct_choices, with_distinct_names
+from tokenizer_lib.workflows.splits import SplitRow, split_row
+
+OPENING_TEXT = (
+    "An asynchronous generator's __anext__() returns an awaitable, and raises StopAsyncIteration at the end 🦩"
+)
+
+_SHIPPED_PAIR = ("sample-manual-bpe", "sample-multilingual-unigram")
+
+
+async def live_splits(
+    visit: Visit,
+    choices: Iterable[object] | None,
+    text: str | None,
+    *,
+    special_as_text: bool = False,
+    stand_in: str | None = None,
+) -> Markup:
+    """A tokenizer that fails gets a message, and the others are still drawn. ``stand_in`` is used without the Hub."""
+    problems: list[Markup] = []
+
+    async def find(choice: str) -> TokenizerRef | None:
+        try:
+            return await visit.tokenizer(choice)
+        except WorkbenchError as error:
+            offline = isinstance(error, HubUnreachableError)
+            problems.append(notice(str(error), "warn" if offline else "bad"))
+            return visit.shelf.find(stand_in) if offline and stand_in else None
+
+    async def row(ref: TokenizerRef) -> SplitRow | None:
+        try:
+            return await visit.live(split, ref, text, special_as_text=special_as_text, shown=SHOWN_CHARACTERS, key=ref)
+        except WorkbenchError as error:
+            problems.append(notice(str(error) if ref.name in str(error) else f"{ref.name}: {error}", "bad"))
+            return None
+
+    try:
+        if not visit.check_typed(text):
+            return block(empty_state("Type some text to see how it is split."))
+        wanted = distinct_choices(choices)
+    except WorkbenchError as error:
+        return block(notice(str(error), "bad"))
+    refs = with_distinct_names(filter(None, await asyncio.gather(*map(find, wanted))))
+    rows = list(filter(None, await asyncio.gather(*map(row, refs))))
+    return block(token_view(rows) if rows else "", *problems)
+
+
+def shipped_pair(settings: Settings) -> tuple[str, str]:
+    if missing := set(_SHIPPED_PAIR) - set(shipped_tokenizers(settings)):
+        raise WorkbenchError(f"{min(missing)} is missing from {settings.shipped_folder}. Run `make shipped`.")
+    return _SHIPPED_PAIR
+
+
+def opening_view(settings: Settings) -> Markup:
+    """Part of the page itself, so that it is there before any worker or the Hub has answered."""
+    folders = shipped_tokenizers(settings)
+    return block(token_view([split_row(load(folders[name]), OPENING_TEXT) for name in shipped_pair(settings)]))

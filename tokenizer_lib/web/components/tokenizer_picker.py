@@ -1,0 +1,66 @@
+"""Choose tokenizers: the visitor's own, the shipped ones, the short list, or any Hub id."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.shortlist import SHORTLIST
+from tokenizer_lib.render.html import block, notice
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.upload_box import upload_box
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.shelf import shipped_tokenizers
+from tokenizer_lib.web.tasks.tokenizers import take_upload
+from tokenizer_lib.web.visit import MOST_TOKENIZERS, Visit
+
+
+def tokenizer_picker(
+    page: Page, label: str, value: str | Sequence[str] | None, *, elem_id: str, info: str | None = None
+) -> gr.Dropdown:
+    """A list as ``value`` makes it take up to six. ``Visit.tokenizer`` or ``Visit.tokenizers`` opens what it holds."""
+    common = [*SHORTLIST, *shipped_tokenizers(page.settings)]
+    several = not isinstance(value, str | None)
+    picker = gr.Dropdown(
+        common,
+        value=value,
+        label=label,
+        info=info or "Pick from the list, or type any Hub id and press Enter.",
+        multiselect=several,
+        max_choices=MOST_TOKENIZERS if several else None,
+        allow_custom_value=True,
+        interactive=True,
+        elem_id=elem_id,
+    )
+    page.offers(picker, lambda visit: [*visit.shelf.own(), *common])
+    return picker
+
+
+def tokenizer_upload(page: Page, picker: gr.Dropdown) -> None:
+    """A folded upload box, whose tokenizer joins the shelf and is chosen in ``picker``."""
+    with gr.Accordion("Upload a tokenizer", open=False):
+        box = upload_box(
+            "Drop a tokenizer, or browse",
+            "A tokenizer.json, a SentencePiece .model, or a folder's files or zip",
+            elem_id=f"{picker.elem_id}-upload",
+            multiple=True,
+            command="show",
+        )
+        job = JobButton(page, f"{picker.elem_id}-upload", None)
+
+    async def add(visit: Visit, upload: object, chosen: Any) -> Updates:
+        files = visit.uploaded(upload)
+        if not files:
+            raise WorkbenchError("The upload did not arrive. Try it again.")
+        visit.discard_afterwards(files[0].parent)
+        folder = visit.scratch() / "tokenizer"
+        name = await visit.run(take_upload, files, folder, visit.settings.limits.upload_bytes)
+        added = visit.shelf.add(folder, name).name
+        others = [one for one in chosen or () if one != added][-(MOST_TOKENIZERS - 1) :] if picker.multiselect else None
+        return {
+            picker: added if others is None else [*others, added],
+            job.status: block(notice(f"Added as {added}. It is on offer in every tab.", "good")),
+        }
+
+    job.runs(add, [box, picker], [picker], triggers=[box.upload], keep=False)

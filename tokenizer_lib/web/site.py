@@ -1,0 +1,56 @@
+"""What all visitors share: the workers, the workspaces, and the sweeper that bounds the disk."""
+
+import logging
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+
+from tokenizer_lib.hub.download import common_cache
+from tokenizer_lib.jobs import JobQueue, LivePool
+from tokenizer_lib.settings import Settings
+from tokenizer_lib.web.workspace import Workspaces, folder_bytes, idle_seconds, oldest_first, private_folder
+
+_JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs"]
+_LIVE_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_typing"]
+_SWEEP_SECONDS = 60
+
+
+class Site:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        root = private_folder(settings.work_folder)
+        self.workspaces = Workspaces(root / "visitors", settings.limits)
+        self._scratch = Path(tempfile.mkdtemp(prefix="workers-", dir=root))
+        # Only strangers' typing is worth slowing a job for.
+        niceness = 10 if settings.hosted else 0
+        self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=self._scratch, niceness=niceness)
+        self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=self._scratch)
+        self._closed = threading.Event()
+        threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.jobs.close()
+        self.live.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _keep_sweeping(self) -> None:
+        limits = self.settings.limits
+        while not self._closed.is_set():
+            try:
+                self.workspaces.sweep()
+                trim_cache(common_cache(), limits.pretrained_cache_bytes)
+            except OSError:
+                logging.getLogger(__name__).exception("Could not clear away old files")
+            self._closed.wait(min(_SWEEP_SECONDS, limits.keep_seconds / 2))
+
+
+def trim_cache(cache: Path, most_bytes: int) -> None:
+    """Drop the pretrained tokenizers that have gone unused for longest, but none that is still being fetched."""
+    sizes = {entry: folder_bytes(entry) for entry in oldest_first(cache)}
+    excess = sum(sizes.values()) - most_bytes
+    for entry, size in sizes.items():
+        if excess > 0 and (not entry.name.startswith(".") or idle_seconds(entry) > 3600):
+            shutil.rmtree(entry, ignore_errors=True)
+            excess -= size

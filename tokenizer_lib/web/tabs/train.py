@@ -1,0 +1,144 @@
+"""The Train tab: corpus, kind, size and rival on the left; verdict, splits, curve and download on the right."""
+
+from dataclasses import replace
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.access import HubUnreachableError
+from tokenizer_lib.hub.shortlist import DEFAULT_RIVAL
+from tokenizer_lib.render.html import action, block, button_row, lead, notice
+from tokenizer_lib.web.components.corpus_picker import corpus_picker
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view, shipped_pair
+from tokenizer_lib.web.components.recipe_form import main_controls, more_controls, recipe_from
+from tokenizer_lib.web.components.result import result_area
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.tasks.refs import TokenizerRef
+from tokenizer_lib.web.tasks.training import Order, train
+from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.workflows.command import folder_name
+from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT, Plan, default_name, train_command
+
+_INVITATION = (
+    "Press Train to make a tokenizer from the sample, or drop in your own text first.",
+    "It is scored beside a pretrained one, on text that it has not seen. Until then, here is one that we made.",
+)
+_LAST_ORDER = "train-order"
+
+
+def build(page: Page) -> None:
+    _TrainTab(page)
+
+
+class _TrainTab:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._shipped = shipped_pair(page.settings)
+        with gr.Row(elem_classes="tw-columns"):
+            with gr.Column(scale=2, min_width=330):
+                self._draw_form(page)
+            with gr.Column(scale=3, min_width=330, elem_id="train-outcome"):
+                self.verdict = result_area(html=block(lead(*_INVITATION)), elem_id="train-verdict")
+                self.text = gr.Textbox(OPENING_TEXT, label="Try any text", max_lines=6, elem_id="train-text")
+                self.splits = result_area(html=opening_view(page.settings), elem_id="train-splits")
+                self.details = result_area(elem_id="train-details")
+        results = [self.verdict, self.text, self.splits, self.details]
+        self.job.runs(self._train, self.form, results)
+        self.job.runs(self._vary, outputs=[*results, self.form["vocab_size"]], triggers=[self.details.select])
+        page.on([self.text.input, self.rival.input], self._split, [self.text, self.rival], [self.splits])
+        page.later(self._wire_to_other_tabs)
+
+    def _draw_form(self, page: Page) -> None:
+        self.corpus = corpus_picker(page, "train")
+        with gr.Column(elem_classes="tw-card"):
+            main = main_controls()
+            self.rival = tokenizer_picker(page, "Compare with", DEFAULT_RIVAL, elem_id="train-rival")
+            with gr.Accordion("Presets and more options", open=False):
+                recipe = more_controls(page, main)
+                holdout = gr.Slider(0, 0.5, DEFAULT_HOLDOUT, step=0.01, label="Share held out for scoring")
+            self.job = JobButton(page, "train", "Train")
+        self.form = {**recipe, "corpus": self.corpus, "rival": self.rival, "holdout": holdout}
+
+    def _wire_to_other_tabs(self) -> None:
+        page = self._page
+        page.on([self.job.restored.then], self._split_on_arrival, [self.text, self.rival], [self.splits])
+        targets = [page.shared.get(name) for name in ("extend.base", "extend.corpus", "inspect.tokenizer")]
+        page.on([self.verdict.select], self._go_on, outputs=[page.tabs, *filter(None, targets)])
+
+    async def _train(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        plan = Plan(recipe_from(form), form["holdout"] or 0.0)
+        corpus = visit.corpus(form["corpus"])
+        rival, remark = await self._rival_or_stand_in(visit, form["rival"])
+        visit.workspace.remember("train-corpus-used", form["corpus"])
+        return await self._carry_out(visit, Order(corpus, plan, rival), remark)
+
+    async def _vary(self, visit: Visit) -> Updates:
+        """Another size, or the curve, for the run that is on show."""
+        order: Order | None = visit.workspace.recall(_LAST_ORDER)
+        if order is None:
+            raise WorkbenchError("That run is not here any more. Press Train to make it again.")
+        if visit.event.get("action") == "curve":
+            return await self._carry_out(visit, replace(order, slow_curve=True))
+        size = str(visit.event.get("value"))
+        recipe = order.plan.recipe.changed(vocab_size=int(size) if size.isdecimal() else size)
+        updates = await self._carry_out(visit, replace(order, plan=replace(order.plan, recipe=recipe)))
+        return {**updates, self.form["vocab_size"]: recipe.vocab_size}
+
+    async def _carry_out(self, visit: Visit, order: Order, remark: str = "") -> Updates:
+        rivals = [order.rival.source] if order.rival else []
+        name = default_name(order.corpus.name, order.plan.recipe)
+        visit.local_command = train_command(order.corpus.arguments, order.plan, rivals, name)
+        visit.check_vocab_size(order.plan.recipe.vocab_size)
+        trained = await visit.run(train, order, visit.scratch(), visit.workspace.folder / "last-run.pickle")
+        mine = visit.shelf.add(trained.folder, trained.name)
+        visit.workspace.remember(_LAST_ORDER, order)
+        visit.workspace.remember("train-result", mine.name)
+        buttons = [visit.download(trained.archive, f"{folder_name(mine.name)}.zip", "Download", primary=True)]
+        if trained.suggests_extending and order.rival:
+            buttons.append(action(f"Extend {order.rival.name} instead", "extend"))
+        buttons.append(action("Inspect or export", "inspect"))
+        label = "Held-out text, or type your own" if trained.held_out else "Training text, or type your own"
+        shown = [mine.name, *([_choice(order.rival)] if order.rival else [])]
+        return {
+            self.verdict: block(trained.verdict, notice(remark) if remark else "", button_row(*buttons)),
+            self.text: gr.update(value=trained.example, label=label),
+            self.splits: await live_splits(visit, shown, trained.example),
+            self.details: block(trained.details),
+        }
+
+    async def _rival_or_stand_in(self, visit: Visit, choice: str | None) -> tuple[TokenizerRef | None, str]:
+        """Training goes on without the Hub, beside a tokenizer that is here."""
+        if not choice:
+            return None, ""
+        try:
+            return await visit.tokenizer(choice), ""
+        except HubUnreachableError as error:
+            return await visit.tokenizer(self._shipped[1]), f"{error} {self._shipped[1]} stands in for it."
+
+    async def _split(self, visit: Visit, text: str, rival: str | None) -> Updates:
+        mine = visit.workspace.recall("train-result", self._shipped[0])
+        choices = [mine if visit.shelf.find(mine) else self._shipped[0], *([rival] if rival else [])]
+        return {self.splits: await live_splits(visit, choices, text, stand_in=self._shipped[1])}
+
+    async def _split_on_arrival(self, visit: Visit, text: str, rival: str | None) -> Updates:
+        return {} if visit.workspace.recall("train-result") else await self._split(visit, text, rival)
+
+    async def _go_on(self, visit: Visit) -> Updates:
+        shared, order = self._page.shared, visit.workspace.recall(_LAST_ORDER)
+        if order is None:
+            return {}
+        if visit.event.get("action") == "extend" and order.rival:
+            return {
+                self._page.tabs: gr.update(selected="extend"),
+                shared["extend.base"]: _choice(order.rival),
+                shared["extend.corpus"]: visit.workspace.recall("train-corpus-used"),
+            }
+        mine = visit.workspace.recall("train-result")
+        return {self._page.tabs: gr.update(selected="inspect"), shared["inspect.tokenizer"]: mine}
+
+
+def _choice(ref: TokenizerRef) -> str:
+    return ref.source if ref.hub_repo else ref.name

@@ -1,0 +1,91 @@
+"""Bring a tokenizer in, split text with it, and pack it for download."""
+
+import json
+import shutil
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib.errors import LimitError, TokenizerError
+from tokenizer_lib.files import new_file
+from tokenizer_lib.hub.download import OLDER_VOCABULARY_FILES, SETTINGS_FILES
+from tokenizer_lib.tokenizer.loading import load_local
+from tokenizer_lib.web.tasks.refs import TokenizerRef
+from tokenizer_lib.wording import byte_size
+from tokenizer_lib.workflows.splits import SplitRow, split_row
+
+_KNOWN_FILES = frozenset(("tokenizer.json", *SETTINGS_FILES, *OLDER_VOCABULARY_FILES))
+
+
+def split(ref: TokenizerRef, text: str, *, special_as_text: bool = False, shown: int | None = None) -> SplitRow:
+    return split_row(ref.open(), text, special_as_text=special_as_text, shown=shown)
+
+
+def compare_texts(refs: Sequence[TokenizerRef], texts: list[str]) -> list[dict[str, Any]]:
+    from tokenizer_lib.analysis.comparison import compare  # pandas would slow the start of a typing worker
+
+    scores = compare({ref.name: ref.open() for ref in refs}, texts)
+    rows: list[dict[str, Any]] = json.loads(scores.reset_index().to_json(orient="records"))
+    return rows
+
+
+def convert_in_place(folder: Path, name: str) -> None:
+    """Give a folder the ``tokenizer.json`` that it lacks, since converting is too slow to do while someone types."""
+    library = load_local(folder, shown_as=name).library
+    with new_file(folder / "tokenizer.json", overwrite=True) as draft:
+        library.save(str(draft))
+
+
+def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> str:
+    """Lay uploaded files out as a tokenizer's folder, and return a name for it.
+
+    They are kept as they came, so that the health check sees what is baked into them.
+    """
+    folder.mkdir()
+    first = files[0]
+    if len(files) == 1 and first.suffix.lower() == ".zip":
+        _unzip(first, folder, most_bytes)
+    elif len(files) == 1:
+        kind = load_local(first, shown_as=first.name).kind
+        shutil.move(first, folder / ("tokenizer.model" if kind.startswith("sentencepiece") else "tokenizer.json"))
+    else:
+        for file in files:
+            if file.name in _KNOWN_FILES:
+                shutil.move(file, folder / file.name)
+    shown = first.name if len(files) == 1 else "the upload"
+    tokenizer = load_local(folder, shown_as=shown)
+    if not (folder / "tokenizer.json").exists() and not tokenizer.kind.startswith("sentencepiece"):
+        convert_in_place(folder, shown)
+    elif not any((folder / name).exists() for name in ("tokenizer.json", "tokenizer.model")):
+        next(folder.glob("*.model")).rename(folder / "tokenizer.model")
+    return "uploaded" if first.name in _KNOWN_FILES else first.stem
+
+
+def zip_folder(folder: Path, archive: Path) -> Path:
+    """The files lie at the top of the archive, so that it unpacks into a folder that loads."""
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as zipped:
+        for file in sorted(folder.rglob("*")):
+            zipped.write(file, file.relative_to(folder))
+    return archive
+
+
+def _unzip(archive: Path, folder: Path, most_bytes: int) -> None:
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            members = [member for member in zipped.infolist() if Path(member.filename).name in _KNOWN_FILES]
+            if len({Path(member.filename).parent for member in members}) > 1:
+                raise TokenizerError(f"{archive.name} holds several tokenizers. Upload one at a time.")
+            if sum(member.file_size for member in members) > most_bytes:
+                raise LimitError(
+                    f"{archive.name} unpacks to more than the {byte_size(most_bytes)} that this page takes. "
+                    "On your own machine, unzip it and run: tokenizer-workbench show FOLDER --text Hello"
+                )
+            for member in members:
+                with zipped.open(member) as source, (folder / Path(member.filename).name).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise TokenizerError(
+            f"{archive.name} is cut off, damaged or locked with a password. Zip the tokenizer's folder again."
+        ) from error
