@@ -128,7 +128,8 @@ def _open_folder(folder: Path) -> Tokenizer:
     if model_name := next((name for name in download.SENTENCEPIECE_FILES if name in names), None):
         return _open_sentencepiece((folder / model_name).read_bytes())
     raise TokenizerError(
-        "It has a vocabulary, but nothing says how to split words. Add the model's config.json or tokenizer_config.json."
+        "It has a vocabulary, but nothing says how to split words. "
+        "Add the model's config.json or tokenizer_config.json."
     )
 
 

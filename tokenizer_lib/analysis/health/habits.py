@@ -47,7 +47,9 @@ def indentation(tokenizer: Tokenizer) -> Finding:
     def cost(width: int) -> int:
         return len(tokenizer.encode(f"a\n{' ' * width}a")) - len(tokenizer.encode("a\na"))
 
-    finding = f"Indentation comes back, and {_DEEP_INDENT} spaces cost {counted(max(cost(_DEEP_INDENT), 0), 'token')}"
+    finding = (
+        f"Indentation comes back, and {_DEEP_INDENT} spaces cost {counted(max(cost(_DEEP_INDENT), 0), 'more token')}"
+    )
     if cost(_DEEP_INDENT) < _DEEP_INDENT - 1:
         return Finding("pass", f"{finding}.")
     example = "a\n  a"

@@ -153,7 +153,7 @@ def _judge(
 
 
 def _losing(tokenizer: Tokenizer, encoded: Sequence[tuple[str, list[int]]]) -> Iterator[str]:
-    """Splitting every document would be slow. One that loses text has an unknown id or a character that is lost alone."""
+    """Splitting all would be slow. A text with a loss has an unknown id, or a character that is lost anywhere."""
     characters = sorted({character for text, _ in encoded for character in text})
     splits = tokenizer.split_batch([f"a{character}" for character in characters], special_as_text=True)
     doomed = {one for one, split in zip(characters, splits, strict=True) if any(s.lost_characters for s in split)}
