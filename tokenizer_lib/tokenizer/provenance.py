@@ -28,6 +28,10 @@ class Provenance:
     """For each id that extension added, the old ids that spell it."""
     baked_lengths: tuple[str, ...] = ()
     """Which of padding and truncation the loaded file had switched on. Loading clears both, so this is not saved."""
+    baked_dropout: float | None = None
+    """The BPE dropout that the loaded file had. Loading switches it off, so this is not saved either."""
+    scores: Mapping[str, Any] | None = None
+    """Its numbers on the held-out part, such as ``bytes_per_token``, for the card of a later push."""
     notes: tuple[str, ...] = ()
     """What its maker should know, such as why it is smaller than was asked for."""
 
@@ -39,6 +43,7 @@ class Provenance:
             "engine": self.engine,
             "corpus": self.corpus and dict(self.corpus),
             "holdout": self.holdout and dict(self.holdout),
+            "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
             "hub_commit": self.hub_commit,
             "base": self.base and dict(self.base),
@@ -54,7 +59,7 @@ class Provenance:
                 f"Its workbench.json has format version {saved.get('format_version')!r}. "
                 "Upgrade Tokenizer Workbench to open it."
             )
-        tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "base") if saved.get(name)}
+        tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "scores", "base") if saved.get(name)}
         texts = {name: str(saved[name]) for name in ("engine", "hub_repo", "hub_commit") if saved.get(name)}
         known: dict[str, Any] = {**tables, **texts}
         return Provenance(

@@ -28,13 +28,18 @@ def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) ->
 
 def folder_files(tokenizer: "Tokenizer") -> dict[str, bytes]:
     files = {
-        "tokenizer.json": without_baked_lengths(tokenizer.library).to_str(pretty=True).encode(),
+        "tokenizer.json": tokenizer_json(tokenizer),
         "tokenizer_config.json": json_bytes(transformers_config(tokenizer)),
         "workbench.json": json_bytes(tokenizer.provenance.to_dict()),
     }
     if tokenizer.sentencepiece_model is not None:
         files["tokenizer.model"] = tokenizer.sentencepiece_model
     return files
+
+
+def tokenizer_json(tokenizer: "Tokenizer") -> bytes:
+    content: str = without_baked_lengths(tokenizer.library).to_str(pretty=True)
+    return content.encode()
 
 
 def transformers_config(tokenizer: "Tokenizer") -> dict[str, Any]:

@@ -1,0 +1,132 @@
+"""Write a tokenizer in a format, read it back, and keep it only if it holds."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.export.formats import FORMATS, Format, find_format
+from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
+from tokenizer_lib.files import PathLike, new_file, new_folder
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.wording import listed
+
+RARE = 0.02
+"""An export that differs on more of the texts than this is another tokenizer, and is refused."""
+
+
+class FormatChoice(NamedTuple):
+    name: str
+    title: str
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Export:
+    format: str
+    path: Path
+    """The folder, or the one file if a file was asked for."""
+    files: tuple[str, ...]
+    read_back: ReadBack
+    snippet: str
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "path": str(self.path), "read_back": self.read_back.to_dict()}
+
+
+def format_choices(tokenizer: Tokenizer) -> list[FormatChoice]:
+    """Every format, with the reason if it cannot hold this tokenizer. Nothing is written."""
+    return [FormatChoice(form.name, form.title, form.refusal(tokenizer)) for form in FORMATS.values()]
+
+
+def export_tokenizer(
+    tokenizer: Tokenizer,
+    format: str,
+    out: PathLike,
+    *,
+    texts: Iterable[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Export:
+    """Write ``tokenizer`` into the folder ``out``, and compare what its library reads back on probes and ``texts``.
+
+    For a format of one file, ``out`` may also be a file name with that file's suffix.
+    """
+    form, path = find_format(format), Path(out)
+    check_fit(tokenizer, form)
+    one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
+    files = form.files(tokenizer)
+    if one_file:
+        with new_file(path, overwrite=overwrite) as draft:
+            draft.write_bytes(*files.values())
+            result = _verified(tokenizer, form, draft, texts_to_check(tokenizer, texts), progress)
+    else:
+        with new_folder(path, overwrite=overwrite, own_files=frozenset(form.file_names)) as draft:
+            result = _verified(tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), progress)
+    snippet = form.snippet(tokenizer, (path if one_file else _place(form, path)).as_posix())
+    names = (path.name,) if one_file else tuple(files)
+    return Export(form.name, path, names, result, snippet, export_notes(tokenizer, form, result))
+
+
+def check_saved(
+    tokenizer: Tokenizer, texts: Iterable[str] | None = None, *, folder: PathLike | None = None
+) -> ReadBack:
+    """Compare the ``tokenizer.json`` in ``folder``, or the one that ``save`` would write, with the tokenizer.
+
+    This is what ``AutoTokenizer`` encodes with, without the seconds that importing transformers takes.
+    """
+    form, checked = FORMATS["json"], texts_to_check(tokenizer, texts)
+    if folder is None:
+        return verify_files(tokenizer, form, form.files(tokenizer), checked, silent)
+    return _verified(tokenizer, form, _place(form, Path(folder)), checked, silent)
+
+
+def check_fit(tokenizer: Tokenizer, form: Format) -> None:
+    if reason := form.refusal(tokenizer):
+        raise _refused(tokenizer, form, reason)
+
+
+def verify_files(
+    tokenizer: Tokenizer, form: Format, files: dict[str, bytes], checked: CheckTexts, progress: Progress
+) -> ReadBack:
+    with tempfile.TemporaryDirectory() as scratch:
+        return _verified(tokenizer, form, _write(form, files, Path(scratch)), checked, progress)
+
+
+def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[str, ...]:
+    notes = form.notes(tokenizer)
+    if not result.agrees and tokenizer.sentencepiece_model is not None and form.name != "sentencepiece":
+        notes.append("The .model is the original. For exactly its ids, export as sentencepiece.")
+    return tuple(notes)
+
+
+def _write(form: Format, files: dict[str, bytes], folder: Path) -> Path:
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return _place(form, folder)
+
+
+def _place(form: Format, folder: Path) -> Path:
+    return folder / form.file_names[0] if len(form.file_names) == 1 else folder
+
+
+def _verified(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTexts, progress: Progress) -> ReadBack:
+    progress(Step(f"Reading it back with {form.library}"))
+    try:
+        result = read_back(tokenizer, form, place, checked)
+    except UnfitError as error:
+        raise _refused(tokenizer, form, str(error)) from error
+    if result.rate > RARE and not form.always_written:
+        raise _refused(tokenizer, form, result.summary)
+    return result
+
+
+def _refused(tokenizer: Tokenizer, form: Format, reason: str) -> TokenizerError:
+    able = [choice.name for choice in format_choices(tokenizer) if not choice.refusal and choice.name != form.name]
+    return TokenizerError(
+        f"Cannot export {tokenizer.name} as {form.name}. {reason} It can be exported as {listed(able, 'or')}."
+    )

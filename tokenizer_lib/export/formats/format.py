@@ -1,0 +1,94 @@
+"""What an export format must say about itself, and the checks that several formats share."""
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any
+
+from tokenizer_lib.analysis.model_tables import bpe_merges
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.spelling import readable
+from tokenizer_lib.wording import counted
+
+EXAMPLE = '"Hello world"'
+
+
+class Format(ABC):
+    name: str
+    title: str
+    library: str
+    """The library that it is meant for, which reads it back."""
+    file_names: tuple[str, ...]
+    """Every file that it may write."""
+    holds_template = False
+    """If so, the special tokens around a text and around a pair are compared too."""
+    matches_special_tokens = True
+    """Whether its library gives the control id for a ``</s>`` that stands in the text."""
+    always_written = False
+    """A disagreement, however frequent, is reported and not refused, because no other format would do better."""
+
+    def refusal(self, tokenizer: Tokenizer) -> str | None:
+        """Why the format cannot hold this tokenizer, as far as that shows without writing it."""
+        return None
+
+    @abstractmethod
+    def files(self, tokenizer: Tokenizer) -> dict[str, bytes]: ...
+
+    @abstractmethod
+    def snippet(self, tokenizer: Tokenizer, place: str) -> str:
+        """Python that loads the export at ``place`` as ``tokenizer``. The read-back runs these very lines.
+
+        ``place`` is the file, for a format of one file, and else the folder. Every value goes in through ``literal``.
+        """
+
+    @abstractmethod
+    def encode(self, loaded: Any, texts: list[str]) -> list[list[int]]:
+        """The ids from what the snippet loaded, without a template."""
+
+    def wrapped(self, loaded: Any, *texts: str) -> tuple[list[int], list[int]]:
+        """The ids and type ids of one text or a pair, with the template."""
+        raise NotImplementedError
+
+    def vocabulary(self, loaded: Any) -> dict[str, int] | None:
+        """Every piece with its id, if the library spells pieces as the tokenizer does."""
+        return None
+
+    def notes(self, tokenizer: Tokenizer) -> list[str]:
+        """What the user must know that the files do not hold."""
+        if self.holds_template or not tokenizer.layout.special_ids:
+            return []
+        template = " ".join(
+            "TEXT" if part.text is not None else f"{tokenizer.id_to_token(part.token_id)} ({part.token_id})"
+            for part in tokenizer.layout.parts
+        )
+        return [f"This format has no template, so add the special ids yourself: {template}."]
+
+
+def literal(value: str | int | None) -> str:
+    """A value as Python source, with the double quotes that most people write."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else repr(value)
+
+
+def needs_kind(tokenizer: Tokenizer, kind: str, description: str) -> str | None:
+    return None if tokenizer.kind == kind else f"It holds only {description}, and this tokenizer is {tokenizer.kind}."
+
+
+def whole_word_entries(tokenizer: Tokenizer) -> list[str]:
+    """The entries of a BPE model that no merge makes, and that only ``ignore_merges`` lets a word reach."""
+    if not tokenizer.library.model.ignore_merges:
+        return []
+    made = {left + right for left, right in bpe_merges(tokenizer).ranks}
+    return [
+        piece
+        for piece, token_id in tokenizer.get_vocab().items()
+        if len(piece) > 1 and piece not in made and token_id not in tokenizer.added_tokens
+    ]
+
+
+def whole_word_refusal(tokenizer: Tokenizer, entries: list[str], consequence: str) -> str | None:
+    if not entries:
+        return None
+    example = readable(tokenizer.spelling.true_bytes(entries[0]))
+    return (
+        f"This tokenizer has {counted(len(entries), 'whole-word entry', 'whole-word entries')} without a merge, such "
+        f"as {example!r}, {consequence}. Extend its base again with --merges-only (merges_only=True)."
+    )

@@ -1,0 +1,153 @@
+"""Put files into a repo in one commit. A token is only ever passed on to the client: never kept, never in a message."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tokenizer_lib import settings
+from tokenizer_lib.errors import HubError
+from tokenizer_lib.hub.access import explained, token_to_send
+from tokenizer_lib.hub.names import parse_hub_id
+from tokenizer_lib.wording import listed
+
+if TYPE_CHECKING:
+    from huggingface_hub import HfApi
+
+RepoType = Literal["model", "space"]
+
+_ANSWER_SECONDS = 15
+_NAMED_FILES = 6
+
+
+class ReplaceError(HubError):
+    """The repo already has some of the files. The same call with ``overwrite=True`` replaces them."""
+
+    def __init__(self, repo: str, files: tuple[str, ...]) -> None:
+        super().__init__(repo, files)
+        self.repo, self.files = repo, files
+
+    @property
+    def finding(self) -> str:
+        more = [f"{len(self.files) - _NAMED_FILES} more files"] if len(self.files) > _NAMED_FILES + 1 else []
+        return f"{self.repo} already has {listed([*self.files[:_NAMED_FILES], *more] if more else self.files)}."
+
+    def __str__(self) -> str:
+        return f"{self.finding} Choose another repo, or ask to replace them (--overwrite, or overwrite=True)."
+
+
+@dataclass(frozen=True)
+class Target:
+    """A repo as it was just before a commit."""
+
+    repo: str
+    repo_type: RepoType
+    private: bool
+    files: frozenset[str] = frozenset()
+    exists: bool = False
+    commit: str | None = None
+
+    @property
+    def url(self) -> str:
+        return f"{settings.current().hub_endpoint}/{'spaces/' if self.repo_type == 'space' else ''}{self.repo}"
+
+    def check_replacing(self, names: Collection[str], *, overwrite: bool) -> None:
+        if (replaced := self.files.intersection(names)) and not overwrite:
+            raise ReplaceError(self.repo, tuple(sorted(replaced)))
+
+
+class Change(NamedTuple):
+    message: str
+    written: Mapping[str, bytes]
+    outdated: Collection[str] = ()
+    """Files to delete, if the repo has them."""
+
+
+def find_target(repo: str, *, private: bool, token: str | None, repo_type: RepoType = "model") -> Target:
+    """Check the login and look at the repo. A name without an owner is the user's own. Nothing is changed."""
+    from huggingface_hub import errors
+
+    hub_id = parse_hub_id(repo)
+    if hub_id.revision not in (None, "main"):
+        raise HubError(f"A push goes to the main branch. Give {hub_id.repo} without @{hub_id.revision}.")
+    client = _client(token)
+    with _explained_write(hub_id.repo):
+        account = client.whoami()
+        if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
+            raise HubError(f"The Hub token can only read. {_write_hint()}")
+        name = hub_id.repo if "/" in hub_id.repo else f"{account['name']}/{hub_id.repo}"
+        try:
+            found = client.repo_info(name, repo_type=repo_type, timeout=_ANSWER_SECONDS)
+        except errors.RepositoryNotFoundError:
+            return Target(name, repo_type, private)
+    if private and not found.private:
+        raise HubError(
+            f"{name} is public, and this push is private. Choose another repo, or push in public "
+            "(--public, or private=False)."
+        )
+    files = frozenset(file.rfilename for file in found.siblings or ())
+    return Target(name, repo_type, bool(found.private), files, exists=True, commit=found.sha)
+
+
+def commit(target: Target, change: Change, *, token: str | None, overwrite: bool) -> str:
+    """Return the new commit's id. If the repo has changed since ``target`` was found, the Hub refuses."""
+    from huggingface_hub import CommitOperationAdd, CommitOperationDelete
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+    target.check_replacing([*change.written, *change.outdated], overwrite=overwrite)
+    deleted = sorted(target.files.intersection(change.outdated) - change.written.keys())
+    operations: list[CommitOperationAdd | CommitOperationDelete] = [
+        *(CommitOperationAdd(name, content) for name, content in change.written.items()),
+        *map(CommitOperationDelete, deleted),
+    ]
+    client = _client(token)
+    with _explained_write(target.repo), disable_progress_bars():
+        if not target.exists:
+            sdk = "gradio" if target.repo_type == "space" else None
+            client.create_repo(target.repo, private=target.private, repo_type=target.repo_type, space_sdk=sdk)
+        made = client.create_commit(
+            target.repo,
+            operations,
+            commit_message=change.message,
+            repo_type=target.repo_type,
+            parent_commit=target.commit,
+        )
+    return made.oid
+
+
+def _client(token: str | None) -> "HfApi":
+    from huggingface_hub import HfApi, get_token
+
+    sent = token_to_send(token)
+    sent = get_token() if sent is None else sent
+    if not sent:
+        raise HubError(f"Pushing needs a Hub account. {_write_hint()}")
+    return HfApi(endpoint=settings.current().hub_endpoint, token=sent)
+
+
+def _write_hint() -> str:
+    if settings.current().hosted:
+        return "Sign in, or paste a token with write access from huggingface.co/settings/tokens."
+    return "Run `hf auth login` with a token that has write access."
+
+
+@contextmanager
+def _explained_write(repo: str) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    changed = f"{repo} changed during the push, so nothing was written. Look at it, and push again."
+    refusals = {
+        400: f"The Hub does not accept {repo} or one of its files. Check the name.",
+        401: f"The Hub does not accept the token. {_write_hint()}",
+        402: f"The Hub needs a paid plan or more storage for {repo}. Check the account's plan.",
+        403: f"This account or token may not write to {repo}. Choose a repo of your own. {_write_hint()}",
+        409: changed,
+        412: changed,
+    }
+    with explained(repo):
+        try:
+            yield
+        except errors.HfHubHTTPError as error:
+            if error.response.status_code not in refusals:
+                raise
+            raise HubError(refusals[error.response.status_code]) from error
