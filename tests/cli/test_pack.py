@@ -50,9 +50,10 @@ def test_every_nemo_flag_and_the_shown_command_mean_what_the_library_does(cli, f
     assert "yttm stands for SentencePiece BPE" in result.err
     options = PackOptions(
         clean=True, prefix="wmt", max_length=60, min_length=20, tokens_per_batch=900, lines_per_fragment=11,
-        batches_per_shard=2, byte_fallback=True, split_digits=True, merge_across_spaces=True, src_vocab_size=500,
-        src_coverage=0.99, src_dropout=0.2, tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0, tgt_right_to_left=True,
-    )  # fmt: skip
+        batches_per_shard=2, byte_fallback=True, split_digits=True, merge_across_spaces=True,
+        src_vocab_size=500, src_coverage=0.99, src_dropout=0.2,
+        tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0, tgt_right_to_left=True,
+    ).changed_values()  # fmt: skip
     expected = folder_bytes(tl.pack(*files, "library", **options).folder)
     assert folder_bytes(tmp_path / "out") == expected
     assert cli(*shlex.split(pack_command("train.en", "train.fr", "my shards", options))[1:]).code == 0
