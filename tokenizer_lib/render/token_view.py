@@ -93,4 +93,5 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
             for token_id, piece in zip(ids, pieces, strict=True)
         ]
     )
-    return f'<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'
+    # A line breaks before a token's own space, not after it.
+    return f'{"<wbr>" * (text[0] == " ")}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'

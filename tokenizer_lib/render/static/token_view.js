@@ -67,12 +67,10 @@
     if (event.key === "Escape") clear();
     if (!row.matches?.(".tw-tokens")) return;
     const forward = getComputedStyle(row).direction === "rtl" ? "ArrowLeft" : "ArrowRight";
-    const from = row.contains(active) ? active : null;
-    let token;
-    if (event.key === "Home") token = row.firstElementChild;
-    else if (event.key === "End") token = row.lastElementChild;
-    else if (event.key === forward) token = from ? from.nextElementSibling : row.firstElementChild;
-    else if (["ArrowLeft", "ArrowRight"].includes(event.key)) token = from?.previousElementSibling;
+    const backward = forward === "ArrowLeft" ? "ArrowRight" : "ArrowLeft";
+    const tokens = [...row.querySelectorAll(".tw-t")];
+    const now = tokens.indexOf(active);
+    const token = tokens[{ Home: 0, End: tokens.length - 1, [forward]: now + 1, [backward]: now - 1 }[event.key]];
     if (!token) return;
     event.preventDefault();
     token.scrollIntoView({ block: "nearest" });
@@ -81,7 +79,7 @@
 
   document.addEventListener("pointerover", (event) => activate(event.target.closest?.(".tw-t") ?? null));
   document.addEventListener("focusin", (event) => {
-    if (event.target.matches?.(".tw-tokens:focus-visible")) activate(event.target.firstElementChild);
+    if (event.target.matches?.(".tw-tokens:focus-visible")) activate(event.target.querySelector(".tw-t"));
   });
   document.addEventListener("focusout", (event) => event.target.matches?.(".tw-tokens:focus-visible") && clear());
   document.addEventListener("input", clear);

@@ -54,7 +54,7 @@ class _CorpusPicker:
             )
             self.upload = upload_box(
                 "Drop your files, or browse",
-                "Text, code, CSV, JSON, JSON Lines or Parquet; zipped or compressed too",
+                "Text, code, CSV, JSON or Parquet, also zipped",
                 elem_id=f"{name}-upload",
                 multiple=True,
             )

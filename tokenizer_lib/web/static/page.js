@@ -6,9 +6,9 @@
     if (event.target.closest?.('[data-action="open-text"]')) reveal(document.getElementById("playground"));
   });
 
-  window.revealIfHidden = (id) => {
-    const element = document.getElementById(id);
+  window.revealResult = (statusId, resultId) => {
+    const element = document.querySelector(`#${statusId} .tw`) ?? document.getElementById(resultId);
     const { top } = element.getBoundingClientRect();
-    if (top < 0 || top > innerHeight * 0.7) reveal(element);
+    if (top < 0 || top > innerHeight * 0.85) reveal(element);
   };
 })();

@@ -23,10 +23,11 @@ from tokenizer_lib.workflows.command import folder_name
 from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT, Plan, default_name, train_command
 
 _INVITATION = (
-    "Press Train to make a tokenizer from the sample, or drop in your own text first.",
-    "It is scored beside a pretrained one, on text that it has not seen. Until then, here is one that we made.",
+    "Press Train, or drop in your own text first.",
+    "Your tokenizer is scored beside a pretrained one, on text that it has not seen. Until then, try a sample.",
 )
 _LAST_ORDER = "train-order"
+_REVEAL = "() => revealResult('train-status', 'train-outcome')"
 
 
 def build(page: Page) -> None:
@@ -46,8 +47,10 @@ class _TrainTab:
                 self.splits = result_area(html=opening_view(page.settings), elem_id="train-splits")
                 self.details = result_area(elem_id="train-details")
         results = [self.verdict, self.text, self.splits, self.details]
-        self.job.runs(self._train, self.form, results)
-        self.job.runs(self._vary, outputs=[*results, self.form["vocab_size"]], triggers=[self.details.select])
+        trained = self.job.runs(self._train, self.form, results)
+        trained.then(None, js=_REVEAL)
+        varied = [*results, self.form["vocab_size"]]
+        self.job.runs(self._vary, outputs=varied, triggers=[self.details.select]).then(None, js=_REVEAL)
         page.on([self.text.input, self.rival.input], self._split, [self.text, self.rival], [self.splits])
         page.later(self._wire_to_other_tabs)
 
