@@ -4,16 +4,20 @@ Neither adds a template, and neither is changed after it is built, so threads ca
 With ``special_as_text``, a text such as ``a</s>b`` is spelled out instead of giving a control id.
 """
 
+import base64
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tokenizers import Tokenizer as LibraryTokenizer
+from tokenizers import normalizers
 
 from tokenizer_lib import settings
 from tokenizer_lib.tokenizer.from_sentencepiece import parse_model
 from tokenizer_lib.tokenizer.segments import Located
+from tokenizer_lib.tokenizer.spelling import stage_steps
 from tokenizer_lib.tokenizer.variation import Variation
 
 if TYPE_CHECKING:
@@ -34,7 +38,23 @@ class TokenizersBackend:
         return [encoding.ids for encoding in self._bare(special_as_text).encode_batch_fast(texts)]
 
     def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]:
-        return [Located(encoding.ids, encoding.offsets) for encoding in self._bare(special_as_text).encode_batch(texts)]
+        bare = self._bare(special_as_text)
+        rows = [Located(encoding.ids, encoding.offsets) for encoding in bare.encode_batch(texts)]
+        for row, text in zip(rows, texts, strict=True) if self._charsmap else ():
+            # When SentencePiece's table deletes the first characters, the library shifts every later offset.
+            if deleted := sum(1 for _ in takewhile(self._is_deleted, text)):
+                rest = bare.encode(text[deleted:])
+                if rest.ids == row.ids:
+                    row.offsets[:] = [(start + deleted, end + deleted) for start, end in rest.offsets]
+        return rows
+
+    def _is_deleted(self, character: str) -> bool:
+        return not self._charsmap.normalize_str(character)
+
+    @cached_property
+    def _charsmap(self) -> Any:
+        tables = (step.get("precompiled_charsmap") for step in stage_steps(self._library.normalizer))
+        return next((normalizers.Precompiled(base64.b64decode(table)) for table in tables if table), None)
 
     def _bare(self, special_as_text: bool) -> LibraryTokenizer:
         return self._spelling_specials if special_as_text else self._matching_specials

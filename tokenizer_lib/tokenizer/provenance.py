@@ -22,6 +22,8 @@ class Provenance:
     """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
     hub_repo: str | None = None
     hub_commit: str | None = None
+    model_type: str | None = None
+    """The ``model_type`` of the ``config.json`` that it came with, which can force a tokenizer class on it."""
     base: Mapping[str, Any] | None = None
     """The tokenizer that this one extends."""
     new_token_parts: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
@@ -46,6 +48,7 @@ class Provenance:
             "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
             "hub_commit": self.hub_commit,
+            "model_type": self.model_type,
             "base": self.base and dict(self.base),
             "new_token_parts": {str(new_id): list(parts) for new_id, parts in self.new_token_parts.items()},
             "notes": list(self.notes),
@@ -60,7 +63,9 @@ class Provenance:
                 "Upgrade Tokenizer Workbench to open it."
             )
         tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "scores", "base") if saved.get(name)}
-        texts = {name: str(saved[name]) for name in ("engine", "hub_repo", "hub_commit") if saved.get(name)}
+        texts = {
+            name: str(saved[name]) for name in ("engine", "hub_repo", "hub_commit", "model_type") if saved.get(name)
+        }
         known: dict[str, Any] = {**tables, **texts}
         return Provenance(
             recipe=Recipe.from_dict(saved["recipe"]) if saved.get("recipe") else None,

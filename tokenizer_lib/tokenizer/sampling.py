@@ -9,6 +9,7 @@ level, so that a node's children are neighbours, in the order of their bytes.
 
 import heapq
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 State = NDArray[np.uint64]
 
-_kernel = njit(cache=True, nogil=True)
+_step = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # only compiled code calls it, which saves compile time
 
 NONE = -1
 _NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4  # SentencePiece's types of piece
@@ -77,7 +78,7 @@ def sample(
     return [flat[start:end] for start, end in pairwise(id_edges.tolist())]
 
 
-@_kernel
+@njit(nogil=True, no_cfunc_wrapper=True)
 def _sample_rows(
     pieces: Pieces, joined: Bytes, edges: Numbers, seeds: State, bpe: bool, strength: float
 ) -> tuple[Numbers, Numbers]:
@@ -90,7 +91,11 @@ def _sample_rows(
     return ids[: id_edges[-1]], id_edges
 
 
-@_kernel
+with suppress(RuntimeError):  # where no folder is writable, each process compiles for itself
+    _sample_rows.enable_caching()
+
+
+@_step
 def _merge_with_dropout(pieces: Pieces, text: Bytes, dropout: float, state: State) -> Numbers:
     """For each byte where a token starts, where it ends. A skipped merge is not offered again."""
     ends, before = np.full(len(text), NONE), np.full(len(text) + 1, NONE)
@@ -117,7 +122,7 @@ def _merge_with_dropout(pieces: Pieces, text: Bytes, dropout: float, state: Stat
     return ends
 
 
-@_kernel
+@_step
 def _offer_merge(
     pieces: Pieces, text: Bytes, start: int, middle: int, end: int, queue: list[tuple[float, int, int, int]]
 ) -> None:
@@ -126,7 +131,7 @@ def _offer_merge(
         heapq.heappush(queue, (-pieces.scores[piece], start, middle, end))
 
 
-@_kernel
+@_step
 def _draw_path(pieces: Pieces, text: Bytes, alpha: float, state: State) -> Numbers:
     """From the back, weigh all ways to finish the text and draw a first step. Any path through those is a fair draw."""
     ends = np.full(len(text), NONE)
@@ -149,7 +154,7 @@ def _draw_path(pieces: Pieces, text: Bytes, alpha: float, state: State) -> Numbe
     return ends
 
 
-@_kernel
+@_step
 def _write_ids(pieces: Pieces, text: Bytes, ends: Numbers, ids: Numbers) -> int:
     start = written = 0
     while start < len(text):
@@ -165,7 +170,7 @@ def _write_ids(pieces: Pieces, text: Bytes, ends: Numbers, ids: Numbers) -> int:
     return written
 
 
-@_kernel
+@_step
 def _user_defined_end(pieces: Pieces, text: Bytes, start: int) -> int:
     longest, node = NONE, 0
     for end in range(start + 1, len(text) + 1):
@@ -177,7 +182,7 @@ def _user_defined_end(pieces: Pieces, text: Bytes, start: int) -> int:
     return longest
 
 
-@_kernel
+@_step
 def _piece_of(pieces: Pieces, text: Bytes, start: int, end: int) -> int:
     node = 0
     for place in range(start, end):
@@ -185,7 +190,7 @@ def _piece_of(pieces: Pieces, text: Bytes, start: int, end: int) -> int:
     return NONE if node == NONE else int(pieces.piece_at[node])
 
 
-@_kernel
+@_step
 def _child(pieces: Pieces, node: int, byte: int) -> int:
     if node == NONE:
         return NONE
@@ -198,7 +203,7 @@ def _child(pieces: Pieces, node: int, byte: int) -> int:
     return NONE
 
 
-@_kernel
+@_step
 def _character_end(text: Bytes, start: int) -> int:
     end = start + 1
     while end < len(text) and _continues_character(text[end]):
@@ -206,12 +211,12 @@ def _character_end(text: Bytes, start: int) -> int:
     return end
 
 
-@_kernel
+@_step
 def _continues_character(byte: int) -> bool:
     return byte & 0xC0 == 0x80
 
 
-@_kernel
+@_step
 def _uniform(state: State) -> float:
     """SplitMix64, as a number from 0 up to 1."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
