@@ -22,6 +22,7 @@ _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merg
 def check_recipe(recipe: "Recipe") -> None:
     _check_values(recipe)
     _check_special_tokens(recipe)
+    _check_borrowed(recipe)
     _check_splitting(recipe)
     _check_alphabet(recipe)
     _check_sentencepiece(recipe)
@@ -31,6 +32,10 @@ def check_recipe(recipe: "Recipe") -> None:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise RecipeError(f"There is no {name} {value!r}. Pick {listed(choices, 'or')}.")
+
+
+def can_be_special(token: str) -> bool:
+    return len(token) >= 2 and not re.search(r"[\s\0\ud800-\udfff]|^<0x[0-9A-F]{2}>$", token)
 
 
 def check_field_names(given: Iterable[str], known: Collection[str]) -> None:
@@ -55,7 +60,12 @@ def as_replacements(given: object) -> tuple[tuple[str, str], ...]:
 
 
 def _is_replacement(pair: object) -> bool:
-    return isinstance(pair, list | tuple) and [type(text) for text in pair] == [str, str] and pair[0] != ""
+    return (
+        isinstance(pair, list | tuple)
+        and [type(text) for text in pair] == [str, str]
+        and pair[0] != ""
+        and not re.search("[\ud800-\udfff]", "".join(pair))
+    )
 
 
 def _check_values(recipe: "Recipe") -> None:
@@ -83,7 +93,7 @@ def _check_values(recipe: "Recipe") -> None:
 def _check_special_tokens(recipe: "Recipe") -> None:
     tokens = recipe.special_tokens
     for place, token in enumerate(tokens):
-        if len(token) < 2 or re.search(r"[\s\ud800-\udfff]|^<0x[0-9A-F]{2}>$", token):
+        if not can_be_special(token):
             raise RecipeError(
                 f"{token!r} cannot be a special token: it would be mistaken for ordinary text. "
                 "Use two or more characters and no spaces, as in <sep>."
@@ -99,6 +109,22 @@ def _check_special_tokens(recipe: "Recipe") -> None:
         )
     parse_template(str(recipe.template), tokens)
     parse_template(str(recipe.pair_template), tokens, pair=True)
+
+
+def _check_borrowed(recipe: "Recipe") -> None:
+    if recipe.like is None:
+        return
+    source, kind = recipe.like.source, recipe.like.part("fields").get("kind")
+    on_characters = kind in ("char-bpe", "unigram") and not recipe.like.word_marks
+    kinds = ["char-bpe", "unigram"] if on_characters else [str(kind)]
+    if recipe.kind not in kinds:
+        raise RecipeError(
+            f"The pipeline of {source} cannot spell a {recipe.kind} vocabulary. Pick {listed(kinds, 'or')}."
+        )
+    if recipe.splitting != KINDS[recipe.kind].splittings[0]:
+        raise RecipeError(f"The pipeline of {source} splits words by its own rule. Leave the splitting out.")
+    if recipe.byte_fallback and recipe.kind == "char-bpe" and recipe.like.word_marks:
+        raise RecipeError(f"{source} marks the edges of words, which bytes cannot do. Switch byte fallback off.")
 
 
 def _check_splitting(recipe: "Recipe") -> None:
@@ -152,7 +178,8 @@ def _check_sentencepiece(recipe: "Recipe") -> None:
 def _check_size(recipe: "Recipe") -> None:
     specials = counted(len(recipe.special_tokens), "special token")
     if recipe.kind == "bpe":
-        what, least, parts = "A byte-level vocabulary", 256, f"256 bytes and {specials}"
+        least = 256 * 2 ** len(recipe.like.word_marks if recipe.like else ())
+        what, parts = "A byte-level vocabulary", f"256 bytes{' in each of their forms' * (least > 256)} and {specials}"
         fix = "Raise the size, or pick char-bpe without byte fallback."
     elif recipe.byte_fallback:
         what, least, parts = "A vocabulary with byte fallback", 257, f"256 bytes, a space and {specials}"

@@ -1,6 +1,7 @@
 """The stages that a recipe puts around its model: normalizer, pre-tokenizer and decoder."""
 
 import json
+from typing import Any
 
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
@@ -19,7 +20,9 @@ PATTERNS = {
 
 
 def build_pipeline(recipe: Recipe, model: models.Model | None = None) -> LibraryTokenizer:
-    """The recipe's stages around ``model``, or around an empty one."""
+    """The recipe's stages around ``model``. Without one, the stages that training cuts words with."""
+    if recipe.like is not None:
+        return _borrowed(recipe, recipe.like.stages(), model)
     pipeline = LibraryTokenizer(models.BPE() if model is None else model)
     if steps := _normalizers(recipe):
         pipeline.normalizer = steps[0] if len(steps) == 1 else normalizers.Sequence(steps)
@@ -59,6 +62,35 @@ def text_changes(recipe: Recipe) -> list[normalizers.Normalizer]:
             # An accent is a character of its own only under NFD; NFC then puts Hangul back together.
             steps += [normalizers.NFD(), normalizers.StripAccents(), normalizers.NFC()]
     return steps
+
+
+def _borrowed(recipe: Recipe, pipeline: LibraryTokenizer, model: models.Model | None) -> LibraryTokenizer:
+    if steps := text_changes(recipe):
+        pipeline.normalizer = normalizers.Sequence(steps + _present(pipeline.normalizer))
+    # After ByteLevel, Digits would take the stand-ins of some bytes for digits.
+    cuts = [pre_tokenizers.Split(Regex("[0-9]"), "isolated")] if recipe.split_digits else []
+    if model is None and (space := _space_inside_words(pipeline)):
+        # Llama hands its model whole documents, but no token that it learnt runs into the next word.
+        cuts.append(pre_tokenizers.Split(Regex(f"{space}+[^{space}]*"), "isolated"))
+    if cuts:
+        pipeline.pre_tokenizer = pre_tokenizers.Sequence(_present(pipeline.pre_tokenizer) + cuts)
+    if recipe.byte_fallback and not any(b"ByteFallback" in one.__getstate__() for one in _present(pipeline.decoder)):
+        pipeline.decoder = decoders.Sequence([decoders.ByteFallback(), *_present(pipeline.decoder)])
+    if model is not None:
+        pipeline.model = model
+    return pipeline
+
+
+def _present(stage: Any) -> list[Any]:
+    return [] if stage is None else [stage]
+
+
+def _space_inside_words(pipeline: LibraryTokenizer) -> str | None:
+    """How a pipeline that does not cut at spaces spells one."""
+    text = "a b" if pipeline.normalizer is None else pipeline.normalizer.normalize_str("a b")
+    cut = pipeline.pre_tokenizer
+    words = [text] if cut is None else [word for word, _ in cut.pre_tokenize_str(text)]
+    return words[0][-2] if len(words) == 1 and words[0][-2:-1] in (SPACE_MARK, " ", "Ġ") else None
 
 
 def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:

@@ -9,6 +9,7 @@ from typing import Any
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.recipe import checks
+from tokenizer_lib.recipe.borrowed import BorrowedPipeline
 from tokenizer_lib.recipe.kinds import KINDS, Kind, Splitting, UnicodeForm
 from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
 from tokenizer_lib.recipe.templates import pair_template_for
@@ -55,6 +56,9 @@ class Recipe:
     """The share of the corpus's characters that get an entry of their own; the rarest go without."""
     byte_fallback: bool = _DERIVED
 
+    like: BorrowedPipeline | None = None
+    """A pretrained tokenizer's stages, in place of ``splitting``. The recipe's own normalisation comes before them."""
+
     def __post_init__(self) -> None:
         checks.check_choice("kind", self.kind, KINDS)
         traits = KINDS[self.kind]
@@ -66,6 +70,8 @@ class Recipe:
         )
         self._set("special_tokens", checks.as_special_tokens(self.special_tokens))
         self._set("replacements", checks.as_replacements(self.replacements))
+        if not isinstance(self.like, BorrowedPipeline | None):
+            self._set("like", BorrowedPipeline.from_dict(self.like))
         self._set("roles", _as_roles(self.roles, self.special_tokens))
         usual_template_fits = set(traits.template.split()) <= {"A", *self.special_tokens}
         self._fill(template=traits.template if usual_template_fits else "A")
@@ -90,7 +96,7 @@ class Recipe:
         return Recipe(**values | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        return {"format_version": FORMAT_VERSION, **asdict(self), "like": self.like and self.like.to_dict()}
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> "Recipe":

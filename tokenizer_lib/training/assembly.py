@@ -36,14 +36,23 @@ def spelling_characters(recipe: Recipe, size: int) -> list[str]:
 
 
 def assemble(model: models.Model, provenance: Provenance) -> Tokenizer:
-    assert provenance.recipe is not None
-    return complete(build_pipeline(provenance.recipe, model), provenance)
+    recipe = provenance.recipe
+    assert recipe is not None
+    if recipe.like is not None and (longest := recipe.like.part("model").get("max_input_chars_per_word")):
+        model.max_input_chars_per_word = longest
+    return complete(build_pipeline(recipe, model), provenance)
 
 
 def complete(library: LibraryTokenizer, provenance: Provenance, sentencepiece_model: bytes | None = None) -> Tokenizer:
     recipe = provenance.recipe
     assert recipe is not None
-    library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in recipe.special_tokens])
+    flags = recipe.like.part("token_flags") if recipe.like else {}
+    library.add_special_tokens(
+        [
+            AddedToken(token, special=True, normalized=False, **dict.fromkeys(flags.get(token, ()), True))
+            for token in recipe.special_tokens
+        ]
+    )
     set_template(library, recipe.template, recipe.pair_template)
     size = library.get_vocab_size()
     notes = (_why_smaller(recipe, size),) if size < recipe.vocab_size else ()
@@ -53,6 +62,7 @@ def complete(library: LibraryTokenizer, provenance: Provenance, sentencepiece_mo
         roles=recipe.roles,
         provenance=replace(provenance, notes=notes + provenance.notes),
         sentencepiece_model=sentencepiece_model,
+        config=recipe.like.part("config") if recipe.like else None,
     )
 
 

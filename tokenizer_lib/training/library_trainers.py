@@ -6,6 +6,7 @@ They read the corpus themselves, report no progress while they learn, and give a
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from tokenizers import Regex, models, pre_tokenizers, trainers
@@ -15,14 +16,14 @@ from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.pipeline import SPACE_MARK, build_pipeline
+from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, Spelling
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.characters import Characters, choose_characters, count_characters
 
 LONGEST_WORD = 1024  # their time grows with the square of a word's length
-CONTINUATION = "##"
+USUAL_MARKS = {"continuing_subword_prefix": "##"}
 
 
 def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Progress) -> Tokenizer:
@@ -42,6 +43,12 @@ def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Prog
     )
 
 
+def word_marks(recipe: Recipe) -> dict[str, str]:
+    if recipe.like is not None:
+        return recipe.like.word_marks
+    return USUAL_MARKS if recipe.kind == "wordpiece" else {}
+
+
 def _characters(corpus: Corpus, recipe: Recipe, room: int, progress: Progress) -> Characters:
     if recipe.kind == "bpe":
         return Characters(list(BYTE_ALPHABET), [], 0)
@@ -51,14 +58,14 @@ def _characters(corpus: Corpus, recipe: Recipe, room: int, progress: Progress) -
     normalize = str if pipeline.normalizer is None else pipeline.normalizer.normalize_str
     counts = count_characters("".join(map(normalize, batch)) for batch in corpus.batches())
     required = []
-    if recipe.kind == "wordpiece":
-        for space in [character for character in counts if not pipeline.pre_tokenizer.pre_tokenize_str(character)]:
-            del counts[space]
-        room //= 2  # a character may both start and continue a word
-    elif spelling.space_mark:
+    room >>= len(word_marks(recipe))  # a character may need an entry with each mark and one without
+    if spelling.space_mark:
         if spaces := counts.pop(" ", 0):
-            counts[SPACE_MARK] += spaces
-        required.append(SPACE_MARK)
+            counts[spelling.space_mark] += spaces
+        required.append(spelling.space_mark)
+    if (cut := pipeline.pre_tokenizer) is not None:
+        for dropped in [character for character in counts if not cut.pre_tokenize_str(character)]:
+            del counts[dropped]
     if recipe.kind == "unigram":
         required += assembly.spelling_characters(recipe, recipe.vocab_size)
     return choose_characters(counts, recipe, room, required)
@@ -66,7 +73,7 @@ def _characters(corpus: Corpus, recipe: Recipe, room: int, progress: Progress) -
 
 def _training_cuts(pipeline: LibraryTokenizer, recipe: Recipe, unwanted: list[str]) -> pre_tokenizers.PreTokenizer:
     """Cut long words, take out characters that get no entry, and break up text that spells a reserved piece."""
-    cuts = [pipeline.pre_tokenizer, pre_tokenizers.FixedLength(LONGEST_WORD)]
+    cuts = [cut for cut in (pipeline.pre_tokenizer, pre_tokenizers.FixedLength(LONGEST_WORD)) if cut is not None]
     if unwanted:
         cuts.append(pre_tokenizers.Split(Regex(f"[{_escaped(unwanted)}]+"), "removed"))
     openings = [f"{_escaped(token[0])}(?={_escaped(token[1:])})" for token in recipe.special_tokens]
@@ -85,10 +92,9 @@ def _trainer(recipe: Recipe, room: int, characters: list[str]) -> trainers.Train
     common = {"vocab_size": room, "initial_alphabet": characters, "show_progress": False}
     if recipe.kind == "unigram":
         return trainers.UnigramTrainer(**common, max_piece_length=recipe.max_token_length)
-    marks = {"continuing_subword_prefix": CONTINUATION} if recipe.kind == "wordpiece" else {}
     # Its tokens stay one short of max_token_length.
     return trainers.BpeTrainer(
-        **common, **marks, min_frequency=recipe.min_frequency, max_token_length=recipe.max_token_length + 1
+        **common, **word_marks(recipe), min_frequency=recipe.min_frequency, max_token_length=recipe.max_token_length + 1
     )
 
 
@@ -107,11 +113,18 @@ def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[s
         longer = [piece for piece, _ in learnt["vocab"] if len(piece) > 1][: room - len(needed)]
         kept = needed.union(longer)
         return assembly.unigram_model(recipe, [(piece, score) for piece, score in learnt["vocab"] if piece in kept])
-    pieces = [*assembly.reserved_pieces(recipe), *sorted(learnt["vocab"], key=learnt["vocab"].get)]
-    vocab = {piece: token_id for token_id, piece in enumerate(pieces)}
+    marks = word_marks(recipe)
+    pieces = sorted(learnt["vocab"], key=learnt["vocab"].get)
+    if recipe.kind != "wordpiece":
+        # It makes only the marked characters that it saw, and any other would vanish from a text.
+        prefix, suffix = marks.get("continuing_subword_prefix", ""), marks.get("end_of_word_suffix", "")
+        forms = [
+            before + one + after for before in ("", prefix) for after in ("", suffix) for one in sorted(characters)
+        ]
+        pieces = list(dict.fromkeys(forms + pieces))[:room]
+    vocab = {piece: token_id for token_id, piece in enumerate([*assembly.reserved_pieces(recipe), *pieces])}
     if recipe.kind == "wordpiece":
-        return models.WordPiece(vocab, unk_token=recipe.roles.unk)
-    merges = [tuple(merge) for merge in learnt["merges"]]
-    if recipe.kind == "bpe":
-        return models.BPE(vocab, merges)
-    return models.BPE(vocab, merges, unk_token=recipe.roles.unk, byte_fallback=recipe.byte_fallback, fuse_unk=True)
+        return models.WordPiece(vocab, unk_token=recipe.roles.unk, **marks)
+    fitting = takewhile(lambda merge: merge[0] + merge[1].removeprefix(prefix) in vocab, learnt["merges"])
+    unknown = {} if recipe.kind == "bpe" else {"unk_token": recipe.roles.unk, "byte_fallback": recipe.byte_fallback}
+    return models.BPE(vocab, list(map(tuple, fitting)), **unknown, **marks)

@@ -101,7 +101,7 @@ def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
             sentence_iterator=sentences,
             model_writer=written,
             model_type=recipe.kind.removeprefix("sentencepiece-"),
-            vocab_size=recipe.vocab_size - spare,
+            vocab_size=recipe.vocab_size - spare + 1,  # a wall can take a place; the surplus is cut afterwards
             hard_vocab_limit=False,
             character_coverage=1.0,
             byte_fallback=recipe.byte_fallback,

@@ -13,6 +13,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.choice import choose_recipe
 from tokenizer_lib.training.counts import WordCounts, count_words
 from tokenizer_lib.training.ladder import Ladder, MergeLadder, RetrainingLadder, UnigramLadder, round_sizes
+from tokenizer_lib.training.library_trainers import USUAL_MARKS, word_marks
 from tokenizer_lib.wording import listed
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
@@ -66,11 +67,15 @@ def learn(
 
 
 def choose_engine(recipe: Recipe, engine: str | None) -> str:
-    able = ("sentencepiece",) if recipe.kind in SENTENCEPIECE_KINDS else ("workbench", "tokenizers")
+    able, what = ["workbench", "tokenizers"], str(recipe.kind)
+    if recipe.kind in SENTENCEPIECE_KINDS:
+        able = ["sentencepiece"]
+    elif word_marks(recipe) != (USUAL_MARKS if recipe.kind == "wordpiece" else {}):
+        able, what = ["tokenizers"], "a vocabulary that marks the edges of words as this one does"
     if engine is not None:
         check_choice("engine", engine, ENGINES)
         if engine not in able:
-            raise RecipeError(f"The {engine} engine cannot train {recipe.kind}. Pick {listed(able, 'or')}.")
+            raise RecipeError(f"The {engine} engine cannot train {what}. Pick {listed(able, 'or')}.")
     return engine or able[0]
 
 

@@ -9,8 +9,14 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import PRESETS
 
 
-def recipe_arguments(recipe: Recipe) -> list[str]:
-    """Kind and size, or a preset if that is shorter, and then only what differs from their defaults."""
+def recipe_arguments(recipe: Recipe, *, like: str | None = None) -> list[str]:
+    """Kind and size, or a preset if that is shorter, and then only what differs from their defaults.
+
+    A recipe holds no path, so ``like`` says where a pipeline came from if that was not the Hub.
+    """
+    if recipe.like is not None:
+        borrowed = Recipe(**recipe.like.part("fields"), like=recipe.like)
+        return ["--like", like or recipe.like.source, *_flags(_fewest_changes(borrowed, recipe))]
     starts: list[tuple[list[str], Recipe | None]] = [([], None)]
     starts += [(["--preset", name], preset) for name, preset in PRESETS.items() if preset.kind == recipe.kind]
     return min((words + _flags(_fewest_changes(start, recipe)) for words, start in starts), key=len)
@@ -18,7 +24,7 @@ def recipe_arguments(recipe: Recipe) -> list[str]:
 
 def _fewest_changes(start: Recipe | None, recipe: Recipe) -> dict[str, Any]:
     """Spell out everything, then leave out each part that the others already imply."""
-    changes = {field.name: getattr(recipe, field.name) for field in fields(Recipe)}
+    changes = {field.name: getattr(recipe, field.name) for field in fields(Recipe) if field.name != "like"}
     changes["roles"] = asdict(recipe.roles)
     always = ("kind", "vocab_size") if start is None else ()
     # Twice, because a template that is spelt out brings its own pair template along.

@@ -1,0 +1,63 @@
+"""The stages of a pretrained tokenizer, kept in a recipe so that training needs no second download."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tokenizer_lib.errors import RecipeError
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer as LibraryTokenizer
+
+STAGES = ("normalizer", "pre_tokenizer", "decoder")
+_TABLES = ("stages", "model", "token_flags", "config", "fields")
+
+
+@dataclass(frozen=True)
+class BorrowedPipeline:
+    source: str
+    """A Hub id, or else a name. Never a path."""
+    content: str
+    """JSON, so that a recipe stays hashable. ``part`` reads it."""
+
+    @staticmethod
+    def from_dict(saved: object) -> "BorrowedPipeline":
+        whole = isinstance(saved, Mapping) and all(isinstance(saved.get(name), Mapping) for name in _TABLES)
+        if not whole or not isinstance(saved, Mapping) or not isinstance(saved.get("source"), str):
+            raise RecipeError(
+                f"A recipe's like is a stored pipeline, not {repr(saved)[:60]}. "
+                "Give the tokenizer to train itself (--like, or like=)."
+            )
+        pipeline = BorrowedPipeline(saved["source"], json.dumps({name: saved[name] for name in _TABLES}))
+        pipeline.stages()
+        return pipeline
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"source": self.source, **json.loads(self.content)}
+
+    def part(self, name: str) -> dict[str, Any]:
+        """``model`` has the model's settings, ``token_flags`` those of the special tokens, ``config`` such things as
+        the chat template, and ``fields`` the recipe fields that the source implies."""
+        return dict(json.loads(self.content)[name])
+
+    @property
+    def word_marks(self) -> dict[str, str]:
+        """How its entries mark the inside or the end of a word, as in ``##ing`` or ``ing</w>``."""
+        model = self.part("model")
+        return {name: model[name] for name in ("continuing_subword_prefix", "end_of_word_suffix") if model.get(name)}
+
+    def stages(self) -> "LibraryTokenizer":
+        """Its normalizer, pre-tokenizer and decoder, around an empty model."""
+        from tokenizers import Tokenizer as LibraryTokenizer
+
+        stages = self.part("stages")
+        saved = {"model": {"type": "BPE", "vocab": {}, "merges": []}, **{name: stages.get(name) for name in STAGES}}
+        try:
+            return LibraryTokenizer.from_str(json.dumps(saved))
+        except (KeyboardInterrupt, SystemExit, MemoryError):
+            raise
+        except BaseException as error:  # a bare Exception, or a Rust panic
+            raise RecipeError(
+                f"The stored pipeline of {self.source} is damaged ({error}). Give that tokenizer again (--like)."
+            ) from error
