@@ -1,11 +1,10 @@
 """How far a difference in tokens could move with another draw of documents."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tokenizer_lib.analysis.scoring.characters import Numbers
 from tokenizer_lib.errors import WorkbenchError
 
 RESAMPLES = 1000
@@ -23,7 +22,7 @@ class Saving(NamedTuple):
     high: float
 
 
-def saving_interval(lengths: Sequence[int] | Numbers, baseline: Sequence[int] | Numbers, *, seed: int = 0) -> Saving:
+def saving_interval(lengths: ArrayLike, baseline: ArrayLike, *, seed: int = 0) -> Saving:
     """From the tokens that each document costs under two tokenizers. What cannot be known is NaN.
 
     Documents with the same two counts are interchangeable, so a resample is one multinomial draw over the distinct

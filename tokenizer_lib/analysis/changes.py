@@ -1,7 +1,8 @@
 """Name the ways in which a decoded text differs from the original."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -10,35 +11,39 @@ CHARACTERS = "characters"
 
 # Enough to meet any change to ASCII text that is not rare.
 _EXAMINED_AT_ONCE = 200
+# A long document is examined in passages, cut at a lone space or else between two letters.
+_PASSAGE = re.compile(r"(.{200,400}?\S) (?=\S)|(.{400,}?\w)(?=\w)|(.+)", re.DOTALL)
 
 
-def _without_accents(text: str) -> str:
-    if text.isascii():
-        return text
-    # Character by character, so that a difference of Unicode form alone is not wiped out with the accents.
-    parts = ((character, unicodedata.normalize("NFD", character)) for character in text)
-    return "".join(
-        "".join(part for part in decomposed if not _is_mark(part)) if any(map(_is_mark, decomposed)) else character
-        for character, decomposed in parts
-    )
+class _Translation(dict[int, str]):
+    """A table for ``str.translate`` that fills itself."""
+
+    def __init__(self, replace: Callable[[str], str]) -> None:
+        self._replace = replace
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self._replace(chr(code)))
 
 
-def _is_mark(character: str) -> bool:
-    return unicodedata.category(character)[0] == "M"
+def _without_accent(character: str) -> str:
+    """One without an accent is not decomposed, or a difference of Unicode form would be wiped out too."""
+    parts = unicodedata.normalize("NFD", character)
+    letters = "".join(part for part in parts if unicodedata.category(part)[0] != "M")
+    return character if letters == parts else letters
 
 
-def _without_invisible(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf"))
+def _unless_invisible(character: str) -> str:
+    return "" if unicodedata.category(character) in ("Cc", "Cf") and not character.isspace() else character
 
+
+_WITHOUT_ACCENTS, _WITHOUT_INVISIBLE = _Translation(_without_accent), _Translation(_unless_invisible)
 
 # Each wipes out one kind of difference. They run in this order, since NFKC can bring out spaces and capitals.
 _FOLDS: dict[str, Callable[[str], str]] = {
-    "invisible characters": _without_invisible,
+    "invisible characters": lambda text: text if text.isprintable() else text.translate(_WITHOUT_INVISIBLE),
     "Unicode form": lambda text: unicodedata.normalize("NFKC", text),
     "case": lambda text: text.lower().replace("ς", "σ"),
-    "accents": _without_accents,
+    "accents": lambda text: text if text.isascii() else text.translate(_WITHOUT_ACCENTS),
     "spacing": lambda text: "".join(text.split()),
 }
 KINDS = ("case", "spacing", "accents", "Unicode form", "invisible characters", CHARACTERS)
@@ -80,7 +85,8 @@ def round_trip(tokenizer: Tokenizer, text: str) -> str:
 class ChangeFinder:
     """Gathers the kinds of change in a corpus without examining every document that changed.
 
-    It examines the first ones of each call, and any later one that holds a character it has not met.
+    It examines the first passages of each call, any later one with a character that it has not met, and all of them
+    until it has found something.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -93,10 +99,24 @@ class ChangeFinder:
         return tuple(kind for kind in KINDS if kind in self._found)
 
     def examine(self, changed_documents: Iterable[str]) -> None:
-        for number, text in enumerate(changed_documents):
-            if number < _EXAMINED_AT_ONCE or not self._met.issuperset(text):
+        for number, text in enumerate(_passages(changed_documents)):
+            if number < _EXAMINED_AT_ONCE or not self._found or not self._met.issuperset(text):
                 self._met.update(text)
-                self._found.update(changes_in(self._tokenizer, text))
+                self._found.update(self._changes_in(text))
+
+    def _changes_in(self, text: str) -> tuple[str, ...]:
+        decoded = round_trip(self._tokenizer, text)
+        if _alike(text, decoded, self._found):
+            return ()
+        return changes_in(self._tokenizer, text)
+
+
+def _passages(documents: Iterable[str]) -> Iterator[str]:
+    for document in documents:
+        if len(document) <= 400:
+            yield document
+        else:
+            yield from (match[match.lastindex or 0] for match in _PASSAGE.finditer(document))
 
 
 def _alike(one: str, other: str, ignored: set[str]) -> bool:

@@ -30,7 +30,7 @@ _COUNTS = {"tokens_0": "tokens_first", "tokens_1": "tokens_second"}
 
 @dataclass(frozen=True)
 class Differences:
-    """Each table's ``gain`` is the tokens that ``first`` saves over ``second``. The gains of ``kinds`` add up to all."""
+    """Each table's ``gain`` is the tokens that ``first`` saves over ``second``. Those of ``kinds`` add up to all."""
 
     first: str
     second: str

@@ -10,7 +10,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 
 
 def vocabulary_overlap(tokenizers: Tokenizers) -> pd.DataFrame:
-    """A row for every two tokenizers. Entries are matched by their bytes: ``Ġthe``, ``▁the`` and BERT's ``the`` agree."""
+    """A row for every two tokenizers. Entries match by their bytes: ``Ġthe``, ``▁the`` and BERT's ``the`` agree."""
     entries = {name: _true_entries(tokenizer) for name, tokenizer in by_name(tokenizers).items()}
     rows = []
     for first, second in combinations(entries, 2):

@@ -63,7 +63,7 @@ def report_html(study: Study) -> str:
         heading("To repeat this") + code_block(study.command) if study.command else "",
         hint(f"Made with Tokenizer Workbench {__version__}."),
     )
-    return _DOCUMENT.format(
+    document = _DOCUMENT.format(
         title=plain(f"Tokenizer report: {listed(study.sources.index)}"),
         style=Markup(bundle(".css")),
         script=Markup(script),
@@ -72,6 +72,7 @@ def report_html(study: Study) -> str:
         version=__version__,
         format_version=FORMAT_VERSION,
     )
+    return str(document)
 
 
 def save_report(study: Study, path: PathLike, *, overwrite: bool = False) -> Path:

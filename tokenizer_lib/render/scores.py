@@ -30,7 +30,7 @@ def _column(key: str) -> Column:
 
 
 def turned(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Column]]:
-    """A row for each score and a column for each tokenizer, as text. There are too many scores to stand side by side."""
+    """A row for each score and a column for each tokenizer, as text. So many scores cannot stand side by side."""
     by_tokenizer = {str(place): record for place, record in enumerate(records(scores))}
     rows = [
         {"key": one.key, "score": one.title, **{place: one.text(record) for place, record in by_tokenizer.items()}}

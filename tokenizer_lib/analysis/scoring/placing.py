@@ -9,7 +9,7 @@ from operator import attrgetter, ne
 import numpy as np
 
 from tokenizer_lib.analysis.scoring.characters import Flags, Numbers, edges_of, sums_between, times_covered
-from tokenizer_lib.analysis.scoring.safe_cuts import ANCHOR
+from tokenizer_lib.analysis.scoring.safe_cuts import ANCHOR, needs_anchor
 from tokenizer_lib.analysis.scoring.stretches import Portion
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Segment, Tokenizer
@@ -36,17 +36,20 @@ class Placer:
         self.special_ids = frozenset(tokenizer.special_tokens.values())
         self._bare = without_post_processor(tokenizer.library)
         self._bare.encode_special_tokens = True
+        self._needs_anchor = needs_anchor(tokenizer)
 
     def place(self, portion: Portion) -> Placed:
-        ids, offsets, pre_tokens, lengths = self._encode(self._anchored(portion))
+        anchored = portion.continues & self._needs_anchor
+        texts = self._anchored(portion) if anchored.any() else list(portion.texts.strings)
+        ids, offsets, pre_tokens, lengths = self._encode(texts)
         edges = edges_of(lengths)
         opens = np.append(np.diff(pre_tokens, prepend=-1) != 0, False)
         opens[edges] = True
-        anchor_tokens = portion.continues * len(self._anchor_ids) if portion.continues.any() else 0
+        anchor_tokens = anchored * len(self._anchor_ids) if anchored.any() else 0
         own = np.arange(len(ids)) >= np.repeat(edges[:-1] + anchor_tokens, lengths)
         lengths = lengths - anchor_tokens
         first_characters = np.repeat(portion.texts.edges[:-1], lengths)
-        shift = first_characters - np.repeat(portion.continues * len(ANCHOR), lengths)
+        shift = first_characters - np.repeat(anchored * len(ANCHOR), lengths)
         starts = np.maximum(offsets[0::2][own] + shift, first_characters)
         ends = np.maximum(offsets[1::2][own] + shift, starts)
         return Placed(ids[own], starts, ends, opens[:-1][own], edges_of(lengths))

@@ -1,11 +1,13 @@
 """Count, in one pass, all that the scores are made from. Only a few numbers for each document outlive a block."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenizer_lib.analysis.changes import ChangeFinder
 from tokenizer_lib.analysis.scoring.characters import (
@@ -37,16 +39,16 @@ class TokenizerTally:
         self.cuts_at_marks = 0
         self.word_cut_at_marks: list[str] = []
         self.changes = ChangeFinder(tokenizer)
-        self._lengths: list[Numbers] = []
+        self._lengths: list[NDArray[np.int32]] = []
 
     @property
-    def lengths(self) -> Numbers:
+    def lengths(self) -> NDArray[np.int32]:
         """The tokens of each document."""
         self._lengths = [np.concatenate(self._lengths)] if len(self._lengths) > 1 else self._lengths
         return self._lengths[0]
 
     def add_documents(self, documents: Texts, lengths: Numbers, changed: Flags) -> None:
-        self._lengths.append(lengths)
+        self._lengths.append(lengths.astype(np.int32))
         self.exact_documents += len(documents) - int(changed.sum())
         self.changes.examine(documents.strings[number] for number in np.flatnonzero(changed).tolist())
 
@@ -135,19 +137,18 @@ def tally(
     totals = Tally({name: TokenizerTally(tokenizer) for name, tokenizer in tokenizers.items()})
     paths = Paths(tokenizers, reuse_words=reuse_words)
     progress(Step("Scoring"))
-    for documents in in_blocks(corpus.batches()):
+    reading = deque([Step("")], maxlen=1)
+    for documents in in_blocks(corpus.batches(reading.append)):
         before = totals.utf8_bytes
         totals.add_documents(documents)
+        total = round(totals.utf8_bytes / share) if (share := reading[0].share) else None
         cuts: dict[str, Flags] = {}
         for stretches, placers in paths.cut(documents):
             found: dict[str, list[tuple[Numbers, Flags, Flags]]] = {name: [] for name in placers}
-            for portion in stretches.portions():
-                for name, placer in placers.items():
-                    placed = placer.place(portion)
-                    totals.tokenizers[name].add_portion(placer, portion, placed)
-                    changed = placer.changed(portion, placed)
-                    found[name].append((np.diff(placed.edges), changed, _cuts_inside_words(portion.texts, placed)))
-                progress(Step("Scoring", before + int(portion.reached * (totals.utf8_bytes - before)), None, "bytes"))
+            for portion, name, placed, changed in _encoded(stretches, placers):
+                totals.tokenizers[name].add_portion(placers[name], portion, placed)
+                found[name].append((np.diff(placed.edges), changed, _cuts_inside_words(portion.texts, placed)))
+                progress(Step("Scoring", before + int(portion.reached * (totals.utf8_bytes - before)), total, "bytes"))
             for name, portions in found.items():
                 lengths, changed, inner_cuts = map(np.concatenate, zip(*portions, strict=True))
                 own = totals.tokenizers[name]
@@ -163,6 +164,23 @@ def tally(
 def id_counts(tokenizer: Tokenizer, corpus: Corpus, progress: Progress = silent) -> Numbers:
     """How often each id occurs."""
     return tally({"": tokenizer}, corpus, progress).tokenizers[""].id_counts
+
+
+def _encoded(stretches: Stretches, placers: Mapping[str, Placer]) -> Iterator[tuple[Portion, str, Placed, Flags]]:
+    """In order, from two threads: the library encodes for one while Python unpacks for the other."""
+
+    def encode(portion: Portion, name: str) -> tuple[Portion, str, Placed, Flags]:
+        placed = placers[name].place(portion)
+        return portion, name, placed, placers[name].changed(portion, placed)
+
+    with ThreadPoolExecutor(2) as pool:
+        running = deque[Future[tuple[Portion, str, Placed, Flags]]]()
+        for portion in stretches.portions():
+            for name in placers:
+                running.append(pool.submit(encode, portion, name))
+                if len(running) > 2:
+                    yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 def _tokens_in_words(texts: Texts, placed: Placed) -> Numbers:
