@@ -1,16 +1,62 @@
 """Files whose lines correspond to those of another, so that every line counts, empty ones too."""
 
+import shlex
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from tokenizer_lib.corpus.decoding import Decoder
+from tokenizer_lib.corpus.files import opened
+from tokenizer_lib.corpus.formats.text import whole_lines
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.paths import File, cannot_open, files_under
+from tokenizer_lib.corpus.reading import Reading, UnreadableError
+from tokenizer_lib.corpus.signatures import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams import Budget, Stream
+from tokenizer_lib.corpus.unpacking import COMPRESSED_EXTENSIONS, Unpacker
+from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.settings import Limits
 
 
-def read_aligned_lines(path: PathLike, *, encoding: str | None = None) -> Iterator[str]:
-    with Path(path).open(encoding=encoding or "utf-8-sig", newline="\n") as stream:
-        for line in stream:
-            yield line.removesuffix("\n").removesuffix("\r")
+def read_aligned_lines(
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    name: str | None = None,
+    limits: Limits | None = None,
+    notes: list[str] | None = None,
+) -> Iterator[str]:
+    """Every line, decoded as a corpus would be. Only "\\n" ends a line, and a "\\r" just before it is dropped.
+
+    Messages call the file ``name``. A guessed encoding is added to ``notes`` once the last line has been read.
+    """
+    file = File(Path(path), name or str(path))
+    options = ReadOptions.of({"encoding": encoding})
+    reading = Reading(can_skip=False)
+    budget = Budget(limits, f"pack --src {shlex.quote(file.name)} --tgt FILE --out shards")
+
+    def read_file(stream: Stream) -> Iterator[bytes]:
+        reading.files += 1
+        if reading.files > 1 or container_of(stream.peek()):
+            raise UnreadableError(f"{file.name} is not one file of lines", "Give a plain or compressed text file")
+        refuse_other_kinds(stream.name, stream.peek())
+        return whole_lines(Decoder(stream, options.encoding, reading).chunks(lone_cr_ends_line=False))
+
+    with opened(file) as handle:
+        for chunk in Unpacker(read_file, reading, budget).blocks(Stream(file.name, handle.read), named=True):
+            yield from chunk.decode().split("\n")[:-1]
+    if notes is not None:
+        notes += [note for note in reading.guesses() if note not in notes]
 
 
 def find_language_files(folder: PathLike, language: str) -> list[Path]:
-    return sorted(Path(folder).rglob(f"*.{language}"))
+    """``*.en`` and ``*.en.gz`` at any depth, in any letter case, sorted by path. Hidden files are left out."""
+    if not Path(folder).is_dir():
+        raise CorpusError(f"{folder} is not a folder. Give the folder that holds the *.{language} files.")
+    ending = "." + language.lower().removeprefix(".")
+    endings = (ending, *(f"{ending}.{extension}" for extension in COMPRESSED_EXTENSIONS))
+    try:
+        return [Path(file.name) for file in files_under(str(folder), Counter()) if file.name.lower().endswith(endings)]
+    except OSError as error:
+        raise cannot_open(str(folder), error) from error

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 END = b"\xff"
+BAD = b"\xfe"
+"""Marks bytes that could not be decoded, until the document around them is dropped. UTF-8 never uses it either."""
 CHUNK_BYTES = 1 << 20
 
 

@@ -115,7 +115,7 @@ class Corpus:
             formats=tuple(name for name, _ in reading.formats.most_common()),
             encodings=tuple(name for name, _ in reading.encodings.most_common()),
             encoding_guessed=bool(reading.guessed_encodings),
-            column=reading.column,
+            column=", ".join(reading.text_columns) or None,
             columns=reading.columns,
             skipped=dict(reading.skipped.most_common()),
             notes=self.notes,
@@ -128,14 +128,9 @@ class Corpus:
         if self._measured is None:
             return ()
         reading = self._measured.reading
-        guesses = [
-            f"{file} is not UTF-8, and was read as {encoding}, which is a guess. "
-            "If the text looks wrong, give the encoding (--encoding, or encoding=)."
-            for encoding, file in reading.guessed_encodings.items()
-        ]
         left_out = {reason: count for reason, count in reading.skipped.items() if not reason.startswith("empty ")}
         skipped = [f"Skipped {skipped_in_words(left_out)}."] if left_out else []
-        return (*guesses, *reading.notes, *skipped, *reading.problems)
+        return (*reading.guesses(), *reading.notes, *skipped, *reading.problems)
 
     def _measure(self, progress: Progress) -> _Measured:
         if self._measured is None:

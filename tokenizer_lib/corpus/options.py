@@ -11,6 +11,7 @@ UNITS = ("line", "paragraph", "file", "cell")
 FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet")
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+_NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +65,7 @@ def _one_character(delimiter: str) -> str:
 def _check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
-        usable = codecs.lookup(encoding).name not in ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
+        usable = codecs.lookup(encoding).name not in _NOT_FOR_FILES
     except (LookupError, ValueError):
         usable = False
     if not usable:

@@ -7,20 +7,21 @@ from typing import Protocol
 
 from tokenizer_lib.errors import CorpusError
 
-SKIP_HINT = "skip such parts (--skip-bad, or skip_bad=True)"
 _MOST_LISTED = 5
 
 
 @dataclass
 class Reading:
     skip_bad: bool = False
+    can_skip: bool = True
+    """False where leaving anything out would shift the lines after it."""
     files: int = 0
     formats: Counter[str] = field(default_factory=Counter)
     units: Counter[str] = field(default_factory=Counter)
     encodings: Counter[str] = field(default_factory=Counter)
     guessed_encodings: dict[str, str] = field(default_factory=dict)
     """Each guessed encoding, with the first file that got it."""
-    column: str | None = None
+    text_columns: Counter[str] = field(default_factory=Counter)
     columns: tuple[str, ...] = ()
     skipped: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -28,22 +29,48 @@ class Reading:
     done_bytes: int = 0
     total_bytes: int | None = None
     """Of the files as they lie on disk. None where the size is not known ahead."""
+    rows_left: int | None = None
+    """How many more rows are wanted, where there is a limit."""
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
             self.skipped[reason] += count
 
-    def bad(self, reason: str, problem: str, fix: str = "Repair it") -> None:
-        """Stop at something that cannot be read, or count it if the user asked to go on."""
+    def bad(self, reason: str | None, problem: str, fix: str = "Repair it") -> None:
+        """Stop at something that cannot be read, or count it under ``reason`` if the user asked to go on."""
         if not self.skip_bad:
-            raise CorpusError(f"{problem}. {fix}, or {SKIP_HINT}.")
-        self.skip(reason)
+            skipping = ", or skip what cannot be read (--skip-bad, or skip_bad=True)" if self.can_skip else ""
+            raise CorpusError(f"{problem}. {fix}{skipping}.")
+        self.passed_over(reason, problem)
+
+    def passed_over(self, reason: str | None, problem: str) -> None:
+        if reason:
+            self.skip(reason)
         if len(self.problems) < _MOST_LISTED:
             self.problems.append(problem + ".")
+
+    def guesses(self) -> list[str]:
+        return [
+            f"{file} was read as {encoding}, which is a guess. "
+            "If the text looks wrong, give the encoding (--encoding, or encoding=)."
+            for encoding, file in self.guessed_encodings.items()
+        ]
 
     def note(self, text: str) -> None:
         if len(self.notes) < _MOST_LISTED and text not in self.notes:
             self.notes.append(text)
+
+
+class UnreadableError(Exception):
+    """The rest of a file cannot be read. Whoever walks the files hands this to ``Reading.bad``."""
+
+    def __init__(self, problem: str, fix: str = "Repair it") -> None:
+        super().__init__(problem)
+        self.problem, self.fix = problem, fix
+
+
+class NotTextError(UnreadableError):
+    """A file was never meant as text, such as an image."""
 
 
 class Source(Protocol):

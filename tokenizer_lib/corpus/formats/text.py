@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tokenizer_lib.corpus.blocks import END, bounds, in_blocks
+from tokenizer_lib.corpus.blocks import BAD, END, bounds, documents_in, in_blocks, joined
 from tokenizer_lib.corpus.reading import Reading
 from tokenizer_lib.errors import CorpusError
 
@@ -19,10 +19,17 @@ def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading) -> Iterato
         raise CorpusError("Plain text has no cells. Choose line, paragraph or file as the unit, or give the format.")
     reading.units[unit] += 1
     if unit == "line":
-        return filter(None, (_lines_block(lines, reading) for lines in whole_lines(chunks)))
-    if unit == "paragraph":
-        return in_blocks(paragraphs(chunks))
-    return _whole_file(chunks, reading)
+        blocks: Iterator[bytes] = (_lines_block(lines, reading) for lines in whole_lines(chunks))
+    else:
+        blocks = in_blocks(paragraphs(chunks)) if unit == "paragraph" else _whole_file(chunks, reading)
+    for block in blocks:
+        if BAD in block:
+            documents = documents_in(block)
+            sound = [document for document in documents if BAD not in document]
+            reading.skip(f"{unit} with bad bytes", len(documents) - len(sound))
+            block = joined(sound)
+        if block:
+            yield block
 
 
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

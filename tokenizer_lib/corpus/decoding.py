@@ -1,0 +1,147 @@
+"""Turn a file's bytes into UTF-8 with "\\n" for line ends and no byte-order marks.
+
+The encoding is settled at the first byte beyond ASCII, however late that comes, and then holds for the whole file.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+
+from tokenizer_lib.corpus.blocks import BAD, CHUNK_BYTES, occurrences
+from tokenizer_lib.corpus.guessing import looks_binary, narrow_encoding, wide_encoding
+from tokenizer_lib.corpus.reading import NotTextError, Reading
+from tokenizer_lib.corpus.streams import Stream
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+# Files that go by the first name are nearly always in the second encoding, which contains it.
+_WIDER = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
+_LABELS = {"cp932": "Shift-JIS", "gb18030": "GBK", "cp949": "EUC-KR", "cp950": "Big5", "mac-roman": "Mac Roman"}
+_MARKS_AT_LINE_START = re.compile(rb"(?<=\n)(?:\xef\xbb\xbf)+")
+_MARK_BAD = "tokenizer-workbench-mark"
+_BAD_CHARACTER = BAD.decode(errors="surrogateescape")
+_GIVE_ENCODING = "Repair it or give the file's encoding (--encoding, or encoding=)"
+
+codecs.register_error(_MARK_BAD, lambda error: (_BAD_CHARACTER, error.end))  # type: ignore[attr-defined]
+
+
+class Decoder:
+    """``chunks()`` end between characters. Under ``skip_bad``, bytes that cannot be decoded become ``BAD``."""
+
+    def __init__(
+        self, stream: Stream, encoding: str | None, reading: Reading, lines_before: Callable[[], int] = lambda: 0
+    ) -> None:
+        self.stream = stream
+        self.reading = reading
+        self.lines_before = lines_before
+        """For a stream that starts inside its file. Only a message needs it, so it is counted only then."""
+        self.codec: str | None = None
+        self._given = encoding
+        self._guessed_at: int | None = None
+        self._lines = 0
+        self._decoder = codecs.getincrementaldecoder("utf-8")(_MARK_BAD)
+
+    def place(self, line: int) -> str:
+        return f"{self.stream.name}, line {self.lines_before() + line:,}"
+
+    def chunks(self, *, lone_cr_ends_line: bool = True) -> Iterator[bytes]:
+        self._start()
+        waiting, line_start, last = b"", True, False
+        while not last:
+            raw = self.stream.read(CHUNK_BYTES)
+            last = len(raw) < CHUNK_BYTES
+            chunk, waiting = waiting + self._as_utf8(raw, last), b""
+            if last:
+                chunk = chunk.removesuffix(b"\x1a")  # the end-of-file mark of DOS
+            elif chunk.endswith(b"\r"):
+                chunk, waiting = chunk[:-1], b"\r"
+            if b"\r" in chunk:
+                chunk = chunk.replace(b"\r\n", b"\n")
+                chunk = chunk.replace(b"\r", b"\n") if lone_cr_ends_line else chunk
+            if b"\xbf" in chunk and codecs.BOM_UTF8 in chunk:  # files joined with `cat` have marks inside too
+                chunk = _MARKS_AT_LINE_START.sub(b"", b"\n" * line_start + chunk)[line_start:]
+            if BAD in chunk:
+                self._report_bad_bytes(chunk)
+            self._lines += occurrences(b"\n", chunk)
+            if chunk:
+                line_start = chunk.endswith(b"\n")
+                yield chunk
+        if self.codec is None:
+            self._settle("utf-8")
+
+    def _start(self) -> None:
+        head = self.stream.peek()
+        given = self._given and codecs.lookup(self._given).name
+        if marked := next((codec for mark, codec in _MARKS.items() if head.startswith(mark)), None):
+            self._settle(marked)
+        elif given in ("utf-16", "utf-32"):
+            self._settle(given + ("-be" if (wide_encoding(head) or "").endswith("be") else "-le"))
+        elif given:
+            self._settle(_WIDER.get(given, given.removesuffix("-sig")))
+        elif wide := wide_encoding(head):
+            self._settle(wide, guessed_at=1)
+        elif looks_binary(head):
+            raise NotTextError(f"{self.stream.name} is a binary file, not text", "Give a file of text instead")
+        elif head.isascii() and b"\x1b$B" in head:
+            self._settle("iso2022_jp", guessed_at=1)
+
+    def _settle(self, codec: str, guessed_at: int | None = None) -> None:
+        self.codec, self._guessed_at = codecs.lookup(codec).name, guessed_at
+        self._decoder = codecs.getincrementaldecoder(codec)(_MARK_BAD)
+        self.reading.encodings[_label(self.codec)] += 1
+        if guessed_at:
+            self.reading.guessed_encodings.setdefault(_label(self.codec), self.stream.name)
+
+    def _as_utf8(self, raw: bytes, last: bool) -> bytes:
+        unfinished = self._decoder.getstate()[0]
+        if self.codec in (None, "utf-8") and not unfinished and raw.isascii():
+            return raw
+        if self.codec is None:
+            self._guess(raw)
+        elif self.codec == "cp1252" and self._guessed_at and not raw.isascii():
+            self._check_guess(raw, last)
+        text = self._decoder.decode(raw, last)
+        if _BAD_CHARACTER in text:
+            return BAD.join(piece.encode() for piece in text.split(_BAD_CHARACTER))
+        if self.codec == "utf-8":  # it is sound, and need not be encoded again
+            return unfinished + raw[: len(raw) - len(self._decoder.getstate()[0])] if text else b""
+        return text.encode()
+
+    def _guess(self, raw: bytes) -> None:
+        ahead = self.stream.peek(CHUNK_BYTES)
+        codec = narrow_encoding(raw + ahead, whole=len(ahead) < CHUNK_BYTES)
+        if codec == "utf-8":
+            self._settle(codec)
+        else:
+            plain = raw[: len(raw) - len(raw.lstrip(bytes(range(128))))]
+            self._settle(codec, guessed_at=self._lines + plain.count(b"\n") + 1)
+
+    def _check_guess(self, raw: bytes, last: bool) -> None:
+        """A stray byte in a long stretch of ASCII looks like Windows-1252, until real UTF-8 turns up."""
+        try:
+            text, _ = codecs.utf_8_decode(raw, "strict", last)
+        except UnicodeDecodeError:
+            return
+        if not text.isascii():
+            problem = f"{self.place(self._guessed_at or 1)} has a byte that is not UTF-8, though later lines are"
+            self.reading.bad(None, problem, _GIVE_ENCODING)
+            self._settle("utf-8")
+
+    def _report_bad_bytes(self, chunk: bytes) -> None:
+        first = chunk.index(BAD)
+        before = chunk[max(chunk.rfind(b"\n", 0, first) + 1, first - 30) : first].decode(errors="ignore")
+        where = self.place(self._lines + chunk.count(b"\n", 0, first) + 1)
+        problem = f"{where} has a byte that is not {_label(self.codec or 'utf-8')}"
+        self.reading.bad(None, problem + (f", after {before!r}" if before else ", at its start"), _GIVE_ENCODING)
+
+
+def _label(codec: str) -> str:
+    """The name that people know an encoding by. Each is accepted as the ``encoding`` option too."""
+    if re.fullmatch(r"cp125\d", codec):
+        return "Windows-" + codec[2:]
+    return _LABELS.get(codec) or codec.upper().replace("_", "-").replace("-LE", "LE").replace("-BE", "BE")

@@ -1,0 +1,79 @@
+"""From the cells of a text column to documents, the same for tables, JSON and Parquet."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tokenizer_lib.corpus.blocks import BAD, in_blocks
+from tokenizer_lib.corpus.formats.text import paragraphs
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import Reading
+
+Row = tuple[int, Sequence[object]]
+"""A row's line or number, and the values that it has in the text column: a nested field can have several, or none."""
+
+_BAD_CHARACTER = BAD.decode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file that is being read."""
+
+    name: str
+    options: ReadOptions
+    reading: Reading
+    place: Callable[[int], str]
+    """Such as "notes.csv, line 7"."""
+
+    def found(self, column: str, columns: Iterable[str]) -> None:
+        if column:
+            self.reading.text_columns[column] += 1
+        self.reading.columns = self.reading.columns or tuple(filter(None, columns))
+
+
+def cell_blocks(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
+    unit = job.options.unit or "cell"
+    job.reading.units[unit] += 1
+    cells = _cells(rows, job)
+    if unit == "file":
+        return in_blocks(filter(None, [b"\n".join(cells)]))
+    if unit == "cell":
+        return in_blocks(cells)
+    texts = (re.sub(rb"\r\n?", b"\n", cell) for cell in cells)
+    if unit == "paragraph":
+        return in_blocks(paragraph for text in texts for paragraph in paragraphs([text]))
+    return in_blocks(line for text in texts for line in text.split(b"\n") if line.strip(b" \t"))
+
+
+def _cells(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
+    reading = job.reading
+    for number, values in rows:
+        if not values:
+            reading.skip("row without text")
+        for value in values:
+            if isinstance(value, str):
+                try:
+                    cell = value.encode()
+                except UnicodeEncodeError as error:
+                    _skip_unsound(value[error.start], number, job)
+                    continue
+                if cell.strip():
+                    yield cell
+                else:
+                    reading.skip("empty cell")
+            elif value is None:
+                reading.skip("empty cell")
+            else:
+                reading.bad("broken row", f"{job.place(number)} has {repr(value)[:60]} where text should be")
+        if reading.rows_left is not None:
+            reading.rows_left -= 1
+            if not reading.rows_left:
+                return
+
+
+def _skip_unsound(character: str, number: int, job: Job) -> None:
+    if character == _BAD_CHARACTER and job.reading.skip_bad:
+        job.reading.skip("cell with bad bytes")  # the decoder has said where
+    else:
+        problem = f"{job.place(number)} has half of a character (\\u{ord(character):04x})"
+        job.reading.bad("cell with bad bytes", problem)

@@ -1,0 +1,82 @@
+"""CSV and TSV. Every cell is text: "NA" and "007" stay what they are."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from tokenizer_lib.corpus.columns import text_column
+from tokenizer_lib.corpus.formats.cells import Job, Row
+from tokenizer_lib.corpus.formats.table_layout import NO_DELIMITER, Layout, find_layout, is_blank
+from tokenizer_lib.corpus.formats.text import whole_lines
+from tokenizer_lib.wording import counted
+
+_LONGEST_CELL = 2**31 - 1
+
+
+def table_rows(chunks: Iterable[bytes], job: Job, usual_delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(_LONGEST_CELL)
+    texts = (chunk.decode(errors="surrogateescape") for chunk in whole_lines(chunks))
+    head = next((text for text in texts if text.strip()), "")
+    layout = find_layout(head, job.options, usual_delimiter) or find_layout("text\n", job.options, usual_delimiter)
+    if not head or layout is None:
+        return
+    samples = {
+        name: [row[index] for row in layout.sample if index < len(row)] for index, name in enumerate(layout.columns)
+    }
+    column = text_column(job.name, samples, job.options.column)
+    job.found(column, layout.columns)
+    if not layout.has_header and job.options.header is None:
+        job.reading.note(f"The first row of {job.name} was read as data. If it names the columns, use --header.")
+    index, width = layout.columns.index(column), len(layout.columns)
+    lines = chain.from_iterable(io.StringIO(text, newline="\n") for text in chain([head], texts))
+    rows = _parsed(lines, layout, job)
+    job.reading.skip("row above the header", len(list(islice(rows, layout.title_rows))))
+    if layout.has_header:
+        next(rows, None)
+    said_short = False
+    for line, row in rows:
+        if len(row) != width:
+            shape = f"{job.place(line)} has {counted(len(row), 'cell')} where the table has {counted(width, 'column')}"
+            if len(row) <= index or not is_blank(row[width:]):
+                job.reading.bad("broken row", shape, "Put quotes around cells that hold separators or line breaks")
+                continue
+            if len(row) < width and not said_short:
+                job.reading.note(f"{shape}. Such rows were read as far as they go.")
+                said_short = True
+        yield line, (row[index],)
+
+
+def _parsed(source: Iterator[str], layout: Layout, job: Job) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank, each with its first line. A stray quote costs only the line that it is on."""
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def lines() -> Iterator[str]:
+        while text := again.popleft() if again else next(source, ""):
+            taken.append(text)
+            yield text
+
+    delimiter, width = layout.dialect.delimiter, len(layout.columns)
+    line = 1
+    while True:
+        try:
+            for row in csv.reader(lines(), strict=True, **layout.dialect.arguments()):
+                if (row and row[0].strip()) or not is_blank(row):
+                    yield line, row
+                else:
+                    job.reading.skip("empty row")
+                line += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            literal = taken[0].removesuffix("\n").split(delimiter)
+        if delimiter in ("\t", NO_DELIMITER) and len(literal) == width:  # such files are often written without quoting
+            yield line, literal
+        else:
+            problem = f"{job.place(line)} has a quote that is never closed, or one inside a quoted cell"
+            job.reading.bad("broken row", problem, 'Close the quote, write a quote inside a cell as ""')
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()
+        line += 1
