@@ -4,6 +4,7 @@ from .columns import ColumnError as ColumnError
 from .corpus import Corpus as Corpus
 from .corpus import Origin as Origin
 from .corpus import as_corpus as as_corpus
+from .dataset import read_dataset as read_dataset
 from .files import read_corpus as read_corpus
 from .files import read_uploads as read_uploads
 from .holdout import Split as Split

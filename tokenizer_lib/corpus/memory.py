@@ -1,5 +1,6 @@
 """Sources for documents that a program hands over, or that cannot be read twice."""
 
+import copy
 import tempfile
 import threading
 import weakref
@@ -11,6 +12,8 @@ from typing import Any
 from tokenizer_lib.corpus.blocks import in_blocks, of_about
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
+
+_MOST_REMEMBERED_BYTES = 2_000_000_000
 
 
 def encoded(documents: Iterable[object]) -> Iterator[bytes]:
@@ -59,20 +62,18 @@ class Strings:
 
 
 class Replay:
-    """Blocks that come only once. They are kept in a nameless temporary file as they pass, for the passes after."""
+    """Blocks that come only once. They are kept as they pass, for the passes after."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._coming = blocks
-        self._spool = tempfile.SpooledTemporaryFile(max_size=4 << 20)  # noqa: SIM115
-        self._offsets = [0]
+        self._spool = _Spool()
         self._failure: BaseException | None = None
         self._lock = threading.Lock()
-        weakref.finalize(self, self._spool.close)
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         for index in count():
             with self._lock:
-                block = self._kept(index) if index + 1 < len(self._offsets) else self._next()
+                block = self._spool.block(index) if index < len(self._spool) else self._next()
             if not block:
                 return
             yield block
@@ -82,10 +83,6 @@ class Replay:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Blocks, (tuple(self.blocks(Reading())),)
-
-    def _kept(self, index: int) -> bytes:
-        self._spool.seek(self._offsets[index])
-        return self._spool.read(self._offsets[index + 1] - self._offsets[index])
 
     def _next(self) -> bytes:
         if self._failure:  # a generator that has raised looks finished, and the rest would be lost in silence
@@ -101,14 +98,72 @@ class Replay:
 
     def _keep(self, block: bytes) -> None:
         try:
-            self._spool.seek(self._offsets[-1])
-            self._spool.write(block)
+            self._spool.append(block)
         except OSError as error:
             raise CorpusError(
                 f"Cannot keep a copy of the documents for a second pass: {error.strerror}. "
                 "Set TMPDIR to a folder with more room, or save them to a file and read that."
             ) from error
-        self._offsets.append(self._offsets[-1] + len(block))
+
+
+class Remembered:
+    """A source that is slow to read. One complete pass is kept on disk, unless it is huge."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._kept: tuple[_Spool, Reading] | None = None
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        if self._kept:
+            kept, found = self._kept
+            vars(reading).update(vars(copy.deepcopy(found)))
+            yield from map(kept.block, range(len(kept)))
+            return
+        spool: _Spool | None = _Spool()
+        own = Reading(skip_bad=reading.skip_bad)  # apart from what a filter further on counts
+        for block in self.source.blocks(own):
+            try:
+                if spool is not None and spool.append(block) > _MOST_REMEMBERED_BYTES:
+                    spool = None
+            except OSError:  # no room: read it again instead
+                spool = None
+            reading.units = own.units
+            yield block
+        skipped = own.skipped + reading.skipped
+        vars(reading).update(vars(copy.deepcopy(own)), skipped=skipped)
+        self._kept = None if spool is None else (spool, own)
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return self.source.parts(target_bytes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Remembered, (self.source,)
+
+
+class _Spool:
+    """Blocks in a temporary file that has no name, so that not even a killed process leaves it behind."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(max_size=4 << 20)  # noqa: SIM115
+        self._offsets = [0]
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def append(self, block: bytes) -> int:
+        """Returns the size so far."""
+        with self._lock:
+            self._file.seek(self._offsets[-1])
+            self._file.write(block)
+            self._offsets.append(self._offsets[-1] + len(block))
+            return self._offsets[-1]
+
+    def block(self, index: int) -> bytes:
+        with self._lock:
+            self._file.seek(self._offsets[index])
+            return self._file.read(self._offsets[index + 1] - self._offsets[index])
 
 
 def parts_in_memory(blocks: Iterable[bytes], target_bytes: int) -> list[Source]:

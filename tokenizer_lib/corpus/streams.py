@@ -66,6 +66,8 @@ class Budget:
 
     limits: Limits | None = None
     local_command: str = ""
+    smaller: str = ""
+    """How to stay within the limits, if there is a way."""
     unpacked_bytes: int = 0
     files: int = 0
 
@@ -92,6 +94,6 @@ class Budget:
 
     def refuse(self, problem: str) -> NoReturn:
         raise LimitError(
-            f"{problem}, which is more than this page takes. On your own machine there is no limit: "
+            f"{problem}, which is more than this page takes. {self.smaller}On your own machine there is no limit: "
             f"tokenizer-workbench {self.local_command}"
         )

@@ -1,0 +1,70 @@
+"""Corpora from Hub datasets. Their files go through the same readers as local ones."""
+
+import copy
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tokenizer_lib.corpus.corpus import Corpus, Origin
+from tokenizer_lib.corpus.formats.choice import FileReader
+from tokenizer_lib.corpus.memory import Remembered
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.corpus.signatures import container_of
+from tokenizer_lib.corpus.streams import Budget, Stream
+from tokenizer_lib.corpus.unpacking import Unpacker
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.hub.datasets import RemoteFile, find_dataset
+from tokenizer_lib.settings import Limits
+
+
+def read_dataset(
+    name: str,
+    *,
+    config: str | None = None,
+    split: str | None = None,
+    rows: int | None = None,
+    token: str | None = None,
+    limits: Limits | None = None,
+    **options: Any,
+) -> Corpus:
+    """Stream a split, or its first ``rows``. ``options``, such as ``column``, are the fields of ``ReadOptions``.
+
+    ``read_dataset("Salesforce/wikitext", config="wikitext-103-raw-v1", rows=100_000)``
+    """
+    if rows is not None and (not isinstance(rows, int) or rows < 1):
+        raise CorpusError(f"The row limit is {rows!r}. Give a whole number of 1 or more, or none for all rows.")
+    reading_options = ReadOptions.of(options)
+    found = find_dataset(name, config=config, split=split, token=token)
+    origin = Origin(dataset=found.name, config=config or None, split=split or None, rows=rows, options=reading_options)
+    asked = {"--dataset": found.name, "--dataset-config": config, "--dataset-split": split, "--rows": rows}
+    words = [str(word) for flag, value in asked.items() if value for word in (flag, value)]
+    budget = Budget(limits, f"train {shlex.join(words)} --out my-tokenizer", smaller="Ask for fewer rows. ")
+    within = ", ".join(part for part in (found.config, found.split) if part and part != "default")
+    source = Remembered(_Dataset(found.files, reading_options, rows, budget))
+    return Corpus.opened(source, name=f"{found.name} ({within})", origin=origin)
+
+
+@dataclass(frozen=True)
+class _Dataset:
+    files: tuple[RemoteFile, ...]
+    options: ReadOptions
+    rows: int | None
+    budget: Budget
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        budget = copy.copy(self.budget)
+        unpacker = Unpacker(FileReader(self.options, reading, budget), reading, budget)
+        reading.rows_left = self.rows
+        for file in self.files:
+            if reading.rows_left == 0:
+                return
+            budget.count_files(1)
+            with file.open() as handle:
+                plain = container_of(handle.peek()) is None
+                stream = Stream(file.path, budget.metered(handle.read) if plain else handle.read, file=handle)
+                yield from unpacker.blocks(stream, named=len(self.files) == 1)
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return [self] if self.rows else [replace(self, files=(file,)) for file in self.files]
