@@ -1,0 +1,92 @@
+"""Publish the page as a Hugging Face Space, from a checkout."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.export.shipped import SHIPPED_FILES, SHIPPED_FOLDER
+from tokenizer_lib.hub import upload
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.version import __version__
+
+CHECKOUT = Path(__file__).parents[2]
+
+_PACKAGE = "tokenizer_lib"
+_CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html")
+_OTHER_FILES = (
+    "app.py",
+    "requirements.txt",
+    "LICENSE",
+    f"{_PACKAGE}/corpus/samples/aligned.json",
+    *(f"{SHIPPED_FOLDER}/{file}" for file in SHIPPED_FILES),
+)
+
+# The default Python of a Space is too old for this stack, and contribute-repos is the narrowest scope that can push.
+_CARD = """\
+---
+title: Tokenizer Workbench
+short_description: Make a tokenizer for your text, and compare it
+emoji: ✂️
+colorFrom: indigo
+colorTo: green
+license: apache-2.0
+sdk: gradio
+sdk_version: {gradio}
+python_version: "3.12"
+app_file: app.py
+hf_oauth: true
+hf_oauth_scopes:
+  - contribute-repos
+---
+
+# Tokenizer Workbench
+
+Make a tokenizer for your own text, and find out whether it beats the one you have. This is version {workbench}.
+"""
+
+
+class PublishedSpace(NamedTuple):
+    repo: str
+    url: str
+    commit: str
+    private: bool
+    files: tuple[str, ...]
+
+
+def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
+    """What a Space runs on, by path. Tests, docs, caches and the user's own tokenizers stay behind."""
+    if missing := next((name for name in _OTHER_FILES if not (checkout / name).is_file()), None):
+        raise WorkbenchError(
+            f"A Space is published from a whole checkout, and {checkout} has no {missing}. "
+            "Clone the repository, and run this command from an editable install of it."
+        )
+    paths = (file.relative_to(checkout) for file in (checkout / _PACKAGE).rglob("*") if file.is_file())
+    code = [path.as_posix() for path in paths if path.suffix in _CODE_SUFFIXES and "/." not in path.as_posix()]
+    card = _CARD.format(gradio=version("gradio"), workbench=__version__)
+    return {"README.md": card.encode()} | {
+        name: (checkout / name).read_bytes() for name in sorted([*_OTHER_FILES, *code])
+    }
+
+
+def check_publish(repo: str, *, private: bool = True, token: str | None = None) -> None:
+    """Raise what ``publish_space`` would raise without ``overwrite``, and change nothing."""
+    target = upload.find_target(repo, private=private, token=token, repo_type="space")
+    target.check_replacing([*space_files(), *_our_files(target)], overwrite=False)
+
+
+def publish_space(
+    repo: str, *, private: bool = True, token: str | None = None, overwrite: bool = False, progress: Progress = silent
+) -> PublishedSpace:
+    """Create or update the Space in one commit."""
+    files = space_files()
+    target = upload.find_target(repo, private=private, token=token, repo_type="space")
+    progress(Step(f"Uploading to {target.repo}"))
+    change = upload.Change(f"Publish Tokenizer Workbench {__version__}", files, _our_files(target))
+    commit = upload.commit(target, change, token=token, overwrite=overwrite)
+    return PublishedSpace(target.repo, target.url, commit, target.private, tuple(files))
+
+
+def _our_files(target: upload.Target) -> list[str]:
+    """Modules, styles and scripts are found by listing their folder, so one of an older version must not stay."""
+    return [name for name in target.files if name.startswith(f"{_PACKAGE}/")]
