@@ -21,8 +21,8 @@ _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merg
 
 def check_recipe(recipe: "Recipe") -> None:
     _check_values(recipe)
-    _check_special_tokens(recipe)
     _check_borrowed(recipe)
+    _check_special_tokens(recipe)
     _check_splitting(recipe)
     _check_alphabet(recipe)
     _check_sentencepiece(recipe)

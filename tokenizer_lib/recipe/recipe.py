@@ -84,6 +84,8 @@ class Recipe:
         checks.check_field_names(changes, values)
         usual = Recipe(kind=self.kind, vocab_size=checks.LARGEST_VOCABULARY)
         stale = set(_BY_KIND) if changes.get("kind", self.kind) != self.kind else set()
+        if self.like is not None:
+            stale -= self.like.part("fields").keys()
         if "special_tokens" in changes:
             stale.add("template")
         values |= {name: None for name in stale if values[name] == getattr(usual, name)}

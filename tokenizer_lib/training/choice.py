@@ -1,5 +1,6 @@
 """One Recipe from a starting point and some changes."""
 
+import os
 from dataclasses import fields
 from typing import Any
 
@@ -9,6 +10,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.checks import check_choice, check_field_names
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.training.like import recipe_like
 from tokenizer_lib.wording import listed
 
 
@@ -27,10 +29,10 @@ def choose_recipe(
         check_choice("preset", preset, PRESETS)
         start = PRESETS[preset]
     elif like is not None:
-        from tokenizer_lib.training.like import recipe_like
-
         start = recipe_like(like)
     elif recipe is not None:
+        if not isinstance(recipe, Recipe | str | os.PathLike):
+            raise RecipeError(f"recipe is a {type(recipe).__name__}. Give a Recipe, or the path of a saved one.")
         start = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
     else:
         return Recipe(**changes)

@@ -14,6 +14,7 @@ from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.layout import find_layout
 
 _MODEL_SETTINGS = ("continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word")
+_SMALLEST_ROOM = 1024  # every byte, with and without both word marks
 _TOKEN_FLAGS = ("single_word", "lstrip", "rstrip")
 
 
@@ -35,7 +36,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     special_tokens = list(dict.fromkeys([*sorted(needed, key=library.token_to_id), *roles.values()]))
     fields = {
         "kind": kind,
-        "vocab_size": max(tokenizer.vocab_size, 257 + len(special_tokens)),
+        "vocab_size": max(tokenizer.vocab_size, _SMALLEST_ROOM + len(special_tokens)),
         "special_tokens": special_tokens,
         "roles": dict.fromkeys(asdict(tokenizer.roles)) | roles,
         "template": _template(slots[0], special_tokens, pair=False),

@@ -1,0 +1,34 @@
+import pickle
+
+import pytest
+
+import tokenizer_lib as tl
+from tests.support.training import OWN_KINDS, manual, same_files
+from tokenizer_lib.training.train import learn
+
+
+@pytest.mark.parametrize("kind", OWN_KINDS)
+@pytest.mark.parametrize("largest", [None, 2000])
+def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
+    ladder = pickle.loads(pickle.dumps(learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=largest)))
+    assert ladder.instant
+    for size in (900, 777, 500, 270, 1000, 1500, 901, 50_000, 3000, *[40] * (kind == "wordpiece")):
+        assert same_files(ladder.at(size), tl.train(manual(), kind=kind, vocab_size=size)), size
+
+
+@pytest.mark.parametrize("kind", OWN_KINDS)
+def test_the_sizes_of_a_curve_need_no_more_learning(kind):
+    ladder, steps = learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=2000), []
+    assert [ladder.at(size, progress=steps.append).vocab_size for size in (900, 1000, 2000)] == [900, 1000, 2000]
+    assert steps == []
+
+
+def test_a_sentencepiece_ladder_trains_again_for_each_size():
+    ladder = pickle.loads(pickle.dumps(learn(iter(manual()), tl.Recipe(kind="sentencepiece-bpe"))))
+    assert not ladder.instant
+    assert same_files(ladder.at(500), tl.train(manual(), kind="sentencepiece-bpe", vocab_size=500))
+
+
+def test_a_size_under_the_minimum_is_refused():
+    with pytest.raises(tl.RecipeError, match="at least 257"):
+        learn(["a b"], tl.Recipe()).at(100)
