@@ -49,6 +49,8 @@ def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | No
             draft.mkdir()
             commit = _download_tokenizer(hub_id, draft, token)
             (draft / _ORIGIN).write_text(json.dumps({"repo": hub_id.repo, "commit": commit}))
+            if already_fetched(hub_id, token=token, cache=cache) is None:
+                shutil.rmtree(folder, ignore_errors=True)  # what a cleaner of old files left of an earlier download
             with suppress(OSError):  # another process got there first
                 draft.rename(folder)
     except HubUnreachableError:
@@ -67,7 +69,7 @@ def already_fetched(hub_id: HubId, *, token: str | None = None, cache: Path | No
     folder = _cache_entry(hub_id, token, cache)
     try:
         commit = json.loads((folder / _ORIGIN).read_bytes())["commit"]
-    except OSError:
+    except (OSError, ValueError):
         return None
     with suppress(OSError):
         os.utime(folder)  # the page drops the entries that have gone unused for longest

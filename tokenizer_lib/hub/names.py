@@ -10,6 +10,10 @@ from tokenizer_lib.errors import HubError
 _NAME = r"[A-Za-z0-9_](?:[A-Za-z0-9_.-]{0,94}[A-Za-z0-9_])?"
 _REPO = re.compile(rf"(?:{_NAME}/)?{_NAME}")
 _REVISION = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./+-]{0,199}")
+_PAGE = re.compile(
+    r"/([^/]+(?:/[^/]+)??)"
+    r"(?:/(?:tree|blob|resolve|raw|commits?)/((?:refs/pr/)?[^/]+)(?:/.*)?|/(?:discussions|settings)(?:/.*)?)?/?"
+)
 _HOSTS = ("huggingface.co", "www.huggingface.co", "hf.co")
 
 
@@ -42,7 +46,7 @@ def _from_url(url: str) -> tuple[str, str]:
         return "", ""
     if address.netloc.lower() not in (*_HOSTS, urlsplit(settings.current().hub_endpoint).netloc):
         raise HubError(f"{url[:200]} is not on the Hugging Face Hub. Download the tokenizer and give its file.")
-    page = re.fullmatch(
-        r"/([^/]+(?:/[^/]+)??)(?:/(?:tree|blob|resolve|raw|commit)/((?:refs/pr/)?[^/]+)(?:/.*)?)?/?", address.path
-    )
+    if address.path.startswith(("/datasets/", "/spaces/")):
+        raise HubError(f"{url[:200]} is a dataset or a Space, not a model. Give the repo of a model or a tokenizer.")
+    page = _PAGE.fullmatch(address.path)
     return (page[1], unquote(page[2] or "")) if page else ("", "")

@@ -29,7 +29,8 @@ def settle_roles(library: LibraryTokenizer, config: Mapping[str, Any]) -> Roles:
     """The config's roles where it speaks, else the usual names. Each role's token becomes a special token."""
     added = {token.content: token for token in library.get_added_tokens_decoder().values()}
     usual = [name for names in USUAL_NAMES.values() for name in names]
-    candidates = added or [name for name in usual if library.token_to_id(name) is not None]
+    marks_specials = any(token.special for token in added.values())
+    candidates = added if marks_specials else [name for name in usual if library.token_to_id(name) is not None]
     # A model's own class brings default roles, which the usual names stand in for. The generic class has none.
     guessing = config.get("tokenizer_class") not in ("PreTrainedTokenizerFast", "TokenizersBackend")
     guessing = guessing or not any(f"{role}_token" in config for role in USUAL_NAMES)

@@ -22,6 +22,8 @@ from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
 # Settings that matter to a model and that no class's pipeline depends on.
 _KEPT_SETTINGS = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side")
+# Their templates look like BERT's, but their models refuse type ids.
+_WITHOUT_TYPE_IDS = ("distilbert", "modernbert", "mpnet")
 
 
 def load(
@@ -40,6 +42,8 @@ def load(
     """
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     exists = bool(str(source)) and os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a long name)
+    if exists and revision is not None and repo is None:
+        raise TokenizerError(f"{source} is on this machine, so it has no revisions. For the Hub's, give its URL.")
     if repo is not None and not exists:
         download.fetch_file(parse_hub_id(repo, revision), path, token=token)
     if exists or repo is not None:
@@ -74,7 +78,7 @@ def load_local(path: Path, *, shown_as: str | None = None) -> Tokenizer:
 
 def _looks_like_path(source: PathLike) -> bool:
     text = str(source)
-    if "://" in text or text.startswith(("huggingface.co/", "hf.co/")):
+    if "://" in text or text.startswith(("huggingface.co/", "www.huggingface.co/", "hf.co/")):
         return False
     repo = text.partition("@")[0]
     owner_is_folder = "/" in repo and repo.partition("/")[0] == "trained_tokenizers"
@@ -156,16 +160,20 @@ def _complete(
     completion.add_configured_tokens(library, config)
     roles = completion.settle_roles(library, config)
     completion.add_missing_decoder(library)
+    model_type = config.get("model_type") or provenance.model_type
+    kept = {"model_input_names": ["input_ids", "attention_mask"]} if model_type in _WITHOUT_TYPE_IDS else {}
     return Tokenizer(
         library,
         roles=roles,
-        provenance=replace(provenance, baked_lengths=baked, baked_dropout=dropout or None),
+        provenance=replace(provenance, baked_lengths=baked, baked_dropout=dropout or None, model_type=model_type),
         sentencepiece_model=model,
-        config={name: config[name] for name in _KEPT_SETTINGS if config.get(name) is not None},
+        config=kept | {name: config[name] for name in _KEPT_SETTINGS if config.get(name) is not None},
     )
 
 
 def _parse_library(content: bytes) -> LibraryTokenizer:
+    if content.startswith(b"version https://git-lfs"):
+        raise TokenizerError("It is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repo.")
     return LibraryTokenizer.from_str(content.decode(json.detect_encoding(content)))
 
 

@@ -1,0 +1,66 @@
+import pytest
+
+from tokenizer_lib.errors import OutputError
+from tokenizer_lib.files import new_file, new_folder
+
+OWN = frozenset({"a", "b"})
+
+
+def contents(folder):
+    return {file.relative_to(folder).as_posix(): file.read_text() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_a_file_appears_only_once_it_is_whole(tmp_path):
+    with new_file(tmp_path / "deep" / "out.txt") as draft:
+        draft.write_text("new")
+        assert not (tmp_path / "deep" / "out.txt").exists()
+    assert contents(tmp_path) == {"deep/out.txt": "new"}
+
+
+def test_a_file_is_replaced_only_when_asked_and_only_on_success(tmp_path):
+    target = tmp_path / "out.txt"
+    target.write_text("old")
+    with pytest.raises(OutputError, match="--overwrite"), new_file(target):
+        pass
+    with pytest.raises(KeyboardInterrupt), new_file(target, overwrite=True) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"out.txt": "old"}
+    with new_file(target, overwrite=True) as draft:
+        draft.write_text("new")
+    assert contents(tmp_path) == {"out.txt": "new"}
+
+
+def test_a_crash_leaves_the_old_folder_whole_and_success_leaves_nothing_of_it(tmp_path):
+    with new_folder(tmp_path / "out", own_files=OWN) as draft:
+        (draft / "a").write_text("old")
+    with pytest.raises(RuntimeError), new_folder(tmp_path / "out", overwrite=True, own_files=OWN) as draft:
+        (draft / "b").write_text("half")
+        raise RuntimeError
+    assert contents(tmp_path) == {"out/a": "old"}
+    with new_folder(tmp_path / "out", overwrite=True, own_files=OWN) as draft:
+        (draft / "b").write_text("new")
+    assert contents(tmp_path) == {"out/b": "new"}
+
+
+def test_a_folder_with_other_files_is_never_replaced(tmp_path):
+    (tmp_path / "thesis.tex").write_text("years of work")
+    with pytest.raises(OutputError, match=r"such as thesis\.tex"), new_folder(tmp_path, overwrite=True, own_files=OWN):
+        pass
+    assert contents(tmp_path) == {"thesis.tex": "years of work"}
+
+
+def test_an_empty_folder_is_free_to_use(tmp_path):
+    with new_folder(tmp_path, own_files=OWN) as draft:
+        (draft / "a").write_text("new")
+    assert contents(tmp_path) == {"a": "new"}
+
+
+def test_a_target_of_the_wrong_sort_is_refused_in_plain_words(tmp_path):
+    (tmp_path / "file").write_text("")
+    with pytest.raises(OutputError, match="is a folder"), new_file(tmp_path, overwrite=True):
+        pass
+    with pytest.raises(OutputError, match="is a file"), new_folder(tmp_path / "file", own_files=OWN):
+        pass
+    with pytest.raises(OutputError, match="Cannot write"), new_file(tmp_path / "file" / "below"):
+        pass
