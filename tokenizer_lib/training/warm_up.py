@@ -1,13 +1,11 @@
 """Have the compiled code ready before anyone waits for it."""
 
-from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.training.counts import count_words
-from tokenizer_lib.training.merges import learn_merges
+from tokenizer_lib.training.train import train
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, by learning from a few words."""
-    corpus = as_corpus(["the naïve cat sat on the mat in 1999"] * 2)
-    for recipe in (Recipe(), Recipe(kind="char-bpe", splitting="gpt4", split_digits=True)):
-        learn_merges(count_words(corpus, recipe), recipe)
+    """Compile every kernel of training, or load it from the cache. Those of the default kind come first."""
+    # Enough distinct words that the tally must grow, and that Unigram must prune.
+    documents = [f"the naïve cat sat on {number} mats" for number in range(600)]
+    train(documents, vocab_size=290)
+    train(documents[:100], kind="unigram", vocab_size=290, split_digits=True)

@@ -12,6 +12,7 @@ import numpy as np
 from tokenizers import Regex, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
+from tokenizer_lib.corpus.blocks import bounds
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET
 from tokenizer_lib.training.counts import scanner
@@ -48,20 +49,23 @@ class Cutter:
         else:
             stages = [functools.partial(_cut_by_library, word_echo(normalizers, cuts), is_byte_level(cutting))]
         last = stages[-1] if stages else None
-        if isinstance(last, Scanner):
-            self._rewrites, self._scanner = stages[:-1], last
-        else:
-            self._rewrites, self._scanner = stages, _opening_at("")
+        self._rewrites, self._find = (stages[:-1], last.spans) if isinstance(last, Scanner) else (stages, _whole_texts)
 
     def words(self, block: bytes) -> Spans:
         for rewrite in self._rewrites:
             block = rewrite(block)
-        return self._scanner.spans(block)
+        return self._find(block)
 
 
 @functools.lru_cache(maxsize=8)
 def cutter_for(cutting: str) -> Cutter:
     return Cutter(cutting)
+
+
+def _whole_texts(block: bytes) -> Spans:
+    starts, ends = bounds(block)
+    filled = starts < ends
+    return Spans(np.frombuffer(block, np.uint8), starts[filled], ends[filled])
 
 
 def _twin(cut: Stage, *, last: bool) -> list[Rewrite] | None:
@@ -104,7 +108,6 @@ def _kinds_by_trial(cut: pre_tokenizers.PreTokenizer, characters: str) -> list[i
 
 
 def _opening_at(mark: str) -> Scanner:
-    """Without a mark, each text is one word."""
     return Scanner(scanner.BY_KIND, lambda page: [scanner.OPENER if one == mark else scanner.OTHER for one in page])
 
 

@@ -1,6 +1,7 @@
 """Word counts as a Parquet file: the columns ``word`` and ``count``, and in its metadata how they were made."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike, new_file
-from tokenizer_lib.training.counts.stages import steps_of, word_echo
+from tokenizer_lib.training.counts.stages import is_byte_level, steps_of, word_echo
 from tokenizer_lib.training.counts.tally import Words
 
 FORMAT_VERSION = 1
@@ -23,7 +24,10 @@ def write(path: PathLike, words: Words, cutting: str, sources: Sources, *, overw
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    column = pa.LargeStringArray.from_buffers(len(words.counts), pa.py_buffer(words.offsets), pa.py_buffer(words.text))
+    buffers = [None, pa.py_buffer(words.offsets), pa.py_buffer(words.text)]
+    column = pa.Array.from_buffers(pa.large_binary(), len(words.counts), buffers)
+    with suppress(pa.ArrowInvalid):  # words that end inside a character stay bytes
+        column = column.cast(pa.large_string())
     about = {"format_version": FORMAT_VERSION, "cutting": json.loads(cutting), "sources": sources}
     table = pa.table({"word": column, "count": words.counts}, metadata={_KEY: json.dumps(about)})
     with new_file(path, overwrite=overwrite) as draft, draft.open("wb") as file:
@@ -43,7 +47,7 @@ def read(path: PathLike) -> tuple[Words, str, Sources]:
             saved = pq.ParquetFile(file, page_checksum_verification=True)
             cutting, sources = _about(path, saved.schema_arrow.metadata or {})
             table = saved.read(columns=["word", "count"])
-        column = table["word"].cast(pa.large_string()).combine_chunks()
+        column = table["word"].cast(pa.large_binary() if is_byte_level(cutting) else pa.large_string()).combine_chunks()
         column.validate(full=True)
         counts = table["count"].cast(pa.int64()).fill_null(0).to_numpy()
     except (pa.ArrowException, OSError, KeyError) as error:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -27,7 +27,8 @@ class WordCounts:
     """Each distinct word (pre-token) of a corpus with its count, and the pipeline that cut them.
 
     The words lie end to end in ``text``, sorted by their bytes; word ``i`` is ``text[offsets[i]:offsets[i + 1]]``.
-    They are UTF-8 also under a byte-level pipeline, never its stand-ins such as Ġ.
+    They are UTF-8 also under a byte-level pipeline, never its stand-ins such as Ġ. Only a pipeline that goes on
+    cutting after its ByteLevel step, as Falcon's does, can end a word inside a character.
     """
 
     text: Bytes
@@ -35,12 +36,16 @@ class WordCounts:
     counts: Numbers
     cutting: str
     """The normalizer and pre-tokenizer, as JSON."""
-    sources: tuple[dict[str, Any], ...] = field(default=())
+    sources: tuple[dict[str, Any], ...] = ()
     """The fingerprint of each corpus that was counted, with its ``weight`` unless that is 1."""
+    notes: tuple[str, ...] = ()
+    """What a cluster's workers skipped or guessed as they read. On one machine the corpus itself tells. Not saved."""
 
     @staticmethod
     def from_items(items: Mapping[str, int], cutting: str) -> "WordCounts":
-        kept = sorted((word.encode(), count) for word, count in items.items() if word and count > 0)
+        kept = sorted(
+            (word.encode(errors="surrogateescape"), count) for word, count in items.items() if word and count > 0
+        )
         text = np.frombuffer(bytearray().join(word for word, _ in kept), np.uint8)
         offsets = np.cumsum([0, *(len(word) for word, _ in kept)], dtype=np.int64)
         return WordCounts(text, offsets, np.array([count for _, count in kept], np.int64), cutting)
@@ -74,7 +79,7 @@ class WordCounts:
 
     def items(self) -> Iterator[tuple[str, int]]:
         text = self.text.tobytes()
-        words = (text[start:end].decode() for start, end in pairwise(self.offsets.tolist()))
+        words = (text[start:end].decode(errors="surrogateescape") for start, end in pairwise(self.offsets.tolist()))
         return zip(words, self.counts.tolist(), strict=True)
 
     def most_common(self, number: int) -> list[tuple[str, int]]:
@@ -106,6 +111,16 @@ class WordCounts:
         words = selected(Words(self.text, self.offsets, counts), np.flatnonzero(counts))
         sources = tuple({**source, "weight": source.get("weight", 1) * float(weight)} for source in self.sources)
         return WordCounts(*words, self.cutting, sources)
+
+    def at_least(self, min_count: int) -> "WordCounts":
+        """Without the words that are rarer. In a large corpus most distinct words occur once."""
+        kept = np.flatnonzero(self.counts >= min_count)
+        if len(kept) == len(self):
+            return self
+        if not len(kept):
+            raise CorpusError(f"No word occurs {counted(min_count, 'time')}. Give a lower minimum count.")
+        sources = tuple({**source, "min_count": min_count} for source in self.sources)
+        return WordCounts(*selected(self.words, kept), self.cutting, sources, self.notes)
 
     def fits(self, recipe: Recipe) -> bool:
         return recipe.kind not in SENTENCEPIECE_KINDS and word_cutting(recipe) == self.cutting

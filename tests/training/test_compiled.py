@@ -1,0 +1,73 @@
+"""Tests may run as root, who can write anywhere, so a folder is made unwritable by putting a file in its place."""
+
+import importlib.util
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numba
+import pytest
+
+from tests.support.needs import ROOT
+from tokenizer_lib import settings
+
+SOURCE = "from tokenizer_lib.training.compiled import kernel\n\n@kernel\ndef double(number):\n    return 2 * number\n"
+
+
+@pytest.fixture
+def load_kernel(tmp_path, monkeypatch):
+    for blocked in ("__pycache__", "home"):
+        (tmp_path / blocked).touch()
+    (tmp_path / "doubling.py").write_text(SOURCE)
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    for variable in ("CACHE_FOLDER", "WORK_FOLDER"):
+        monkeypatch.delenv(settings.PREFIX + variable, raising=False)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def load():
+        spec = importlib.util.spec_from_file_location("doubling", tmp_path / "doubling.py")
+        module = importlib.util.module_from_spec(spec)
+        monkeypatch.setitem(sys.modules, "doubling", module)
+        spec.loader.exec_module(module)
+        assert module.double(21) == 42
+        return module.double.stats
+
+    return load
+
+
+def test_a_read_only_package_and_home_cache_in_the_cache_folder(load_kernel, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_CACHE_FOLDER", str(tmp_path / "cache"))
+    assert not load_kernel().cache_hits
+    assert load_kernel().cache_hits
+    assert list((tmp_path / "cache").rglob("*.nbi"))
+    assert numba.config.CACHE_DIR == ""
+
+
+def test_the_last_resort_is_a_temporary_folder_that_nobody_else_can_write(load_kernel, tmp_path):
+    load_kernel()
+    stats = load_kernel()
+    assert stats.cache_hits
+    assert Path(stats.cache_path).parents[1] == tmp_path
+    Path(stats.cache_path).parent.chmod(0o777)
+    assert load_kernel().cache_path is None
+
+
+KERNELS_AFTER_WARMING_UP = """
+import json, sys, numba.extending
+from tokenizer_lib.training.warm_up import warm_up
+warm_up()
+modules = [module for name, module in sys.modules.items() if name.startswith("tokenizer_lib.training.")]
+jitted = [value for module in modules for value in vars(module).values() if numba.extending.is_jitted(value)]
+print(json.dumps({one.__name__: len(one.signatures) for one in jitted if one.targetoptions.get("nogil")}))
+"""
+
+
+def test_warming_up_leaves_no_kernel_to_compile():
+    printed = subprocess.check_output([sys.executable, "-c", KERNELS_AFTER_WARMING_UP], cwd=ROOT)
+    versions = json.loads(printed)
+    assert len(versions) > 10
+    assert [name for name, compiled in versions.items() if not compiled] == []

@@ -1,0 +1,60 @@
+"""Stream a corpus through the cutter into tallies, on this machine's cores."""
+
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import LifoQueue
+from typing import Any, NamedTuple
+
+from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.progress import Progress
+from tokenizer_lib.training.counts.cutter import cutter_for
+from tokenizer_lib.training.counts.scanner import END_BYTE
+from tokenizer_lib.training.counts.tally import Tally, Words
+
+STAGE = "Counting words"
+
+_SLICE_BYTES = 1 << 18  # small enough that a slice and its spans stay in the processor's cache
+
+
+class Counted(NamedTuple):
+    words: Words
+    fingerprint: dict[str, Any]
+    notes: tuple[str, ...] = ()
+
+
+def count_here(corpus: Corpus, cutting: str, progress: Progress, *, threads: int) -> Counted:
+    blocks = corpus.utf8_blocks(lambda step: progress(step._replace(stage=STAGE)))
+    return Counted(_count_blocks(blocks, cutting, threads), corpus.fingerprint())
+
+
+def _count_blocks(blocks: Iterable[bytes], cutting: str, threads: int) -> Words:
+    """This thread reads, and keeps only a few blocks ahead of those that count."""
+    cutter = cutter_for(cutting)
+    idle: LifoQueue[Tally] = LifoQueue()
+    for _ in range(threads):
+        idle.put(Tally())
+
+    def count(block: bytes) -> None:
+        tally = idle.get()
+        try:
+            start = 0
+            while start < len(block):
+                end = block.find(END_BYTE, start + _SLICE_BYTES) + 1 or len(block)
+                tally.add(cutter.words(block[start:end]))
+                start = end
+        finally:
+            idle.put(tally)
+
+    with ThreadPoolExecutor(threads, "count") as pool:
+        waiting: deque[Future[None]] = deque()
+        for block in blocks:
+            waiting.append(pool.submit(count, block))
+            if len(waiting) > threads:
+                waiting.popleft().result()
+        for future in waiting:
+            future.result()
+    total = idle.get()
+    while not idle.empty():
+        total.add_words(idle.get().words())
+    return total.words()
