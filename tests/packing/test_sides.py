@@ -41,7 +41,7 @@ def test_each_side_takes_its_own_size_coverage_dropout_and_direction(pack):
         tokenizer=None, vocab_size=200, tgt_vocab_size=300, tgt_coverage=0.9, src_dropout=0.5, tgt_right_to_left=True
     )
     english, french = saved(packed)
-    assert english.vocab_size <= 200 < french.vocab_size <= 300
+    assert (english.vocab_size, french.vocab_size) == (200, 300)
     assert packed.tgt.unknown_share > 0.05 > packed.src.unknown_share
     plain, found = encoded_pairs(sample_pairs(), english, french), packed_pairs(packed)
     assert sorted(tgt for _, tgt in found) == sorted(tgt[::-1] for _, tgt in plain)

@@ -46,7 +46,7 @@ _TYPES: dict[str, Any] = {flag: kind for flag, (_, kind) in _RENAMED.items()} | 
 NemoFlags = make_dataclass(
     "NemoFlags",
     [
-        (f"nemo_{flag}", Annotated[kind | None, typer.Option(f"--{flag}", hidden=True)], None)  # type: ignore[misc]
+        (f"nemo_{flag}", Annotated[kind | None, typer.Option(f"--{flag}", hidden=True)], None)
         for flag, kind in _TYPES.items()
     ],
     frozen=True,

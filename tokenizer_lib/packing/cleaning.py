@@ -19,7 +19,7 @@ REASONS = {
     "gap": "the gap in length is too large",
     "ratio": "the ratio of lengths is too large",
     "identical": "both sides are the same",
-    "duplicate": "repeats an earlier pair",
+    "duplicate": "the pair is a repeat",
 }
 
 
@@ -80,4 +80,6 @@ class Cleaner:
 
 
 def _is_empty(texts: list[str], rows: Rows) -> Flags:
-    return np.fromiter(map(str.isspace, texts), np.bool_) | (rows.sizes == 0)
+    blank: Flags = np.fromiter(map(str.isspace, texts), np.bool_)
+    blank[rows.sizes == 0] = True
+    return blank

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tokenizer_lib.tokenizer import Tokenizer
 
 SIDES = {"src": "source", "tgt": "target"}
+USUAL: dict[str, Any] = {"kind": "sentencepiece-bpe", "vocab_size": 32_000, "coverage": 0.999, "dropout": 0.1}
+"""What holds where an option is None, as far as the kind allows it."""
 
 _LEAST = {
     "min_length": 0,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokenizer_lib.packing.lines import AlignedFiles, TrainingText
-from tokenizer_lib.packing.options import SIDES, PackError, PackOptions, SideOptions
+from tokenizer_lib.packing.options import SIDES, USUAL, PackError, PackOptions, SideOptions
 from tokenizer_lib.packing.special_tokens import USUAL_TOKENS, RowIds, missing_roles, row_ids, with_missing_tokens
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
@@ -13,11 +13,6 @@ from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import listed
-
-USUAL_KIND = "sentencepiece-bpe"
-USUAL_SIZE = 32_000
-USUAL_COVERAGE = 0.999
-USUAL_DROPOUT = 0.1
 
 _FOLDERS = {("src",): "tokenizer.encoder", ("tgt",): "tokenizer.decoder", ("src", "tgt"): "shared_tokenizer"}
 _SIDE_TRAINING = ("kind", "vocab_size", "coverage")
@@ -97,13 +92,13 @@ class TokenizerPlan:
         chosen = [self._options.side(side) for side in sides]
         kind, size, coverage = (self._agreed(name, chosen) for name in _SIDE_TRAINING)
         switches = {name: getattr(self._options, name) for name in _COMMON_TRAINING}
-        usual_coverage = USUAL_COVERAGE
+        usual_coverage = USUAL["coverage"]
         if kind == "bpe":  # It spells everything in bytes already, and has no pad of its own.
             switches |= {"byte_fallback": False, "special_tokens": tuple(USUAL_TOKENS.values())}
             usual_coverage = 1.0
         return Recipe(
-            kind=kind or USUAL_KIND,
-            vocab_size=size or USUAL_SIZE,
+            kind=kind or USUAL["kind"],
+            vocab_size=size or USUAL["vocab_size"],
             character_coverage=coverage or usual_coverage,
             **switches,
         )
@@ -137,11 +132,11 @@ class TokenizerPlan:
 
     def _dropout(self, side: str, tokenizer: Tokenizer) -> float:
         asked = self._options.side(side).dropout
-        if tokenizer.kind == USUAL_KIND:
-            return USUAL_DROPOUT if asked is None else float(asked)
+        if tokenizer.kind == "sentencepiece-bpe":
+            return float(USUAL["dropout"] if asked is None else asked)
         if asked:
             self.notes.append(
-                f"The {SIDES[side]} has no dropout: that needs {USUAL_KIND}, and it has {tokenizer.kind}."
+                f"The {SIDES[side]} has no dropout: that needs sentencepiece-bpe, and it has {tokenizer.kind}."
             )
         return 0.0
 

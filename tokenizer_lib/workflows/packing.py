@@ -1,6 +1,5 @@
-"""Pack two files and describe the result: a sentence, a batch read back from the shards, and the command."""
+"""Describe a packed result: a sentence, a batch read back from the shards, and the command."""
 
-import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,16 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.packing import Packed, PackedSide, PackOptions, read_batches
 from tokenizer_lib.packing.cleaning import REASONS
 from tokenizer_lib.packing.rows import Numbers
-from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.command import command_line
 
-_SHOWN_ROWS = 8
+_HIGH_SHARE = 0.1
+_SHOWN_ROWS = 3
 _SHOWN_IDS = 120
 
 
@@ -49,8 +47,11 @@ def headline(packed: Packed) -> str:
     )
 
 
-def explanations(packed: Packed) -> Iterator[str]:
-    """What the figures call for, if anything."""
+def losses(packed: Packed) -> Iterator[str]:
+    """What a user may not have meant to give up."""
+    if (dropped := 1 - packed.kept / packed.pairs) > _HIGH_SHARE:
+        reason, _ = max(drops(packed), key=lambda drop: drop[1])
+        yield f"Cleaning dropped {percent(dropped)} of the pairs. The most common reason: {reason}."
     if unknown := packed.src.unknown_ids + packed.tgt.unknown_ids:
         trained = any(
             side.trained and side.unknown_ids and side.kind != "wordpiece" for side in (packed.src, packed.tgt)
@@ -60,7 +61,12 @@ def explanations(packed: Packed) -> Iterator[str]:
             f"{counted(unknown, 'id is', 'ids are')} unknown ({percent(packed.src.unknown_share)} of the source, "
             f"{percent(packed.tgt.unknown_share)} of the target), so some text is lost. {fix}"
         )
-    if packed.padding_share > 0.1:
+
+
+def explanations(packed: Packed) -> Iterator[str]:
+    """What the figures call for, if anything."""
+    yield from losses(packed)
+    if packed.padding_share > _HIGH_SHARE:
         yield (
             "Padding is high when a batch has to mix many lengths. "
             "More pairs in a fragment, or fewer tokens in a batch, bring it down."
@@ -87,16 +93,6 @@ def pack_command(src: str, tgt: str, out: str, options: Mapping[str, Any]) -> st
     for name, value in PackOptions.of(options).changed_values().items():
         words += ["--" + name.replace("_", "-"), *([] if value is True else [value])]
     return command_line(*words)
-
-
-def zip_folder(folder: Path, target: PathLike, *, progress: Progress = silent) -> Path:
-    """The zip unpacks into a folder of its own name."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    with new_file(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for done, file in enumerate(files):
-            progress(Step("Making the zip", done, len(files), "files"))
-            archive.write(file, draft.stem / file.relative_to(folder))
-    return Path(target)
 
 
 def _decoded(matrix: Numbers, side: PackedSide, folder: Path) -> Iterator[DecodedRow]:

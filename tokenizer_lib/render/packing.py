@@ -1,0 +1,116 @@
+"""A packed result: its sentence, its lengths, its drops and a decoded batch."""
+
+import math
+from collections import Counter
+
+import pandas as pd
+from markupsafe import Markup
+
+from tokenizer_lib.packing import Packed, PackedSide
+from tokenizer_lib.recipe import KINDS
+from tokenizer_lib.render.charts import Axis, Bar, Line, bar_chart, line_chart
+from tokenizer_lib.render.html import heading, hint, joined, lead, plain
+from tokenizer_lib.render.tables import Column, table_html
+from tokenizer_lib.render.token_view import COLOURS
+from tokenizer_lib.wording import counted, percent
+from tokenizer_lib.workflows.packing import DecodedBatch, DecodedRow, drops, explanations, headline, losses
+
+_MOST_BINS = 30
+_SHOWN_CHARACTERS = 600
+_SIDE_COLUMNS = (
+    Column("side", "Side"),
+    Column("shown_name", "Tokenizer"),
+    Column("vocab_size", "Entries"),
+    Column("tokens", "Tokens", meaning="With BOS and EOS, without padding."),
+    Column("longest", "Longest row"),
+    Column("unknown_share", "Unknown", percent, "The share of the ids that stand for text the tokenizer cannot spell."),
+    Column("dropout", "Dropout", "{:g}".format, "The chance that a merge was skipped."),
+)
+
+
+def packed_lead(packed: Packed) -> Markup:
+    return lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
+
+
+def packed_details(packed: Packed, batch: DecodedBatch) -> Markup:
+    return joined(
+        [
+            heading("Lengths"),
+            lengths_chart(packed),
+            _sides_table(packed),
+            _drops(packed),
+            heading("A batch, read back from the shards"),
+            _batch(batch, packed),
+        ]
+    )
+
+
+def lengths_chart(packed: Packed) -> Markup:
+    longest = max(*packed.src.lengths, *packed.tgt.lengths)
+    width = math.ceil(longest / min(_MOST_BINS, max(8, math.isqrt(packed.kept))))
+    lines = []
+    for title, side in (("Source", packed.src), ("Target", packed.tgt)):
+        bins: Counter[int] = Counter()
+        for length, count in side.lengths.items():
+            bins[length // width] += count
+        places = range(max(min(bins) - 1, 0), max(bins) + 2)
+        lines.append(Line(title, [(place * width + width // 2, bins[place]) for place in places]))
+    return line_chart(
+        lines,
+        Axis("Tokens in a row, with BOS and EOS" + f", in steps of {width:,}" * (width > 1)),
+        Axis("Pairs", from_zero=True),
+        label=f"How many pairs have each length. The longest row has {longest:,} tokens.",
+    )
+
+
+def _sides_table(packed: Packed) -> Markup:
+    kinds: dict[str, str] = {kind: traits.title for kind, traits in KINDS.items()}
+    rows = [
+        vars(side)
+        | {"side": title, "shown_name": kinds[side.kind] if side.trained else side.name, "longest": max(side.lengths)}
+        for title, side in (("Source", packed.src), ("Target", packed.tgt))
+    ]
+    return table_html(pd.DataFrame(rows), _SIDE_COLUMNS, label="The two sides")
+
+
+def _drops(packed: Packed) -> Markup:
+    if not packed.dropped:
+        return Markup()
+    bars = [Bar(reason.capitalize(), count, counted(count, "pair")) for reason, count in drops(packed)]
+    where = hint(f"{packed.dropped_file} lists each with its line number.") if packed.dropped_file else ""
+    return joined([heading("Dropped"), bar_chart([("", bars)]), where])
+
+
+def _batch(batch: DecodedBatch, packed: Packed) -> Markup:
+    shape = (
+        f"{counted(batch.rows, 'row')}, {batch.src_width:,} tokens wide for the source and {batch.tgt_width:,} for "
+        "the target." + f" Here are {len(batch.pairs)} of them." * (len(batch.pairs) < batch.rows)
+    )
+    pairs = (
+        Markup('<dl class="tw-row tw-pair">{}{}</dl>').format(
+            _row("Source", source, packed.src), _row("Target", target, packed.tgt)
+        )
+        for source, target in batch.pairs
+    )
+    return joined([hint(shape), *pairs])
+
+
+def _row(title: str, row: DecodedRow, side: PackedSide) -> Markup:
+    tokens = (
+        Markup('<span class="{}" title="id {}">{}</span>').format(
+            "tw-pair-mark" if token_id in (side.bos_id, side.eos_id) else f"tw-key tw-c{place % COLOURS}",
+            token_id,
+            plain(piece),
+        )
+        for place, (token_id, piece) in enumerate(zip(row.ids, row.pieces, strict=True))
+    )
+    rest = [f"{row.left_out:,} more"] * bool(row.left_out) + [f"{row.padding:,} × pad"] * bool(row.padding)
+    # Reversed ids, and characters spelt in bytes, cannot be read from their pieces.
+    readable = "".join(row.text.split()) in "".join("".join(row.pieces).split())
+    text = row.text[:_SHOWN_CHARACTERS] + "…" * (len(row.text) > _SHOWN_CHARACTERS)
+    return Markup('<dt>{}</dt><dd><p class="tw-pair-ids">{}{}</p>{}</dd>').format(
+        title,
+        joined(tokens),
+        joined(Markup('<span class="tw-pair-mark">{}</span>').format(mark) for mark in rest),
+        "" if readable else Markup('<p class="tw-hint">Decodes to: <bdi>{}</bdi></p>').format(plain(text)),
+    )
