@@ -19,8 +19,8 @@ from tokenizer_lib.analysis.changes import ChangeFinder, changes_in, describe_ch
         ("한", "\u1112\u1161\u11ab", ("Unicode form",)),
         ("a\u200bb\x07", "ab", ("invisible characters",)),
         ("Café  au", "cafe au", ("case", "spacing", "accents")),
-        ("a▁b", "a b", ("characters",)),
-        ("a 🦩", "a [UNK]", ("characters",)),
+        ("a▁b", "a b", ("missing characters",)),
+        ("a 🦩", "a [UNK]", ("missing characters",)),
     ],
 )
 def test_a_change_is_named_by_the_least_that_explains_it(original, decoded, kinds):
@@ -28,8 +28,8 @@ def test_a_change_is_named_by_the_least_that_explains_it(original, decoded, kind
 
 
 def test_an_unknown_character_hides_no_other_change():
-    assert changes_in(pretrained(BERT), "Hello 🦩") == ("case", "characters")
-    assert changes_in(pretrained(T5), "an 語 here") == ("characters",)
+    assert changes_in(pretrained(BERT), "Hello 🦩") == ("case", "missing characters")
+    assert changes_in(pretrained(T5), "an 語 here") == ("missing characters",)
 
 
 def test_a_rare_change_late_in_a_corpus_is_found():

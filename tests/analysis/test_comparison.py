@@ -79,7 +79,7 @@ def test_dropping_indentation_is_changed_text_and_never_a_plain_win():
         ["changes text", "spacing", 4],
     ]
     assert found.verdict == (
-        "On 3 documents, letters needs 12 tokens, and loses nothing. "
+        "On 3 documents, only letters brings all the text back, but it needs the most tokens. "
         "bert-like needs 67% fewer tokens than letters, but changes text (spacing)."
     )
 
@@ -145,6 +145,10 @@ def test_the_floor_of_hindi_under_gpt2s_pattern_is_explained():
     assert found.scores["floor"].to_dict() == {"gpt2": 10, "xlm-roberta-base": 2}
     assert "The pattern of gpt2 does not count vowel signs" in found.notes[0]
     assert "किताब becomes क | ि | त | ा | ब" in found.notes[0]
+
+
+def test_a_control_character_at_the_start_is_all_that_is_lost():
+    assert scores_of(pretrained(T5), ["\x07the cat sat"], basic=True)["lost_share"] == 1 / 10
 
 
 def test_special_token_text_is_ordinary_text_and_counted_where_unigram_matches_it():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tokenizer_lib.tokenizer import Tokenizer
 
-CHARACTERS = "characters"
+CHARACTERS = "missing characters"
 """The change that nothing milder explains: characters were dropped or replaced."""
 
 # Enough to meet any change to ASCII text that is not rare.
@@ -54,7 +54,7 @@ _WIDEST_FIRST = ("accents", "case", "invisible characters", "spacing", "Unicode 
 def describe_change(original: str, decoded: str) -> tuple[str, ...]:
     """``describe_change("Café  au", "cafe au")`` is ``("case", "spacing", "accents")``: a part of ``KINDS``.
 
-    Where characters are gone or replaced, the answer is ``("characters",)`` alone. ``changes_in`` sees past that.
+    Where characters are gone or replaced, the answer is ``CHARACTERS`` alone. ``changes_in`` sees past that.
     """
     if original == decoded:
         return ()

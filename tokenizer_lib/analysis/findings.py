@@ -30,11 +30,12 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     best = scores.iloc[0]
     cheaper = scores[scores["tokens"] < best["tokens"]]
     others = scores.iloc[1:].drop(cheaper.index)
-    if others.empty:
-        claim = f"needs {counted(best['tokens'], 'token')}"
-    else:
+    claim = f"needs {counted(best['tokens'], 'token')}"
+    if not others.empty:
         claim = _margin(saving(best.name, others.index[0]), others.index[0])
     sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
+    if others.empty and not cheaper.empty and best["fidelity"] == EXACT:
+        sentences = [f"On {scope}, only {best.name} brings all the text back, but it needs the most tokens."]
     for name, row in cheaper.iterrows():
         fewer = percent(1 - row["tokens"] / best["tokens"])
         sentences.append(f"{name} needs {fewer} fewer tokens than {best.name}, but {treatment(row)}.")
@@ -72,11 +73,12 @@ def torn_word_notes(totals: Tally) -> Iterator[str]:
     for name, own in totals.tokenizers.items():
         if own.cuts_at_marks > _MANY_CUTS_AT_MARKS * own.pre_tokens:
             torn.setdefault(own.pre_tokens, []).append(name)
+    words = f" for these {counted(totals.words, 'word')}" if totals.has_spaces else ""
     for floor, names in torn.items():
         parts = totals.tokenizers[names[0]].word_cut_at_marks
         yield (
             f"The pattern of {listed(names)} does not count vowel signs and other marks as letters, so it cuts words "
             f"at them before the vocabulary is consulted: {''.join(parts)} becomes {' | '.join(parts)}. That sets a "
-            f"floor of {floor:,} tokens for these {counted(totals.words, 'word')}, which no larger or extended "
-            "vocabulary gets below. A new tokenizer that splits at whitespace has no such floor."
+            f"floor of {floor:,} tokens{words}, which no larger or extended "
+            "vocabulary gets below. A new tokenizer that splits at whitespace has a far lower one."
         )

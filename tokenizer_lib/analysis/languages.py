@@ -88,7 +88,7 @@ def full_language_comparison(
             notes.append(f"{listed(flattered)} trained on the {language} text, which flatters the scores.")
         notes += (f"{language}: {note}" for note in findings.torn_word_notes(tallies[language]))
     costs.attrs["notes"] = notes
-    return LanguageComparison(costs, summary, reference, [*sentences, *_evenness(summary, reference)], tuple(notes))
+    return LanguageComparison(costs, summary, reference, [*_evenness(summary, reference), *sentences], tuple(notes))
 
 
 def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
@@ -159,5 +159,7 @@ def _evenness(summary: pd.DataFrame, reference: str) -> list[str]:
         worst = f"no language costs more than {reference}"
     else:
         worst = f"{row['worst_language']} costs most, {row['worst_premium']:.1f} times as much as {reference}"
-    opening = f"{name} charges the languages most evenly" if len(ginis) > 1 else f"Under {name}"
-    return [f"{opening} (Gini {row['gini']:.2f}): {worst}."]
+    if len(ginis) == 1:
+        return [f"Under {name}, {worst}."]
+    catch = "" if row["fidelity"] == formulas.EXACT else f", but {row['fidelity']}"
+    return [f"{name} charges the languages most evenly{catch}: {worst}."]

@@ -50,16 +50,16 @@ def study_language_files(
     reference: str | None = None,
     encoding: str | None = None,
     typed: Sequence[str] = (),
-    limits: Limits | None = None,
+    upload_limits: Limits | None = None,
     progress: Progress = silent,
 ) -> Study:
-    """With no ``paths``, on the bundled sample. Unless the tokenizers were ``typed``, the command names no folder."""
-    texts, notes = read_languages(paths, encoding=encoding, limits=limits)
+    """With no ``paths``, on the bundled sample. The command names uploads without the folder that they lie in."""
+    texts, notes = read_languages(paths, encoding=encoding, limits=upload_limits)
     study = study_languages(named, texts or None, reference=reference, progress=progress)
     assert study.languages is not None
     words = tokenizer_arguments(named, typed)
     for language, path in paths.items():
-        words += ["--file", f"{language}={path if typed else Path(path).name}"]
+        words += ["--file", f"{language}={Path(path).name if upload_limits else path}"]
     for flag, value in (("--reference", reference), ("--encoding", encoding)):
         words += [flag, value] if value else []
     languages = replace(study.languages, notes=(*notes, *study.languages.notes))

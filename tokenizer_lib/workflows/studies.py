@@ -41,6 +41,22 @@ class Study:
     def rows(self, text: str, names: Iterable[str]) -> list[SplitRow]:
         return [self.splits[name, text] for name in names]
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that it holds, the main one first."""
+        tables = {}
+        if self.comparison is not None:
+            tables |= {"scores": self.comparison.scores, "document lengths": self.comparison.length_distribution()}
+            tables["worst words"] = pd.concat(self.costly_words, names=["tokenizer"])
+        if self.comparison is not None and self.differences:
+            for title, part in (("word gains", "words"), ("document gains", "documents"), ("gains by kind", "kinds")):
+                pairs = {(one.first, one.second): getattr(one, part) for one in self.differences}
+                tables[title] = pd.concat(pairs, names=["first", "second"])
+            tables["overlap"] = pd.concat([one.overlap for one in self.differences])
+            tables["agreement"] = self.comparison.agreement
+        if self.languages is not None:
+            tables |= {"languages": self.languages.costs, "language summary": self.languages.summary}
+        return tables
+
 
 def study_corpus(
     tokenizers: Tokenizers,

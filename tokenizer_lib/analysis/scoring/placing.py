@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 from operator import attrgetter, ne
+from typing import Any
 
 import numpy as np
 
@@ -108,10 +109,19 @@ class Placer:
         id_rows = list(map(attrgetter("ids"), rows))
         lengths = np.fromiter(map(len, id_rows), np.int64, len(rows))
         ids = np.fromiter(chain.from_iterable(id_rows), np.int64)
-        offsets = np.fromiter(chain.from_iterable(chain.from_iterable(map(attrgetter("offsets"), rows))), np.int64)
+        offset_rows = map(attrgetter("offsets"), rows) if by_sentencepiece else self._true_offsets(texts, rows)
+        offsets = np.fromiter(chain.from_iterable(chain.from_iterable(offset_rows)), np.int64)
         if by_sentencepiece:
             return ids, offsets, np.cumsum(self._starts_word[ids]), lengths
         return ids, offsets, np.fromiter(chain.from_iterable(map(attrgetter("word_ids"), rows)), np.int64), lengths
+
+    def _true_offsets(self, texts: list[str], rows: list[Any]) -> Iterator[list[tuple[int, int]]]:
+        """The library shifts a text's offsets if its first character is normalized away. The back end mends that."""
+        normalizer = self._bare.normalizer
+        firsts = {text[0] for text in texts if text} if normalizer and self._needs_anchor else set()
+        vanishing = {first for first in firsts if not normalizer.normalize_str(first)}
+        for text, row in zip(texts, rows, strict=True):
+            yield self.tokenizer.backend.locate([text], True)[0].offsets if text[:1] in vanishing else row.offsets
 
     @cached_property
     def _starts_word(self) -> Flags:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.analysis.scoring.characters import CharacterTable, Flags, Numbers, Texts
+from tokenizer_lib.analysis.scoring.characters import CharacterTable, Numbers, Texts
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.recipe.pipeline import PATTERNS, SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer
@@ -56,7 +56,6 @@ class SafeCuts:
     def __init__(self, tokenizers: Sequence[Tokenizer]) -> None:
         self._normalizing = [tokenizer for tokenizer in tokenizers if tokenizer.library.normalizer is not None]
         self._solid = CharacterTable(self._is_solid)
-        self._vanishing = CharacterTable(self._vanishes)
 
     def find(self, texts: Texts) -> Numbers:
         spaces = np.append(texts.codes == ord(" "), False)
@@ -65,16 +64,7 @@ class SafeCuts:
         last, before_last = texts.codes[places - 1], texts.codes[np.maximum(places - 2, 0)]
         # A combining mark can vanish with the character that it sits on.
         firm = (last < 0x80) | (before_last == ord(" ")) | (self._solid[before_last] == 1)
-        places = places[(self._solid[last] == 1) & firm]
-        if not self._normalizing:
-            return places
-        # The library shifts all offsets of a text whose first character is normalized away.
-        steady: Flags = self._vanishing[texts.codes[texts.edges[texts.text_at(places)]]] == 0
-        return places[steady]
-
-    def _vanishes(self, character: str) -> bool:
-        around = ANCHOR + character + ANCHOR
-        return any(_normalized(one, around) == _normalized(one, ANCHOR * 2) for one in self._normalizing)
+        return places[(self._solid[last] == 1) & firm]
 
     def _is_solid(self, character: str) -> bool:
         """Whether a word that ends in this character still ends in a visible one once it is normalized."""
