@@ -1,6 +1,6 @@
 """Take new tokens from another tokenizer, whose pieces may be spelt in another way: "▁statin" is "Ġstatin"."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tokenizer_lib.progress import Progress, Step
@@ -11,7 +11,7 @@ from tokenizer_lib.training.extension.words import Cutter
 
 
 class Borrowed(NamedTuple):
-    """What became of the other tokenizer's entries, its special tokens and single bytes aside."""
+    """What became of the other tokenizer's entries, its special tokens, placeholders and fallback bytes aside."""
 
     name: str
     entries: int
@@ -27,11 +27,7 @@ class Offer:
 
     def __init__(self, lender: Tokenizer, vocabulary: Vocabulary, cutter: Cutter) -> None:
         self.name, self._vocabulary = lender.name, vocabulary
-        self._spelt = [
-            _in_base_spelling(lender.token_bytes(token_id), vocabulary.base, cutter)
-            for piece, token_id in lender.get_vocab().items()
-            if token_id not in lender.added_tokens and not (lender.spelling.byte_pieces and BYTE_PIECE.fullmatch(piece))
-        ]
+        self._spelt = [_respelt(entry, vocabulary.base, cutter) for entry in _entries(lender)]
         self.pieces: Collection[str] = dict.fromkeys(
             piece for piece in self._spelt if piece and piece not in vocabulary.old_ids
         )
@@ -54,7 +50,20 @@ class Offer:
         return Borrowed(self.name, len(self._spelt), there, len(self._spelt) - there, self._spelt.count(""), added)
 
 
-def _in_base_spelling(raw: bytes, base: Tokenizer, cutter: Cutter) -> str:
+def _entries(lender: Tokenizer) -> Iterator[bytes]:
+    """Without placeholders such as BERT's "[unused0]", which the lender's own pipeline cuts up."""
+    cutter, spelling = Cutter(lender), lender.spelling
+    for piece, token_id in lender.get_vocab().items():
+        if token_id in lender.added_tokens or (spelling.byte_pieces and BYTE_PIECE.fullmatch(piece)):
+            continue
+        raw = lender.token_bytes(token_id)
+        if spelling.word_end_suffix and raw.endswith(b" "):
+            yield b" " + raw[:-1]
+        elif _respelt(raw, lender, cutter):
+            yield raw
+
+
+def _respelt(raw: bytes, base: Tokenizer, cutter: Cutter) -> str:
     """Empty if no word of the base can hold these bytes."""
     spelling = base.spelling
     if spelling.byte_level and base.token_to_id(to_byte_alphabet(raw)) is not None:
@@ -65,6 +74,8 @@ def _in_base_spelling(raw: bytes, base: Tokenizer, cutter: Cutter) -> str:
         return to_byte_alphabet(raw) if spelling.byte_level else ""
     if cutter.added_token.search(text):
         return ""
+    if text == " " and base.token_to_id(cutter.space) is not None:
+        return cutter.space
     starts_word = text.startswith(" ")
     words = cutter.pre_tokens_after_space(text[1:]) if starts_word else cutter.pre_tokens(text)
     if starts_word or not words:

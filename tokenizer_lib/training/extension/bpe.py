@@ -94,7 +94,7 @@ class BpeVocabulary(Vocabulary):
                 texts = {self.text(piece), piece}
                 if any(piece in cutter.pre_tokens(before + text) for text in texts for before in ("", "a", "1", "\n")):
                     self.notes.append(
-                        f"Only merges were added: whole-word entries would change how {self.base.name} splits {piece!r}."
+                        f"Only merges were added: whole words would change how {self.base.name} splits {piece!r}."
                     )
                     return True
         return False

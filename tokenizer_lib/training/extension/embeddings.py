@@ -22,7 +22,7 @@ def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
     parts = tokenizer.provenance.new_token_parts
     if tokenizer.provenance.base is None:
         raise TokenizerError(
-            f"{tokenizer.name} has no map of new ids. Give a result of extend(), or load its folder with workbench.json."
+            f"{tokenizer.name} has no map of new ids. Give a result of extend(), or its whole saved folder."
         )
     if not hasattr(model, "resize_token_embeddings"):
         raise TokenizerError(f"A {type(model).__name__} is not a transformers model. Give one from from_pretrained().")

@@ -52,6 +52,7 @@ class Extension:
         provenance = Provenance(
             base=origin | ({"base": dict(earlier.base)} if earlier.base else {}),
             new_token_parts=parts,
+            model_type=earlier.model_type,
             notes=self.notes,
             **history,
         )

@@ -58,7 +58,8 @@ class Vocabulary(ABC):
             return tuple([token.value for token in self.model.tokenize(word)])
         split: list[str] = []
         for known, characters in groupby(word, self._characters.__contains__):
-            split += self.base_split("".join(characters)) if known else characters
+            stretch = "".join(characters)
+            split += self.base_split(stretch) if known else stretch
         return tuple(split)
 
     def runs(self, split: Split) -> Iterator[Run]:

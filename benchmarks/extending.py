@@ -1,0 +1,110 @@
+"""Tokens on unseen text after extending, against ``add_tokens`` and ``bpe-continue``.
+
+Each method learns from one file. Tokens are counted in another, by line, without special tokens.
+"""
+
+import re
+import sys
+import time
+from collections import Counter
+from typing import NamedTuple
+
+from tokenizers import AddedToken
+from tokenizers import Tokenizer as LibraryTokenizer
+
+import tokenizer_lib as tl
+from benchmarks.harness import SHARED_DATA, Report
+
+BIOMEDICAL = ("biomedical/train.txt", "biomedical/test.txt")
+ESTONIAN = ("flores200/est_Latn.dev.txt", "flores200/est_Latn.devtest.txt")
+ENGLISH = "flores200/eng_Latn.devtest.txt"
+OUR_OWN = "char-bpe of 8,000 on wikitext-2"
+
+
+class Case(NamedTuple):
+    base: str
+    files: tuple[str, str]
+    new_tokens: int
+    target: int | None
+    """None: fewer than both other methods."""
+
+
+CASES = (
+    Case("FacebookAI/roberta-base", BIOMEDICAL, 500, 144_300),
+    Case("FacebookAI/roberta-base", BIOMEDICAL, 2_000, 138_600),
+    Case("openai-community/gpt2", ESTONIAN, 1_000, 41_800),
+    Case("google-bert/bert-base-uncased", BIOMEDICAL, 500, 146_600),
+    Case("google-t5/t5-small", BIOMEDICAL, 500, 157_200),
+    Case(OUR_OWN, BIOMEDICAL, 500, None),
+)
+
+
+def lines(name: str) -> list[str]:
+    if not (SHARED_DATA / name).exists():
+        sys.exit(f"{SHARED_DATA / name} is missing. This benchmark needs the public corpora.")
+    return (SHARED_DATA / name).read_text(encoding="utf-8").removesuffix("\n").split("\n")
+
+
+def lengths(library: LibraryTokenizer, texts: list[str]) -> list[int]:
+    return [len(encoding) for encoding in library.encode_batch_fast(texts, add_special_tokens=False)]
+
+
+def with_added_words(base: tl.Tokenizer, texts: list[str], number: int, judged_on: list[str]) -> int:
+    """``add_tokens`` with the whole words that save most, at its best: of four ways to match them, the winner."""
+    normalizer = base.library.normalizer
+    lowercases = normalizer is not None and "A" not in normalizer.normalize_str("A")
+    text = "\n".join(texts)
+    counts = Counter(re.findall(r"[^\W\d_]+", text.lower() if lowercases else text))
+    costs = lengths(base.library, [f"a {word}" for word in counts])
+    savings = {word: count * (cost - 2) for (word, count), cost in zip(counts.items(), costs, strict=True)}
+    words = sorted(savings, key=lambda word: -savings[word])[:number]
+    totals = []
+    for single_word in (False, True):
+        for lstrip in (False, True):
+            library = LibraryTokenizer.from_str(base.library.to_str())
+            library.add_tokens([AddedToken(word, single_word=single_word, lstrip=lstrip) for word in words])
+            totals.append(sum(lengths(library, judged_on)))
+    return min(totals)
+
+
+def with_continued_merges(base: tl.Tokenizer, texts: list[str], number: int, judged_on: list[str]) -> int:
+    from bpe_continue import continue_training
+
+    return sum(lengths(continue_training(base.library, texts=texts, vocab_size=base.vocab_size + number), judged_on))
+
+
+def measure(case: Case, report: Report) -> None:
+    if case.base == OUR_OWN:
+        wikitext = [*lines("wikitext-2/valid.txt"), *lines("wikitext-2/test.txt")]
+        base = tl.train(wikitext, kind="char-bpe", vocab_size=8000).replace(name=OUR_OWN)
+    else:
+        base = tl.load(case.base)
+    training, test = map(lines, case.files)
+    start = time.perf_counter()
+    extended = tl.extend(base, training, new_tokens=case.new_tokens)
+    seconds = time.perf_counter() - start
+    ours = sum(lengths(extended.library, test))
+    rivals = {"add_tokens": with_added_words(base, training, case.new_tokens, test)}
+    if base.model_type == "BPE":
+        rivals["bpe-continue"] = with_continued_merges(base, training, case.new_tokens, test)
+
+    what = f"{base.name} + {case.new_tokens:,}, {case.files[1]}"
+    others = {"base": sum(lengths(base.library, test)), **rivals}
+    detail = ", ".join(f"{name} {tokens:,}" for name, tokens in others.items()) + f"; {seconds:.1f} s"
+    report.at_most(f"{what}: tokens", ours, case.target or min(rivals.values()) - 1, detail)
+    before, after = (lengths(tokenizer.library, lines(ENGLISH)) for tokenizer in (base, extended))
+    if base.model_type == "BPE":
+        report.at_most("  English lines that get longer", sum(map(int.__gt__, after, before)), 0)
+    else:
+        report.at_most("  English tokens", sum(after), sum(before))
+
+
+def main() -> None:
+    report = Report("Extending")
+    for case in CASES:
+        measure(case, report)
+    report.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,139 @@
+"""An extension's report, for the page and for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from tokenizer_lib.render import html
+from tokenizer_lib.render.charts import Axis, Level, Line, line_chart
+from tokenizer_lib.render.tables import Column, table_html
+from tokenizer_lib.render.terminal import terminal_splits, terminal_table
+from tokenizer_lib.render.token_view import token_view
+from tokenizer_lib.render.visible import terminal_safe, with_visible_whitespace
+from tokenizer_lib.wording import percent
+from tokenizer_lib.workflows.extension import ExtensionReport
+from tokenizer_lib.workflows.extension.run import Scores
+
+MOST_ROWS = 2_000
+# Further below than this, the floor would flatten the curve, and is not what limits it.
+_FLOOR_IN_VIEW = 1.5
+
+
+def _pieces(parts: Sequence[str]) -> str:
+    return " │ ".join(map(with_visible_whitespace, parts))
+
+
+_TOKEN_COLUMNS = (
+    Column("token", "New token", with_visible_whitespace, "A dot stands for a space."),
+    Column("old_split", "Old split", _pieces),
+    Column("count", "Count", meaning="Its uses in the text that was learnt from; 0 if it only leads to a longer one."),
+    Column("saving", "Saving", meaning="The tokens that those uses save."),
+    Column("id", "Id", str),
+)
+_CURVE_COLUMNS = (
+    Column("added", "Tokens added"),
+    Column("tokens", "Tokens needed"),
+    Column("saving", "Saving", percent),
+)
+_GENERAL_COLUMNS = (
+    Column("text", "General text"),
+    Column("documents", "Texts"),
+    Column("tokens_before", "Tokens before"),
+    Column("tokens_after", "Tokens after"),
+    Column("changed", "Split differently"),
+    Column("longer", "Longer"),
+)
+_TERM_COLUMNS = (Column("term", "Term"), Column("outcome", "Outcome"), Column("reason", "Why"))
+
+
+def extension_summary(report: ExtensionReport) -> Markup:
+    """The verdict, the figures, both splits and the curve."""
+    scores = report.scores
+    gained = scores is not None and scores.held_out and scores.tokens_after < scores.tokens_before
+    return html.block(
+        html.lead(report.verdict, *report.details, tone="good" if gained else "plain"),
+        *map(html.notice, report.warnings),
+        html.figures(_figures(report)),
+        *([html.heading("Before and after"), token_view(report.splits)] if report.splits[0].segments else []),
+        *([html.heading("What each further token saves"), _chart(scores)] if scores and len(report.tokens) else []),
+    )
+
+
+def new_tokens_table(report: ExtensionReport) -> Markup:
+    """Each row has a box to tick, whose value is the token's id."""
+
+    def box(row: dict[str, Any]) -> Markup:
+        label = f"Strike out {with_visible_whitespace(row['token'])}"
+        return Markup('<input type="checkbox" class="tw-strike" value="{}" aria-label="{}">').format(row["id"], label)
+
+    columns = [Column("piece", "Strike", html=box), *_token_columns(report)]
+    return table_html(report.tokens, columns, label="New tokens", most=MOST_ROWS)
+
+
+def extension_details(report: ExtensionReport) -> Markup:
+    terms = table_html(pd.DataFrame(report.terms), _TERM_COLUMNS, label="Terms", most=MOST_ROWS) if report.terms else ""
+    return html.block(
+        html.folded("What became of each term", terms) if terms else "",
+        html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
+        html.folded(
+            "Use it with the model",
+            html.hint("The new ids need rows in the model, and some training before they mean anything to it."),
+            html.code_block(model_snippet(report.folder, report.base_repo)),
+            *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
+        ),
+        html.heading("Repeat it"),
+        html.code_block(report.command),
+    )
+
+
+def model_snippet(folder: str, repo: str | None) -> str:
+    return (
+        "import tokenizer_lib as tl\n"
+        "from transformers import AutoModel, AutoTokenizer\n\n"
+        f"model = AutoModel.from_pretrained({repo or 'your-model'!r})\n"
+        f"tl.resize_embeddings(model, tl.load({folder!r}))\n"
+        f"tokenizer = AutoTokenizer.from_pretrained({folder!r})"
+    )
+
+
+def terminal_extension(report: ExtensionReport, *, most: int) -> Group:
+    width = max(len(label) for label, _ in _figures(report))
+    parts: list[RenderableType] = [Text("\n".join(f"{label:{width}}  {value}" for label, value in _figures(report)))]
+    if report.splits[0].segments:
+        parts.append(terminal_splits(report.splits))
+    if len(report.tokens):
+        if report.scores:
+            parts.append(terminal_table(report.scores.curve, _CURVE_COLUMNS))
+        parts.append(terminal_table(report.general, _GENERAL_COLUMNS))
+        parts += [terminal_table(report.tokens, _token_columns(report), most=most)] if most else []
+    parts.append(Text(terminal_safe("\n".join(reading.summary for reading in report.readings if reading.agrees))))
+    return Group(*(line for part in parts for line in (Text(), part)))
+
+
+def _token_columns(report: ExtensionReport) -> list[Column]:
+    return [column for column in _TOKEN_COLUMNS if column.key in ("id", *report.tokens.columns)]
+
+
+def _figures(report: ExtensionReport) -> list[tuple[str, str]]:
+    figures = [("Vocabulary", f"{report.size_before:,} → {report.size_after:,}")]
+    if scores := report.scores:
+        label = "Held-out tokens" if scores.held_out else "Tokens"
+        figures += [(label, f"{scores.tokens_before:,} → {scores.tokens_after:,}"), ("Floor", f"{scores.floor:,}")]
+    return figures
+
+
+def _chart(scores: Scores) -> Markup:
+    points = list(zip(scores.curve["added"], scores.curve["tokens"], strict=True))
+    gain = scores.tokens_before - scores.tokens_after
+    near = scores.tokens_after - scores.floor <= _FLOOR_IN_VIEW * gain
+    return line_chart(
+        [Line("Extended", points)],
+        Axis("Tokens added", from_zero=True),
+        Axis("Held-out tokens" if scores.held_out else "Tokens"),
+        label=f"Tokens needed go from {scores.tokens_before:,} to {scores.tokens_after:,} as new tokens are added.",
+        levels=[Level("Floor: one token a word", scores.floor)] if near else [],
+    )

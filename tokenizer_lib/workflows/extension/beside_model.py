@@ -1,0 +1,63 @@
+"""Read an extended tokenizer back as its user will: with ``AutoTokenizer``, beside the model's ``config.json``.
+
+For some model types ``AutoTokenizer`` insists on the model's own class, which drops whole-word entries.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenizer_lib.export import check_saved
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.wording import counted
+
+_MOST_TEXTS = 500
+
+
+class Reading(NamedTuple):
+    agrees: bool
+    summary: str
+
+
+def read_back(tokenizer: Tokenizer, texts: list[str]) -> list[Reading]:
+    saved = check_saved(tokenizer, texts)
+    readings = [Reading(saved.agrees, saved.summary)]
+    if model_type := tokenizer.provenance.model_type:
+        readings.append(_beside_config(tokenizer, model_type, texts[:_MOST_TEXTS]))
+    return readings
+
+
+def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> Reading:
+    new = (tokenizer.token_bytes(new_id).decode(errors="ignore") for new_id in tokenizer.provenance.new_token_parts)
+    probes = [*texts, *(f"a{text}" if text.startswith(" ") else text for text in new if text)] or ["a"]
+    reader = f"AutoTokenizer beside a {model_type} config.json"
+    generic = "Load it with PreTrainedTokenizerFast.from_pretrained"
+    try:
+        found = _auto_tokenizer_ids(tokenizer, model_type, probes)
+    except Exception as error:  # each model type has its own code, which may raise anything
+        return Reading(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
+    expected = tokenizer.encode_batch(probes, add_special_tokens=False)
+    differing = sum(ours != theirs for ours, theirs in zip(expected, found, strict=True))
+    if not differing:
+        return Reading(True, f"Read back by {reader}: the same ids on {counted(len(probes), 'text')}.")
+    other_way = ", or extend with merges only" if getattr(tokenizer.library.model, "ignore_merges", False) else ""
+    return Reading(
+        False, f"{reader} gives other ids on {differing:,} of {counted(len(probes), 'text')}. {generic}{other_way}."
+    )
+
+
+def _auto_tokenizer_ids(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> list[list[int]]:
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    from transformers import AutoTokenizer
+
+    # The class is chosen by the model's type alone. A real config could also name code to run.
+    files = folder_files(tokenizer) | {"config.json": json.dumps({"model_type": model_type}).encode()}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+    rows: list[list[int]] = loaded(texts, add_special_tokens=False, verbose=False)["input_ids"]
+    return rows

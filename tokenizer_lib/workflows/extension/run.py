@@ -1,0 +1,186 @@
+"""Hold text out, extend, score, and read the result back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.analysis.comparison import Comparison, full_comparison
+from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.training.extension import Extension, ExtensionRequest, learn_extension
+from tokenizer_lib.training.extension.borrowing import Borrowed
+from tokenizer_lib.training.extension.terms import Term
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.command import folder_name
+from tokenizer_lib.workflows.extension import measures, verdict
+from tokenizer_lib.workflows.extension.beside_model import Reading, read_back
+from tokenizer_lib.workflows.extension.command import HOLDOUT, Sources, extension_command
+from tokenizer_lib.workflows.splits import SplitRow, split_row
+
+_SCORED_CHARACTERS = 2_000_000
+_EXAMPLE_WORDS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """The base and the extension on the same text."""
+
+    scope: str
+    held_out: bool
+    tokens_before: int
+    tokens_after: int
+    floor: int
+    table: pd.DataFrame
+    curve: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtensionReport:
+    """Holds no tokenizer, so that it is cheap to send between processes."""
+
+    base: str
+    base_repo: str | None
+    name: str
+    folder: str
+    """Where the command saves it."""
+    verdict: str
+    details: list[str]
+    """Sentences that follow the verdict: the terms, the other tokenizer's entries, general text."""
+    notes: list[str]
+    size_before: int
+    size_after: int
+    scores: Scores | None
+    """None without a corpus."""
+    general: pd.DataFrame
+    tokens: pd.DataFrame
+    terms: list[Term]
+    borrowed: Borrowed | None
+    splits: list[SplitRow]
+    readings: list[Reading]
+    command: str
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.notes, *(reading.summary for reading in self.readings if not reading.agrees)]
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = self.scores and vars(self.scores)
+        return vars(self) | {"scores": scores, "splits": [row.to_dict() for row in self.splits]}
+
+
+@dataclass(frozen=True)
+class ExtensionRun:
+    tokenizer: Tokenizer
+    report: ExtensionReport
+
+
+def run_extension(
+    base: Tokenizer,
+    corpus: Iterable[str] | None = None,
+    request: ExtensionRequest | None = None,
+    *,
+    holdout: float = HOLDOUT,
+    sources: Sources | None = None,
+    progress: Progress = silent,
+) -> ExtensionRun:
+    """``extend``, with a share of the corpus set aside to judge it on. ``sources`` are for the command."""
+    request = request or ExtensionRequest()
+    whole = None if corpus is None else as_corpus(corpus)
+    split = None if whole is None else hold_out(whole, holdout, progress=progress)
+    extension = learn_extension(base, split.training if split else None, request, progress=progress)
+    history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
+    extended = extension.at(**history)
+    sources = sources or _usual_sources(base, extended, request)
+    notes = list(extension.notes)
+
+    scores, comparison, texts = None, None, []
+    if whole is not None and split:
+        texts = split.held_out or _first_documents(whole)
+        comparison = full_comparison([base, extended], texts, basic=True, held_out=False, progress=progress)
+        scope = counted(len(texts), f"held-out {whole.unit}" if split.rule else whole.unit)
+        scope += "" if split.rule else " of the text that it learnt from"
+        scores = _scores(extension, extended.name, comparison, texts, scope, bool(split.rule), progress)
+        notes += comparison.notes
+        if not split.rule:
+            why = "The corpus is too small to hold text out" if holdout else "No text was held out"
+            notes.append(f"{why}, so the saving is flattering: expect less on new text.")
+
+    progress(Step("Trying general text"))
+    general, tokens = measures.general_effect(base, extended), measures.token_table(extension, extended)
+    example = measures.typical_text(base, extended, texts) if texts else _from_vocabulary(extension, tokens)
+    progress(Step("Reading it back"))
+    report = ExtensionReport(
+        base=base.name,
+        base_repo=base.provenance.hub_repo,
+        name=extended.name,
+        folder=sources.out,
+        verdict=verdict.verdict(extension, extended.name, comparison, scores.scope if scores else ""),
+        details=_details(extension, general),
+        notes=notes,
+        size_before=base.vocab_size,
+        size_after=extended.vocab_size,
+        scores=scores,
+        general=general,
+        tokens=tokens,
+        terms=extension.terms,
+        borrowed=extension.borrowed,
+        splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, extended)],
+        readings=read_back(extended, texts),
+        command=extension_command(sources, whole, request, holdout),
+    )
+    return ExtensionRun(extended, report)
+
+
+def _scores(
+    extension: Extension,
+    name: str,
+    comparison: Comparison,
+    texts: list[str],
+    scope: str,
+    held_out: bool,
+    progress: Progress,
+) -> Scores:
+    table = comparison.scores.loc[[extension.base.name, name]]
+    before, after = map(int, table["tokens"])
+    return Scores(
+        scope=scope,
+        held_out=held_out,
+        tokens_before=before,
+        tokens_after=after,
+        floor=int(table.loc[name, "floor"]),
+        table=table,
+        curve=measures.saving_curve(extension, texts, (before, after), progress),
+    )
+
+
+def _details(extension: Extension, general: pd.DataFrame) -> list[str]:
+    details = [verdict.about_terms(extension.terms)] if extension.terms else []
+    if extension.borrowed:
+        details.append(verdict.about_borrowed(extension.borrowed, extension.base.name))
+    return [*details, verdict.about_general_text(general)] if extension.tokens else details
+
+
+def _first_documents(corpus: Corpus) -> list[str]:
+    documents: list[str] = []
+    size = 0
+    for document in corpus:
+        documents.append(document[:_SCORED_CHARACTERS])
+        if (size := size + len(document)) >= _SCORED_CHARACTERS:
+            break
+    return documents
+
+
+def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:
+    words = [term.term for term in extension.terms] or [text.strip() for text in tokens["token"] if text[:1] == " "]
+    return " ".join(words[:_EXAMPLE_WORDS])
+
+
+def _usual_sources(base: Tokenizer, extended: Tokenizer, request: ExtensionRequest) -> Sources:
+    def source(tokenizer: Tokenizer) -> str:
+        return tokenizer.provenance.hub_repo or folder_name(tokenizer.name)
+
+    lender = request.from_tokenizer
+    return Sources(source(base), folder_name(extended.name), lender and source(lender))

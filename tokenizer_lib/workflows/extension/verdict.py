@@ -1,0 +1,57 @@
+"""An extension's result in sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tokenizer_lib.analysis.comparison import Comparison
+from tokenizer_lib.analysis.findings import treatment
+from tokenizer_lib.analysis.scoring.formulas import LOSES_TEXT
+from tokenizer_lib.training.extension import Extension
+from tokenizer_lib.training.extension.borrowing import Borrowed
+from tokenizer_lib.training.extension.terms import Term
+from tokenizer_lib.wording import counted, listed, percent
+
+
+def verdict(extension: Extension, name: str, comparison: Comparison | None, scope: str) -> str:
+    base, added = extension.base.name, counted(len(extension.tokens), "new token")
+    if not extension.tokens:
+        return f"No token was added to {base}."
+    if comparison is None:
+        return f"{base} has {added}; give a corpus to see what they save."
+    before, after = comparison.scores.loc[base], comparison.scores.loc[name]
+    share = comparison.saving(name, base).share
+    if before["tokens"] == after["tokens"] or not before["tokens"]:
+        gain = "as many tokens as before"
+    else:
+        gain = f"{percent(abs(share))} {'fewer' if share > 0 else 'more'} tokens"
+    if before["fidelity"] == LOSES_TEXT and after["lost_share"] < before["lost_share"]:
+        text = f"and loses {percent(after['lost_share'])} of the text instead of {percent(before['lost_share'])}"
+    else:
+        text = f"and {'still ' * (treatment(after) == treatment(before))}{treatment(after)}"
+    return f"With {added}, {base} needs {gain} on {scope}, {text}."
+
+
+def about_terms(terms: Sequence[Term]) -> str:
+    outcomes = Counter(term.outcome for term in terms)
+    phrases = {"added": "became one token", "already one token": "needed nothing new", "refused": "cannot be one token"}
+    parts = [f"{outcomes[outcome]:,} {phrase}" for outcome, phrase in phrases.items() if outcome in outcomes]  # type: ignore[index]
+    return f"Of {counted(len(terms), 'term')}, {listed(parts)}."
+
+
+def about_borrowed(borrowed: Borrowed, base: str) -> str:
+    unusable = f" {base} cannot hold {borrowed.unusable:,} of the new ones as one token." if borrowed.unusable else ""
+    return (
+        f"Of {counted(borrowed.entries, 'entry', 'entries')} of {borrowed.name}, {base} already has "
+        f"{borrowed.already_there:,}; {borrowed.new:,} are new, and {borrowed.added:,} were added.{unusable}"
+    )
+
+
+def about_general_text(general: pd.DataFrame) -> str:
+    totals = general.sum()
+    change = totals["tokens_after"] / max(totals["tokens_before"], 1) - 1
+    total = f"{percent(abs(change))} {'more' if change > 0 else 'fewer'} tokens" if change else "as many tokens"
+    longer = f"{totals['longer']:,}" if totals["longer"] else "none"
+    gets = "gets" if totals["longer"] <= 1 else "get"
+    return f"General text needs {total}, and {longer} of {counted(totals['documents'], 'sample text')} {gets} longer."
