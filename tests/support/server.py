@@ -25,7 +25,7 @@ class PageServer:
         self.url = f"http://127.0.0.1:{self.port}/"
         chosen = {"saved_folder": self.saved_folder, "work_folder": self.work_folder, **settings}
         variables = {f"TOKENIZER_WORKBENCH_{name.upper()}": str(value) for name, value in chosen.items()}
-        with self.log.open("a") as log:
+        with self.log.open("w") as log:
             self.process = psutil.Popen(
                 [sys.executable, "-m", "tokenizer_lib", "serve", "--port", str(self.port), "--no-browser"],
                 cwd=ROOT,

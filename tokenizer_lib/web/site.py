@@ -9,6 +9,7 @@ from pathlib import Path
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.jobs import JobQueue, LivePool
 from tokenizer_lib.settings import Settings
+from tokenizer_lib.web.fetcher import Fetcher
 from tokenizer_lib.web.workspace import Workspaces, folder_bytes, idle_seconds, oldest_first, private_folder
 
 _JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs"]
@@ -26,11 +27,13 @@ class Site:
         niceness = 10 if settings.hosted else 0
         self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=self._scratch, niceness=niceness)
         self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=self._scratch)
+        self.fetcher = Fetcher()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
+        self.fetcher.close()
         self.jobs.close()
         self.live.close()
         shutil.rmtree(self._scratch, ignore_errors=True)

@@ -25,6 +25,15 @@ def build_theme() -> gr.themes.Base:
         "button_primary_background_fill": "#4f46e5",
         "button_primary_background_fill_hover": "#4338ca",
         "button_primary_text_color": "white",
+        "button_secondary_background_fill": "var(--tw-paper)",
+        "button_secondary_background_fill_hover": "var(--tw-well)",
+        "button_secondary_border_color": "var(--tw-line)",
+        "button_secondary_border_color_hover": "var(--tw-accent)",
+        "button_secondary_text_color": "var(--tw-text)",
+        "button_border_width": "1px",
+        "checkbox_border_color": "var(--tw-soft)",
+        "checkbox_label_background_fill": "var(--tw-paper)",
+        "checkbox_label_border_color": "var(--tw-line)",
     }
     return theme.set(
         **both_modes,

@@ -1,6 +1,7 @@
 """What a handler works with: one visitor's files, and the workers that do things for them."""
 
 import asyncio
+import secrets
 import shutil
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
@@ -44,8 +45,8 @@ class Visit:
         self.settings = site.settings
         key = headers.get(KEY_HEADER, "")
         self.known = bool(RANDOM_NAME.fullmatch(key))
-        """False for a caller of the API, who has no workspace."""
-        self.workspace = site.workspaces.of(key if self.known else "")
+        """False for a caller of the API, whose workspace lasts for one call."""
+        self.workspace = site.workspaces.of(key if self.known else secrets.token_hex(16))
         self.shelf = Shelf(site.settings, self.workspace)
         self.token = headers.get(TOKEN_HEADER) or signed_in
         self.event: dict[str, Any] = event if isinstance(event, dict) else {}
@@ -103,6 +104,8 @@ class Visit:
 
     def corpus(self, choice: object) -> CorpusRef:
         """What a corpus picker holds."""
+        if not choice:
+            raise WorkbenchError("No corpus is chosen. Upload one that can be read, or choose a sample.")
         if isinstance(choice, str) and choice in SAMPLES:
             return CorpusRef(choice, ("--sample", choice), sample=choice)
         if stored := self.workspace.recall("corpora", {}).get(str(choice)):
@@ -164,7 +167,7 @@ class Visit:
             self.stage = f"Fetching {hub_id}"
             if cache:
                 await asyncio.to_thread(self.site.workspaces.reserve, self.workspace)
-            fetched = await asyncio.to_thread(download.fetch_tokenizer, hub_id, token=token, cache=cache)
+            fetched = await self.site.fetcher.fetch(hub_id, token, cache)
         name = hub_id.repo.rpartition("/")[2]
         if not (fetched.folder / "tokenizer.json").exists() and (fetched.folder / "origin.json").exists():
             await self.run(convert_in_place, fetched.folder, name)

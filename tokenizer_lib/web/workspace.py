@@ -51,7 +51,7 @@ class Workspace:
     def recall(self, key: str, default: Any = None) -> Any:
         try:
             return pickle.loads((self.folder / "state" / key).read_bytes())
-        except FileNotFoundError:
+        except (FileNotFoundError, AttributeError, ImportError):  # the last two: left by another version
             return default
 
     def delete(self) -> None:

@@ -10,7 +10,7 @@ from tokenizer_lib.wording import byte_size, counted, percent
 
 Outcome = Literal["better", "worse", "mixed"]
 
-_FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 6: "a sixth of", 8: "an eighth of"}
+_FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 6: "a sixth of", 7: "a seventh of"}
 _SMALL_CORPUS_BYTES = 20_000_000
 
 

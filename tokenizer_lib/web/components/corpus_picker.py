@@ -69,7 +69,7 @@ class _CorpusPicker:
                 self.dataset = {"name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")}
                 with gr.Row():
                     self.dataset |= {
-                        "config": gr.Textbox(label="Config", placeholder="wikitext-103-raw-v1", min_width=100),
+                        "config": gr.Textbox(label="Config", placeholder="wikitext-103-raw-v1", max_lines=1, min_width=150),
                         "split": gr.Textbox(label="Split", placeholder="train", min_width=70),
                         "rows": gr.Number(50_000, label="Most rows", precision=0, min_width=90),
                     }

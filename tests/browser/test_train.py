@@ -1,0 +1,108 @@
+import pytest
+from playwright.sync_api import expect
+
+import tokenizer_lib as tl
+from tests.support.needs import GPT2, pretrained, shared_file
+from tests.support.server import PageServer
+from tokenizer_lib.recipe import KINDS
+
+
+def test_a_visitor_who_clicks_nothing_sees_two_splits_and_one_click_gives_a_verdict(visit):
+    pretrained(GPT2)
+    visitor = visit()
+    expect(visitor["train-splits"].locator(".tw-name")).to_have_text(["sample-manual-bpe", "gpt2"])
+
+    expect(visitor.run("train")).to_have_text("")
+    expect(visitor["train-verdict"]).to_contain_text("held-out paragraphs your tokenizer needs")
+    expect(visitor["train-details"].locator("svg[role=img]")).to_be_visible()
+
+
+def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path):
+    from transformers import AutoTokenizer
+
+    gpt2 = pretrained(GPT2)
+    visitor = visit()
+    visitor.upload_corpus("train-corpus", shared_file("biomedical/train.txt"))
+    expect(visitor["train-corpus-preview"]).to_contain_text("9,141 lines")
+    visitor.fill("train-size", 8000)
+    for kind, traits in KINDS.items():
+        visitor.choose("train-kind", traits.title)
+        expect(visitor.run("train")).to_have_text("")
+        expect(visitor["train-splits"].locator(".tw-name")).to_have_text([f"train-{kind}-8000", "gpt2"])
+        text = visitor["train-text"].locator("textarea").input_value()
+        folder = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path)
+
+        downloaded = AutoTokenizer.from_pretrained(folder)
+        assert visitor.shown_ids("train-splits") == downloaded.encode(text, add_special_tokens=False)
+        assert visitor.shown_ids("train-splits", 1) == gpt2.encode(text)
+        assert (tl.load(folder).kind, len(downloaded)) == (kind, 8000)
+
+
+def test_a_small_corpus_loses_plainly_and_one_click_offers_extend(visit):
+    pretrained(GPT2)
+    visitor = visit()
+    visitor.upload_corpus("train-corpus", shared_file("flores200/eng_Latn.dev.txt"))
+    visitor.fill("train-size", 1000)
+    visitor.run("train")
+    expect(visitor["train-verdict"]).to_contain_text("more tokens than gpt2")
+    expect(visitor["train-verdict"]).to_contain_text("yours learnt from only")
+
+    visitor.page.get_by_role("button", name="Extend gpt2 instead").click()
+    expect(visitor["extend-tab"]).to_be_visible()
+    expect(visitor["extend-corpus"].locator("input")).to_have_value("eng_Latn.dev.txt")
+
+
+def test_mistakes_get_their_reason_and_an_unclear_table_offers_its_columns(visit, tmp_path):
+    table = tmp_path / "pairs.csv"
+    rows = (f"what is the meaning of word {n} here,it means that thing {n} is right there" for n in range(50))
+    table.write_text("\n".join(["question,answer", *rows]))
+    visitor = visit()
+    visitor.fill("train-size", 100)
+    expect(visitor.run("train")).to_contain_text("needs at least 257 entries")
+
+    visitor.upload("train-corpus-upload", table)
+    expect(visitor["train-corpus-status"]).to_contain_text("question")
+    expect(visitor.run("train")).to_contain_text("needs at least 257 entries")
+    visitor.fill("train-size", 300)
+    expect(visitor.run("train")).to_contain_text("No corpus is chosen")
+
+    visitor.choose("train-corpus-column", "answer")
+    expect(visitor["train-corpus-preview"]).to_contain_text("it means that thing 0")
+    visitor.run("train")
+    expect(visitor["train-details"].locator("code")).to_contain_text("train pairs.csv --column answer")
+
+
+def test_pasted_text_that_is_too_short_to_hold_out_is_said_to_be_scored_on_itself(visit):
+    visitor = visit()
+    visitor.unfold("Paste text")
+    visitor.fill("train-corpus-pasted", "the cat sat on the mat\nthe dog sat on the log")
+    visitor.finish("train-corpus", visitor.page.get_by_role("button", name="Use this text").click)
+    visitor.unfold("Presets")
+    visitor.choose("train-preset", "translation")
+    expect(visitor["train-size"].locator("input")).to_have_value("32000")
+    visitor.run("train")
+
+    expect(visitor["train-verdict"]).to_contain_text("2 lines of its own training text")
+    expect(visitor["train-details"].locator("code")).to_contain_text("--preset translation")
+
+
+@pytest.mark.usefixtures("browser")
+def test_without_the_hub_a_local_page_trains_saves_and_lists_the_result_at_its_next_start(visit, hub, tmp_path):
+    hub.close()
+    offline = {"HF_HOME": str(tmp_path / "empty")}
+    with PageServer(tmp_path, offline) as server:
+        visitor = visit(server.url)
+        expect(visitor["train-splits"]).to_contain_text("Cannot reach the Hub")
+        expect(visitor["train-splits"].locator(".tw-row")).to_have_count(2)
+        visitor.fill("train-size", 2000)
+        visitor.run("train")
+        expect(visitor["train-verdict"]).to_contain_text("sample-multilingual-unigram stands in")
+        assert {link.laddr.ip for link in server.process.net_connections() if link.status == "LISTEN"} == {"127.0.0.1"}
+        visitor.page.close()
+    assert tl.load(server.saved_folder / "python-manual-bpe-2000").vocab_size == 2000
+
+    with PageServer(tmp_path, offline) as server:
+        visitor = visit(server.url)
+        visitor.choose("train-rival", "python-manual-bpe-2000")
+        expect(visitor["train-splits"].locator(".tw-name").last).to_have_text("python-manual-bpe-2000")
+        visitor.page.close()
