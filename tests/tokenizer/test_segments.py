@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
-from tests.support.small import KINDS_AND_PRETRAINED, awkward_text, numbered, opened, tokenizer_named
+from tests.support.small import KEEPING_ALL_TEXT, KINDS_AND_PRETRAINED, awkward_text, numbered, opened, tokenizer_named
 from tokenizer_lib.analysis.probes import probe_texts
 
 
@@ -46,6 +46,13 @@ def test_a_character_split_over_tokens_stays_whole():
     segments = pretrained(GPT2).split("a 🦩 語")
     assert [segment.text for segment in segments] == ["a", " 🦩", " 語"]
     assert [pretrained(GPT2).decode(segment.ids) for segment in segments] == ["a", " 🦩", " 語"]
+
+
+@pytest.mark.parametrize("kind", KEEPING_ALL_TEXT)
+def test_a_run_of_characters_in_bytes_is_a_segment_each(kind):
+    segments = tokenizer_named(kind).split("今天é好")
+    assert [segment.text for segment in segments] == list("今天é好")
+    assert [len(segment.ids) for segment in segments[1:]] == [3, 2, 3]
 
 
 def test_a_stripped_accent_stays_with_its_letter():

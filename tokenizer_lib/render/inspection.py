@@ -32,12 +32,12 @@ _CHIPS_SHOWN = 400
 _TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}
 
 
-def vocabulary_overview(name: str, summary: "DataFrame") -> Markup:
+def vocabulary_overview(name: str, summary: "DataFrame", health: "DataFrame") -> Markup:
     bars = []
     for row in records(summary):
         unused = f", {row['unused']:,} unused" if row.get("unused") else ""
         bars.append(Bar(row["type"], row["entries"], f"{row['entries']:,}{unused}"))
-    return block(lead(vocabulary_sentence(name, summary)), bar_chart([("", bars)]))
+    return block(lead(vocabulary_sentence(name, summary), verdict("It", health)), bar_chart([("", bars)]))
 
 
 def vocabulary_matches(table: "DataFrame") -> Markup:

@@ -9,6 +9,8 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+
 Status = Literal["plain", "unknown", "special", "dropped"]
 
 
@@ -46,6 +48,8 @@ def build_segments(
     segments: list[Segment] = []
     covered = 0
     groups = _groups(located.offsets, len(text))
+    if len(groups) < len(pieces):
+        groups = [part for group in groups for part in _by_character(text, pieces, group)]
     next_starts = [start for _, _, start, _ in groups[1:]] + [len(text)] * bool(groups)
     for (first, last, start, end), next_start in zip(groups, next_starts, strict=True):
         if start > covered:
@@ -80,6 +84,23 @@ def _groups(offsets: Sequence[tuple[int, int]], length: int) -> list[list[int]]:
             groups.append([0, 0, 0, length])
         groups[-1][1] = len(offsets)
     return groups
+
+
+def _by_character(text: str, pieces: Sequence[str], group: list[int]) -> list[list[int]]:
+    """Unigram gives each byte piece of a run of unknown characters the offsets of the whole run."""
+    first, after, start, end = group
+    if end - start < 2 or not pieces[after - 1].startswith("<0x"):
+        return [group]
+    spelled = [BYTE_PIECES[byte] for byte in text[start:end].encode()]
+    token = after - len(spelled)
+    if token < first or list(pieces[token:after]) != spelled:
+        return [group]
+    parts = []
+    for place in range(start, end):
+        token += len(text[place].encode())
+        parts.append([first, token, place, place + 1])
+        first = token
+    return parts
 
 
 def _dropped(text: str, start: int, end: int) -> list[Segment]:
