@@ -22,7 +22,7 @@ _MARKS = {
 # Files that go by the first name are nearly always in the second encoding, which contains it.
 _WIDER = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
 _LABELS = {"cp932": "Shift-JIS", "gb18030": "GBK", "cp949": "EUC-KR", "cp950": "Big5", "mac-roman": "Mac Roman"}
-_MARKS_AT_LINE_START = re.compile(rb"(?<=\n)(?:\xef\xbb\xbf)+")
+_MARKS_AT_LINE_START = re.compile(rb"\xef(?<=\n\xef)\xbb\xbf(?:\xef\xbb\xbf)*")  # a literal first is quick to find
 _MARK_BAD = "tokenizer-workbench-mark"
 _BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 _GIVE_ENCODING = "Repair it or give the file's encoding (--encoding, or encoding=)"
@@ -63,7 +63,7 @@ class Decoder:
             if b"\r" in chunk:
                 chunk = chunk.replace(b"\r\n", b"\n")
                 chunk = chunk.replace(b"\r", b"\n") if lone_cr_ends_line else chunk
-            if b"\xbf" in chunk and codecs.BOM_UTF8 in chunk:  # files joined with `cat` have marks inside too
+            if b"\xef" in chunk:  # files joined with `cat` have marks inside too
                 chunk = _MARKS_AT_LINE_START.sub(b"", b"\n" * line_start + chunk)[line_start:]
             if BAD in chunk:
                 self._report_bad_bytes(chunk)

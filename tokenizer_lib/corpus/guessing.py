@@ -28,6 +28,7 @@ class _Spelling(NamedTuple):
     """The rows of a two-byte encoding that hold its everyday characters."""
 
 
+_CYRILLIC = ("оеаинтсрвлкмдпу", "бгжзйфхцчшщъыьэюяёіїєґјљњћђџў")
 _KANA = "".join(map(chr, range(0x3041, 0x30FD))) + "、。"
 # The likelier encoding comes first, and wins a tie.
 _SPELLINGS = (
@@ -51,7 +52,7 @@ _SPELLINGS = (
         "，。的一是不了在人有我他这个们中来上大为和国地到以说时要就出会可也你对生能而子那得于着下自之年过发后作里好文天",
         lead_bytes=(range(0xA1, 0xA4), range(0xB0, 0xD8)),
     ),
-    _Spelling("cp1251", "alphabet", "оеаинтсрвлкмдпу", "бгжзйфхцчшщъыьэюяёіїєґјљњћђџў"),
+    _Spelling("cp1251", "alphabet", *_CYRILLIC),
     _Spelling(
         "cp949",
         "cjk",
@@ -70,7 +71,9 @@ _SPELLINGS = (
         for letters in ("ąćęłńóśźż", "áčďéěíňóřšťúůýžľô", "áéíóöőúüű", "ăâîşţ", "čćđšž")
     ),
     _Spelling("cp1254", "latin", "çğıİöşüâ"),
-    _Spelling("koi8_r", "alphabet", "оеаинтсрвлкмдпу", "бгжзйфхцчшщъыьэюяё"),
+    _Spelling("koi8_r", "alphabet", *_CYRILLIC),
+    _Spelling("cp866", "alphabet", *_CYRILLIC),
+    _Spelling("iso8859_5", "alphabet", *_CYRILLIC),
     _Spelling("cp1253", "alphabet", "αοιετσνηυρπκμςάέίό", "βγδζθλξφχψωήύώϊ"),
     _Spelling("cp1256", "alphabet", "اليمونرتبةعدسفهك", "ءآأؤإئثجحخذزشصضطظغقىًٌٍَُِّْپچژگک،؛؟"),
     _Spelling("cp1255", "alphabet", "יוהלארתמבשנעם", "גדזחטךכןסףפץצק"),
@@ -108,7 +111,7 @@ def narrow_encoding(sample: bytes, *, whole: bool) -> str:
     good = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - bad
     if bad <= 3 and not sample.translate(None, _ASCII + b"\xfe\xff"):
         return "utf-8"
-    # The lines that tell: with their first bytes, a little ASCII around every stretch that has others.
+    # Keep what tells: the lines that are not ASCII, without their long stretches that are.
     start = len(sample) - len(sample.lstrip(_ASCII))
     lines = [line for line in sample[max(0, start - 20) :].splitlines() if not line.isascii()]
     telling = re.sub(rb"([ -~]{20})[ -~]{20,}([ -~]{20})", rb"\1 \2", b"\n".join(lines[:2000]))[:_SAMPLE_BYTES]
@@ -142,15 +145,17 @@ def _decoded(sample: bytes, codec: str) -> str:
     return codecs.getincrementaldecoder(codec)("replace").decode(sample, len(sample) < _SAMPLE_BYTES)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=1)  # the languages of one encoding follow one another
 def _census(text: str, script: str) -> tuple[Counter[str], float]:
-    foreign = r"[^\W\d\x00-\x7f]"
+    foreign = rf"[^\x00-\x7f{_PUNCTUATION}]" if script == "alphabet" else r"[^\W\d\x00-\x7f]"
     if script == "latin":
         # Four accents in a row, a word of nothing else, or a sign inside a word.
         pattern = rf"{foreign}{{4,}}|\b{foreign}{{2,}}\b|(?<=[^\W\d])[“”„«»•€£¥©®™°±×§½¼²³]+(?=[^\W\d])"
     else:
         pattern = rf"(?<=[A-Za-z]){foreign}|{foreign}(?=[a-z])"
     misplaced = sum(map(len, re.findall(pattern, text))) * (0.5 if script == "cjk" else 1)
+    if script == "alphabet":  # a lone letter is more likely "à" than "а"
+        misplaced += len(re.findall(rf"(?<!{foreign}){foreign}(?!{foreign})", text)) / 2
     pairs = re.findall(rf"(?=([^\W\d]{foreign}))", text)
     misplaced += sum(first.islower() and second.isupper() for first, second in pairs)
     return Counter(re.sub(r"[\x00-\x7f]+", "", text)), misplaced

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.corpus.blocks import END, at_least, bounds, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
+from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
@@ -50,17 +51,21 @@ def hold_out(
     whole = as_corpus(corpus)
     if share * _SMALL_CORPUS_BYTES < 1:
         return Split(whole, [], None)
-    runs = _spaced_runs(whole.utf8_blocks(_as("Choosing held-out text", progress)), share, limit_bytes)
+    kept = Copy()
+    blocks = whole.utf8_blocks(progress)
+    at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
+    runs = _spaced_runs(blocks if at_hand else kept.recording(blocks), share, limit_bytes)
     candidates = dict(chain.from_iterable(_with_positions(start, run) for start, run in runs))
     held = {}
     if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
-        others = _without_spans(whole.utf8_blocks(_as("Checking held-out text", progress)), _spans(candidates))
+        progress(Step("Setting text aside"))
+        others = _without_spans(kept or whole.utf8_blocks(progress), _spans(candidates))
         unseen = _absent_from(others, set(candidates.values()))
         held = {start: document for start, document in candidates.items() if document in unseen}
     size = sum(map(len, held.values()))
     if size < _LEAST_HELD_BYTES:
         return Split(whole, [], None)
-    source = _Training(whole.source, _spans(held), frozenset(held.values()))
+    source = _Training(whole.source, kept, _spans(held), frozenset(held.values()))
     rule = {"version": RULE_VERSION, "share": share, "limit_bytes": limit_bytes, "documents": len(held), "bytes": size}
     training = Corpus(source, name=whole.name, unit=whole.unit, origin=whole.origin)
     return Split(training, [document.decode() for document in held.values()], rule)
@@ -82,15 +87,22 @@ def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: 
 @dataclass(frozen=True)
 class _Training:
     source: Source
+    kept: Copy
     held_spans: Sequence[Span]
     held: frozenset[bytes]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
-        return _without_spans(self.source.blocks(reading), self.held_spans)
+        return _without_spans(self._copied(reading) if self.kept else self.source.blocks(reading), self.held_spans)
 
     def parts(self, target_bytes: int) -> list[Source]:
         # A part does not know its position in the whole. A held-out document occurs nowhere else, so its text will do.
         return [_Without(part, self.held) for part in self.source.parts(target_bytes)]
+
+    def _copied(self, reading: Reading) -> Iterator[bytes]:
+        reading.total_bytes = self.kept.size
+        for block in self.kept:
+            reading.done_bytes += len(block)
+            yield block
 
 
 @dataclass(frozen=True)
@@ -199,7 +211,3 @@ def _signatures(block: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArr
     for eighths in (1, 3, 5, 7):
         mixed = mixed * 1021 + data[starts + (lengths * eighths >> 3)]
     return (mixed ^ mixed >> _SIGNATURE_BITS) & ((1 << _SIGNATURE_BITS) - 1), starts, ends
-
-
-def _as(stage: str, progress: Progress) -> Progress:
-    return lambda step: progress(Step(stage, step.done, step.total, step.unit))

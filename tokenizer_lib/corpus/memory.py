@@ -5,15 +5,16 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import IO, Any
 
 from tokenizer_lib.corpus.blocks import in_blocks, of_about
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
 
-_MOST_REMEMBERED_BYTES = 2_000_000_000
+_LARGEST_COPY_BYTES = 2_000_000_000
 
 
 def encoded(documents: Iterable[object]) -> Iterator[bytes]:
@@ -106,38 +107,61 @@ class Replay:
             ) from error
 
 
-class Remembered:
-    """A source that is slow to read. One complete pass is kept on disk, unless it is huge."""
+class Copy:
+    """The blocks of one complete pass, kept on disk so that later passes need not unpack, parse or fetch again.
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self._kept: tuple[_Spool, Reading] | None = None
+    It stays empty if they are too many or there is no room, and it is not pickled.
+    """
+
+    def __init__(self) -> None:
+        self._spool: _Spool | None = None
+        self.size = 0
+
+    def __bool__(self) -> bool:
+        return self._spool is not None
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self._spool.block, range(len(self._spool))) if self._spool else iter(())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Copy, ()
+
+    def recording(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        spool: _Spool | None = _Spool()
+        size = 0
+        for block in blocks:
+            size += len(block)
+            if size > _LARGEST_COPY_BYTES:
+                spool = None
+            try:
+                if spool is not None:
+                    spool.append(block)
+            except OSError:
+                spool = None
+            yield block
+        self._spool, self.size = spool, size
+
+
+@dataclass
+class Remembered:
+    """A source that is read only once, as far as a ``Copy`` allows."""
+
+    source: Source
+    kept: Copy = field(default_factory=Copy)
+    found: Reading = field(default_factory=Reading)
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
-        if self._kept:
-            kept, found = self._kept
-            vars(reading).update(vars(copy.deepcopy(found)))
-            yield from map(kept.block, range(len(kept)))
-            return
-        spool: _Spool | None = _Spool()
-        own = Reading(skip_bad=reading.skip_bad)  # apart from what a filter further on counts
-        for block in self.source.blocks(own):
-            try:
-                if spool is not None and spool.append(block) > _MOST_REMEMBERED_BYTES:
-                    spool = None
-            except OSError:  # no room: read it again instead
-                spool = None
-            reading.units = own.units
-            yield block
-        skipped = own.skipped + reading.skipped
-        vars(reading).update(vars(copy.deepcopy(own)), skipped=skipped)
-        self._kept = None if spool is None else (spool, own)
+        if self.kept:
+            yield from self.kept
+        else:
+            found = Reading(skip_bad=reading.skip_bad)  # apart from what a filter further on counts
+            reading.units = found.units
+            yield from self.kept.recording(self.source.blocks(found))
+            self.found = found
+        vars(reading).update(vars(copy.deepcopy(self.found)), skipped=self.found.skipped + reading.skipped)
 
     def parts(self, target_bytes: int) -> list[Source]:
         return self.source.parts(target_bytes)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Remembered, (self.source,)
 
 
 class _Spool:
@@ -147,23 +171,27 @@ class _Spool:
         self._file = tempfile.SpooledTemporaryFile(max_size=4 << 20)  # noqa: SIM115
         self._offsets = [0]
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def append(self, block: bytes) -> int:
-        """Returns the size so far."""
+    def append(self, block: bytes) -> None:
         with self._lock:
             self._file.seek(self._offsets[-1])
             self._file.write(block)
+            self._file.flush()
             self._offsets.append(self._offsets[-1] + len(block))
-            return self._offsets[-1]
 
     def block(self, index: int) -> bytes:
         with self._lock:
             self._file.seek(self._offsets[index])
             return self._file.read(self._offsets[index + 1] - self._offsets[index])
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, closing tries the failed write again
+        file.close()
 
 
 def parts_in_memory(blocks: Iterable[bytes], target_bytes: int) -> list[Source]:

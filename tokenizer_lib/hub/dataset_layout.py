@@ -35,14 +35,14 @@ def select_files(
     declared = [entry for entry in _as_list(card.get("configs")) if isinstance(entry, dict)]
     entry: Mapping[str, Any] = {}
     if declared:
-        configs = {str(entry.get("config_name", "default")): entry for entry in declared}
+        configs = {_word(entry.get("config_name", "default")): entry for entry in declared}
         marked = next((name for name, entry in configs.items() if entry.get("default") is True), "default")
         config = _chosen(repo, "config", config, list(configs), marked)
         entry = configs[config]
     elif config not in (None, "default"):  # as on the branch refs/convert/parquet, where a folder is a config
         folders = sorted({path.partition("/")[0] for path in _data_files(paths) if "/" in path})
         entry = {"data_dir": _chosen(repo, "config", config, folders or ["default"], "default")}
-    folder = str(entry.get("data_dir") or "").strip("/").removeprefix("./")
+    folder = _word(entry.get("data_dir")).strip("/").removeprefix("./")
     prefix = f"{folder}/" if folder not in ("", ".") else ""
     inside = sorted(path.removeprefix(prefix) for path in paths if path.startswith(prefix))
     splits = _declared_splits(entry["data_files"], inside) if entry.get("data_files") else _splits_by_name(inside)
@@ -68,9 +68,9 @@ def _declared_splits(data_files: Any, paths: Sequence[str]) -> dict[str, list[st
     for item in _as_list(data_files):
         split, patterns = (item.get("split", "train"), item.get("path")) if isinstance(item, dict) else ("train", item)
         for pattern in _as_list(patterns):
-            steps = str(pattern).removeprefix("./").split("/")
+            steps = _word(pattern).removeprefix("./").split("/")
             matches = (path for path in paths if _matches(path.split("/"), steps) and not _is_about_the_data(path))
-            splits.setdefault(str(split), {}).update(dict.fromkeys(matches))
+            splits.setdefault(_word(split), {}).update(dict.fromkeys(matches))
     return {split: list(files) for split, files in splits.items()}
 
 
@@ -130,6 +130,11 @@ def _no_data(repo: str, paths: Sequence[str], *, declared: bool) -> HubError:
             f"{repo} is built by a script, and scripts are never run. Try its copy as {repo}@refs/convert/parquet."
         )
     return HubError(f"{repo} has no Parquet, JSON, CSV or text files. Choose a dataset of text.")
+
+
+def _word(value: Any) -> str:
+    """YAML's aliases can make a small card hold a vast list, which must not be spelt out."""
+    return "" if value is None or isinstance(value, list | dict) else str(value)
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -17,13 +17,13 @@ _TOO_LARGE = object()
 
 
 def json_layout(head: bytes) -> str | None:
-    """ "jsonl" if the start of a file has a value a line, "json" if one value takes many lines or is all there is."""
+    """Which of "json" and "jsonl" the start of a file shows it to be, if it does."""
     lines = [line for line in map(bytes.strip, head.split(b"\n", 20)[:20]) if line and not line.startswith(b"//")]
-    if not lines or not lines[0].startswith((b"{", b"[", b'"')):
-        return None
-    if len(lines) == 1 or any(_is_json(line) for line in lines[:1]):
-        return "json" if len(lines) == 1 else "jsonl"
-    return "json" if lines[0].endswith((b"{", b"[", b",")) and not _is_json(lines[0][:-1]) else None
+    if len(lines) < 2:
+        return "json"
+    if _is_json(lines[0].removesuffix(b",")):
+        return "jsonl"
+    return "json" if lines[0] in (b"[", b"{") or re.match(rb"\[\s*\{", lines[0]) else None
 
 
 def is_json_start(head: bytes) -> bool:
@@ -53,7 +53,13 @@ def line_records(chunks: Iterable[bytes], job: Job) -> Iterator[Record]:
 
 
 def document_records(chunks: Iterable[bytes], job: Job) -> Iterator[Record]:
-    text = _Window(chunks, job)
+    try:
+        yield from _top_level(_Window(chunks, job))
+    except UnreadableError as error:  # handled here, so that the records before it are kept
+        job.reading.bad("unreadable file", error.problem, error.fix)
+
+
+def _top_level(text: "_Window") -> Iterator[Record]:
     while first := text.peek():
         if first == "[":
             yield from ((line, _with_column_names(record)) for line, record in _elements(text))

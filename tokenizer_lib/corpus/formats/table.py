@@ -10,6 +10,7 @@ from tokenizer_lib.corpus.columns import text_column
 from tokenizer_lib.corpus.formats.cells import Job, Row
 from tokenizer_lib.corpus.formats.table_layout import NO_DELIMITER, Layout, find_layout, is_blank
 from tokenizer_lib.corpus.formats.text import whole_lines
+from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.wording import counted
 
 _LONGEST_CELL = 2**31 - 1
@@ -18,9 +19,12 @@ _LONGEST_CELL = 2**31 - 1
 def table_rows(chunks: Iterable[bytes], job: Job, usual_delimiter: str) -> Iterator[Row]:
     csv.field_size_limit(_LONGEST_CELL)
     texts = (chunk.decode(errors="surrogateescape") for chunk in whole_lines(chunks))
-    head = next((text for text in texts if text.strip()), "")
-    layout = find_layout(head, job.options, usual_delimiter) or find_layout("text\n", job.options, usual_delimiter)
-    if not head or layout is None:
+    head = "".join(islice(texts, 2))
+    layout = find_layout(head, job.options, usual_delimiter)
+    if layout is None or not layout.sample:
+        if any(text.strip() for text in texts):
+            raise UnreadableError(f"{job.name} has no table near its start", "Delete what stands above the header")
+        job.reading.skip("empty file")
         return
     samples = {
         name: [row[index] for row in layout.sample if index < len(row)] for index, name in enumerate(layout.columns)

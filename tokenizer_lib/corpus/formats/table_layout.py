@@ -78,43 +78,44 @@ def _rows(head: str, dialect: Dialect, *, strict: bool = False) -> list[Cells]:
     try:
         rows.extend(islice((row for row in reader if not is_blank(row)), _HEAD_ROWS))
     except csv.Error as error:
-        if "unexpected end" not in str(error):  # the head may stop inside a cell
+        if strict and "unexpected end" not in str(error):  # the head may stop inside a cell
             return []
     return rows
 
 
 def _delimiter(head: str, usual: str, names: set[str]) -> str:
-    def merit(delimiter: str) -> tuple[bool, float, bool]:
-        rows = _rows(head, Dialect(delimiter, spaced=True))
-        if delimiter == "\t":
-            rows = max(rows, _rows(head, Dialect(delimiter, quoted=False)), key=_regularity)
-        named = any(len(row) > 1 and _has_name(row, names) for row in rows[:_TITLE_ROWS])
-        tidy_header = bool(rows) and len(rows[0]) > 1 and len(rows[0]) == _usual([len(row) for row in rows])
-        return named, round(_regularity(rows) + tidy_header, 1), delimiter == usual
-
-    lines = _rows(head, Dialect(NO_DELIMITER))
-    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS if delimiter in head}
+    merits = {mark: (*_merit(head, mark, names), mark == usual) for mark in _DELIMITERS if mark in head}
     best = max(merits, key=merits.__getitem__, default=NO_DELIMITER)
-    named, regularity, _ = merits.get(best, (False, 0, False))
+    named, tidiness, _ = merits.get(best, (False, 0, False))
+    lines = _rows(head, Dialect(NO_DELIMITER))
     if not named and lines and _has_name(lines[0], names):
         return NO_DELIMITER
-    if named or regularity >= 1:
-        return best
-    # Rows of one width under a title, or sentences that happen to have commas?
-    rows = _rows(head, Dialect(best))
-    start = _header_row(rows, names) if rows else 0
-    below_title = _regularity(rows[start:]) >= 0.8 and _is_header(rows[start], rows[start + 1 :], names)
-    several_names = bool(rows) and len(rows[0]) > 1 and all(map(_is_name, rows[0]))
-    return best if below_title or several_names or (best == "\t" and regularity >= 0.5) else NO_DELIMITER
+    return best if named or tidiness >= (0.5 if best == "\t" else 0.9) else NO_DELIMITER
+
+
+def _merit(head: str, delimiter: str, names: set[str]) -> tuple[bool, float]:
+    """Whether this separator brings out the text column's name, and how much like a table the rows then look."""
+    rows = _rows(head, Dialect(delimiter, spaced=True))
+    if delimiter == "\t":
+        rows = max(rows, _rows(head, Dialect(delimiter, quoted=False)), key=_regularity)
+    if not rows:
+        return False, 0
+    start = _header_row(rows, names)
+    first, below = rows[start], rows[start + 1 :]
+    headed = len(first) > 1 and _is_header(first, below, names)
+    named = headed and _has_name(first, names)
+    like_prose = delimiter in ",;" and head.count(delimiter + " ") > 0.8 * head.count(delimiter)
+    if like_prose and not _heads_numbers(first, below) and (start or not headed) and not _NUMERIC.fullmatch(first[0]):
+        return named, 0
+    tidy = _regularity(rows[start:] if headed else rows) + headed + (len(rows[0]) == len(first) > 1) / 4
+    return named, round(tidy, 1)
 
 
 def _quoting(head: str, dialect: Dialect) -> Dialect:
     """Most tab-separated corpora have no quoting at all, and Spark and MySQL escape quotes with a backslash."""
-    loose = _rows(head, dialect)
-    wide = [row for row in loose[:_TITLE_ROWS] if len(row) > 1]
-    if wide and all(cell.startswith(" ") for row in wide[: len(wide) // 2 + 1][:1] for cell in row[1:]):
-        spaced = all(row[1].startswith(" ") or not row[1] for row in wide) and all(map(_is_name, wide[0]))
-        dialect = replace(dialect, spaced=spaced)
+    wide = [row for row in _rows(head, dialect)[:_TITLE_ROWS] if len(row) > 1]
+    if wide and all(row[1].startswith(" ") or not row[1] for row in wide):  # as in: id, text
+        dialect = replace(dialect, spaced=all(cell.startswith(" ") and _is_name(cell) for cell in wide[0][1:]))
     choices = [dialect]
     if '\\"' in head:
         choices.append(replace(dialect, backslashes=True))

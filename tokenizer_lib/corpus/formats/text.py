@@ -67,7 +67,8 @@ def _lines_block(lines: bytes, reading: Reading) -> bytes:
     block = bytearray(lines)
     data = np.frombuffer(block, np.uint8)
     blank = starts == ends
-    padded = np.flatnonzero(_IS_BLANK[data[starts]] & _IS_BLANK[data[ends - 1]])
+    padded = np.flatnonzero(_IS_BLANK.take(data[ends - 1]))
+    padded = padded[_IS_BLANK.take(data[starts[padded]])]
     for line, start, end in zip(padded.tolist(), starts[padded].tolist(), ends[padded].tolist(), strict=True):
         if not lines[start:end].strip(b" \t"):
             blank[line] = True
