@@ -45,7 +45,7 @@ class _ExportPanel:
 
     def _draw(self, page: Page) -> None:
         with gr.Row(elem_classes="tw-columns"):
-            with gr.Column(elem_classes="tw-card", scale=2, min_width=300):
+            with gr.Column(elem_classes="tw-card", scale=2, min_width=330):
                 formats = [(form.title, name) for name, form in FORMATS.items()]
                 self.format = gr.Dropdown(formats, label="Format", filterable=False, elem_id="export-format")
                 self.refusals = result_area(elem_id="export-refusals")
@@ -55,7 +55,7 @@ class _ExportPanel:
                     self.public = gr.Checkbox(label="Public", elem_id="push-public")
                     result_area(html=block(hint(_about_pushing(page))))
                     self.push = JobButton(page, "push", "Push", primary=False)
-            with gr.Column(scale=3, min_width=300):
+            with gr.Column(scale=3, min_width=330):
                 self.result = result_area(_EMPTY, elem_id="export-result")
                 self.pushed = result_area(elem_id="push-result")
 
