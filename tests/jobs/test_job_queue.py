@@ -1,4 +1,6 @@
+import contextlib
 import os
+import random
 import subprocess
 import sys
 import time
@@ -223,3 +225,16 @@ def test_workers_die_with_a_killed_server_and_the_next_sweeps_its_files(start, t
     assert list((tmp_path / "scratch").iterdir())
     start().close()
     assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_cancelling_at_any_moment_never_harms_another_job(start):
+    queue, draw = start(jobs_at_once=2, queued_jobs=50), random.Random(0)
+    jobs = [queue.submit(tasks.echo, number) for number in range(24)]
+    for number, job in enumerate(jobs):
+        if number % 3:
+            assert job.result() == number
+            continue
+        time.sleep(draw.uniform(0, 0.01))
+        job.cancel()
+        with contextlib.suppress(JobCancelledError):
+            assert job.result() == number

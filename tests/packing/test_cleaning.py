@@ -1,4 +1,5 @@
 import json
+import os
 from collections import Counter
 
 import pytest
@@ -105,3 +106,9 @@ def test_a_mistake_is_refused_with_its_fix(pack, tmp_path, options, message):
     with pytest.raises(PackError, match=message):
         pack(**options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(PackError, match="is a pipe"):
+        tl.pack(tmp_path / "pipe", tmp_path / "pipe", tmp_path / "out")

@@ -112,3 +112,10 @@ def test_special_text_that_unigram_cannot_spell_is_counted_and_said(pack):
     packed = pack([("a </s> b", "c")], tokenizer=pretrained(T5), add_missing_tokens=True)
     assert (packed.src.special_ids_in_text, packed.tgt.special_ids_in_text) == (1, 0)
     assert any("spells a special token" in note for note in packed.notes)
+
+
+def test_a_space_mark_in_the_text_is_counted_and_said(pack):
+    packed = pack([("a▁b▁c", "d"), ("▁", "")], clean=True)
+    assert decoded_pairs(packed) == {("a b c", "d"): 1}
+    assert (packed.src.lines_with_space_mark, packed.tgt.lines_with_space_mark) == (1, 0)
+    assert "In 1 line the source holds ▁" in packed.notes[0]

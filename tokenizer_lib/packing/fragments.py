@@ -8,6 +8,7 @@ row's dropout depends on its line number alone, so the number of threads changes
 from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 
 from tokenizer_lib.packing.cleaning import Cleaner
@@ -19,7 +20,7 @@ from tokenizer_lib.packing.shards import Spool, spool_fragment
 from tokenizer_lib.packing.sides import Side
 from tokenizer_lib.progress import Progress, Step
 
-_MOST_THREADS = 256
+_MOST_THREADS = 16  # more would only wait for the GIL
 
 
 class FragmentPacker:
@@ -49,7 +50,7 @@ class FragmentPacker:
             kept = self._cleaner.keep(chunk, encoded["src"], encoded["tgt"])
             for name, rows in encoded.items():
                 parts[name].append(rows.only(kept))
-                self.tallies[name].add(parts[name][-1])
+                self.tallies[name].add(parts[name][-1], compress(getattr(chunk, name), kept.tolist()))
             done = chunk.first_row + len(chunk.src)
             progress(Step("Encoding", done, aligned.pairs, "pairs"))
             if done % self._options.lines_per_fragment == 0 or done == aligned.pairs:

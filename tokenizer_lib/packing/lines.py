@@ -1,5 +1,6 @@
 """Two files whose lines belong together, streamed in step."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -32,6 +33,8 @@ class LineFile:
             path = Path(given)
         except TypeError as error:
             raise PackError(f"pack reads files, but got a {type(given).__name__}. Give the path of each.") from error
+        if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 (Path.exists can raise)
+            raise PackError(f"{given} is a pipe, which cannot be read twice. Give a file; it may be compressed.")
         return LineFile(path, str(given))
 
     def lines(self, encoding: str | None, notes: list[str] | None = None) -> Iterator[str]:
@@ -85,7 +88,7 @@ class AlignedFiles:
     def _changed(self) -> PackError:
         return PackError(
             f"{self.files['src'].name} or {self.files['tgt'].name} changed while it was being packed. "
-            "Try again once nothing writes to them. A pipe cannot be read twice: save it as a file."
+            "Try again once nothing writes to them."
         )
 
 

@@ -100,6 +100,11 @@ def _warnings(packed: Packed, options: PackOptions) -> Iterator[str]:
 def _side_warnings(title: str, side: PackedSide) -> Iterator[str]:
     if empty := side.lengths.get(WRAPPING):
         yield f"Kept {counted(empty, 'pair')} with an empty {title}. Cleaning drops those."
+    if side.lines_with_space_mark:
+        yield (
+            f"In {counted(side.lines_with_space_mark, 'line')} the {title} holds ▁, which {side.kind} turns into a "
+            "space. Remove it from the text, or use the kind bpe."
+        )
     if side.special_ids_in_text:
         yield (
             f"In {counted(side.special_ids_in_text, 'place')} the {title} spells a special token, which {side.name} "

@@ -1,6 +1,7 @@
 """What a run of ``pack`` did. The same facts go into the metadata file, which holds no path."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,8 @@ class PackedSide:
     """Of the ids between BOS and EOS."""
     special_ids_in_text: int
     """Text such as ``</s>`` that a Unigram vocabulary cannot help reading as that token."""
+    lines_with_space_mark: int
+    """Lines that hold the tokenizer's own mark for a space, ▁, which comes back as a space."""
     lengths: dict[int, int]
     """How many kept rows have each length, counting BOS and EOS."""
 
@@ -89,9 +92,11 @@ class SideTally:
         self._unknown_id = side.tokenizer.unknown_id
         self._special_ids = sorted(set(side.tokenizer.special_tokens.values()) - {self._unknown_id})
         self._lengths: Counter[int] = Counter()
-        self._ids = self._unknown = self._special = 0
+        self._ids = self._unknown = self._special = self._marked = 0
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Rows, texts: Iterable[str]) -> None:
+        if mark := self._side.tokenizer.spelling.space_mark:
+            self._marked += sum(mark in text for text in texts)
         lengths, counts = np.unique(rows.lengths, return_counts=True)
         self._lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
         self._ids += len(rows.ids)
@@ -117,5 +122,6 @@ class SideTally:
             unknown_ids=self._unknown,
             unknown_share=self._unknown / (self._ids or 1),
             special_ids_in_text=self._special,
+            lines_with_space_mark=self._marked,
             lengths=dict(sorted(self._lengths.items())),
         )
