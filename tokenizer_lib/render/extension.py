@@ -12,7 +12,6 @@ from tokenizer_lib.render import html
 from tokenizer_lib.render.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.tables import Column, table_html
 from tokenizer_lib.render.terminal import terminal_splits, terminal_table
-from tokenizer_lib.render.token_view import token_view
 from tokenizer_lib.render.visible import terminal_safe, with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extension import ExtensionReport
@@ -50,43 +49,58 @@ _GENERAL_COLUMNS = (
 _TERM_COLUMNS = (Column("term", "Term"), Column("outcome", "Outcome"), Column("reason", "Why"))
 
 
-def extension_summary(report: ExtensionReport) -> Markup:
-    """The verdict, the figures, both splits and the curve."""
+def extension_verdict(report: ExtensionReport) -> Markup:
     scores = report.scores
     gained = scores is not None and scores.held_out and scores.tokens_after < scores.tokens_before
-    return html.block(
-        html.lead(report.verdict, *report.details, tone="good" if gained else "plain"),
-        *map(html.notice, report.warnings),
-        html.figures(_figures(report)),
-        *([html.heading("Before and after"), token_view(report.splits)] if report.splits[0].segments else []),
-        *([html.heading("What each further token saves"), _chart(scores)] if scores and len(report.tokens) else []),
-    )
+    lead = html.lead(report.verdict, *report.details, tone="good" if gained else "plain")
+    return html.joined([lead, *map(html.notice, report.warnings), html.figures(_figures(report))])
 
 
-def new_tokens_table(report: ExtensionReport) -> Markup:
-    """Each row has a box to tick, whose value is the token's id."""
+def extension_tokens(report: ExtensionReport) -> Markup:
+    """The curve and the new tokens. Each has a box to tick, and the "strike" button's value is the ticked ids."""
 
     def box(row: dict[str, Any]) -> Markup:
         label = f"Strike out {with_visible_whitespace(row['token'])}"
         return Markup('<input type="checkbox" class="tw-strike" value="{}" aria-label="{}">').format(row["id"], label)
 
+    if report.tokens.empty:
+        return Markup("")
     columns = [Column("piece", "Strike", html=box), *_token_columns(report)]
-    return table_html(report.tokens, columns, label="New tokens", most=MOST_ROWS)
+    return html.joined(
+        [
+            *([html.heading("How many are worth adding?"), _chart(report.scores)] if report.scores else []),
+            html.heading("New tokens"),
+            Markup('<div class="tw-striking">{}{}</div>').format(
+                table_html(report.tokens, columns, label="New tokens", most=MOST_ROWS),
+                html.button_row(
+                    html.action("Strike out the ticked tokens", "strike"), html.hint("The next best take their places.")
+                ),
+            ),
+        ]
+    )
+
+
+def struck_tokens(tokens: Sequence[str]) -> Markup:
+    """A button for each, whose value is its place in ``tokens``."""
+    buttons = [html.action(with_visible_whitespace(token), "restore", place) for place, token in enumerate(tokens)]
+    return html.button_row(html.hint("Struck out. Press one to put it back:"), *buttons) if buttons else Markup("")
 
 
 def extension_details(report: ExtensionReport) -> Markup:
     terms = table_html(pd.DataFrame(report.terms), _TERM_COLUMNS, label="Terms", most=MOST_ROWS) if report.terms else ""
-    return html.block(
-        html.folded("What became of each term", terms) if terms else "",
-        html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
-        html.folded(
-            "Use it with the model",
-            html.hint("The new ids need rows in the model, and some training before they mean anything to it."),
-            html.code_block(model_snippet(report.folder, report.base_repo)),
-            *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
-        ),
-        html.heading("Repeat it"),
-        html.code_block(report.command),
+    return html.joined(
+        [
+            html.folded("What became of each term", terms) if terms else "",
+            html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
+            html.folded(
+                "Use it with the model",
+                html.hint("The new ids need rows in the model, and some training before they mean anything to it."),
+                html.code_block(model_snippet(report.folder, report.base_repo)),
+                *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
+            ),
+            html.heading("Repeat this run"),
+            html.code_block(report.command),
+        ]
     )
 
 

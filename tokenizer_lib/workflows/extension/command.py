@@ -1,14 +1,11 @@
 """The command that repeats an extension."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.training.extension import ExtensionRequest
 from tokenizer_lib.workflows.command import command_line
-from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
-
-HOLDOUT = 0.05
+from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
 
 
 class Sources(NamedTuple):
@@ -21,15 +18,16 @@ class Sources(NamedTuple):
     """A file that holds all of the terms. Without one, they are spelt out."""
 
 
-def extension_command(sources: Sources, corpus: Corpus | None, request: ExtensionRequest, holdout: float) -> str:
-    words = ["extend", sources.base, *([] if corpus is None else corpus_arguments(corpus))]
-    if corpus is not None or request.from_tokenizer is not None:
+def extension_command(sources: Sources, corpus: Sequence[str], request: ExtensionRequest, holdout: float) -> str:
+    """``corpus`` is the words that read it, if there is one."""
+    words = ["extend", sources.base, *corpus]
+    if corpus or sources.from_tokenizer:
         words += ["--new-tokens", str(request.new_tokens)]
     words += ["--terms", sources.terms_file] if sources.terms_file else _repeated("--term", request.terms)
     words += ["--from", sources.from_tokenizer] if sources.from_tokenizer else []
     words += _repeated("--without", request.without)
     words += ["--merges-only"] if request.merges_only else []
-    words += ["--holdout", str(holdout)] if holdout != HOLDOUT else []
+    words += ["--holdout", str(holdout)] if holdout != DEFAULT_HOLDOUT else []
     return command_line(*words, "--out", sources.out)
 
 

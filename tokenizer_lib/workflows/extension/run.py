@@ -15,10 +15,12 @@ from tokenizer_lib.training.extension.borrowing import Borrowed
 from tokenizer_lib.training.extension.terms import Term
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.command import folder_name
+from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
 from tokenizer_lib.workflows.extension import measures, verdict
 from tokenizer_lib.workflows.extension.beside_model import Reading, read_back
-from tokenizer_lib.workflows.extension.command import HOLDOUT, Sources, extension_command
+from tokenizer_lib.workflows.extension.command import Sources, extension_command
 from tokenizer_lib.workflows.splits import SplitRow, split_row
+from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
 
 _SCORED_CHARACTERS = 2_000_000
 _EXAMPLE_WORDS = 12
@@ -58,6 +60,7 @@ class ExtensionReport:
     tokens: pd.DataFrame
     terms: list[Term]
     borrowed: Borrowed | None
+    example: str
     splits: list[SplitRow]
     readings: list[Reading]
     command: str
@@ -82,7 +85,7 @@ def run_extension(
     corpus: Iterable[str] | None = None,
     request: ExtensionRequest | None = None,
     *,
-    holdout: float = HOLDOUT,
+    holdout: float = DEFAULT_HOLDOUT,
     sources: Sources | None = None,
     progress: Progress = silent,
 ) -> ExtensionRun:
@@ -127,9 +130,10 @@ def run_extension(
         tokens=tokens,
         terms=extension.terms,
         borrowed=extension.borrowed,
+        example=example,
         splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, extended)],
         readings=read_back(extended, texts),
-        command=extension_command(sources, whole, request, holdout),
+        command=extension_command(sources, () if whole is None else corpus_arguments(whole), request, holdout),
     )
     return ExtensionRun(extended, report)
 

@@ -34,9 +34,9 @@ def verdict(extension: Extension, name: str, comparison: Comparison | None, scop
 
 
 def about_terms(terms: Sequence[Term]) -> str:
-    outcomes = Counter(term.outcome for term in terms)
+    outcomes: Counter[str] = Counter(term.outcome for term in terms)
     phrases = {"added": "became one token", "already one token": "needed nothing new", "refused": "cannot be one token"}
-    parts = [f"{outcomes[outcome]:,} {phrase}" for outcome, phrase in phrases.items() if outcome in outcomes]  # type: ignore[index]
+    parts = [f"{outcomes[outcome]:,} {phrase}" for outcome, phrase in phrases.items() if outcome in outcomes]
     return f"Of {counted(len(terms), 'term')}, {listed(parts)}."
 
 

@@ -1,0 +1,91 @@
+import shlex
+
+from playwright.sync_api import expect
+
+import tokenizer_lib as tl
+from tests.support.extension_bases import new_texts, notes
+from tests.support.needs import GPT2, pretrained, shared_file
+from tokenizer_lib import settings
+
+BASE = "sample-manual-bpe"
+
+
+def downloaded(visitor, folder):
+    folder.mkdir()
+    return visitor.download_folder(visitor["extend-verdict"].get_by_role("link", name="Download"), folder)
+
+
+def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli, tmp_path, monkeypatch):
+    (tmp_path / "notes.txt").write_text("\n".join(notes()), encoding="utf-8")
+    visitor = visit()
+    visitor.tab("Extend")
+    expect(visitor["extend-verdict"]).to_contain_text("press Extend")
+    visitor.upload_corpus("extend-corpus", tmp_path / "notes.txt")
+    visitor.enter("extend-base", BASE)
+    visitor.fill("extend-number", 20)
+    expect(visitor.run("extend")).to_have_text("")
+    expect(visitor["extend-verdict"]).to_contain_text(f"With 20 new tokens, {BASE} needs")
+    expect(visitor["extend-details"].locator("svg[role=img]")).to_be_visible()
+
+    details = visitor["extend-details"]
+    details.get_by_role("button", name="Strike out the ticked tokens").click()
+    expect(visitor["extend-status"]).to_contain_text("No token is ticked")
+    for word in ("warfarin", "selegiline"):
+        details.get_by_role("checkbox", name=f"Strike out ·{word}", exact=True).check()
+    visitor.finish("extend", details.get_by_role("button", name="Strike out the ticked tokens").click)
+    visitor.finish("extend", details.get_by_role("button", name="·selegiline").click)
+    folder = downloaded(visitor, tmp_path / "page")
+    grown = tl.load(folder)
+    assert " selegiline" in new_texts(grown)
+    assert " warfarin" not in new_texts(grown)
+
+    visitor.fill("extend-text", "a selegiline")
+    expect(visitor["extend-splits"].locator(".tw-tokens").nth(1)).to_have_text("a selegiline")
+    assert visitor.shown_ids("extend-splits", 1) == grown.encode("a selegiline", add_special_tokens=False)
+
+    command = shlex.split(details.locator(".tw-code code").last.inner_text())
+    (tmp_path / "trained_tokenizers").symlink_to(settings.current().shipped_folder)
+    monkeypatch.chdir(tmp_path)
+    assert cli(*command[1:]).code == 0
+    for file in folder.iterdir():
+        assert (tmp_path / command[-1] / file.name).read_bytes() == file.read_bytes()
+
+    visitor.page.reload()
+    visitor.tab("Extend")
+    expect(details.get_by_role("button", name="·warfarin")).to_be_visible()
+    visitor.tab("Train")
+    visitor.choose("train-rival", f"{BASE}-extended")
+
+
+def test_terms_and_another_tokenizer_are_accounted_for_and_stay_text(visit):
+    visitor = visit(width=390)
+    visitor.tab("Extend")
+    visitor.enter("extend-base", BASE)
+    visitor.fill("extend-number", 0)
+    expect(visitor.run("extend")).to_contain_text("0 new tokens and no terms")
+
+    visitor.unfold("Terms that must be one token")
+    visitor.fill("extend-terms", "ibuprofen\n<img src=x onerror=alert(1)>")
+    visitor.unfold("Take them from another tokenizer")
+    visitor.enter("extend-lender", "sample-multilingual-unigram")
+    expect(visitor["extend-borrow"].locator("input")).to_be_checked()
+    visitor["extend-ranked"].locator("input").uncheck()
+    visitor.fill("extend-number", 30)
+    expect(visitor.run("extend")).to_have_text("")
+    verdict = visitor["extend-verdict"]
+    expect(verdict).to_contain_text("Of 2 terms, 1 became one token and 1 cannot be one token.")
+    expect(verdict).to_contain_text("'<img src=x onerror=alert(1)>' cannot be one token")
+    expect(verdict).to_contain_text(f"entries of sample-multilingual-unigram, {BASE} already has")
+    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_corpus_too_small_to_win_is_sent_on_to_extend_in_one_click(visit, tmp_path):
+    pretrained(GPT2)
+    (tmp_path / "few.txt").write_bytes(shared_file("biomedical/train.txt").read_bytes()[:30_000].rpartition(b"\n")[0])
+    visitor = visit()
+    visitor.upload_corpus("train-corpus", tmp_path / "few.txt")
+    visitor.fill("train-size", 600)
+    expect(visitor.run("train")).to_have_text("")
+    visitor["train-verdict"].get_by_role("button", name="Extend gpt2 instead").click()
+    expect(visitor["extend-corpus"].locator("input")).to_have_value("few.txt")
+    expect(visitor["extend-base"].locator("input")).to_have_value(GPT2)

@@ -1,0 +1,96 @@
+import json
+import shlex
+
+import pytest
+
+import tokenizer_lib as tl
+from tests.support.extension_bases import new_texts, notes, small_base, total_tokens
+from tokenizer_lib.workflows.extension import run_extension
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small_base("bpe").save("base")
+    (tmp_path / "my notes.txt").write_text("\n".join(notes()), encoding="utf-8")
+    return tmp_path
+
+
+def test_the_report_is_true_of_the_saved_tokenizer(cli):
+    report = cli("extend", "base", "my notes.txt", "--new-tokens", 32, "--out", "grown", "--json").json
+    base, grown, split = tl.load("base"), tl.load("grown"), tl.hold_out(tl.read_corpus("my notes.txt"))
+    scores, training = report["scores"], list(split.training)
+    assert (report["size_before"], report["size_after"]) == (base.vocab_size, base.vocab_size + 32)
+    assert scores["tokens_before"] == total_tokens(base, split.held_out)
+    assert scores["floor"] <= scores["tokens_after"] == total_tokens(grown, split.held_out)
+    assert scores["curve"] == sorted(scores["curve"], key=lambda point: -point["tokens"])
+    halfway = next(point for point in scores["curve"] if point["added"] == 16)
+    assert halfway["tokens"] == total_tokens(tl.extend(base, training, 16), split.held_out)
+    savings = [token["saving"] for token in report["tokens"]]
+    assert savings == sorted(savings, reverse=True)
+    assert sum(savings) == total_tokens(base, training) - total_tokens(grown, training)
+    assert [row["longer"] for row in report["general"]] == [0, 0]
+    assert f"on {len(split.held_out)} held-out lines, and still loses nothing." in report["verdict"]
+    assert grown.provenance.holdout == split.rule
+
+
+def test_the_printed_command_makes_the_same_files(cli, folder):
+    tl.train(notes(), vocab_size=400).save("lender")
+    (folder / "terms.txt").write_text("zolpidem\r\nIL-6\r\n", encoding="utf-8-sig")
+    options = ["--new-tokens", 9, "--terms", "terms.txt", "--from", "lender", "--merges-only", "--holdout", 0.1]
+    first = cli("extend", "base", "my notes.txt", *options, "--without", " was", "--without=--", "--out", "grown")
+    assert "'IL-6' cannot be one token: base first splits it into 'IL', '-' and '6'." in first.err
+    assert "entries of lender, base already has" in first.out
+    assert " zolpidem" in new_texts(tl.load("grown"))
+    (folder / "grown").rename("first")
+    assert cli(*shlex.split(first.out.splitlines()[-1])[1:]).code == 0
+    for file in (folder / "first").iterdir():
+        assert (folder / "grown" / file.name).read_bytes() == file.read_bytes()
+
+
+def test_terms_need_no_corpus(cli):
+    report = cli("extend", "base", "--term", "zolpidem", "--out", "grown", "--json").json
+    assert (report["scores"], report["size_after"] - report["size_before"]) == (None, 2)
+    assert report["splits"][1]["tokens"] == 1
+
+
+def test_when_nothing_can_be_added_the_verdict_says_so(cli):
+    outcome = cli("extend", "base", "my notes.txt", "--new-tokens", 0, "--term", "a b", "--out", "grown")
+    assert outcome.out.startswith("No token was added to base.")
+
+
+def test_a_score_on_the_learning_text_is_called_flattering(cli, folder):
+    (folder / "tiny.txt").write_text("warfarin \x1b[31m warfarin", encoding="utf-8")
+    outcome = cli("extend", "base", "tiny.txt", "--out", "grown")
+    assert "1 line of the text that it learnt from" in outcome.out
+    assert "too small to hold text out" in outcome.err
+    assert "\x1b" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--out", "grown"], "Give a corpus, terms or another tokenizer"),
+        (["my notes.txt", "--out", "base"], "already exists"),
+        (["my notes.txt", "--new-tokens", "-5", "--out", "grown"], "whole number"),
+        (["--terms", "absent.txt", "--out", "grown"], "absent.txt"),
+    ],
+)
+def test_a_mistake_is_one_message_and_writes_nothing(cli, folder, words, message):
+    outcome = cli("extend", "base", *words)
+    assert (outcome.code, message in outcome.err, (folder / "grown").exists()) == (2, True, False)
+
+
+def test_a_model_type_whose_class_drops_whole_words_gets_a_warning(cli, folder):
+    (folder / "base" / "config.json").write_text(json.dumps({"model_type": "qwen2"}))
+    outcome = cli("extend", "base", "--term", "zolpidem", "--out", "grown")
+    assert "beside a qwen2 config.json gives other ids" in outcome.err
+    assert "merges only" in outcome.err
+    outcome = cli("extend", "base", "--term", "zolpidem", "--merges-only", "--out", "merged")
+    assert "beside a qwen2 config.json: the same ids" in outcome.out
+
+
+def test_text_that_was_lost_and_now_comes_back_is_in_the_verdict():
+    lines = [f"привет мир {'да ' * (number % 7)}{number}" for number in range(600)]
+    verdict = run_extension(small_base("wordpiece"), lines).report.verdict
+    assert "loses 0% of the text instead of" in verdict

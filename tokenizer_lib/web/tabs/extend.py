@@ -1,0 +1,143 @@
+"""The Extend tab: base, corpus and number on the left; verdict, splits, curve and new tokens on the right."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import gradio as gr
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.shortlist import DEFAULT_RIVAL
+from tokenizer_lib.render.html import block, button_row, lead
+from tokenizer_lib.training.extension.request import NEW_TOKENS, ExtensionRequest
+from tokenizer_lib.web.components.corpus_picker import corpus_picker
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.live_splits import live_splits
+from tokenizer_lib.web.components.result import result_area
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.tasks.extending import Order, extend
+from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
+
+_INVITATION = (
+    "Keep your model's tokenizer, and add the words that it splits worst.",
+    "Choose the tokenizer, drop in your text or try a sample, and press Extend. Every old id stays as it is.",
+)
+_LAST = "extend-result"
+_REVEAL = "() => revealResult('extend-status', 'extend-outcome')"
+
+
+class _Shown(NamedTuple):
+    """The run that is on show."""
+
+    order: Order
+    choices: tuple[str, str]
+    token_texts: dict[int, str]
+
+
+def build(page: Page) -> None:
+    _ExtendTab(page)
+
+
+class _ExtendTab:
+    def __init__(self, page: Page) -> None:
+        with gr.Row(elem_classes="tw-columns"):
+            with gr.Column(scale=2, min_width=330):
+                self._draw_form(page)
+            with gr.Column(scale=3, min_width=330, elem_id="extend-outcome"):
+                self.verdict = result_area(html=block(lead(*_INVITATION)), elem_id="extend-verdict")
+                self.text = gr.Textbox(label="Try any text", max_lines=6, visible=False, elem_id="extend-text")
+                self.splits = result_area(elem_id="extend-splits")
+                self.details = result_area(elem_id="extend-details")
+        results = [self.verdict, self.text, self.splits, self.details]
+        self.job.runs(self._extend, self.form, results).then(None, js=_REVEAL)
+        self.job.runs(self._strike_or_restore, outputs=results, triggers=[self.details.select]).then(None, js=_REVEAL)
+        page.on([self.text.input], self._split, [self.text], [self.splits])
+        page.shared |= {"extend.base": self.form["base"], "extend.corpus": self.form["corpus"]}
+
+    def _draw_form(self, page: Page) -> None:
+        form: dict[str, Any] = {"corpus": corpus_picker(page, "extend")}
+        with gr.Column(elem_classes="tw-card"):
+            form["base"] = tokenizer_picker(page, "Tokenizer to extend", DEFAULT_RIVAL, elem_id="extend-base")
+            form["new_tokens"] = gr.Number(NEW_TOKENS, label="New tokens", precision=0, elem_id="extend-number")
+            tokenizer_upload(page, form["base"])
+            with gr.Accordion("Terms that must be one token", open=False):
+                form["terms"] = gr.Textbox(
+                    label="Terms, one a line",
+                    info="They come on top. To add only these, set New tokens to 0.",
+                    lines=4,
+                    max_lines=10,
+                    elem_id="extend-terms",
+                )
+            with gr.Accordion("Take them from another tokenizer", open=False):
+                form["borrow"] = gr.Checkbox(label="Take the new tokens from its entries", elem_id="extend-borrow")
+                form["lender"] = tokenizer_picker(page, "Other tokenizer", None, elem_id="extend-lender")
+                form["ranked"] = gr.Checkbox(True, label="Only those that shorten the corpus", elem_id="extend-ranked")
+                tokenizer_upload(page, form["lender"])
+            with gr.Accordion("More options", open=False):
+                form["merges_only"] = gr.Checkbox(
+                    label="Merges only",
+                    info="For BPE. It saves a little less, but fits formats that lack whole-word entries.",
+                    elem_id="extend-merges-only",
+                )
+                form["holdout"] = gr.Slider(0, 0.5, DEFAULT_HOLDOUT, step=0.01, label="Share held out for scoring")
+            self.job = JobButton(page, "extend", "Extend")
+        form["lender"].change(None, form["lender"], form["borrow"], js="(name) => Boolean(name)")
+        self.form = form
+
+    async def _extend(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        terms = visit.check_typed(form["terms"], "tokenizer-workbench extend BASE --terms FILE --out DIR")
+        base = await visit.tokenizer(form["base"])
+        lender = await visit.tokenizer(form["lender"]) if form["borrow"] else None
+        corpus = visit.corpus(form["corpus"]) if form["ranked"] or not lender else None
+        shown: _Shown | None = visit.workspace.recall(_LAST)
+        same_task = shown and (shown.order.base, shown.order.corpus) == (base, corpus)
+        request = ExtensionRequest(
+            new_tokens=form["new_tokens"],
+            terms=terms.splitlines(),
+            without=shown.order.request.without if shown and same_task else (),
+            merges_only=bool(form["merges_only"]),
+        )
+        return await self._carry_out(visit, Order(base, corpus, lender, request, form["holdout"] or 0.0), form["base"])
+
+    async def _strike_or_restore(self, visit: Visit) -> Updates:
+        shown: _Shown | None = visit.workspace.recall(_LAST)
+        if shown is None:
+            raise WorkbenchError("That run is not here any more. Press Extend to make it again.")
+        numbers = str(visit.event.get("value")).split(",")
+        struck: Sequence[str] = shown.order.request.without
+        if visit.event.get("action") == "restore":
+            struck = [token for place, token in enumerate(struck) if str(place) not in numbers]
+        elif ticked := [text for token_id, text in shown.token_texts.items() if str(token_id) in numbers]:
+            struck = [*struck, *ticked]
+        else:
+            raise WorkbenchError("No token is ticked. Tick those to strike out, in the table's first column.")
+        order = replace(shown.order, request=replace(shown.order.request, without=struck))
+        return await self._carry_out(visit, order, shown.choices[0])
+
+    async def _carry_out(self, visit: Visit, order: Order, base_choice: str) -> Updates:
+        visit.local_command = order.command
+        visit.check_vocab_size(order.request.new_tokens)
+        extended = await visit.run(extend, order, visit.scratch())
+        sources = order.sources
+        choices = (base_choice, visit.shelf.add(extended.folder, sources.out).name)
+        visit.workspace.remember(_LAST, _Shown(order, choices, extended.token_texts))
+        buttons = [
+            visit.download(extended.archive, f"{sources.out}.zip", "Download", primary=True),
+            visit.download(extended.table, "new-tokens.csv", "New tokens as CSV"),
+        ]
+        if sources.terms_file:
+            terms = "".join(f"{term}\n" for term in order.request.terms).encode()
+            buttons.append(visit.download(terms, sources.terms_file, f"{sources.terms_file} for the command"))
+        label = "Held-out text, or type your own" if extended.held_out else "Try any text"
+        return {
+            self.verdict: block(extended.verdict, button_row(*buttons)),
+            self.text: gr.update(value=extended.example, label=label, visible=True),
+            self.splits: await live_splits(visit, choices, extended.example),
+            self.details: block(extended.details),
+        }
+
+    async def _split(self, visit: Visit, text: str) -> Updates:
+        shown: _Shown | None = visit.workspace.recall(_LAST)
+        return {self.splits: await live_splits(visit, shown.choices, text)} if shown else {}
