@@ -1,11 +1,13 @@
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from tokenizer_lib.cli.corpus_options import CorpusOptions
 from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, print_json, progress_bar, say, show
+from tokenizer_lib.cli.push import agrees_to_replace
 from tokenizer_lib.cli.recipe_options import RecipeOptions
 from tokenizer_lib.errors import WorkbenchError
 
@@ -50,6 +52,12 @@ class Output:
     as_json: JsonFlag = False
 
 
+class _Saved(NamedTuple):
+    tokenizer: "Tokenizer"
+    folder: Path
+    run: "Run | None"
+
+
 def command(
     recipe_options: RecipeOptions,
     corpus_options: CorpusOptions,
@@ -72,19 +80,23 @@ def command(
         raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
     if output.languages and (output.push or scale.counts):
         raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
-    if output.push:
-        check_push(output.push, overwrite=output.overwrite)
+    replacing = False
+    if repo := output.push:
+        check = partial(check_push, repo, private=not output.public, overwrite=output.overwrite)
+        replacing = agrees_to_replace(check) or output.overwrite
     if scale.counts:
         if corpus_options.names_a_corpus(files) or scoring.against:
             raise WorkbenchError("Counts hold no text to score on. Give --counts alone, and run `compare` afterwards.")
-        _train_from_counts(plan, scale, output)
+        _finish(_train_from_counts(plan, scale, output), output, replacing=replacing)
     elif output.languages:
         _train_languages(plan, files, corpus_options, scoring, output)
     else:
-        _train_one(plan, files, corpus_options, scoring, output)
+        _finish(_train_one(plan, files, corpus_options, scoring, output), output, replacing=replacing)
 
 
-def _train_one(plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output) -> None:
+def _train_one(
+    plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
+) -> _Saved:
     from tokenizer_lib.workflows.training import default_name, train_and_score
 
     corpus = reading.read(files)
@@ -96,10 +108,10 @@ def _train_one(plan: "Plan", files: list[str] | None, reading: CorpusOptions, sc
     if not output.as_json:
         _show_run(run)
         say(f"\nTo repeat this: {run.command}")
-    _finish(run.tokenizer, folder, output, run)
+    return _Saved(run.tokenizer, folder, run)
 
 
-def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> None:
+def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> _Saved:
     from tokenizer_lib.training.counts import WordCounts, add_counts
     from tokenizer_lib.training.train import train
     from tokenizer_lib.workflows.training import default_name
@@ -111,7 +123,7 @@ def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> None:
     tokenizer.save(folder, overwrite=output.overwrite)
     for note in () if output.as_json else tokenizer.provenance.notes:
         say(note)
-    _finish(tokenizer.replace(name=folder.resolve().name), folder, output, None)
+    return _Saved(tokenizer.replace(name=folder.resolve().name), folder, None)
 
 
 def _train_languages(
@@ -166,24 +178,25 @@ def _show_run(run: "Run") -> None:
         say(f"\n{run.curve.reason}")
 
 
-def _finish(tokenizer: "Tokenizer", folder: Path, output: Output, run: "Run | None") -> None:
+def _finish(saved: _Saved, output: Output, *, replacing: bool) -> None:
     """The folder is saved before the push, so a failed push loses nothing."""
     from tokenizer_lib.export import push
 
+    tokenizer, folder, run = saved
     result: dict[str, Any] = run.to_dict() if run else {"name": tokenizer.name, "notes": tokenizer.provenance.notes}
     result |= {"vocab_size": tokenizer.vocab_size, "saved": folder}
     if not output.as_json:
         say(f"Saved {tokenizer.vocab_size:,} entries in {folder}", style="green")
     if output.push:
-        scores, texts = (run.scores, run.texts) if run else (None, ())
-        private, overwrite = not output.public, output.overwrite
+        scores, texts = (run.scores, run.texts) if run else (None, None)
         try:
-            result["pushed"] = push(
-                tokenizer, output.push, private=private, overwrite=overwrite, scores=scores, texts=texts
-            ).url
+            pushed = push(
+                tokenizer, output.push, private=not output.public, overwrite=replacing, scores=scores, texts=texts
+            )
         except WorkbenchError as error:
-            raise type(error)(f"{error} The tokenizer is saved in {folder}; `push` sends it from there.") from error
+            raise WorkbenchError(f"{error} The tokenizer is saved in {folder}; `push` sends it from there.") from error
+        result["pushed"] = pushed.url
         if not output.as_json:
-            say(f"Pushed to {result['pushed']}", style="green")
+            say(f"Pushed to {pushed.url}", style="green")
     if output.as_json:
         print_json(result)

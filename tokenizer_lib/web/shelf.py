@@ -6,16 +6,15 @@ from itertools import count
 from pathlib import Path
 
 from tokenizer_lib.errors import OutputError
+from tokenizer_lib.export.shipped import SHIPPED_NAMES
 from tokenizer_lib.settings import PREFIX, Settings
 from tokenizer_lib.web.tasks.refs import TokenizerRef
 from tokenizer_lib.web.workspace import Workspace, oldest_first
 from tokenizer_lib.workflows.command import folder_name
 
-SHIPPED_PREFIX = "sample-"
-
 
 def shipped_tokenizers(settings: Settings) -> dict[str, Path]:
-    return {folder.name: folder for folder in sorted(settings.shipped_folder.glob(SHIPPED_PREFIX + "*"))}
+    return {name: folder for name in SHIPPED_NAMES if (folder := settings.shipped_folder / name).is_dir()}
 
 
 class Shelf:

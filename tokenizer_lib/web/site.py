@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import tempfile
 import threading
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from tokenizer_lib.settings import Settings
 from tokenizer_lib.web.fetcher import Fetcher
 from tokenizer_lib.web.workspace import Workspaces, folder_bytes, idle_seconds, oldest_first, private_folder
 
-_JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs"]
+_JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs", "tokenizer_lib.web.tasks.packing:warm_up"]
 _LIVE_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_typing"]
 _SWEEP_SECONDS = 60
 
@@ -22,11 +21,10 @@ class Site:
         self.settings = settings
         root = private_folder(settings.work_folder)
         self.workspaces = Workspaces(root / "visitors", settings.limits)
-        self._scratch = Path(tempfile.mkdtemp(prefix="workers-", dir=root))
         # Only strangers' typing is worth slowing a job for.
         niceness = 10 if settings.hosted else 0
-        self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=self._scratch, niceness=niceness)
-        self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=self._scratch)
+        self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=root, niceness=niceness)
+        self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=root)
         self.fetcher = Fetcher()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
@@ -36,7 +34,6 @@ class Site:
         self.fetcher.close()
         self.jobs.close()
         self.live.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _keep_sweeping(self) -> None:
         limits = self.settings.limits

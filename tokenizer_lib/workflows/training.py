@@ -1,5 +1,6 @@
 """The main job: hold some text out, train on the rest, score the result beside its rivals, and say how it went."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -25,6 +26,7 @@ from tokenizer_lib.workflows.verdict import Scored, Verdict, verdict_against, ve
 DEFAULT_HOLDOUT = 0.05
 
 _EXAMPLE_CHARACTERS = 220
+_SAVED_SCORES = ("tokens", "bytes_per_token", "round_trip_share", "lost_share", "fidelity", "changes")
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,9 @@ def score_size(
     notes += [*mine.provenance.notes, *comparison.notes]
     if mine.sentencepiece_model is not None and not (read_back := check_saved(mine, texts)).agrees:
         notes.append(read_back.summary)
+    if scored.held_out:
+        own = json.loads(scores.loc[mine.name, list(_SAVED_SCORES)].to_json())
+        mine = mine.replace(provenance=replace(mine.provenance, scores=own))
     example = _example(texts)
     drawn = scored.held_out and (ladder.instant or slow_curve)
     return Run(

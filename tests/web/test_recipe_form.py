@@ -1,0 +1,22 @@
+import pytest
+
+import tokenizer_lib as tl
+from tokenizer_lib.recipe import KINDS
+from tokenizer_lib.recipe.presets import PRESETS
+from tokenizer_lib.web.components.recipe_form import form_of, recipe_from
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_comes_back_from_the_form_unchanged(preset):
+    assert recipe_from(form_of(PRESETS[preset])) == PRESETS[preset]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_untouched_options_follow_the_kind(kind):
+    assert recipe_from(form_of(tl.Recipe()) | {"kind": kind}) == tl.Recipe(kind=kind)
+
+
+@pytest.mark.parametrize("typed", [{"replacements": "a->b"}, {"roles": "pad"}, {"vocab_size": None}])
+def test_a_mistyped_option_is_refused(typed):
+    with pytest.raises(tl.RecipeError):
+        recipe_from(form_of(tl.Recipe()) | typed)

@@ -1,0 +1,53 @@
+"""The limits hold for a client that skips the page's own script."""
+
+import httpx2
+import pytest
+
+VISITOR = {"X-Workbench-Visitor": "a" * 32}
+
+
+@pytest.fixture
+def client(server):
+    with httpx2.Client(base_url=server.url, headers=VISITOR, trust_env=False) as client:
+        yield client
+
+
+def announce(client, **changes):
+    return client.post("upload", json={"files": 1, "bytes": 10, "first": "a.txt", "command": "train", **changes}).json()
+
+
+def test_more_than_was_announced_is_refused_and_deleted(client, server):
+    for contents in ([b"x" * 11], [b"x", b"y"]):
+        batch = announce(client)["id"]
+        answers = [client.put(f"upload/{batch}?name=a.txt", content=content).json() for content in contents]
+        assert "More arrived than was announced" in answers[-1]["error"]
+        assert not list(server.work_folder.rglob(batch))
+
+
+def test_a_file_name_cannot_leave_its_folder(client, server):
+    batch = announce(client, files=2)["id"]
+    for _ in range(2):
+        assert client.put(f"upload/{batch}", params={"name": "../../state/upload"}, content=b"x").json() == {}
+    (folder,) = server.work_folder.rglob(batch)
+    assert sorted(file.name for file in folder.iterdir()) == ["2-upload", "upload"]
+
+
+def test_an_upload_belongs_to_the_visitor_who_began_it(client):
+    batch = announce(client)["id"]
+    assert "error" in client.put(f"upload/{batch}", content=b"x", headers={"X-Workbench-Visitor": "b" * 32}).json()
+
+
+@pytest.mark.parametrize("changes", [{"bytes": 200_000_001}, {"files": 2001}, {"bytes": -1}, {"files": "many"}])
+def test_an_upload_past_the_limits_never_begins(client, changes):
+    assert set(announce(client, **changes)) == {"error"}
+
+
+def test_no_other_route_stores_or_serves_files(client, server):
+    batch = announce(client)["id"]
+    client.put(f"upload/{batch}?name=private.txt", content=b"x")
+    (file,) = server.work_folder.rglob("private.txt")
+
+    assert client.get(f"gradio_api/file={file}").status_code == 403
+    assert client.get(f"download/{file.parents[2].name}/{batch}/private.txt").status_code == 404
+    assert client.post("gradio_api/upload", files={"files": b"x"}).status_code == 404
+    assert client.post("gradio_api/run/predict", json={"data": ["x" * 4_000_001]}).status_code == 413

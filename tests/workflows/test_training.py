@@ -1,0 +1,62 @@
+import pytest
+
+import tokenizer_lib as tl
+from tests.support.small import prose, small
+from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.workflows.training import learn_plan, score_size
+
+
+class CountingPasses(list):
+    passes = 0
+
+    def __iter__(self):
+        self.passes += 1
+        return super().__iter__()
+
+
+def plan(**recipe):
+    return tl.Plan(tl.Recipe(**{"vocab_size": 500, **recipe}), holdout=0.2)
+
+
+def test_scores_come_from_text_that_the_tokenizer_did_not_learn_from():
+    run = tl.train_and_score(prose(), plan(), against={"rival": small("wordpiece")})
+
+    on_the_rest = tl.train([text for text in prose() if text not in run.texts], vocab_size=500)
+    assert run.tokenizer.get_vocab() == on_the_rest.get_vocab()
+    assert run.scores.loc[run.tokenizer.name, "tokens"] == sum(map(len, on_the_rest.encode_batch(run.texts)))
+    assert run.tokenizer.provenance.holdout["documents"] == len(run.texts) > 20
+    assert any(text.startswith(run.example) for text in run.texts)
+
+
+def test_a_corpus_too_small_to_hold_any_out_is_scored_on_itself_and_says_so():
+    run = tl.train_and_score(["the cat sat on the mat"] * 3, plan())
+    assert "3 documents of its own training text" in run.verdict.sentence
+    assert "too small" in run.notes[0]
+    assert (run.holdout, run.curve, run.tokenizer.provenance.scores) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (plan(), plan(vocab_size=900)),
+        (plan(), plan(vocab_size=9000)),
+        (plan(kind="unigram"), plan(kind="unigram", vocab_size=400)),
+        (plan(kind="char-bpe"), plan(kind="unigram")),
+    ],
+)
+def test_another_size_or_kind_reads_nothing_again_and_gives_the_files_of_a_fresh_run(first, second):
+    documents = CountingPasses(prose())
+    earlier = learn_plan(corpus := as_corpus(documents), first)
+    passes = documents.passes
+
+    again = score_size(learn_plan(corpus, second, earlier=earlier))
+    assert documents.passes == passes
+    assert folder_files(again.tokenizer) == folder_files(tl.train_and_score(prose(), second).tokenizer)
+
+
+@pytest.mark.parametrize("other", [plan(lowercase=True), tl.Plan(tl.Recipe(vocab_size=500), holdout=0.1)])
+def test_counts_are_not_reused_for_other_words(other):
+    corpus = as_corpus(prose())
+    again = score_size(learn_plan(corpus, other, earlier=learn_plan(corpus, plan())))
+    assert folder_files(again.tokenizer) == folder_files(tl.train_and_score(prose(), other).tokenizer)
