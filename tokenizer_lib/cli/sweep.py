@@ -48,7 +48,8 @@ def command(
 
     if csv is not None:
         check_file_target(csv, overwrite=overwrite)
-    options = recipe.given() | {"kinds": kinds and kinds.replace(",", " ").split(), "sizes": _sizes(sizes)}
+    options = recipe.given()
+    options.update(kinds=kinds and kinds.replace(",", " ").split(), sizes=_sizes(sizes))
     documents, rivals = corpus.read(files), load_all(against) if against else None
     with progress_bar() as progress:
         result = sweep(documents, rivals=rivals, holdout=holdout, width=width, progress=progress, **options)

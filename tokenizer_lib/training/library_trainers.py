@@ -79,7 +79,7 @@ def _training_cuts(pipeline: LibraryTokenizer, recipe: Recipe, unwanted: list[st
     openings = [f"{_escaped(token[0])}(?={_escaped(token[1:])})" for token in recipe.special_tokens]
     if recipe.byte_fallback:
         openings.append("<(?=0x[0-9A-F]{2}>)")
-    if openings:
+    if openings and recipe.kind != "wordpiece":  # there a cut would start a word; such entries are dropped later
         cuts.append(pre_tokenizers.Split(Regex("|".join(openings)), "merged_with_previous"))
     return pre_tokenizers.Sequence(cuts)
 
@@ -114,7 +114,7 @@ def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[s
         kept = needed.union(longer)
         return assembly.unigram_model(recipe, [(piece, score) for piece, score in learnt["vocab"] if piece in kept])
     marks = word_marks(recipe)
-    pieces = sorted(learnt["vocab"], key=learnt["vocab"].get)
+    pieces = sorted(learnt["vocab"].keys() - recipe.special_tokens, key=learnt["vocab"].get)
     if recipe.kind != "wordpiece":
         # It makes only the marked characters that it saw, and any other would vanish from a text.
         prefix, suffix = marks.get("continuing_subword_prefix", ""), marks.get("end_of_word_suffix", "")

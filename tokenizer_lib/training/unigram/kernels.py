@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.training.compiled import kernel, step
+from tokenizer_lib.training.compiled import kernel, prefetch, step
 
 WALL = NONE = -1
 LONGEST_WORD = 512
@@ -21,6 +21,7 @@ Ints = NDArray[np.int32]
 Floats = NDArray[np.float64]
 
 _TINY, _HUGE = 1e-100, 1e200
+_AHEAD = 4
 _NEGLIGIBLE = 1e-9  # of a word's count
 
 
@@ -175,6 +176,7 @@ def _sum_backwards(longest: Ints, end: int, pieces: Pieces, chances: Floats, edg
     reach = len(edges.pieces) // LONGEST_WORD  # the length of the longest piece
     while longest[end - left] != NONE:
         piece, total = longest[end - left], 0.0
+        _prefetch_piece(longest[max(end - left - _AHEAD, 0)], pieces, chances)
         edges.firsts[left] = used
         while piece != NONE:
             share = chances[piece] * onward[left - pieces.lengths[piece]]
@@ -190,6 +192,14 @@ def _sum_backwards(longest: Ints, end: int, pieces: Pieces, chances: Floats, edg
         left += 1
     edges.firsts[left] = used
     return left - 1
+
+
+@step
+def _prefetch_piece(piece: int, pieces: Pieces, values: Floats) -> None:
+    """While there are many pieces, waiting for memory takes longer than all else."""
+    prefetch(pieces.shorter, piece)
+    prefetch(pieces.lengths, piece)
+    prefetch(values, piece)
 
 
 @step
@@ -212,6 +222,9 @@ def score_next_best(longest: Ints, pieces: Pieces, scores: Floats, first: int, b
         length = pieces.lengths[whole]
         if length == 1:
             continue
+        prefetch(longest, pieces.starts[min(whole + _AHEAD, len(scores) - 1)])
+        for place in range(pieces.starts[whole], pieces.starts[whole] + length):
+            _prefetch_piece(longest[place], pieces, scores)
         best[0] = 0.0
         for left in range(1, length + 1):
             piece, top = longest[pieces.starts[whole] + length - left], -np.inf
