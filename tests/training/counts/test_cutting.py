@@ -150,4 +150,4 @@ def test_a_word_that_spells_a_special_token_is_counted_as_text():
 @pytest.mark.parametrize("block", [b"no end", b"cut short \xe8\xff", b"\xf0"])
 def test_a_broken_block_is_refused_before_a_kernel_reads_past_it(block):
     with pytest.raises(ValueError, match="0xFF"):
-        cutter_for(word_cutting(Recipe())).words(block)
+        list(cutter_for(word_cutting(Recipe())).words(block))

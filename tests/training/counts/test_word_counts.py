@@ -35,6 +35,11 @@ def test_words_are_counted_exactly_and_sorted_by_their_bytes(many_words):
     assert counts == WordCounts.from_items(Counter(many_words), word_cutting(BY_SPACES))
 
 
+def test_one_huge_document_is_counted_like_its_words(many_words):
+    recipe = BY_SPACES.changed(split_digits=True)
+    assert count_words([" ".join(many_words)], recipe) == count_words(many_words, recipe)
+
+
 def test_any_number_of_cores_saves_the_same_file(many_words, monkeypatch, tmp_path):
     for cores in (1, 5):
         monkeypatch.setenv("TOKENIZER_WORKBENCH_CORES", str(cores))

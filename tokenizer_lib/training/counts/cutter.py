@@ -51,7 +51,7 @@ class Cutter:
         last = stages[-1] if stages else None
         self._rewrites, self._find = (stages[:-1], last.spans) if isinstance(last, Scanner) else (stages, _whole_texts)
 
-    def words(self, block: bytes) -> Spans:
+    def words(self, block: bytes) -> Iterator[Spans]:
         for rewrite in self._rewrites:
             block = rewrite(block)
         return self._find(block)
@@ -62,10 +62,10 @@ def cutter_for(cutting: str) -> Cutter:
     return Cutter(cutting)
 
 
-def _whole_texts(block: bytes) -> Spans:
+def _whole_texts(block: bytes) -> Iterator[Spans]:
     starts, ends = bounds(block)
     filled = starts < ends
-    return Spans(np.frombuffer(block, np.uint8), starts[filled], ends[filled])
+    yield Spans(np.frombuffer(block, np.uint8), starts[filled], ends[filled])
 
 
 def _twin(cut: Stage, *, last: bool) -> list[Rewrite] | None:

@@ -5,12 +5,12 @@ themselves; ``kinds[code_point]`` tells them what each character is.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.training.compiled import kernel, step
+from tokenizer_lib.training.compiled import eight_bytes, kernel, step
 from tokenizer_lib.training.counts.tally import Bytes, Numbers, Spans
 
 END_BYTE = 0xFF
@@ -21,6 +21,8 @@ OTHER, LETTER, NUMBER, SPACE, DROPPED, ALONE, OPENER, _END = range(8)
 # Rules. SPACED is GPT-2's without the contractions, and QWEN is GPT-4's with single digits.
 BY_KIND, SPACED, GPT2, GPT4, QWEN = range(5)
 
+_WORDS_AT_ONCE = 1 << 15
+_HIGH_BITS = np.uint64(0x8080808080808080)
 _PAGE = 256
 _SURROGATE_PAGES = slice(0xD800 // _PAGE, 0xE000 // _PAGE)
 _BLANK, _APOSTROPHE, _RETURN, _NEWLINE = b" '\r\n"
@@ -43,19 +45,26 @@ class Scanner:
         self._known[_SURROGATE_PAGES] = True
         self._lock = threading.Lock()
 
-    def spans(self, block: bytes) -> Spans:
+    def spans(self, block: bytes) -> Iterator[Spans]:
+        """The words, as many at a time as stay in the processor's cache."""
         text = np.frombuffer(block, np.uint8)
         self._learn_kinds(text)
-        # Room for the worst case costs nothing, as memory is only taken where it is written.
-        starts, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
-        found = _find_words(text, self._kinds, self._rule, starts, ends)
-        return Spans(text, starts[:found], ends[:found])
+        start = 0
+        while True:
+            starts, ends = np.empty((2, min(len(text), _WORDS_AT_ONCE)), np.int64)
+            found = _find_words(text, start, self._kinds, self._rule, starts, ends)
+            if not found:
+                return
+            start = int(ends[found - 1])
+            yield Spans(text, starts[:found], ends[:found])
 
     def __call__(self, block: bytes) -> bytes:
         """The block with each word as a text of its own, for the next stage."""
-        spans = self.spans(block)
-        words = np.empty(len(block) + len(spans.starts), np.uint8)
-        return words[: _join(spans, words)].tobytes()
+        pieces = []
+        for spans in self.spans(block):
+            words = np.empty(spans.ends[-1] - spans.starts[0] + len(spans.starts), np.uint8)
+            pieces.append(words[: _join(spans, words)].data)
+        return b"".join(pieces)
 
     def _learn_kinds(self, text: Bytes) -> None:
         used = np.zeros_like(self._known)
@@ -74,7 +83,9 @@ def _mark_pages(text: Bytes, used: Any) -> bool:
     used[0] = True
     place = 0
     while place < len(text) - 1:
-        if text[place] < 0x80 or text[place] == END_BYTE:
+        if place + 8 < len(text) and not eight_bytes(text, place) & _HIGH_BITS:
+            place += 8
+        elif text[place] < 0x80 or text[place] == END_BYTE:
             place += 1
         elif place + _width(text[place]) < len(text):
             used[_code_point(text, place) // _PAGE] = True
@@ -85,9 +96,9 @@ def _mark_pages(text: Bytes, used: Any) -> bool:
 
 
 @kernel
-def _find_words(text: Bytes, kinds: Bytes, rule: int, starts: Numbers, ends: Numbers) -> int:
-    found = start = 0
-    while start < len(text):
+def _find_words(text: Bytes, start: int, kinds: Bytes, rule: int, starts: Numbers, ends: Numbers) -> int:
+    found = 0
+    while start < len(text) and found < len(starts):
         kind, second = _read(text, kinds, start)
         if kind == _END or kind == DROPPED:  # noqa: SIM109
             start = second

@@ -1,7 +1,7 @@
 """A compiled hash table that adds up words.
 
 The distinct words lie end to end in ``text``; word ``i`` runs from ``offsets[i]`` to ``offsets[i + 1]``. A slot of
-the table holds a word's key, count and number. Most words have under eight bytes and are their own key, so counting
+the table holds a word's key, count and number. Most words have under 16 bytes and are their own key, so counting
 one touches its slot and nothing else. A longer word's key is a hash, and its bytes are compared.
 """
 
@@ -15,15 +15,17 @@ from tokenizer_lib.training.compiled import eight_bytes, kernel, prefetch, step
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 
-_SLOT = np.dtype([("key", np.uint64), ("count", np.int64), ("word", np.int64)])
+_SLOT = np.dtype([("head", np.uint64), ("tail", np.uint64), ("count", np.int64), ("word", np.int64)])
 _FREE = np.uint64(0)
 _HASHED = np.uint64(1 << 63)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([256**number - 1 for number in range(9)], np.uint64)  # masks
 _BATCH = 64
+_FEW = 4
 
 
 class Spans(NamedTuple):
-    """Words as places in a text."""
+    """Words as places in a text, from left to right."""
 
     text: Bytes
     starts: Numbers
@@ -55,8 +57,8 @@ class Tally:
         """Count each span once, or as often as ``counts`` says."""
         spans = Spans(read_only(spans.text), read_only(spans.starts), read_only(spans.ends))
         counts = read_only(np.empty(0, np.int64) if counts is None else counts)
-        keys = np.empty(_BATCH, np.uint64)
-        self._reserve_text(len(spans.text))
+        keys = np.empty(_BATCH, _SLOT)
+        self._reserve_text(int(spans.ends[-1] - spans.starts[0]) if len(spans.starts) else 0)
         done = 0
         while True:
             done, self._size = _add_spans(self._table, self._size, spans, counts, done, keys)
@@ -71,7 +73,7 @@ class Tally:
         """In no fixed order."""
         slots, text, offsets = self._table
         counts = np.empty(self._size, np.int64)
-        taken = slots["key"] != _FREE
+        taken = slots["tail"] != _FREE
         counts[slots["word"][taken]] = slots["count"][taken]
         return Words(text[: offsets[self._size]], offsets[: self._size + 1], counts)
 
@@ -106,13 +108,14 @@ def _add_spans(table: _Table, size: int, spans: Spans, counts: Numbers, done: in
         batch = min(_BATCH, len(starts) - done)
         # The slots of a batch are asked for together, so that the waits for memory overlap.
         for place in range(batch):
-            keys[place] = _key(text, starts[done + place], ends[done + place])
-            prefetch(table.slots, _home(keys[place], table.slots))
+            key = keys[place]
+            key.head, key.tail = _key(text, starts[done + place], ends[done + place])
+            prefetch(table.slots, _home(key, table.slots))
         for place in range(batch):
-            start, end = starts[done], ends[done]
-            slot = table.slots[_find(table, keys[place], text, start, end)]
-            if slot.key == _FREE:
-                slot.key, slot.word = keys[place], size
+            key, start, end = keys[place], starts[done], ends[done]
+            slot = table.slots[_find(table, key, text, start, end)]
+            if slot.tail == _FREE:
+                slot.head, slot.tail, slot.word = key.head, key.tail, size
                 _append(table, size, text, start, end)
                 size += 1
             slot.count += counts[done] if len(counts) else 1
@@ -122,35 +125,40 @@ def _add_spans(table: _Table, size: int, spans: Spans, counts: Numbers, done: in
 
 @kernel
 def _move_slots(old: Any, new: Any) -> None:
-    for source in range(len(old)):
-        if old[source].key != _FREE:
-            target = _home(old[source].key, new)
-            while new[target].key != _FREE:
-                target = (target + 1) & (len(new) - 1)
-            new[target] = old[source]
+    """Frequent words go first, which puts them where a search looks first."""
+    for frequent in (True, False):
+        for source in range(len(old)):
+            if old[source].tail != _FREE and (old[source].count > _FEW) == frequent:
+                target = _home(old[source], new)
+                while new[target].tail != _FREE:
+                    target = (target + 1) & (len(new) - 1)
+                new[target] = old[source]
 
 
 @step
-def _key(text: Bytes, start: int, end: int) -> Any:
-    """A short word's bytes with a 1 bit above them, or a long word's hash with the top bit set."""
-    if end - start >= 8:
-        key = eight_bytes(text, end - 8) + np.uint64(end - start)
+def _key(text: Bytes, start: int, end: int) -> tuple[Any, Any]:
+    """Sixteen bytes: a short word with its length in the last one, or a long word's hash."""
+    length = end - start
+    if length > 15:
+        head = eight_bytes(text, end - 8) + np.uint64(length)
         for place in range(start, end - 8, 8):
-            key *= _SCRAMBLE
-            key = (key ^ (key >> np.uint64(32))) + eight_bytes(text, place)
-        key *= _SCRAMBLE
-        return (key ^ (key >> np.uint64(32))) | _HASHED
-    above = np.uint64(1 << 8 * (end - start))
-    if start + 8 <= len(text):
-        return above | (eight_bytes(text, start) & (above - np.uint64(1)))
-    for place in range(start, end):
-        above |= np.uint64(text[place]) << np.uint64(8 * (place - start))
-    return above
+            head *= _SCRAMBLE
+            head = (head ^ (head >> np.uint64(32))) + eight_bytes(text, place)
+        return head, _HASHED
+    if start + 16 <= len(text):
+        head = eight_bytes(text, start) & _FIRST_BYTES[np.uint64(min(length, 8))]
+        tail = eight_bytes(text, start + 8) & _FIRST_BYTES[np.uint64(max(length - 8, 0))]
+    else:
+        head = tail = np.uint64(0)
+        for place in range(end - 1, start - 1, -1):
+            head, tail = head << np.uint64(8) | np.uint64(text[place]), tail << np.uint64(8) | head >> np.uint64(56)
+    return head, tail | np.uint64(length << 56)
 
 
 @step
 def _home(key: Any, slots: Any) -> Any:
-    mixed = (key ^ (key >> np.uint64(29))) * _SCRAMBLE
+    mixed = key.head * _SCRAMBLE + key.tail
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * _SCRAMBLE
     return np.int64(mixed >> np.uint64(30)) & (len(slots) - 1)
 
 
@@ -159,10 +167,11 @@ def _find(table: _Table, key: Any, text: Bytes, start: int, end: int) -> Any:
     """The word's slot, or the free one where it belongs."""
     place = _home(key, table.slots)
     while True:
-        slot = table.slots[place]
-        if slot.key == key and (key < _HASHED or _is_long_word(table, slot.word, text, start, end)):
+        slot = table.slots[np.uint64(place)]
+        same_key = slot.head == key.head and slot.tail == key.tail
+        if same_key and (key.tail != _HASHED or _is_long_word(table, slot.word, text, start, end)):
             return place
-        if slot.key == _FREE:
+        if slot.tail == _FREE:
             return place
         place = (place + 1) & (len(table.slots) - 1)
 

@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.training.counts.cutter import cutter_for
-from tokenizer_lib.training.counts.scanner import END_BYTE
 from tokenizer_lib.training.counts.tally import Tally, Words
 
 STAGE = "Counting words"
-
-_SLICE_BYTES = 1 << 18  # small enough that a slice and its spans stay in the processor's cache
 
 
 class Counted(NamedTuple):
@@ -38,11 +35,8 @@ def _count_blocks(blocks: Iterable[bytes], cutting: str, threads: int) -> Words:
     def count(block: bytes) -> None:
         tally = idle.get()
         try:
-            start = 0
-            while start < len(block):
-                end = block.find(END_BYTE, start + _SLICE_BYTES) + 1 or len(block)
-                tally.add(cutter.words(block[start:end]))
-                start = end
+            for spans in cutter.words(block):
+                tally.add(spans)
         finally:
             idle.put(tally)
 

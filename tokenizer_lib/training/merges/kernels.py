@@ -2,9 +2,10 @@
 
 The words lie end to end, and the learner looks at the *gaps* between their symbols:
 
-- ``gaps`` has a record before every symbol and one after the last. Its ``pair`` is the number of the pair of symbols
-  around it, or NO_PAIR at the edge of a word. A merge closes the gap. Both ends of a run of closed gaps hold minus
-  the run's length, so the next open gap on either side is one jump away. Its ``weight`` is an index into ``weights``.
+- ``gaps`` has an item before every symbol and one after the last: the number of the pair of symbols around it, or
+  NO_PAIR at the edge of a word. A merge closes the gap. Both ends of a run of closed gaps hold minus the run's length,
+  so the next open gap on either side is one jump away.
+- Equally frequent words lie together. ``bands`` holds where each such stretch of gaps ends, and its words' count.
 - ``pairs`` holds each pair's symbols and count, and where its list starts in ``places``.
 - ``places`` lists, for each pair, the gaps that held it when it was made, left to right. Some hold another by now.
 - ``queue`` is a heap of pairs by count, with ties to the smaller symbols. A count there may be too high; it is put
@@ -24,21 +25,21 @@ from tokenizer_lib.training.compiled import kernel, prefetch, step
 WALL = -1
 NO_PAIR = 0
 
-GAP = np.dtype([("pair", np.int32), ("weight", np.int32)])
+BAND = np.dtype([("end", np.int64), ("weight", np.int64)])
 PAIR = np.dtype([("count", np.int64), ("first", np.int64), ("size", np.int64), ("left", np.int32), ("right", np.int32)])
 QUEUED = np.dtype([("count", np.int64), ("symbols", np.int64), ("pair", np.int64)])
 USED = np.dtype([(name, np.int64) for name in ("pairs", "places", "queue", "symbols")])
 
-_AHEAD = 12  # how many places ahead a gap is fetched from memory
+_AHEAD = 16  # how many places ahead a gap is fetched from memory
 
 
 class State(NamedTuple):
-    gaps: NDArray[Any]
-    weights: NDArray[np.int64]
+    gaps: NDArray[np.int32]
+    bands: NDArray[Any]
     pairs: NDArray[Any]
     places: NDArray[np.int32]
     queue: NDArray[Any]
-    lengths: NDArray[np.int64]
+    lengths: NDArray[np.int32]
     made: NDArray[np.int32]
     """The newest pair with symbol ``s`` on its left is ``made[2 * s]``; with it on its right, ``made[2 * s + 1]``."""
     used: NDArray[Any]
@@ -47,16 +48,19 @@ class State(NamedTuple):
 
 
 @kernel
-def lay_out(state: State, symbols: Any, offsets: Any, word_weights: Any, table: NDArray[np.int32]) -> bool:
-    """Fill in the gaps and count the first pairs, or return False if they are too many.
+def lay_out(state: State, symbols: Any, offsets: Any, order: Any, table: NDArray[np.int32]) -> bool:
+    """Fill in the gaps of the words in this order and count the first pairs, or return False if they are too many.
 
     ``table`` is a hash table of pair numbers: empty, and with at least twice as many slots as ``pairs``.
     """
-    gaps, pairs, used = state.gaps, state.pairs, state.used[0]
+    pairs, used = state.pairs, state.used[0]
     used.pairs = NO_PAIR + 1
-    for word in range(len(word_weights)):
-        for gap in range(offsets[word] + 1, offsets[word + 1]):
-            left, right = symbols[gap - 1], symbols[gap]
+    word_start = band = 0
+    for word in order:
+        band = _band_of(state, word_start, band)
+        weight, start, end = state.bands[band].weight, offsets[word], offsets[word + 1]
+        for place in range(start + 1, end):
+            left, right = np.int64(symbols[place - 1]), np.int64(symbols[place])
             if left == WALL or right == WALL or _too_long(state, left, right):
                 continue
             slot = ((left * 0x9E3779B1 + right) * 0x2545F491 >> 20) & (len(table) - 1)
@@ -66,10 +70,10 @@ def lay_out(state: State, symbols: Any, offsets: Any, word_weights: Any, table: 
                 if used.pairs == len(pairs):
                     return False
                 table[slot] = _new_pair(state, left, right)
-            gaps[gap].weight = word_weights[word]
-            _put_pair(state, gap, table[slot])
+            _put_pair(state, word_start + place - start, table[slot], weight)
+        word_start += end - start
     _queue_new_pairs(state, NO_PAIR + 1)
-    for gap in range(len(gaps)):
+    for gap in range(len(state.gaps)):
         _list_place(state, gap)
     return True
 
@@ -102,13 +106,19 @@ def merge(state: State, number: int) -> int:
     state.lengths[symbol] = state.lengths[pair.left] + state.lengths[pair.right]
 
     # The pair's own list is no longer needed, so it is reused for the gap on the left of each join.
-    end, joins_end = pair.first + pair.size, pair.first
+    end, joins_end, band = pair.first + pair.size, pair.first, 0
+    for place in range(pair.first, min(pair.first + _AHEAD, end)):
+        prefetch(gaps, places[place])
     for place in range(pair.first, end):
         prefetch(gaps, places[min(place + _AHEAD, end - 1)])
-        if gaps[places[place]].pair == number:
-            before, after = _close(gaps, places[place])
-            _rename(state, before, symbol, first_new, True)
-            _rename(state, after, symbol, first_new, False)
+        _prefetch_neighbours(state, places[min(place + _AHEAD // 2, end - 1)])
+        gap = np.int64(places[place])
+        if gaps[gap] == number:
+            band = _band_of(state, gap, band)
+            before, after = _open_gap_before(gaps, gap), _open_gap_after(gaps, gap)
+            gaps[gap] = gaps[before + 1] = gaps[after - 1] = before + 1 - after
+            for side in range(2):
+                _rename(state, after if side else before, side, state.bands[band].weight, first_new)
             places[joins_end] = before
             joins_end += 1
 
@@ -116,40 +126,56 @@ def merge(state: State, number: int) -> int:
     after = -1
     for place in range(pair.first, joins_end):
         prefetch(gaps, places[min(place + _AHEAD, end - 1)])
-        if places[place] != after:
-            _list_place(state, places[place])
-        after = _open_gap_after(gaps, places[place])
+        before = np.int64(places[place])
+        if before != after:
+            _list_place(state, before)
+        after = _open_gap_after(gaps, before)
         _list_place(state, after)
     return int(symbol)
 
 
 @step
-def _close(gaps: Any, gap: Any) -> tuple[Any, Any]:
-    """Return the open gaps on either side."""
-    before, after = gap - 1 + min(gaps[gap - 1].pair, 0), _open_gap_after(gaps, gap)
-    gaps[gap].pair = gaps[before + 1].pair = gaps[after - 1].pair = before + 1 - after
-    return before, after
+def _open_gap_before(gaps: Any, gap: Any) -> Any:
+    return gap - 1 + min(gaps[gap - 1], 0)
 
 
 @step
 def _open_gap_after(gaps: Any, gap: Any) -> Any:
-    return gap + 1 - min(gaps[gap + 1].pair, 0)
+    return gap + 1 - min(gaps[gap + 1], 0)
 
 
 @step
-def _rename(state: State, gap: Any, symbol: Any, first_new: Any, on_right: bool) -> None:
-    """Move a gap from its pair to the one that has the new symbol on one side."""
-    if state.gaps[gap].pair == NO_PAIR:
+def _prefetch_neighbours(state: State, gap: Any) -> None:
+    if state.gaps[gap] > NO_PAIR:
+        prefetch(state.pairs, state.gaps[_open_gap_before(state.gaps, np.int64(gap))])
+        prefetch(state.pairs, state.gaps[_open_gap_after(state.gaps, np.int64(gap))])
+
+
+@step
+def _band_of(state: State, gap: Any, band: Any) -> Any:
+    """Search from ``band`` on. It is mostly that one still."""
+    last = band if gap < state.bands[band].end else len(state.bands) - 1
+    while band < last:
+        middle = (band + last) // 2
+        band, last = (band, middle) if gap < state.bands[middle].end else (middle + 1, last)
+    return band
+
+
+@step
+def _rename(state: State, gap: Any, side: Any, weight: Any, first_new: Any) -> None:
+    """Move the gap before a join (side 0) or after it (side 1) to the pair that holds the newest symbol."""
+    if state.gaps[gap] == NO_PAIR:
         return
-    old = state.pairs[state.gaps[gap].pair]
-    old.count -= state.weights[state.gaps[gap].weight]
-    left, right, entry = (old.left, symbol, 2 * old.left) if on_right else (symbol, old.right, 2 * old.right + 1)
+    old, symbol = state.pairs[state.gaps[gap]], state.used[0].symbols - 1
+    old.count -= weight
+    other = np.int64(old.right if side else old.left)
+    left, right = (symbol, other) if side else (other, symbol)
     if _too_long(state, left, right):
-        state.gaps[gap].pair = NO_PAIR
+        state.gaps[gap] = NO_PAIR
         return
-    if state.made[entry] < first_new:
-        state.made[entry] = _new_pair(state, left, right)
-    _put_pair(state, gap, state.made[entry])
+    if state.made[2 * other + side] < first_new:
+        state.made[2 * other + side] = _new_pair(state, left, right)
+    _put_pair(state, gap, state.made[2 * other + side], weight)
 
 
 @step
@@ -167,9 +193,9 @@ def _new_pair(state: State, left: Any, right: Any) -> Any:
 
 
 @step
-def _put_pair(state: State, gap: Any, number: Any) -> None:
-    state.gaps[gap].pair = number
-    state.pairs[number].count += state.weights[state.gaps[gap].weight]
+def _put_pair(state: State, gap: Any, number: Any, weight: Any) -> None:
+    state.gaps[gap] = number
+    state.pairs[number].count += weight
     state.pairs[number].size += 1
 
 
@@ -189,8 +215,8 @@ def _queue_new_pairs(state: State, first_new: Any) -> None:
 
 @step
 def _list_place(state: State, gap: Any) -> None:
-    if state.gaps[gap].pair != NO_PAIR:
-        pair = state.pairs[state.gaps[gap].pair]
+    if state.gaps[gap] != NO_PAIR:
+        pair = state.pairs[state.gaps[gap]]
         state.places[pair.first + pair.size] = gap
         pair.size += 1
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.training.counts.tally import read_only
 from tokenizer_lib.training.merges import kernels
-from tokenizer_lib.training.merges.kernels import GAP, NO_PAIR, PAIR, QUEUED, USED, WALL, State
+from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
 
 __all__ = ["WALL", "MergeLearner", "Pair"]
 
@@ -36,14 +36,13 @@ class MergeLearner:
         self, symbols: ArrayLike, offsets: ArrayLike, counts: ArrayLike, lengths: ArrayLike, *, max_length: int
     ) -> None:
         symbols, offsets = read_only(np.asarray(symbols, np.int32)), read_only(np.asarray(offsets, np.int64))
-        counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int64)
+        counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int32)
         _check_words(symbols, offsets, counts, len(lengths))
-        weights = np.unique(counts)
-        word_weights = np.searchsorted(weights, counts)
+        order = np.argsort(counts, kind="stable")
         self._offered, self._symbols = NO_PAIR, len(lengths)
         self._state = State(
-            gaps=np.zeros(len(symbols) + 1, GAP),
-            weights=weights,
+            gaps=np.zeros(len(symbols) + 1, np.int32),
+            bands=_bands(counts[order], np.diff(offsets)[order]),
             pairs=np.empty(1 << 14, PAIR),
             # A gap is listed at the start, and closing it lists two. Memory is only taken where it is written.
             places=np.empty(3 * len(symbols), np.int32),
@@ -53,7 +52,7 @@ class MergeLearner:
             used=np.array([(0, 0, 0, len(lengths))], USED),
             max_length=int(max_length),
         )
-        while not kernels.lay_out(self._state, symbols, offsets, word_weights, self._empty_table()):
+        while not kernels.lay_out(self._state, symbols, offsets, order, self._empty_table()):
             self._grow_pairs()
 
     def next_pair(self) -> Pair | None:
@@ -81,6 +80,13 @@ class MergeLearner:
         state = self._state
         factor = 4 + at_least // len(state.pairs)
         self._state = state._replace(pairs=_grown(state.pairs, factor), queue=_grown(state.queue, factor))
+
+
+def _bands(counts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[Any]:
+    last_words = np.flatnonzero(np.diff(counts, append=0))
+    bands = np.empty(len(last_words), BAND)
+    bands["end"], bands["weight"] = np.cumsum(sizes)[last_words], counts[last_words]
+    return bands
 
 
 def _grown(array: NDArray[Any], factor: int) -> NDArray[Any]:
