@@ -1,7 +1,6 @@
 import json
 import pickle
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -9,7 +8,7 @@ import tokenizer_lib as tl
 from tests.support.exports import made
 from tests.support.small import prose, small
 from tests.support.stand_in_hub import Reply, Repo
-from tokenizer_lib.export import check_push
+from tokenizer_lib.export import check_push, with_scores
 from tokenizer_lib.hub.upload import ReplaceError
 
 TEXTS = prose()[:10]
@@ -54,9 +53,10 @@ def test_the_card_reports_a_disagreement_without_its_example(hub):
 
 
 def test_scores_saved_at_training_reach_the_card_of_a_later_push(hub, tmp_path):
-    scored = made("bpe").replace(provenance=replace(made("bpe").provenance, scores={"bytes_per_token": 3.141}))
+    row = tl.compare({"it": made("bpe")}, TEXTS).loc["it"]
+    scored = with_scores(made("bpe"), row)
     tl.push(tl.load(scored.save(tmp_path / "scored")), "mine", token=hub.TOKEN)
-    assert "| scored | 3.14 |" in card_of(hub)
+    assert f"| scored | 600 | {row.tokens:,} | {row.bytes_per_token:.2f} | 100% | 0% | exact |" in card_of(hub)
 
 
 def test_replacing_needs_a_yes_and_takes_the_old_tokenizers_files_along(hub):

@@ -1,5 +1,6 @@
 """Take a tokenizer along: in another library's format, or to the Hub. Whatever leaves is first read back."""
 
+from tokenizer_lib.export.card import with_scores
 from tokenizer_lib.export.exporting import Export, FormatChoice, check_saved, export_tokenizer, format_choices
 from tokenizer_lib.export.formats import FORMATS
 from tokenizer_lib.export.pushing import Pushed, check_push, push
@@ -16,4 +17,5 @@ __all__ = [
     "export_tokenizer",
     "format_choices",
     "push",
+    "with_scores",
 ]

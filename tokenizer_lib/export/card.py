@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from tokenizer_lib.export.read_back import ReadBack
@@ -14,7 +15,7 @@ from tokenizer_lib.wording import byte_size, counted, percent
 Scores = Mapping[str, Mapping[str, Any]]
 """The rows of a comparison by name."""
 
-_COLUMNS = {
+_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "vocab_size": ("Entries", "{:,.0f}".format),
     "tokens": ("Tokens", "{:,.0f}".format),
     "bytes_per_token": ("Bytes per token", "{:.2f}".format),
@@ -48,6 +49,12 @@ def model_card(
         again = "To train another like it: `tokenizer-workbench train FILE --recipe recipe.json --out DIR`."
         sections += ["## Recipe", _fenced(f"{{\n{fields}\n}}\n", "json"), again]
     return "\n\n".join(sections) + "\n"
+
+
+def with_scores(tokenizer: Tokenizer, row: Any) -> Tokenizer:
+    """Remember its ``row`` of a comparison on held-out text, for the card of a later push."""
+    scores = json.loads(row[[name for name in _COLUMNS if name in row]].to_json(double_precision=6))
+    return tokenizer.replace(provenance=replace(tokenizer.provenance, scores=scores))
 
 
 def _origin(tokenizer: Tokenizer) -> str:

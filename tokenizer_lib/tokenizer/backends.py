@@ -18,6 +18,7 @@ from tokenizer_lib import settings
 from tokenizer_lib.tokenizer.from_sentencepiece import parse_model
 from tokenizer_lib.tokenizer.segments import Located
 from tokenizer_lib.tokenizer.spelling import stage_steps
+from tokenizer_lib.tokenizer.vanishing import Realigner, drops_characters
 from tokenizer_lib.tokenizer.variation import Variation
 
 if TYPE_CHECKING:
@@ -39,7 +40,10 @@ class TokenizersBackend:
 
     def locate(self, texts: Sequence[str], special_as_text: bool) -> list[Located]:
         bare = self._bare(special_as_text)
-        rows = [Located(encoding.ids, encoding.offsets) for encoding in bare.encode_batch(texts)]
+        encodings = bare.encode_batch(texts)
+        if self._realigners:
+            return self._realigners[special_as_text].locate(texts, encodings)
+        rows = [Located(encoding.ids, encoding.offsets) for encoding in encodings]
         for row, text in zip(rows, texts, strict=True) if self._charsmap else ():
             # When SentencePiece's table deletes the first characters, the library shifts every later offset.
             if deleted := sum(1 for _ in takewhile(self._is_deleted, text)):
@@ -47,6 +51,10 @@ class TokenizersBackend:
                 if rest.ids == row.ids:
                     row.offsets[:] = [(start + deleted, end + deleted) for start, end in rest.offsets]
         return rows
+
+    @cached_property
+    def _realigners(self) -> dict[bool, Realigner]:
+        return {flag: Realigner(self._bare(flag)) for flag in (False, True)} if drops_characters(self._library) else {}
 
     def _is_deleted(self, character: str) -> bool:
         return not self._charsmap.normalize_str(character)

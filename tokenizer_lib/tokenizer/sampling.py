@@ -7,7 +7,6 @@ They work on the UTF-8 bytes of normalised text. The pieces form a trie over byt
 level, so that a node's children are neighbours, in the order of their bytes.
 """
 
-import heapq
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
@@ -17,6 +16,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 
 Bytes = NDArray[np.uint8]
@@ -24,8 +24,12 @@ Numbers = NDArray[np.int64]
 State = NDArray[np.uint64]
 
 _step = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # only compiled code calls it, which saves compile time
+# For a step that allocates nothing, and so need not count references to every array that it is handed.
+_lean_step = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)
 
 NONE = -1
+_FIXED = -2
+_SPACE_BYTES = tuple(SPACE_MARK.encode())
 _NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4  # SentencePiece's types of piece
 _UNKNOWN_PENALTY = 10.0
 
@@ -36,11 +40,29 @@ class Pieces(NamedTuple):
     piece_at: Numbers
     """The id that a node spells, or NONE."""
     scores: NDArray[np.float64]
+    ranks: Numbers
+    """0 for the highest score."""
     user_defined: NDArray[np.bool_]
     byte_ids: Numbers
     """Empty without byte fallback."""
     unknown_id: int
     unknown_score: float
+    has_user_defined: bool
+    spans_words: bool
+    """Whether some piece has a space mark after another character."""
+
+
+class _Symbols(NamedTuple):
+    """Room for merging one text. Each array but the heap is indexed by the byte where a symbol starts."""
+
+    ends: Numbers
+    before: Numbers
+    nodes: Numbers
+    """_FIXED for a user-defined piece, which never merges."""
+    offers: Numbers
+    """The node of the symbol joined to the next, or NONE."""
+    heap: Numbers
+    """Offers as rank << 32 | start, from index 1. Index 0 counts them."""
 
 
 def index_pieces(proto: Any) -> Pieces:
@@ -59,10 +81,13 @@ def index_pieces(proto: Any) -> Pieces:
         last_byte=np.array([0, *(prefix[-1] for prefix in nodes[1:])], np.uint8),
         piece_at=np.array([matched.get(prefix, NONE) for prefix in nodes], np.int64),
         scores=scores,
+        ranks=np.unique(-scores, return_inverse=True)[1].astype(np.int64),
         user_defined=np.equal(types, _USER_DEFINED),
         byte_ids=np.array([ids[piece] for piece in BYTE_PIECES if proto.trainer_spec.byte_fallback], np.int64),
         unknown_id=types.index(_UNKNOWN),
         unknown_score=float(scores[np.equal(types, _NORMAL)].min(initial=0.0)) - _UNKNOWN_PENALTY,
+        has_user_defined=_USER_DEFINED in types,
+        spans_words=any(SPACE_MARK in piece.decode().lstrip(SPACE_MARK) for piece in matched),
     )
 
 
@@ -98,37 +123,83 @@ with suppress(RuntimeError):  # where no folder is writable, each process compil
 @_step
 def _merge_with_dropout(pieces: Pieces, text: Bytes, dropout: float, state: State) -> Numbers:
     """For each byte where a token starts, where it ends. A skipped merge is not offered again."""
-    ends, before = np.full(len(text), NONE), np.full(len(text) + 1, NONE)
-    fixed = np.zeros(len(text), np.bool_)
-    queue = [(0.0, 0, 0, 0) for _ in range(0)]
-    start = 0
+    room = np.full((4, len(text) + 1), NONE)
+    symbols = _Symbols(room[0], room[1], room[2], room[3], np.zeros(3 * len(text) + 1, np.int64))
+    _merge_words(pieces, text, symbols, dropout, state)
+    return symbols.ends
+
+
+@_lean_step
+def _merge_words(pieces: Pieces, text: Bytes, symbols: _Symbols, dropout: float, state: State) -> None:
+    """One word at a time where no piece spans words, which keeps the heap tiny."""
+    start, after_space, any_fixed = 0, True, pieces.has_user_defined
     while start < len(text):
-        symbol_end = _user_defined_end(pieces, text, start)
-        fixed[start] = symbol_end != NONE
-        ends[start] = symbol_end if fixed[start] else _character_end(text, start)
-        before[ends[start]] = start
-        if start and not fixed[start] and not fixed[before[start]]:
-            _offer_merge(pieces, text, before[start], start, ends[start], queue)
-        start = ends[start]
-    while queue:
-        _, start, middle, end = heapq.heappop(queue)
-        if ends[start] != middle or ends[middle] != end or _uniform(state) < dropout:
+        fixed_end = _user_defined_end(pieces, text, start) if any_fixed else NONE
+        end = _character_end(text, start) if fixed_end == NONE else fixed_end
+        is_space = end - start == 3 and (text[start], text[start + 1], text[start + 2]) == _SPACE_BYTES
+        if is_space and not after_space and not pieces.spans_words:
+            _take_offers(pieces, text, symbols, start, dropout, state)
+        symbols.ends[start], symbols.before[end] = end, start
+        symbols.nodes[start] = _walk(pieces, 0, text, start, end) if fixed_end == NONE else _FIXED
+        _offer_merge(pieces, text, symbols, symbols.before[start], end)
+        start, after_space = end, is_space
+    _take_offers(pieces, text, symbols, start, dropout, state)
+
+
+@_lean_step
+def _take_offers(pieces: Pieces, text: Bytes, symbols: _Symbols, limit: int, dropout: float, state: State) -> None:
+    while symbols.heap[0]:
+        key = _pop(symbols.heap)
+        start = key & 0xFFFFFFFF
+        node = symbols.offers[start]
+        if node == NONE or pieces.ranks[pieces.piece_at[node]] != key >> 32:
             continue
-        ends[start], ends[middle], before[end] = end, NONE, start
-        if start and not fixed[before[start]]:
-            _offer_merge(pieces, text, before[start], start, end, queue)
-        if end < len(text) and not fixed[end]:
-            _offer_merge(pieces, text, start, end, ends[end], queue)
-    return ends
+        symbols.offers[start] = NONE
+        if _uniform(state) < dropout:
+            continue
+        middle = symbols.ends[start]
+        end = symbols.ends[middle]
+        symbols.ends[start], symbols.nodes[start], symbols.before[end] = end, node, start
+        symbols.offers[middle] = NONE
+        _offer_merge(pieces, text, symbols, symbols.before[start], limit)
+        _offer_merge(pieces, text, symbols, start, limit)
 
 
-@_step
-def _offer_merge(
-    pieces: Pieces, text: Bytes, start: int, middle: int, end: int, queue: list[tuple[float, int, int, int]]
-) -> None:
-    piece = _piece_of(pieces, text, start, end)
-    if piece != NONE:
-        heapq.heappush(queue, (-pieces.scores[piece], start, middle, end))
+@_lean_step
+def _offer_merge(pieces: Pieces, text: Bytes, symbols: _Symbols, start: int, limit: int) -> None:
+    if start == NONE:
+        return
+    middle = symbols.ends[start]
+    symbols.offers[start] = NONE
+    if middle < limit and symbols.nodes[start] != _FIXED and symbols.nodes[middle] != _FIXED:
+        node = _walk(pieces, symbols.nodes[start], text, middle, symbols.ends[middle])
+        if node != NONE and pieces.piece_at[node] != NONE:
+            symbols.offers[start] = node
+            _push(symbols.heap, pieces.ranks[pieces.piece_at[node]] << 32 | start)
+
+
+@_lean_step
+def _push(heap: Numbers, key: int) -> None:
+    heap[0] += 1
+    place = heap[0]
+    while place > 1 and heap[place >> 1] > key:
+        heap[place] = heap[place >> 1]
+        place >>= 1
+    heap[place] = key
+
+
+@_lean_step
+def _pop(heap: Numbers) -> int:
+    least, key = heap[1], heap[heap[0]]
+    heap[0] -= 1
+    place = 1
+    while 2 * place <= heap[0]:
+        child = 2 * place + (2 * place < heap[0] and heap[2 * place + 1] < heap[2 * place])
+        if heap[child] >= key:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = key
+    return int(least)
 
 
 @_step
@@ -154,7 +225,7 @@ def _draw_path(pieces: Pieces, text: Bytes, alpha: float, state: State) -> Numbe
     return ends
 
 
-@_step
+@_lean_step
 def _write_ids(pieces: Pieces, text: Bytes, ends: Numbers, ids: Numbers) -> int:
     start = written = 0
     while start < len(text):
@@ -170,7 +241,7 @@ def _write_ids(pieces: Pieces, text: Bytes, ends: Numbers, ids: Numbers) -> int:
     return written
 
 
-@_step
+@_lean_step
 def _user_defined_end(pieces: Pieces, text: Bytes, start: int) -> int:
     longest, node = NONE, 0
     for end in range(start + 1, len(text) + 1):
@@ -182,15 +253,20 @@ def _user_defined_end(pieces: Pieces, text: Bytes, start: int) -> int:
     return longest
 
 
-@_step
+@_lean_step
 def _piece_of(pieces: Pieces, text: Bytes, start: int, end: int) -> int:
-    node = 0
-    for place in range(start, end):
-        node = _child(pieces, node, text[place])
+    node = _walk(pieces, 0, text, start, end)
     return NONE if node == NONE else int(pieces.piece_at[node])
 
 
-@_step
+@_lean_step
+def _walk(pieces: Pieces, node: int, text: Bytes, start: int, end: int) -> int:
+    for place in range(start, end):
+        node = _child(pieces, node, text[place])
+    return node
+
+
+@_lean_step
 def _child(pieces: Pieces, node: int, byte: int) -> int:
     if node == NONE:
         return NONE
@@ -203,7 +279,7 @@ def _child(pieces: Pieces, node: int, byte: int) -> int:
     return NONE
 
 
-@_step
+@_lean_step
 def _character_end(text: Bytes, start: int) -> int:
     end = start + 1
     while end < len(text) and _continues_character(text[end]):
@@ -211,12 +287,12 @@ def _character_end(text: Bytes, start: int) -> int:
     return end
 
 
-@_step
+@_lean_step
 def _continues_character(byte: int) -> bool:
     return byte & 0xC0 == 0x80
 
 
-@_step
+@_lean_step
 def _uniform(state: State) -> float:
     """SplitMix64, as a number from 0 up to 1."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)

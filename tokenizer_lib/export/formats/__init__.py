@@ -8,6 +8,8 @@ from tokenizer_lib.export.formats.tiktoken_ranks import TiktokenRanks
 from tokenizer_lib.export.formats.vocabulary_files import VocabAndMerges, VocabTxt
 from tokenizer_lib.wording import listed
 
+__all__ = ["FORMATS", "Format", "find_format"]
+
 FORMATS: dict[str, Format] = {
     one.name: one
     for one in (
