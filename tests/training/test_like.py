@@ -1,3 +1,5 @@
+from itertools import groupby
+
 import pytest
 from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizers import decoders, models, pre_tokenizers
@@ -13,7 +15,8 @@ def wrapping(tokenizer):
     """The tokens and type ids that a pair of texts gets, with one entry for each text."""
     pair = tokenizer.library.encode("the", "the")
     rows = zip(pair.tokens, pair.type_ids, pair.special_tokens_mask, strict=True)
-    return [(token if special else "text", type_id) for token, type_id, special in rows]
+    parts = ((token if special else None, type_id) for token, type_id, special in rows)
+    return [part for part, run in groupby(parts) for _ in (run if part[0] else [part])]
 
 
 @pytest.fixture
