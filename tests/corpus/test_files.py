@@ -63,6 +63,15 @@ def test_a_folder_and_its_archives_give_the_same_documents_and_count_what_they_l
     assert corpus.notes[-1].endswith("logo.png is a PNG image.")
 
 
+def test_a_repository_with_a_settings_file_is_told_its_two_ways_out(saved):
+    saved("repo/main.js", "let a;\n")
+    folder = saved("repo/package.json", '{"name": "demo", "license": "MIT"}').parent
+    with pytest.raises(CorpusError, match=r"package\.json.*--format code.*--skip-bad"):
+        list(read_corpus(folder))
+    assert len(list(read_corpus(folder, format="code"))) == 2
+    assert read_corpus(folder, skip_bad=True).summary().skipped == {"file without a text column": 1}
+
+
 def test_a_link_in_an_archive_is_never_followed(read, saved):
     secret = saved("secret.txt", "secret")
     corpus = read("a.tar", tarred({"../up.txt": b"kept"}, links=[("link.txt", str(secret))]))

@@ -67,8 +67,12 @@ def _choose(problem: str, columns: Sequence[str]) -> ColumnError:
     names = [repr(name[:60]) for name in columns[:_MOST_LISTED]]
     if len(columns) > _MOST_LISTED:
         names.append(f"{len(columns) - _MOST_LISTED:,} more")
-    choice = f"Choose from {listed(names)} (--column, or column=)" if columns else "It has no column of text"
-    return ColumnError(f"{problem}. {choice}; to take the file as it stands, use --format text.", columns)
+    choice = (
+        f"Choose from {listed(names)} (--column, or column=)"
+        if columns
+        else "It has no column of text: to read its lines as they stand, use --format text"
+    )
+    return ColumnError(f"{problem}. {choice}.", columns)
 
 
 def _is_wordy(values: Sequence[str]) -> bool:

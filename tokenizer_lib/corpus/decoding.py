@@ -27,7 +27,7 @@ _MARK_BAD = "tokenizer-workbench-mark"
 _BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 _GIVE_ENCODING = "Repair it or give the file's encoding (--encoding, or encoding=)"
 
-codecs.register_error(_MARK_BAD, lambda error: (_BAD_CHARACTER, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_BAD, lambda error: (_BAD_CHARACTER, error.end))
 
 
 class Decoder:
@@ -44,7 +44,7 @@ class Decoder:
         self._given = encoding
         self._guessed_at: int | None = None
         self._lines = 0
-        self._decoder = codecs.getincrementaldecoder("utf-8")(_MARK_BAD)
+        self._decoder: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")(_MARK_BAD)
 
     def place(self, line: int) -> str:
         return f"{self.stream.name}, line {self.lines_before() + line:,}"

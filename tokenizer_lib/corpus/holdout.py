@@ -207,7 +207,8 @@ def _signatures(block: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArr
     """A cheap hash of each document, from its length and four of its bytes; then its bounds."""
     starts, ends = bounds(block)
     data = np.frombuffer(block, np.uint8)
-    mixed = lengths = ends - starts
+    lengths = ends - starts
+    mixed: NDArray[Any] = lengths
     for eighths in (1, 3, 5, 7):
         mixed = mixed * 1021 + data[starts + (lengths * eighths >> 3)]
     return (mixed ^ mixed >> _SIGNATURE_BITS) & ((1 << _SIGNATURE_BITS) - 1), starts, ends

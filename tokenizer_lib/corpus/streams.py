@@ -1,6 +1,5 @@
 """A named stream of bytes that can be looked into before it is read, and the hosted page's limits on such streams."""
 
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,7 +55,8 @@ class Stream:
             yield self._file
             return
         with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(self, copy)  # type: ignore[misc]
+            while data := self.read(1 << 20):
+                copy.write(data)
             yield copy
 
 

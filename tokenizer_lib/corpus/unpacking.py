@@ -49,9 +49,12 @@ class Unpacker:
             else:
                 self.reading.bad("unreadable file", error.problem, error.fix)
         except ColumnError as error:
-            if named or not self.reading.skip_bad:
+            if named:
                 raise
-            self.reading.passed_over("file without a text column", str(error).removesuffix("."))
+            if not self.reading.skip_bad:
+                others = "To read every file whole, use --format code; to pass over such files, use --skip-bad."
+                raise ColumnError(f"{error} {others}", error.columns) from None
+            self.reading.passed_over("file without a text column", f"{stream.name} has no clear text column")
 
     def _unwrapped(self, stream: Stream, depth: int) -> Iterator[bytes]:
         kind = container_of(stream.peek())

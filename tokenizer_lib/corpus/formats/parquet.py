@@ -49,7 +49,7 @@ def _text_field(table: Any, job: Job) -> FieldPath:
         strings = [path for path, is_string in leaves if is_string]
         tops = list(dict.fromkeys(path[0] for path in strings))
         batches = table.iter_batches(_SAMPLE_ROWS, columns=tops, use_threads=False) if len(strings) > 1 else ()
-        records = next((batch.to_pylist() for batch in batches), [])
+        records: list[Any] = next((batch.to_pylist() for batch in batches), [])
         samples = {
             ".".join(path): [value for value in values_at(records, path) if isinstance(value, str)] for path in strings
         }

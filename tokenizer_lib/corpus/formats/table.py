@@ -13,7 +13,8 @@ from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.wording import counted
 
-_LONGEST_CELL = 2**31 - 1
+_LONGEST_CELL = 100_000_000
+"""Past this a quote is taken to be unclosed, before it swallows the rest of a large file."""
 
 
 def table_rows(chunks: Iterable[bytes], job: Job, usual_delimiter: str) -> Iterator[Row]:
