@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ def _lines(file: Path) -> Iterator[str]:
 
 
 def workbench(kind: Any, size: int, file: Path, out: Path) -> Work:
+    # gigatoken installs awkward, which plugs itself and pyarrow into every process that uses Numba. Users lack it.
+    sys.modules["awkward"] = None  # type: ignore[assignment]
+    warnings.filterwarnings("ignore", "Numba extension module")
     from tokenizer_lib.corpus import read_corpus
     from tokenizer_lib.training.train import train
     from tokenizer_lib.training.warm_up import warm_up

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from tokenizer_lib.training.compiled import kernel, step
-from tokenizer_lib.training.counts.tally import Bytes, Numbers, Words, read_only
+from tokenizer_lib.training.counts.memory import read_only
+from tokenizer_lib.training.counts.tally import Bytes, Numbers, Words
 
 
 def in_order(words: Words) -> Words:

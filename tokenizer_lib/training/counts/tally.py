@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.training.compiled import eight_bytes, kernel, prefetch, step
+from tokenizer_lib.training.counts.memory import grown, read_only, zeros
 
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
@@ -80,24 +81,13 @@ class Tally:
     def _reserve_text(self, more: int) -> None:
         used = int(self._table.offsets[self._size])
         if used + more > len(self._table.text):
-            text = np.empty(2 * (used + more), np.uint8)
-            text[:used] = self._table.text[:used]
-            self._table = self._table._replace(text=text)
+            self._table = self._table._replace(text=grown(self._table.text[:used], 2 * (used + more)))
 
     def _grow(self) -> None:
         old = self._table
-        slots = np.zeros(2 * len(old.slots), _SLOT)
+        slots = zeros(2 * len(old.slots), _SLOT)
         _move_slots(old.slots, slots)
-        offsets = np.empty(len(slots) * 5 // 8, np.int64)
-        offsets[: len(old.offsets)] = old.offsets
-        self._table = _Table(slots, old.text, offsets)
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Numba compiles a function again for each mix of writable and read-only arrays, so kernels get only the latter."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+        self._table = _Table(slots, old.text, grown(old.offsets, len(slots) * 3 // 4))
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.training.counts.tally import read_only
+from tokenizer_lib.training.counts.memory import grown, read_only, zeros
 from tokenizer_lib.training.merges import kernels
 from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
 
@@ -44,8 +44,8 @@ class MergeLearner:
             gaps=np.zeros(len(symbols) + 1, np.int32),
             bands=_bands(counts[order], np.diff(offsets)[order]),
             pairs=np.empty(1 << 14, PAIR),
-            # A gap is listed at the start, and closing it lists two. Memory is only taken where it is written.
-            places=np.empty(3 * len(symbols), np.int32),
+            # A gap is listed at the start, and closing it lists two.
+            places=zeros(3 * len(symbols), np.int32),
             queue=np.empty(1 << 14, QUEUED),
             lengths=lengths,
             made=np.zeros(2 * len(lengths), np.int32),
@@ -68,7 +68,9 @@ class MergeLearner:
             raise ValueError("No pair is on offer. Call next_pair before each merge.")
         state = self._state
         if self._symbols == len(state.lengths):
-            self._state = state._replace(lengths=_grown(state.lengths, 2), made=_grown(state.made, 2))
+            self._state = state._replace(
+                lengths=grown(state.lengths, 2 * self._symbols), made=grown(state.made, 4 * self._symbols)
+            )
         number, self._offered = self._offered, NO_PAIR
         self._symbols += 1
         return kernels.merge(self._state, number)
@@ -78,8 +80,8 @@ class MergeLearner:
 
     def _grow_pairs(self, at_least: int = 0) -> None:
         state = self._state
-        factor = 4 + at_least // len(state.pairs)
-        self._state = state._replace(pairs=_grown(state.pairs, factor), queue=_grown(state.queue, factor))
+        length = 4 * len(state.pairs) + at_least
+        self._state = state._replace(pairs=grown(state.pairs, length), queue=grown(state.queue, length))
 
 
 def _bands(counts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[Any]:
@@ -87,12 +89,6 @@ def _bands(counts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[Any]:
     bands = np.empty(len(last_words), BAND)
     bands["end"], bands["weight"] = np.cumsum(sizes)[last_words], counts[last_words]
     return bands
-
-
-def _grown(array: NDArray[Any], factor: int) -> NDArray[Any]:
-    larger = np.zeros(factor * len(array), array.dtype)
-    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
-    return larger
 
 
 def _check_words(symbols: NDArray[Any], offsets: NDArray[Any], counts: NDArray[Any], known: int) -> None:
