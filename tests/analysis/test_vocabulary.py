@@ -36,6 +36,7 @@ def test_each_entry_is_described(table):
     ("wanted", "pieces"),
     [
         ({"search": "CAT"}, ["cat", "cats", "scat"]),
+        ({"search": "cat", "order": "longest"}, ["cat", "cats", "scat"]),
         ({"search": " cat"}, ["cat", "cats"]),
         ({"search": "##s"}, ["##s"]),
         ({"search": "2"}, ["cat", "2"]),

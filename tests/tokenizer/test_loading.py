@@ -210,6 +210,13 @@ def test_a_mistyped_path_is_never_sent_to_the_hub(hub, source):
     assert hub.requests == []
 
 
+def test_a_shipped_tokenizer_opens_by_name_unless_a_local_one_has_that_name(hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (tl.load("sample-code-bpe").kind, hub.requests) == ("bpe", [])
+    small("wordpiece").save("sample-code-bpe")
+    assert tl.load("sample-code-bpe").kind == "wordpiece"
+
+
 def test_a_revision_is_not_ignored_for_a_local_file(bare_wordpiece):
     with pytest.raises(tl.TokenizerError, match="has no revisions"):
         tl.load(bare_wordpiece, revision="v2")

@@ -11,6 +11,7 @@ from itertools import islice, pairwise
 
 from tokenizer_lib.analysis.entries import byte_ids, pieces_by_id
 from tokenizer_lib.analysis.model_tables import once_per_tokenizer
+from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 
 # Rare letters: next to one that no entry holds, an entry has nothing to merge with.
@@ -65,7 +66,7 @@ def _search(tokenizer: Tokenizer) -> list[int]:
                 unbuilt.append(token_id)
 
     def strike_off(witnesses: Iterable[str]) -> None:
-        for row in tokenizer.encode_batch(witnesses, add_special_tokens=False):
+        for row in _encoded(tokenizer, list(witnesses)):
             for token_id in row:
                 texts.pop(token_id, None)
 
@@ -81,6 +82,15 @@ def _search(tokenizer: Tokenizer) -> list[int]:
     return [*unbuilt, *texts]
 
 
+def _encoded(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
+    """A model without an unknown token raises on a character that it lacks. Such a text is no witness."""
+    try:
+        return tokenizer.encode_batch(texts, add_special_tokens=False)
+    except TokenizerError:
+        half = len(texts) // 2
+        return _encoded(tokenizer, texts[:half]) + _encoded(tokenizer, texts[half:]) if half else []
+
+
 def _neighbours(tokenizer: Tokenizer, texts: dict[int, str]) -> list[str]:
     """What to put beside an entry so that it stands inside a word, the most promising first."""
     usual = ["\n", "a", "0", "."]
@@ -90,7 +100,7 @@ def _neighbours(tokenizer: Tokenizer, texts: dict[int, str]) -> list[str]:
         ends = (word for word, after in pairwise([*words, ""]) if word.isalnum() and not after.startswith(word))
         whole = (word for word in sorted(ends, key=len) if _is_one_open_word(tokenizer, word))
         return [*islice(whole, 2), *usual]
-    if tokenizer.spelling.byte_level or not _takes_strangers(tokenizer):
+    if tokenizer.spelling.byte_level:
         return usual
     return [min(_STRANGERS, key=lambda letter: tokenizer.token_to_id(letter) is not None), *usual]
 
@@ -102,11 +112,6 @@ def _is_one_open_word(tokenizer: Tokenizer, word: str) -> bool:
     return longer == word + "a" and (
         not library.pre_tokenizer or len(library.pre_tokenizer.pre_tokenize_str(longer)) == 1
     )
-
-
-def _takes_strangers(tokenizer: Tokenizer) -> bool:
-    """BPE drops a character that it cannot spell, but the other models raise unless they have an unknown token."""
-    return tokenizer.unknown_id is not None or tokenizer.model_type == "BPE"
 
 
 def _fits_utf8(raw: bytes) -> bool:

@@ -86,12 +86,10 @@ class VocabularyFilter:
             table = table[table["unreachable"] != ""]
         elif self.use != "all":
             table = table[(table["count"] > 0) == (self.use == "used")]
-        if self.search:
-            table = self._found(table)
-        if self.order == "id":
-            return table
-        column, ascending = _SORT_KEYS[self.order]
-        return table.sort_values(column, ascending=ascending, kind="stable")
+        if self.order != "id":
+            column, ascending = _SORT_KEYS[self.order]
+            table = table.sort_values(column, ascending=ascending, kind="stable")
+        return self._found(table) if self.search else table
 
     def _found(self, table: pd.DataFrame) -> pd.DataFrame:
         texts = table["text"].tolist()

@@ -151,7 +151,7 @@ def _check(row: Record) -> Markup:
     return Markup('<li>{}<div><b>{}</b> <span class="tw-hint">{}</span><p>{}</p>{}</div></li>').format(
         badge(row["status"], _TONES[row["status"]]),
         row["check"].capitalize(),
-        MEANINGS[row["check"]] if row["status"] != "pass" else "",
+        f"To pass: {MEANINGS[row['check']]}" if row["status"] != "pass" else "",
         plain(row["finding"]),
         example,
     )

@@ -1,6 +1,6 @@
 """The ``tokenizer.json`` twin of a SentencePiece model.
 
-It gives the same ids, except that BPE merges of equal rank may be taken in another order in runs such as ``****``.
+It gives the same ids, except that a tie between two splits, as in a run such as ``****``, may be broken the other way.
 """
 
 from typing import Any

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
+from tokenizer_lib import settings
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.hub import download
@@ -42,6 +44,8 @@ def load(
     """
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     exists = bool(str(source)) and os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a long name)
+    if not exists and repo is None and (shipped := _shipped(source)):
+        path, exists = shipped, True
     if exists and revision is not None and repo is None:
         raise TokenizerError(f"{source} is on this machine, so it has no revisions. For the Hub's, give its URL.")
     if repo is not None and not exists:
@@ -74,6 +78,13 @@ def load_local(path: Path, *, shown_as: str | None = None) -> Tokenizer:
         tokenizer = _open_folder(path) if path.is_dir() else _open_file(path)
     named = path.absolute().parent if path.name in ("tokenizer.json", "tokenizer.model") else path.absolute()
     return tokenizer.replace(name=named.name if named.is_dir() else named.stem)
+
+
+def _shipped(source: PathLike) -> Path | None:
+    """The samples open by name from any folder, since an installed copy keeps them inside the package."""
+    named = re.fullmatch(r"(?:trained_tokenizers/)?(sample-[\w-]{1,80})", str(source))
+    folder = named and settings.current().shipped_folder / named[1]
+    return folder if folder and folder.is_dir() else None
 
 
 def _looks_like_path(source: PathLike) -> bool:
@@ -179,7 +190,7 @@ def _parse_library(content: bytes) -> LibraryTokenizer:
 
 def _read_config(folder: Path) -> dict[str, Any]:
     model = _read_json(folder / "config.json")
-    config = {name: model[name] for name in ("model_type", "tokenizer_class") if name in model}
+    config: dict[str, Any] = {name: model[name] for name in ("model_type", "tokenizer_class") if name in model}
     config |= _read_json(folder / "special_tokens_map.json") | _read_json(folder / "tokenizer_config.json")
     if (chat_template := folder / "chat_template.jinja").is_file():
         config["chat_template"] = chat_template.read_text(encoding="utf-8")

@@ -82,6 +82,16 @@ def test_a_decoder_that_runs_words_together_is_not_excused_as_spacing():
     assert outcome(table, "digits") == ("fail", "0", "")
 
 
+@pytest.mark.parametrize(
+    "model", [models.Unigram([("a", -1.0), ("ab", -1.0)]), models.WordPiece(numbered("a", "ab"), unk_token="[UNK]")]
+)
+def test_a_model_that_raises_on_what_it_lacks_fails_instead_of_raising(model):
+    table = tl.check(tl.Tokenizer(Tokenizer(model)))
+    status, example, result = outcome(table, "lost characters")
+    assert (status, len(example), result) == ("fail", 1, "(error)")
+    assert (table.loc["unreachable entries", "status"], table.loc["digits", "status"]) == ("pass", "fail")
+
+
 def test_digits_pass_when_their_place_decides_the_cut():
     assert outcome(tl.check(pretrained(GPT2)), "digits") == ("warn", "362", "36|2")
     assert tl.check(pretrained(SMOLLM2)).loc["digits", "finding"] == "Each digit is a token."

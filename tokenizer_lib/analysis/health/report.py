@@ -1,6 +1,6 @@
 """Run every check, and sum them up in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -42,24 +42,39 @@ def check(
     if not isinstance(tokenizer, Tokenizer):
         raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
     same = equivalence(tokenizer, up_to)
+    corpus = None if texts is None else as_corpus(texts)
     progress(Step("Trying awkward texts"))
-    trials = [round_trips.try_probes(tokenizer, same)]
-    if texts is not None:
-        trials.insert(0, round_trips.try_corpus(tokenizer, as_corpus(texts), same, progress))
+    if refusal := round_trips.refused_text(tokenizer):
+        trips, specials_matched = [refusal] * 3, 0
+    else:
+        trials = [round_trips.try_probes(tokenizer, same)]
+        if corpus is not None:
+            trials.insert(0, round_trips.try_corpus(tokenizer, corpus, same, progress))
+        specials_matched = trials[0].specials_matched
+        trips = [
+            round_trips.exact_round_trip(tokenizer, trials),
+            round_trips.normalised_round_trip(tokenizer, trials, same),
+            round_trips.no_lost_characters(tokenizer, trials),
+        ]
     progress(Step("Checking the vocabulary"))
     findings = [
-        round_trips.exact_round_trip(tokenizer, trials),
-        round_trips.normalised_round_trip(tokenizer, trials, same),
-        round_trips.no_lost_characters(tokenizer, trials),
+        *trips,
         contents.reachable_entries(tokenizer),
-        habits.digits(tokenizer),
-        habits.indentation(tokenizer),
-        habits.special_token_text(tokenizer, trials[0].specials_matched),
+        _unless_it_raises(lambda: habits.digits(tokenizer)),
+        _unless_it_raises(lambda: habits.indentation(tokenizer)),
+        _unless_it_raises(lambda: habits.special_token_text(tokenizer, specials_matched)),
         contents.baked_settings(tokenizer),
         contents.private_entries(tokenizer),
     ]
     columns = dict(zip(Finding._fields, zip(*findings, strict=True), strict=True))
     return pd.DataFrame(columns, pd.Index(list(MEANINGS), name="check"), dtype=object)
+
+
+def _unless_it_raises(run: Callable[[], Finding]) -> Finding:
+    try:
+        return run()
+    except TokenizerError:
+        return Finding("fail", "Encoding raises an error on this check's texts.")
 
 
 def verdict(name: str, table: pd.DataFrame) -> str:

@@ -13,6 +13,7 @@ from tokenizer_lib.analysis.health.shrinking import smallest_failing
 from tokenizer_lib.analysis.probes import PROBES
 from tokenizer_lib.analysis.scoring.tally import tally
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed, percent
@@ -43,6 +44,22 @@ class Trial:
     unequal: Failures
     lost: Failures
     specials_matched: int = 0
+
+
+def refused_text(tokenizer: Tokenizer) -> Finding | None:
+    """A WordPiece or Unigram model without an unknown token raises on a character that it lacks."""
+
+    def raises(text: str) -> bool:
+        try:
+            tokenizer.encode(text, special_as_text=True)
+        except TokenizerError:
+            return True
+        return False
+
+    if not (refused := list(filter(raises, PROBES.values()))):
+        return None
+    finding = f"Encoding raises an error on {len(refused)} of {len(PROBES)} probes. Give the model an unknown token."
+    return Finding("fail", finding, smallest_failing(refused, raises), "(error)")
 
 
 def try_probes(tokenizer: Tokenizer, same: Equivalence) -> Trial:

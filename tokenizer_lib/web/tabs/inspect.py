@@ -12,7 +12,7 @@ from tokenizer_lib.analysis.entries import ENTRY_TYPES
 from tokenizer_lib.analysis.health.equivalence import FOLDS
 from tokenizer_lib.analysis.vocabulary import VocabularyFilter
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.render.html import action, block, button_row, code_block, empty_state, folded
+from tokenizer_lib.render.html import action, block, button_row, code_block, empty_state, folded, joined
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.export_panel import export_panel
 from tokenizer_lib.web.components.job_button import JobButton
@@ -30,8 +30,15 @@ _MOST_FOLLOWED = 2_000
 _SURVEY = "inspect-survey"
 _ANY = "any"
 _USES = [("All", "all"), ("Used in the corpus", "used"), ("Unused", "unused"), ("Unreachable", "unreachable")]
-_ORDERS = [("Id", "id"), ("Most used", "frequent"), ("Least used", "rare"), ("Longest", "longest"), ("Text", "text")]
+_ORDERS = [("Longest", "longest"), ("Id", "id"), ("Most used", "frequent"), ("Least used", "rare"), ("Text", "text")]
 _WAITING = "This appears once the tokenizer has been read."
+_PARTS = {
+    "Vocabulary": "inspect-search",
+    "Text to ids": "inspect-text",
+    "Ids to text": "inspect-ids",
+    "Health check": "inspect-health",
+    "Export and push": "export-format",
+}
 _NO_IDS = "Paste ids above, as numbers or as a printed list or tensor."
 
 
@@ -71,6 +78,8 @@ class _InspectTab:
                     self.corpus = corpus_picker(page, "inspect")
                     self.use_corpus = gr.Button("Count and check", variant="primary", elem_id="inspect-count")
                 self.job = JobButton(page, "inspect", None)
+                links = (Markup('<a href="#{}">{}</a>').format(target, title) for title, target in _PARTS.items())
+                result_area(html=block(Markup('<nav class="tw-parts">Go to {}</nav>').format(joined(links))))
             with gr.Column(scale=3, min_width=330):
                 self.overview = result_area("Choose a tokenizer to look inside it.", elem_id="inspect-overview")
 
