@@ -5,6 +5,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.extension_bases import new_texts, notes, small_base, total_tokens
+from tokenizer_lib.training.extension import ExtensionRequest
 from tokenizer_lib.workflows.extension import run_extension
 
 
@@ -94,3 +95,13 @@ def test_text_that_was_lost_and_now_comes_back_is_in_the_verdict():
     lines = [f"привет мир {'да ' * (number % 7)}{number}" for number in range(600)]
     verdict = run_extension(small_base("wordpiece"), lines).report.verdict
     assert "loses 0% of the text instead of" in verdict
+
+
+def test_the_floor_of_a_base_that_never_cuts_is_its_words():
+    scores = run_extension(small_base("llama-like"), notes(), holdout=0).report.scores
+    assert scores.floor == len(" ".join(notes()).split())
+
+
+def test_sentencepiece_and_its_twin_agree_where_two_new_pieces_overlap():
+    run = run_extension(small_base("sentencepiece-unigram"), notes(), ExtensionRequest(new_tokens=100))
+    assert [reading.agrees for reading in run.report.readings] == [True]

@@ -25,3 +25,8 @@ def test_a_pattern_that_looks_across_spaces_is_followed():
     library = LibraryTokenizer.from_str(small_base("bpe").library.to_str())
     library.pre_tokenizer = pre_tokenizers.Split(Regex(r"\S+ ?"), "isolated")
     assert count_words(["to be to be"], Cutter(tl.Tokenizer(library))).counts == {"to ": 2, "be ": 1, "be": 1}
+
+
+def test_a_word_weighs_the_same_in_one_long_document_as_in_its_lines():
+    cutter, lines = Cutter(small_base("bpe")), ["so " * 2666 + "ok"] * 20
+    assert count_words([" ".join(lines)], cutter).weight("Ġok") == count_words(lines, cutter).weight("Ġok") == 20 * 16

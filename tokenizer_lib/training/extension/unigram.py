@@ -12,6 +12,7 @@ from tokenizer_lib.training.extension.vocabulary import NewToken, Run, Split, Vo
 # For each token saved. SentencePiece adds scores up in single precision, so it needs the larger lead.
 LEAD = 1e-7
 SENTENCEPIECE_LEAD = 0.004
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class UnigramVocabulary(Vocabulary):
@@ -28,7 +29,9 @@ class UnigramVocabulary(Vocabulary):
         return self._fewest_pieces(word, self.piece(run))
 
     def _token(self, run: Run, piece: str) -> NewToken:
-        lead = (LEAD if self.base.sentencepiece_model is None else SENTENCEPIECE_LEAD) * (len(run) - 1)
+        # "▁5" + "." and "▁" + "5." would tie, and rounding would pick. An uneven share of a lead picks instead.
+        leads = len(run) - 1 + 0.4 * (len(self.new) * _GOLDEN_RATIO % 1)
+        lead = leads * (LEAD if self.base.sentencepiece_model is None else SENTENCEPIECE_LEAD)
         score = math.fsum(self._scores[part] for part in run) + lead if len(run) > 1 else self._rarest
         self._scores[piece] = score
         return NewToken(piece, self.parts(run), score=score)

@@ -83,8 +83,11 @@ def count_words(documents: Iterable[str], cutter: Cutter, progress: Progress = s
     for number, passage in enumerate(_passages(documents, cutter)):
         found = list(chain.from_iterable(map(cut, passage)))
         words.counts.update(found)
-        words.passages.update(set(found))
-        read += sum(map(len, passage))
+        size = sum(map(len, passage))
+        parts = max(size // PASSAGE_CHARACTERS, 1)  # a long document is several passages
+        for part in range(parts):
+            words.passages.update(set(found[len(found) * part // parts : len(found) * (part + 1) // parts]))
+        read += size
         if number % 32 == 0:
             progress(Step("Counting words", read, None, "characters"))
     return words

@@ -11,6 +11,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.spelling import readable
 from tokenizer_lib.training.extension import Extension
 from tokenizer_lib.training.extension.building import first_new_id, is_whole_word
+from tokenizer_lib.training.extension.words import Cutter, count_words
 
 GENERAL_SAMPLES = ("manual", "multilingual")
 _CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
@@ -57,6 +58,15 @@ def saving_curve(extension: Extension, texts: list[str], ends: tuple[int, int], 
         tokens[number] = sum(_lengths(extension.at(number), texts))
     curve = pd.DataFrame(sorted(tokens.items()), columns=["added", "tokens"])
     return curve.assign(saving=1 - curve["tokens"] / max(ends[0], 1))
+
+
+def floor(base: Tokenizer, texts: list[str], pre_tokens: int, tokens: int) -> int:
+    """Llama's pre-tokens are whole texts, but new tokens stay within words, so there the words are the floor."""
+    cutter = Cutter(base)
+    if cutter.cuts_at_spaces:
+        return pre_tokens
+    words = count_words(texts, cutter).counts.total()
+    return words if pre_tokens < words <= tokens else pre_tokens
 
 
 def general_effect(base: Tokenizer, extended: Tokenizer) -> pd.DataFrame:

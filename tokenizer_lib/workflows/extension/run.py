@@ -154,7 +154,7 @@ def _scores(
         held_out=held_out,
         tokens_before=before,
         tokens_after=after,
-        floor=int(table.loc[name, "floor"]),
+        floor=measures.floor(extension.base, texts, int(table.loc[name, "floor"]), after),
         table=table,
         curve=measures.saving_curve(extension, texts, (before, after), progress),
     )
