@@ -7,6 +7,7 @@ from itertools import islice
 
 import tokenizer_lib as tl
 from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
+from tokenizer_lib.corpus import as_corpus
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
 _BATCH = 10_000
@@ -30,7 +31,7 @@ def time_ratio(repos: Sequence[str], lines: list[str]) -> tuple[float, str]:
 
 def compare_copies(copies: int) -> None:
     """Runs in a process of its own. Copies of one file differ in size alone, so they show what size costs."""
-    corpus = tl.as_corpus(line for _ in range(copies) for line in tl.read_corpus(corpus_file("pydoc.txt")))
+    corpus = as_corpus(line for _ in range(copies) for line in tl.read_corpus(corpus_file("pydoc.txt")))
     tl.compare([tl.load(GPT2), tl.load(BERT)], corpus)
     print(json.dumps(corpus.fingerprint()))
 
@@ -49,6 +50,14 @@ def main() -> None:
     mixed = list(tl.read_corpus(str(SHARED_DATA / "flores200" / "*.txt")))
     ratio, detail = time_ratio([GPT2], mixed)
     report.figure("FLORES in ten languages, gpt2: time / `encode_batch`", f"{ratio:.2f} ({detail})")
+    # SentencePiece models get whole documents.
+    prose = list(tl.read_corpus(SHARED_DATA / "wikitext-2" / "test.txt"))
+    model = tl.train(
+        tl.read_corpus(SHARED_DATA / "wikitext-2" / "valid.txt"), kind="sentencepiece-bpe", vocab_size=4000
+    )
+    ours, theirs = best_seconds(lambda: tl.compare([model], prose), lambda: encode_all([model], prose), rounds=2)
+    detail = f"{ours:.2f} s against {theirs:.2f} s"
+    report.figure("WikiText, sentencepiece-bpe: time / `encode_batch`", f"{ours / theirs:.2f} ({detail})")
 
     small, large = (run_python("-m", "benchmarks.comparing", copies) for copies in (2, 6))
     more = large.json["documents"] - small.json["documents"]

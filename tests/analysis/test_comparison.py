@@ -65,6 +65,7 @@ def test_an_unknown_word_loses_all_its_characters():
 
 def test_a_character_that_vanishes_without_an_unknown_token_is_lost():
     assert scores_of(PAIRS, ["ab x c"])["lost_share"] == 1 / 4
+    assert scores_of(LETTERS, ["a 語cc"])["lost_share"] == 1 / 4
 
 
 def test_one_lost_character_in_a_thousand_is_a_change_and_more_is_a_loss():

@@ -44,7 +44,7 @@ def test_the_bundled_sample_is_labelled_and_tells_real_tokenizers_apart():
         > 2
         > found.costs.loc[("Hindi", "xlm-roberta-base"), "premium"]
     )
-    assert "xlm-roberta-base charges the languages most evenly" in found.verdict
+    assert "xlm-roberta-base comes closest to charging all languages alike, but changes text" in found.verdict
     assert any(note.startswith("Hindi: The pattern of gpt2") for note in found.notes)
 
 

@@ -26,13 +26,14 @@ def treatment(row: Mapping[str, Any]) -> str:
 
 
 def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
-    """The best against the next that needs no fewer tokens, and then the catch of those that need fewer."""
+    """The best against the closest that needs no fewer tokens, and then the catch of those that need fewer."""
     best = scores.iloc[0]
     cheaper = scores[scores["tokens"] < best["tokens"]]
     others = scores.iloc[1:].drop(cheaper.index)
     claim = f"needs {counted(best['tokens'], 'token')}"
     if not others.empty:
-        claim = _margin(saving(best.name, others.index[0]), others.index[0])
+        closest = others["tokens"].idxmin()
+        claim = _margin(saving(best.name, closest), closest)
     sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
     if others.empty and not cheaper.empty and best["fidelity"] == EXACT:
         sentences = [f"On {scope}, only {best.name} brings all the text back, but it needs the most tokens."]

@@ -83,8 +83,8 @@ SCORES = {
     "gain": Score("Tokens saved", "What the first tokenizer saves over the second. Below zero, the second is cheaper.",
                   lambda value: f"{value:+,}".replace("-", "−") if value else "0"),
     "catch": Score("Catch", "What the cheaper tokenizer does to this text, if it does not bring it back exactly."),
-    "shared": Score("Shared entries", "Entries that stand for the same bytes in both vocabularies, however each spells "
-                    "a space. Special tokens are left out.", _whole),
+    "shared": Score("Shared entries", "Entries are shared if they stand for the same bytes, however each vocabulary "
+                    "spells a space. Special tokens are left out.", _whole),
     "share_of_first": Score("Of the first", "Shared entries as a share of the first vocabulary.", percent),
     "share_of_second": Score("Of the second", "Shared entries as a share of the second vocabulary.", percent),
     "jaccard": Score("Overlap", "Shared entries as a share of all that either vocabulary has.", percent),

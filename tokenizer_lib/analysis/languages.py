@@ -86,7 +86,7 @@ def full_language_comparison(
     for language, corpus in corpora.items():
         if flattered := trained_on(named, corpus):
             notes.append(f"{listed(flattered)} trained on the {language} text, which flatters the scores.")
-        notes += (f"{language}: {note}" for note in findings.torn_word_notes(tallies[language]))
+    notes += _floor_notes(tallies)
     costs.attrs["notes"] = notes
     return LanguageComparison(costs, summary, reference, [*_evenness(summary, reference), *sentences], tuple(notes))
 
@@ -149,6 +149,18 @@ def _summary_row(name: str, rows: Mapping[str, Mapping[str, Any]], tallies: Mapp
     }
 
 
+def _floor_notes(tallies: Mapping[str, Tally]) -> list[str]:
+    """One language is explained in full, and the others are named."""
+    torn = {
+        language: notes for language, totals in tallies.items() if (notes := list(findings.torn_word_notes(totals)))
+    }
+    if not torn:
+        return []
+    first, *others = torn
+    likewise = f" Words are cut in the same way in {listed(others)}." if others else ""
+    return [f"{first}: {' '.join(torn[first])}{likewise}"]
+
+
 def _evenness(summary: pd.DataFrame, reference: str) -> list[str]:
     ginis = summary["gini"].dropna()
     if ginis.empty:
@@ -162,4 +174,4 @@ def _evenness(summary: pd.DataFrame, reference: str) -> list[str]:
     if len(ginis) == 1:
         return [f"Under {name}, {worst}."]
     catch = "" if row["fidelity"] == formulas.EXACT else f", but {row['fidelity']}"
-    return [f"{name} charges the languages most evenly{catch}: {worst}."]
+    return [f"{name} comes closest to charging all languages alike{catch}: {worst}."]

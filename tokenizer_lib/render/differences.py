@@ -61,6 +61,8 @@ def _differences_html(study: Study, differences: Differences) -> Markup:
         if row["occurrences"]
     ]
     sides = [_side_html(study, differences, side, colour) for side, colour in enumerate(colours)]
+    if differences.kinds["gain"].sum() < 0:
+        sides.reverse()  # the cheaper one first
     return joined(
         [
             lead(*differences.sentences),

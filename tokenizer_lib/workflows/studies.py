@@ -43,7 +43,7 @@ class Study:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table that it holds, the main one first."""
-        tables = {}
+        tables: dict[str, pd.DataFrame] = {}
         if self.comparison is not None:
             tables |= {"scores": self.comparison.scores, "document lengths": self.comparison.length_distribution()}
             tables["worst words"] = pd.concat(self.costly_words, names=["tokenizer"])

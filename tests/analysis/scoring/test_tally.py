@@ -14,6 +14,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
+from tests.support.paper import merging
 from tokenizer_lib.analysis.scoring import stretches
 from tokenizer_lib.analysis.scoring.safe_cuts import can_cut
 from tokenizer_lib.analysis.scoring.tally import id_counts, tally
@@ -68,6 +69,7 @@ SAFE = {
         pre_tokenizers.Metaspace(prepend_scheme="first"),
         decoders.Metaspace(prepend_scheme="first"),
     ),
+    "no unknown token": lambda: merging("t+h", "a+t", letters="thecaT 1."),
     "no decoder": lambda: from_stages(None, pre_tokenizers.Whitespace(), None),
 }
 UNSAFE = {

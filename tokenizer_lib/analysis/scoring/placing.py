@@ -16,6 +16,7 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.tokenizer.backends import without_post_processor
 from tokenizer_lib.tokenizer.segments import Located, build_segments
+from tokenizer_lib.tokenizer.vanishing import drops_characters
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Placer:
         self._bare = without_post_processor(tokenizer.library)
         self._bare.encode_special_tokens = True
         self._needs_anchor = needs_anchor(tokenizer)
+        self._drops_characters = drops_characters(tokenizer.library)
 
     def place(self, portion: Portion) -> Placed:
         anchored = portion.continues & self._needs_anchor
@@ -116,12 +118,24 @@ class Placer:
         return ids, offsets, np.fromiter(chain.from_iterable(map(attrgetter("word_ids"), rows)), np.int64), lengths
 
     def _true_offsets(self, texts: list[str], rows: list[Any]) -> Iterator[list[tuple[int, int]]]:
-        """The library shifts a text's offsets if its first character is normalized away. The back end mends that."""
+        """The library shifts the offsets after a character that vanishes. The back end mends that, but more slowly."""
+        shifted = self._maybe_shifted(texts)
+        mended = dict(zip(shifted, self.tokenizer.backend.locate(shifted, True), strict=True))
+        return ((mended.get(text) or row).offsets for text, row in zip(texts, rows, strict=True))
+
+    def _maybe_shifted(self, texts: list[str]) -> list[str]:
+        if self._drops_characters:
+            if self.tokenizer.spelling.continuation_prefix or self.tokenizer.spelling.word_end_suffix:
+                return texts  # what vanishes depends on its place in the word
+            kept = set(filter(self._comes_back, set("".join(texts))))
+            return [text for text in texts if not kept.issuperset(text)]
         normalizer = self._bare.normalizer
         firsts = {text[0] for text in texts if text} if normalizer and self._needs_anchor else set()
         vanishing = {first for first in firsts if not normalizer.normalize_str(first)}
-        for text, row in zip(texts, rows, strict=True):
-            yield self.tokenizer.backend.locate([text], True)[0].offsets if text[:1] in vanishing else row.offsets
+        return [text for text in texts if text[:1] in vanishing] if vanishing else []
+
+    def _comes_back(self, character: str) -> bool:
+        return character in self.tokenizer.library.decode(self._bare.encode(character).ids)
 
     @cached_property
     def _starts_word(self) -> Flags:

@@ -64,7 +64,8 @@ class SafeCuts:
         last, before_last = texts.codes[places - 1], texts.codes[np.maximum(places - 2, 0)]
         # A combining mark can vanish with the character that it sits on.
         firm = (last < 0x80) | (before_last == ord(" ")) | (self._solid[before_last] == 1)
-        return places[(self._solid[last] == 1) & firm]
+        safe: Numbers = places[(self._solid[last] == 1) & firm]
+        return safe
 
     def _is_solid(self, character: str) -> bool:
         """Whether a word that ends in this character still ends in a visible one once it is normalized."""
