@@ -1,6 +1,7 @@
 """On a real cluster of worker processes, on loopback."""
 
 import gzip
+import importlib
 import logging
 import os
 import random
@@ -79,6 +80,14 @@ def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
         count_words(["a"], scheduler=cluster.scheduler_address)
 
 
+def test_a_worker_that_lacks_the_code_is_told_what_to_install(cluster, monkeypatch, tmp_path):
+    (tmp_path / "only_here.py").write_text("def count_part(*arguments): ...")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(cluster_module, "_count_part", importlib.import_module("only_here").count_part)
+    with pytest.raises(WorkbenchError, match="pip install"):
+        count_words(["a"], scheduler=cluster.scheduler_address)
+
+
 def test_the_counts_are_the_same_when_a_worker_is_killed_halfway(cluster, folder):
     with cluster.get_client() as client:
         victim = psutil.Process(min(client.run(os.getpid).values()))
@@ -99,6 +108,12 @@ def test_a_cluster_without_workers_is_not_waited_for_forever(monkeypatch):
     monkeypatch.setattr(cluster_module, "WORKER_WAIT_SECONDS", 0.1)
     with local_cluster(0) as empty, pytest.raises(WorkbenchError, match="no workers"):
         count_words(["a"], scheduler=empty.scheduler_address)
+
+
+def test_a_scheduler_that_goes_away_is_told(monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+    with local_cluster(0) as doomed, pytest.raises(WorkbenchError, match="connection to the scheduler was lost"):
+        count_words(["a"], scheduler=doomed.scheduler_address, progress=lambda step: doomed.close())
 
 
 def test_an_address_where_nothing_listens_is_named(cluster, monkeypatch):

@@ -91,7 +91,7 @@ def _by_pattern(pattern: str) -> Scanner:
     removers = [(pre_tokenizers.Split(Regex(f"{name}+"), "removed"), kind) for name, kind in classes]
 
     def classify(characters: str) -> list[int]:
-        kinds = {}
+        kinds: dict[str, int] = {}
         for remover, kind in removers:
             kept = "".join(piece for piece, _ in remover.pre_tokenize_str(characters))
             kinds |= dict.fromkeys(set(characters) - set(kept), kind)
@@ -134,8 +134,8 @@ def _sparing_ascii(echo: LibraryTokenizer) -> Rewrite:
 
     def normalize(block: bytes) -> bytes:
         texts = block.split(_END)
-        plain = _END.join(filter(bytes.isascii, texts)).translate(table, deleted)
-        others = _END.join(itertools.filterfalse(bytes.isascii, texts))
+        plain = _END.join([text for text in texts if text.isascii()]).translate(table, deleted)
+        others = _END.join([text for text in texts if not text.isascii()])
         return plain + _END + _cut_by_library(echo, False, others)
 
     return normalize

@@ -60,7 +60,8 @@ class WordCounts:
         """The same words as often, cut the same way, wherever they came from."""
         if not isinstance(other, WordCounts):
             return NotImplemented
-        return self.cutting == other.cutting and all(map(np.array_equal, self.words, other.words))
+        arrays = ((self.text, other.text), (self.offsets, other.offsets), (self.counts, other.counts))
+        return self.cutting == other.cutting and all(np.array_equal(mine, theirs) for mine, theirs in arrays)
 
     def __add__(self, other: "WordCounts") -> "WordCounts":
         return add_counts([self, other]) if isinstance(other, WordCounts) else NotImplemented
