@@ -4,8 +4,14 @@ from .analysis.costly_words import costly_words as costly_words
 from .analysis.curve import sweep as sweep
 from .analysis.differences import differences as differences
 from .analysis.health import check as check
+from .analysis.ids import explain_ids as explain_ids
 from .analysis.languages import compare_languages as compare_languages
+from .analysis.merge_steps import merge_steps as merge_steps
+from .analysis.next_best import next_best_splits as next_best_splits
 from .analysis.overlap import vocabulary_overlap as vocabulary_overlap
+from .analysis.stages import stages as stages
+from .analysis.vocabulary import VocabularyFilter as VocabularyFilter
+from .analysis.vocabulary import vocabulary as vocabulary
 from .corpus import Corpus as Corpus
 from .corpus import hold_out as hold_out
 from .corpus import read_corpus as read_corpus
@@ -42,3 +48,5 @@ from .workflows.studies import study_languages as study_languages
 from .workflows.training import Plan as Plan
 from .workflows.training import Run as Run
 from .workflows.training import train_and_score as train_and_score
+from .analysis.curve import size_curve as size_curve
+from .recipe.presets import PRESETS as PRESETS

@@ -50,7 +50,7 @@ def test_a_loss_is_said_as_plainly_unless_the_rival_bought_its_win_with_text():
     assert ("12% more tokens than gpt2" in verdict.sentence, verdict.outcome) == (True, "worse")
 
     verdict = verdict_against(HELD_OUT, row(), "t5", row(32_100, "loses text", lost_share=0.9), CLEAR_LOSS)
-    assert (verdict.sentence.endswith("t5 loses 90% of the text."), verdict.outcome) == (True, "mixed")
+    assert (verdict.sentence.endswith("t5 loses most of the text (90%)."), verdict.outcome) == (True, "mixed")
 
 
 def test_a_difference_within_its_interval_is_a_draw():

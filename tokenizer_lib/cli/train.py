@@ -75,7 +75,7 @@ def command(
     from tokenizer_lib.export import check_push
     from tokenizer_lib.workflows.training import Plan
 
-    plan = Plan(recipe_options.build(), scoring.holdout, scale.engine, scale.scheduler)
+    plan = Plan(recipe_options.build(), scoring.holdout, scale.engine, scale.scheduler, recipe_options.like)
     if scale.weight and not scale.counts:
         raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
     if output.languages and (output.push or scale.counts):

@@ -1,5 +1,6 @@
 """The page while it is being built: how tabs wire their events, and reach one another."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
@@ -37,6 +38,8 @@ class Page:
         self.self_restoring: list[Block] = []
         """Controls that bring their own value back after a reload."""
         self._choices: dict[Block, Callable[[Visit], Sequence[Any]]] = {}
+        self._restorers: list[Handler] = []
+        self._restored: list[Any] = []
         self._later: list[Callable[[], None]] = []
 
     def on(
@@ -99,6 +102,11 @@ class Page:
             }
         )
 
+    def restores(self, handler: Handler, outputs: Sequence[Any]) -> None:
+        """Bring something back when the page opens. All of these share one request."""
+        self._restorers.append(handler)
+        self._restored += outputs
+
     def later(self, wire: Callable[[], None]) -> None:
         """Wire something once every tab has been drawn, when ``shared`` is complete."""
         self._later.append(wire)
@@ -110,7 +118,12 @@ class Page:
         async def refresh(visit: Visit) -> Updates:
             return {picker: gr.update(choices=choices(visit)) for picker, choices in self._choices.items()}
 
-        for trigger in [self.loaded, *self.changes]:
+        async def restore(visit: Visit) -> Updates:
+            parts = await asyncio.gather(*(handler(visit) for handler in [refresh, *self._restorers]))
+            return {component: value for part in parts for component, value in part.items()}
+
+        self.on([self.loaded], restore, outputs=[*self._choices, *self._restored])
+        for trigger in self.changes:
             self.on([trigger], refresh, outputs=list(self._choices))
 
 

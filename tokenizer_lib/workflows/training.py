@@ -1,6 +1,5 @@
 """The main job: hold some text out, train on the rest, score the result beside its rivals, and say how it went."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +10,7 @@ from tokenizer_lib.analysis.comparison import full_comparison
 from tokenizer_lib.analysis.curve import SizeCurve, curve_top, size_curve
 from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
 from tokenizer_lib.corpus.holdout import LIMIT_BYTES
-from tokenizer_lib.export import check_saved
+from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
@@ -26,7 +25,6 @@ from tokenizer_lib.workflows.verdict import Scored, Verdict, verdict_against, ve
 DEFAULT_HOLDOUT = 0.05
 
 _EXAMPLE_CHARACTERS = 220
-_SAVED_SCORES = ("tokens", "bytes_per_token", "round_trip_share", "lost_share", "fidelity", "changes")
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,12 @@ class Plan:
     holdout: float = DEFAULT_HOLDOUT
     engine: str | None = None
     scheduler: str | None = None
+    like: str | None = None
+    """Where the recipe's borrowed pipeline lies, since a recipe holds no path."""
 
     def arguments(self) -> list[str]:
         """A cluster gives the same file as one machine, so the scheduler is left out."""
-        words = recipe_arguments(self.recipe)
+        words = recipe_arguments(self.recipe, like=self.like)
         words += ["--holdout", str(self.holdout)] * (self.holdout != DEFAULT_HOLDOUT)
         return words + (["--engine", self.engine] if self.engine else [])
 
@@ -121,7 +121,8 @@ def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, pro
             training, plan.recipe, largest=largest, engine=plan.engine, scheduler=plan.scheduler, progress=progress
         )
         texts = held_out or _first_texts(corpus)
-    ladder.provenance = replace(ladder.provenance, corpus=corpus.fingerprint(progress), holdout=rule)
+    if rule or plan.scheduler is None:  # otherwise only the cluster has read it all, and has its fingerprint
+        ladder.provenance = replace(ladder.provenance, corpus=corpus.fingerprint(progress), holdout=rule)
     return Learnt(corpus, plan, ladder, texts)
 
 
@@ -145,17 +146,15 @@ def score_size(
         saving = comparison.saving(mine.name, rival)
         verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)
         if verdict.needs_more_tokens:
-            notes.append(
-                why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus.fingerprint()["bytes"])
-            )
+            corpus_bytes = (mine.provenance.corpus or corpus.fingerprint())["bytes"]
+            notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes))
     else:
         verdict = verdict_alone(scored, scores.loc[mine.name])
     notes += [*mine.provenance.notes, *comparison.notes]
     if mine.sentencepiece_model is not None and not (read_back := check_saved(mine, texts)).agrees:
         notes.append(read_back.summary)
     if scored.held_out:
-        own = json.loads(scores.loc[mine.name, list(_SAVED_SCORES)].to_json())
-        mine = mine.replace(provenance=replace(mine.provenance, scores=own))
+        mine = with_scores(mine, scores.loc[mine.name])
     example = _example(texts)
     drawn = scored.held_out and (ladder.instant or slow_curve)
     return Run(

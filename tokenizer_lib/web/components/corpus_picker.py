@@ -44,7 +44,7 @@ class _CorpusPicker:
             self.job.runs(handler, inputs, [*outputs, *self.options.values()], triggers=[trigger], keep=False)
         shown = [self.preview, self.column, *self.options.values()]
         page.on([self.choice.change], self._show_choice, [self.choice], shown, message=self.job.status)
-        page.on([page.loaded], self._restore, outputs=[self.choice, *shown], message=self.job.status)
+        page.restores(self._restore, [self.choice, *shown])
 
     def _draw(self, page: Page, label: str) -> None:
         name = self._name

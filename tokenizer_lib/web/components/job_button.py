@@ -30,8 +30,6 @@ class JobButton:
         variant: Any = "primary" if primary else "secondary"
         self.button = gr.Button(label, variant=variant, elem_id=f"{name}-button") if label else None
         self.status = result_area(elem_id=f"{name}-status")
-        self.restored: Any = None
-        """The event that brings the last result back after a reload. It exists once the page is finished."""
         page.on([self.status.select], self._cancel)
         page.later(self._wire_restoring)
 
@@ -112,8 +110,7 @@ class JobButton:
         async def restore(visit: Visit) -> Updates:
             return {self._kept[place]: value for place, value in visit.workspace.recall(self._key, {}).items()}
 
-        if self._kept:
-            self.restored = self._page.on([self._page.loaded], restore, outputs=self._kept)
+        self._page.restores(restore, self._kept)
 
 
 def _progress(visit: Visit) -> Markup:

@@ -51,7 +51,7 @@ class _TrainTab:
         trained.then(None, js=_REVEAL)
         varied = [*results, self.form["vocab_size"]]
         self.job.runs(self._vary, outputs=varied, triggers=[self.details.select]).then(None, js=_REVEAL)
-        page.on([self.text.input, self.rival.input], self._split, [self.text, self.rival], [self.splits])
+        page.on([page.loaded, self.text.change, self.rival.change], self._split, [self.text, self.rival], [self.splits])
         page.later(self._wire_to_other_tabs)
 
     def _draw_form(self, page: Page) -> None:
@@ -67,7 +67,6 @@ class _TrainTab:
 
     def _wire_to_other_tabs(self) -> None:
         page = self._page
-        page.on([self.job.restored.then], self._split_on_arrival, [self.text, self.rival], [self.splits])
         targets = [page.shared.get(name) for name in ("extend.base", "extend.corpus", "inspect.tokenizer")]
         page.on([self.verdict.select], self._go_on, outputs=[page.tabs, *filter(None, targets)])
 
@@ -125,9 +124,6 @@ class _TrainTab:
         mine = visit.workspace.recall("train-result", self._shipped[0])
         choices = [mine if visit.shelf.find(mine) else self._shipped[0], *([rival] if rival else [])]
         return {self.splits: await live_splits(visit, choices, text, stand_in=self._shipped[1])}
-
-    async def _split_on_arrival(self, visit: Visit, text: str, rival: str | None) -> Updates:
-        return {} if visit.workspace.recall("train-result") else await self._split(visit, text, rival)
 
     async def _go_on(self, visit: Visit) -> Updates:
         shared, order = self._page.shared, visit.workspace.recall(_LAST_ORDER)
