@@ -57,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=1_000_000)
     pairs, cores = parser.parse_args().pairs, settings.current().cores
-    fifth = pairs // 5
+    few, many = pairs // 40, pairs // 4
     report = Report(f"Packing {pairs:,} pairs")
     sentences = [flores(language) for language in LANGUAGES]
     tokenizer = tl.train(sentences[0] + sentences[1], kind="sentencepiece-bpe", vocab_size=8000)
@@ -65,7 +65,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores) as pool:
         folder = Path(scratch)
-        files = {count: written(folder, sides, count) for count in (pairs, fifth)}
+        files = {count: written(folder, sides, count) for count in (pairs, few, many)}
 
         def timed_pack(count: int, **options: Any) -> tuple[float, float]:
             start = time.perf_counter()
@@ -97,12 +97,12 @@ def main() -> None:
             run_python(
                 *("-m", "tokenizer_lib", "pack", "--src", files[count][0], "--tgt", files[count][1]),
                 *("--out", folder / str(count), "--tokenizer", saved, "--dropout", 0),
-                *("--lines-per-fragment", pairs // 20),
+                *("--lines-per-fragment", few // 2),
             ).peak_bytes
-            for count in (fifth, pairs)
+            for count in (few, many)
         )
         detail = f"{byte_size(large)} / {byte_size(small)}"
-        report.at_most("Peak memory / that for a fifth of the pairs, same fragment size", large / small, 1.2, detail)
+        report.at_most("Peak memory for ten times the pairs, same fragment size", large / small, 1.2, detail)
     report.finish()
 
 
