@@ -28,7 +28,7 @@ def chunk_bytes(monkeypatch):
     """Make files arrive in small chunks, so that small tests reach what happens between two."""
 
     def change(size):
-        for module in (decoding, json_records):
-            monkeypatch.setattr(module, "CHUNK_BYTES", size)
+        monkeypatch.setattr(decoding, "READ_BYTES", size)
+        monkeypatch.setattr(json_records, "CHUNK_BYTES", size)
 
     return change

@@ -23,7 +23,7 @@ class Chopped(Corpus):
         super().__init__(as_corpus(documents).source, name="chopped")
         self.blocks = list(of_about(size, [joined(document.encode() for document in documents)]))
 
-    def utf8_blocks(self, progress=None):
+    def utf8_blocks(self, progress, least_bytes):
         return iter(self.blocks)
 
 

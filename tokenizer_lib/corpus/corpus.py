@@ -85,9 +85,9 @@ class Corpus:
         """The documents, about 1 MB at a time."""
         return map(blocks.texts_in, blocks.of_about(blocks.CHUNK_BYTES, self._pass(progress)))
 
-    def utf8_blocks(self, progress: Progress = silent) -> Iterator[bytes]:
+    def utf8_blocks(self, progress: Progress = silent, *, least_bytes: int = 1_500_000) -> Iterator[bytes]:
         """The documents as UTF-8, each followed by the byte 0xFF, about 2 MB at a time. This is the fast way."""
-        return blocks.at_least(blocks.CHUNK_BYTES * 3 // 2, self._pass(progress))
+        return blocks.at_least(least_bytes, self._pass(progress))
 
     def parts(self, target_bytes: int) -> list["Corpus"]:
         """Corpora that hold the same documents between them, in order, for other processes to read. Some may be empty.

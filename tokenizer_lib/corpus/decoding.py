@@ -12,6 +12,9 @@ from tokenizer_lib.corpus.guessing import looks_binary, narrow_encoding, wide_en
 from tokenizer_lib.corpus.reading import NotTextError, Reading
 from tokenizer_lib.corpus.streams import Stream
 
+READ_BYTES = 1 << 18
+"""Small enough that the copies made of a chunk do not fragment the heap."""
+
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -53,8 +56,8 @@ class Decoder:
         self._start()
         waiting, line_start, last = b"", True, False
         while not last:
-            raw = self.stream.read(CHUNK_BYTES)
-            last = len(raw) < CHUNK_BYTES
+            raw = self.stream.read(READ_BYTES)
+            last = len(raw) < READ_BYTES
             chunk, waiting = waiting + self._as_utf8(raw, last), b""
             if last:
                 chunk = chunk.removesuffix(b"\x1a")  # the end-of-file mark of DOS

@@ -6,15 +6,16 @@ A position here is an offset into all of a corpus's blocks laid end to end.
 """
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import END, at_least, bounds, documents_in, joined
+from tokenizer_lib.corpus.blocks import END, bounds, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.reading import Reading, Source
@@ -29,6 +30,7 @@ _LEAST_HELD_BYTES = 200
 _RUNS = 20
 """Into how many runs a small corpus's share is divided."""
 _SMALL_CORPUS_BYTES = 4_000_000
+_BLOCK_BYTES = 200_000
 _SIGNATURE_BITS = 20
 
 Span = tuple[int, int]
@@ -52,14 +54,14 @@ def hold_out(
     if share * _SMALL_CORPUS_BYTES < 1:
         return Split(whole, [], None)
     kept = Copy()
-    blocks = whole.utf8_blocks(progress)
+    blocks = whole.utf8_blocks(progress, least_bytes=_BLOCK_BYTES)
     at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
     runs = _spaced_runs(blocks if at_hand else kept.recording(blocks), share, limit_bytes)
     candidates = dict(chain.from_iterable(_with_positions(start, run) for start, run in runs))
     held = {}
     if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
         progress(Step("Setting text aside"))
-        others = _without_spans(kept or whole.utf8_blocks(progress), _spans(candidates))
+        others = _without_spans(kept or whole.utf8_blocks(progress, least_bytes=_BLOCK_BYTES), _spans(candidates))
         unseen = _absent_from(others, set(candidates.values()))
         held = {start: document for start, document in candidates.items() if document in unseen}
     size = sum(map(len, held.values()))
@@ -119,39 +121,67 @@ class _Without:
         return [_Without(part, self.held) for part in self.source.parts(target_bytes)]
 
 
-def _spaced_runs(blocks: Iterator[bytes], share: float, limit_bytes: int) -> list[tuple[int, bytes]]:
+class _Runs:
+    """Runs of documents by position. Their text shares one buffer, as small pieces would pin freed blocks in memory."""
+
+    def __init__(self, runs: Iterable[tuple[int, bytes]] = ()) -> None:
+        self.text = bytearray()
+        self._lengths: dict[int, int] = {}
+        for start, run in runs:
+            self.extend(start, run)
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        stop = 0
+        for start, length in self._lengths.items():
+            stop += length
+            yield start, bytes(self.text[stop - length : stop])
+
+    def extend(self, start: int, piece: bytes) -> None:
+        """Begin a run, or add to the last one."""
+        if piece:
+            self._lengths[start] = self._lengths.get(start, 0) + len(piece)
+            self.text += piece
+
+    def drop_last(self) -> None:
+        del self.text[-self._lengths.popitem()[1] :]
+
+
+def _spaced_runs(blocks: Iterator[bytes], share: float, limit_bytes: int) -> _Runs:
     """Take a run of whole documents, then pass over as much text as makes that run ``share`` of the two together.
 
     The corpus's size is not known ahead: whenever the runs pass the limit, every other one goes and the gaps double.
     """
-    head = next(at_least(_SMALL_CORPUS_BYTES, blocks), b"")
-    run_bytes = max(1, int(min(min(len(head), _SMALL_CORPUS_BYTES) * share, limit_bytes) / _RUNS))
-    longest = limit_bytes // 2
-    runs: list[tuple[int, bytes]] = []
-    offset = held = 0
-    due, missing = int(run_bytes / share) // 2, run_bytes
-    for block in chain([head], blocks):
+    head_bytes, blocks = _look_ahead(blocks, _SMALL_CORPUS_BYTES)
+    run_bytes = max(1, int(min(head_bytes * share, limit_bytes) / _RUNS))
+    runs = _Runs()
+    offset = taken = 0  # ``taken`` is how much the unfinished run has so far
+    due = int(run_bytes / share) // 2
+    for block in blocks:
         while (start := _start_from(block, due - offset)) < len(block):
-            stop = _start_from(block, start + missing)
-            if (last := block.rfind(END, 0, stop - 1) + 1) < stop - longest:  # one huge document: train on it
-                piece, due = block[start:last], offset + stop
-            else:
-                piece, due = block[start:stop], offset + stop
-            if missing == run_bytes and piece:
-                runs.append((offset + start, b""))
-            if piece:
-                runs[-1] = (runs[-1][0], runs[-1][1] + piece)
-            held += len(piece)
-            missing -= len(piece)
-            if missing < run_bytes and (missing <= 0 or start + len(piece) < stop):
-                due, missing = max(due, runs[-1][0] + int(len(runs[-1][1]) / share)), run_bytes
-                while held > limit_bytes:
-                    runs, share = runs[1::2], share / 2
-                    held = sum(len(run) for _, run in runs)
+            stop = _start_from(block, start + run_bytes - taken)
+            last = block.rfind(END, 0, stop - 1) + 1
+            too_long = stop - last > limit_bytes // 2  # such a document is left to training, and ends the run
+            piece, run_start = block[start : last if too_long else stop], offset + start - taken
+            runs.extend(run_start, piece)
+            due, taken = offset + stop, taken + len(piece)
+            if too_long or taken >= run_bytes:
+                due, taken = max(due, run_start + int(taken / share)), 0
+                while len(runs.text) > limit_bytes:
+                    runs, share = _Runs(islice(runs, 1, None, 2)), share / 2
         offset += len(block)
-    while sum(len(run) for _, run in runs) > min(limit_bytes, offset * 0.6):  # a few large documents overshoot
-        runs.pop()
+    while len(runs.text) > min(limit_bytes, offset * 0.6):  # a few large documents can overshoot
+        runs.drop_last()
     return runs
+
+
+def _look_ahead(blocks: Iterator[bytes], size: int) -> tuple[int, Iterator[bytes]]:
+    """How many of ``size`` bytes there are, and the blocks from their start."""
+    head: deque[bytes] = deque()
+    found = 0
+    while found < size and (block := next(blocks, b"")):
+        head.append(block)
+        found += len(block)
+    return min(found, size), chain((head.popleft() for _ in range(len(head))), blocks)
 
 
 def _start_from(block: bytes, position: int) -> int:
@@ -193,7 +223,8 @@ def _absent_from(blocks: Iterable[bytes], documents: set[bytes]) -> set[bytes]:
     """Only the few documents whose signature is that of one still sought are cut out and compared."""
     listed = list(documents)
     sought = dict(zip(listed, _signatures(joined(listed))[0].tolist(), strict=True))
-    seekers = np.bincount(list(sought.values()), minlength=1 << _SIGNATURE_BITS).astype(np.int32)
+    seekers = np.zeros(1 << _SIGNATURE_BITS, np.int32)
+    np.add.at(seekers, list(sought.values()), 1)
     for block in blocks:
         signatures, starts, ends = _signatures(block)
         suspects = np.flatnonzero(seekers[signatures])

@@ -13,6 +13,7 @@ from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.wording import counted
 
+_HEAD_CHUNKS = 4
 _LONGEST_CELL = 100_000_000
 """Past this a quote is taken to be unclosed, before it swallows the rest of a large file."""
 
@@ -20,7 +21,7 @@ _LONGEST_CELL = 100_000_000
 def table_rows(chunks: Iterable[bytes], job: Job, usual_delimiter: str) -> Iterator[Row]:
     csv.field_size_limit(_LONGEST_CELL)
     texts = (chunk.decode(errors="surrogateescape") for chunk in whole_lines(chunks))
-    head = "".join(islice(texts, 2))
+    head = "".join(islice(texts, _HEAD_CHUNKS))
     layout = find_layout(head, job.options, usual_delimiter)
     if layout is None or not layout.sample:
         if any(text.strip() for text in texts):
