@@ -13,8 +13,8 @@ from tokenizer_lib.corpus.reading import NotTextError, Reading
 from tokenizer_lib.corpus.streams import Stream
 
 READ_BYTES = 1 << 18
-"""Small enough that the copies made of a chunk do not fragment the heap."""
 
+_CHECK_BYTES = 1 << 14
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -108,12 +108,11 @@ class Decoder:
             self._guess(raw)
         elif self.codec == "cp1252" and self._guessed_at and not raw.isascii():
             self._check_guess(raw, last)
-        text = self._decoder.decode(raw, last)
-        if _BAD_CHARACTER in text:
-            return BAD.join(piece.encode() for piece in text.split(_BAD_CHARACTER))
-        if self.codec == "utf-8":  # it is sound, and need not be encoded again
-            return unfinished + raw[: len(raw) - len(self._decoder.getstate()[0])] if text else b""
-        return text.encode()
+        data = unfinished + raw
+        if self.codec == "utf-8" and (sound := _sound_utf8_bytes(data, last)) is not None:
+            self._decoder.setstate((data[sound:], 0))
+            return data[:sound]
+        return BAD.join(piece.encode() for piece in self._decoder.decode(raw, last).split(_BAD_CHARACTER))
 
     def _guess(self, raw: bytes) -> None:
         ahead = self.stream.peek(CHUNK_BYTES)
@@ -141,6 +140,20 @@ class Decoder:
         where = self.place(self._lines + chunk.count(b"\n", 0, first) + 1)
         problem = f"{where} has a byte that is not {_label(self.codec or 'utf-8')}"
         self.reading.bad(None, problem + (f", after {before!r}" if before else ", at its start"), _GIVE_ENCODING)
+
+
+def _sound_utf8_bytes(data: bytes, last: bool) -> int | None:
+    """Where the last whole character ends, or None if a byte is bad.
+
+    Decoded text is up to four times as large. Made and dropped a whole chunk at a time, it would fragment the heap.
+    """
+    checked = 0
+    try:
+        while used := codecs.utf_8_decode(memoryview(data)[checked : checked + _CHECK_BYTES])[1]:
+            checked += used
+    except UnicodeDecodeError:
+        return None
+    return None if last and checked < len(data) else checked
 
 
 def _label(codec: str) -> str:
