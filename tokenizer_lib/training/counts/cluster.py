@@ -4,12 +4,16 @@ A result leaves the cluster as soon as it is there, so a worker that dies costs 
 """
 
 import hashlib
+import pickle
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import tokenizers
 
@@ -35,6 +39,20 @@ class _Part(NamedTuple):
     bytes_read: int
     skipped: dict[str, int]
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Unpickling it counts the part.
+
+    A worker dies of a task that names a module it lacks. Sent as bytes, such a task only fails, and says why.
+    """
+
+    part: Corpus
+    cutting: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _count_part, (self.part, self.cutting, _versions())
 
 
 def count_on_cluster(corpus: Corpus, cutting: str, address: str, progress: Progress) -> Counted:
@@ -87,8 +105,6 @@ def _connected(address: str) -> Iterator[Any]:
 
 def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[tuple[int, _Part | None]]:
     """Yield each part with its number as it is done, and no part when a second has passed without one."""
-    from concurrent.futures import CancelledError
-
     from distributed import KilledWorker, wait
 
     waiting = enumerate(parts)
@@ -99,7 +115,8 @@ def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[t
             # Two parts for each thread keep the workers busy, and leave few results in their memory.
             threads = sum(client.nthreads().values())
             for number, part in islice(waiting, max(2 * threads + 1 - len(running), 0)):
-                running[client.submit(_count_part, part, cutting, _versions(), pure=False)] = number
+                task = pickle.dumps(_Task(part, cutting))
+                running[client.submit(pickle.loads, task, key=f"count-{uuid4().hex}")] = number
             if not running:
                 return
             if threads:
@@ -118,7 +135,7 @@ def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[t
             "Workers died again and again on one part of the corpus. Give them more memory."
         ) from error
     except ImportError as error:
-        raise WorkbenchError(f"The cluster lacks {error.name}. On each of its machines, run: {_INSTALL}") from error
+        raise WorkbenchError(f"The cluster lacks {error.name}. On each worker's machine, run: {_INSTALL}") from error
     except (OSError, CancelledError) as error:
         raise WorkbenchError("The connection to the scheduler was lost. Start it again, and count again.") from error
 
