@@ -99,6 +99,6 @@ def test_train_hands_its_tokenizer_to_inspect(visit):
     visitor = visit()
     visitor.run("train")
     visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
-    expect(visitor["inspect-overview"]).to_contain_text(re.compile(r"^manual.* has [\d,]+ entries"))
+    expect(visitor["inspect-overview"]).to_contain_text(re.compile(r"manual-bpe-8000 has [\d,]+ entries"))
     expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
     expect(visitor["inspect-steps"]).to_contain_text("merges build this text")

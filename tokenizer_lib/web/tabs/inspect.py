@@ -127,17 +127,17 @@ class _InspectTab:
     def _wire(self, page: Page) -> None:
         chosen = [page.tab["inspect"].select, self.picker.change]
         subject = {"tokenizer": self.picker, "up_to": self.up_to}
-        surveyed = [self.overview, self.health, self.matches, self.filters["script"]]
+        surveyed = [self.overview, self.health, self.filters["script"]]
         searching = {**self.filters, "tokenizer": self.picker}
         for inputs, triggers in (
             (subject, [*chosen, self.up_to.input]),
             ({**subject, "corpus": self.corpus}, [self.use_corpus.click]),
         ):
-            done = self.job.runs(self._survey, inputs, surveyed, triggers=triggers, keep=False)
-            page.on([done.then], self._search, searching, message=self.matches)
-        page.on([control.input for control in self.filters.values()], self._search, searching, message=self.matches)
-        page.on([*chosen, self.text.input], self._follow, [self.picker, self.text], [self.steps], message=self.stages)
-        page.on([*chosen, self.ids.input], self._decode, [self.picker, self.ids], message=self.decoded)
+            done = self.job.runs(self._survey, inputs, triggers=triggers, keep=False)
+            page.on([done.then], self._show_survey, searching, surveyed, message=self.matches)
+        page.on([control.change for control in self.filters.values()], self._search, searching, message=self.matches)
+        page.on([*chosen, self.text.change], self._follow, [self.picker, self.text], [self.steps], message=self.stages)
+        page.on([*chosen, self.ids.change], self._decode, [self.picker, self.ids], message=self.decoded)
         pressed = [area.select for area in (self.matches, self.stages, self.steps, self.decoded, self.health)]
         everything = {**searching, "text": self.text, "ids": self.ids}
         made = self.csv.runs(self._csv, everything, [self.csv_link], triggers=pressed, keep=False)
@@ -151,30 +151,35 @@ class _InspectTab:
             subject = replace(subject, corpus=visit.corpus(form["corpus"]))
         elif survey and survey.subject.tokenizer == subject.tokenizer and _is_there(survey.subject):
             subject = replace(subject, corpus=survey.subject.corpus)
-        visit.local_command = command = _check_command(subject)
+        visit.local_command = _check_command(subject)
         if survey is None or survey.subject != subject:
             earlier = survey
             survey = await visit.run(inspection.survey, subject, visit.scratch() / "vocabulary.parquet")
             kept = survey.vocabulary_file.rename(visit.workspace.folder / f"vocabulary-{secrets.token_hex(8)}.parquet")
-            visit.workspace.remember(_SURVEY, survey := survey._replace(vocabulary_file=kept))
+            visit.workspace.remember(_SURVEY, survey._replace(vocabulary_file=kept))
             if earlier:
                 earlier.vocabulary_file.unlink(missing_ok=True)
+        return {}
+
+    async def _show_survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        """Also after a survey that failed, so that nothing of an earlier tokenizer stays on show."""
+        try:
+            matches = await self._search(visit, form)
+        except WorkbenchError as error:
+            matches = {self.matches: error_html(error)}
+        if (survey := await _current_survey(visit, form["tokenizer"])) is None:
+            return {**matches, self.overview: block(empty_state(_WAITING)), self.health: block(empty_state(_WAITING))}
+        command = folded("The same from the command line", code_block(_check_command(survey.subject)))
         return {
+            **matches,
             self.overview: survey.overview,
-            self.health: _with_csv(
-                survey.health, "health", folded("The same from the command line", code_block(command))
-            ),
+            self.health: _with_csv(survey.health, "health", command),
             self.filters["script"]: gr.update(choices=[_ANY, *survey.scripts]),
         }
 
     async def _search(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        survey = await _current_survey(visit, form["tokenizer"])
-        if survey is None:
-            return {
-                self.matches: block(empty_state(_WAITING)),
-                self.overview: "",
-                self.health: block(empty_state(_WAITING)),
-            }
+        if (survey := await _current_survey(visit, form["tokenizer"])) is None:
+            return {self.matches: block(empty_state(_WAITING))}
         wanted = self._wanted(visit, form, survey)
         found = await visit.live(inspection.search, survey.vocabulary_file, wanted, key=survey.vocabulary_file)
         return {self.matches: _with_csv(found, "vocabulary")}
