@@ -100,7 +100,7 @@ def add_sign_in(hub):
     user = {"name": hub.USER, "preferred_username": hub.USER, "profile": hub.url, "picture": ""}
     granted = {"access_token": hub.TOKEN, "scope": "contribute-repos", "expires_at": int(time.time()) + 3600}
     hub.routes += [
-        ("GET", "/.well-known/openid-configuration", lambda request: Reply(body=endpoints)),
+        ("GET", "/.well-known/openid-configuration", lambda request: Reply(body={"issuer": hub.url, **endpoints})),
         ("GET", "/oauth/authorize", authorize),
         ("POST", "/oauth/token", lambda request: Reply(body={**granted, "token_type": "bearer", "userinfo": user})),
     ]

@@ -1,0 +1,67 @@
+import contextlib
+
+from playwright.sync_api import expect
+
+import tokenizer_lib as tl
+from tests.support.exports import run_snippet
+from tests.support.needs import ROOT
+from tests.support.server import PageServer
+
+SHIPPED = "sample-manual-bpe"
+
+
+def test_a_format_is_explained_read_back_and_downloaded_with_lines_that_load_it(visit, tmp_path):
+    visitor = visit()
+    visitor.tab("Inspect")
+    expect(visitor["export-refusals"]).to_contain_text("formats cannot hold it")
+    visitor.choose("export-format", "vocab.txt (cannot hold it)")
+    expect(visitor["export-refusals"].get_by_role("note")).to_contain_text("It holds only WordPiece")
+    expect(visitor.run("export")).to_contain_text("It can be exported as transformers, json, tiktoken")
+
+    visitor.choose("export-format", "tiktoken ranks")
+    expect(visitor.run("export")).to_have_text("")
+    result = visitor["export-result"]
+    expect(result).to_contain_text("Read back by tiktoken: the same ids on")
+    visitor.download_folder(result.get_by_role("link", name="Download"), tmp_path)
+    with contextlib.chdir(tmp_path):
+        ids = run_snippet(result.locator("code").first.inner_text())["ids"]
+    assert ids == tl.load(ROOT / "trained_tokenizers" / SHIPPED).encode("Hello world")
+
+    visitor.choose("export-format", "tokenizer.json alone")
+    visitor.run("export")
+    assert tl.load(visitor.download(result.get_by_role("link", name="Download"), tmp_path)).encode("Hello world") == ids
+
+
+def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, visit, hub, tmp_path):
+    # The host is logged in, and a visitor must not be able to borrow that.
+    with PageServer(tmp_path, environment={"HF_TOKEN": hub.TOKEN}, hosted=1, live_seconds=30) as server:
+        visitor = visit(server.url)
+        visitor.tab("Inspect")
+        visitor.unfold("Push to the Hub")
+        expect(visitor.run("push")).to_contain_text("Type a name for the repo")
+        visitor.fill("push-repo", "mine")
+        expect(visitor.run("push")).to_contain_text("Pushing needs a Hub account")
+
+        visitor.unfold("Hub token", within="foot")
+        visitor["hub-token"].fill(hub.TOKEN)
+        expect(visitor.run("push")).to_have_text("")
+        result, repo = visitor["push-result"], hub.repos["tester/mine"]
+        expect(result).to_contain_text("Pushed to tester/mine, which is private")
+
+        def answer(label):
+            visitor.finish("push", result.get_by_role("button", name=label).click)
+
+        visitor.run("push")
+        expect(result).to_contain_text("already has README.md")
+        answer("Keep them")
+        expect(result).to_have_text("Nothing was pushed.")
+        visitor.run("push")
+        visitor.fill("push-repo", "tester/mine")
+        answer("Replace them")
+        assert repo.commits == 1, "the yes was given for another name"
+        answer("Replace them")
+        assert (repo.commits, repo.private) == (2, True)
+
+        visitor.page.close()  # or it would log that the server has gone
+        kept = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+        assert not any(hub.TOKEN.encode() in content for content in kept)
