@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from collections import Counter
+from itertools import product
 from typing import NamedTuple
 
 from tokenizers import AddedToken
@@ -49,8 +50,11 @@ def lengths(library: LibraryTokenizer, texts: list[str]) -> list[int]:
     return [len(encoding) for encoding in library.encode_batch_fast(texts, add_special_tokens=False)]
 
 
-def with_added_words(base: tl.Tokenizer, texts: list[str], number: int, judged_on: list[str]) -> int:
-    """``add_tokens`` with the whole words that save most, at its best: of four ways to match them, the winner."""
+def with_added_words(base: tl.Tokenizer, texts: list[str], number: int, judged_on: list[str]) -> dict[str, int]:
+    """``add_tokens`` with the whole words that save most, at its best of several ways to match them.
+
+    Some ways swallow spaces, so those that decode to other text than the base does are listed apart.
+    """
     normalizer = base.library.normalizer
     lowercases = normalizer is not None and "A" not in normalizer.normalize_str("A")
     text = "\n".join(texts)
@@ -58,19 +62,27 @@ def with_added_words(base: tl.Tokenizer, texts: list[str], number: int, judged_o
     costs = lengths(base.library, [f"a {word}" for word in counts])
     savings = {word: count * (cost - 2) for (word, count), cost in zip(counts.items(), costs, strict=True)}
     words = sorted(savings, key=lambda word: -savings[word])[:number]
-    totals = []
-    for single_word in (False, True):
-        for lstrip in (False, True):
-            library = LibraryTokenizer.from_str(base.library.to_str())
-            library.add_tokens([AddedToken(word, single_word=single_word, lstrip=lstrip) for word in words])
-            totals.append(sum(lengths(library, judged_on)))
-    return min(totals)
+    expected = round_trips(base.library, judged_on)
+    best: dict[str, int] = {}
+    for space, single_word, lstrip in product(("", " "), (False, True), (False, True)):
+        library = LibraryTokenizer.from_str(base.library.to_str())
+        library.add_tokens([AddedToken(space + word, single_word=single_word, lstrip=lstrip) for word in words])
+        name = "add_tokens" if round_trips(library, judged_on) == expected else "add_tokens changing text"
+        tokens = sum(lengths(library, judged_on))
+        best[name] = min(tokens, best.get(name, tokens))
+    return dict(sorted(best.items()))
+
+
+def round_trips(library: LibraryTokenizer, texts: list[str]) -> list[str]:
+    encodings = library.encode_batch_fast(texts, add_special_tokens=False)
+    return list(library.decode_batch([encoding.ids for encoding in encodings]))
 
 
 def with_continued_merges(base: tl.Tokenizer, texts: list[str], number: int, judged_on: list[str]) -> int:
     from bpe_continue import continue_training
 
-    return sum(lengths(continue_training(base.library, texts=texts, vocab_size=base.vocab_size + number), judged_on))
+    library = continue_training(base.library, texts=texts, vocab_size=base.vocab_size + number, show_progress=False)
+    return sum(lengths(library, judged_on))
 
 
 def measure(case: Case, report: Report) -> None:
@@ -84,7 +96,7 @@ def measure(case: Case, report: Report) -> None:
     extended = tl.extend(base, training, new_tokens=case.new_tokens)
     seconds = time.perf_counter() - start
     ours = sum(lengths(extended.library, test))
-    rivals = {"add_tokens": with_added_words(base, training, case.new_tokens, test)}
+    rivals = with_added_words(base, training, case.new_tokens, test)
     if base.model_type == "BPE":
         rivals["bpe-continue"] = with_continued_merges(base, training, case.new_tokens, test)
 

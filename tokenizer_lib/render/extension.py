@@ -149,5 +149,5 @@ def _chart(scores: Scores) -> Markup:
         Axis("Tokens added", from_zero=True),
         Axis("Held-out tokens" if scores.held_out else "Tokens"),
         label=f"Tokens needed go from {scores.tokens_before:,} to {scores.tokens_after:,} as new tokens are added.",
-        levels=[Level("Floor: one token a word", scores.floor)] if near else [],
+        levels=[Level("Floor", scores.floor)] if near else [],
     )

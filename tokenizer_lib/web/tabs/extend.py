@@ -53,7 +53,7 @@ class _ExtendTab:
         results = [self.verdict, self.text, self.splits, self.details]
         self.job.runs(self._extend, self.form, results).then(None, js=_REVEAL)
         self.job.runs(self._strike_or_restore, outputs=results, triggers=[self.details.select]).then(None, js=_REVEAL)
-        page.on([self.text.input], self._split, [self.text], [self.splits])
+        page.on([self.text.change], self._split, [self.text], [self.splits])
         page.shared |= {"extend.base": self.form["base"], "extend.corpus": self.form["corpus"]}
 
     def _draw_form(self, page: Page) -> None:
@@ -71,8 +71,8 @@ class _ExtendTab:
                     elem_id="extend-terms",
                 )
             with gr.Accordion("Take them from another tokenizer", open=False):
-                form["borrow"] = gr.Checkbox(label="Take the new tokens from its entries", elem_id="extend-borrow")
                 form["lender"] = tokenizer_picker(page, "Other tokenizer", None, elem_id="extend-lender")
+                form["borrow"] = gr.Checkbox(label="Take the new tokens from its entries", elem_id="extend-borrow")
                 form["ranked"] = gr.Checkbox(True, label="Only those that shorten the corpus", elem_id="extend-ranked")
                 tokenizer_upload(page, form["lender"])
             with gr.Accordion("More options", open=False):
