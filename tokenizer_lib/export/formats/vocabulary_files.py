@@ -12,9 +12,7 @@ _HEADER = "#version"
 
 class _VocabularyFiles(ReadByTokenizers):
     def notes(self, tokenizer: Tokenizer) -> list[str]:
-        rest = (
-            "Only the vocabulary is stored. Other code gives these ids only if it normalises and cuts as the lines do."
-        )
+        rest = "Only the vocabulary is stored. Other code gives these ids only with the same pipeline as these lines."
         return [rest, *super().notes(tokenizer)]
 
     def _pipeline_refusal(self, tokenizer: Tokenizer) -> str | None:

@@ -45,7 +45,7 @@ class _ExportPanel:
 
     def _draw(self, page: Page) -> None:
         with gr.Row(elem_classes="tw-columns"):
-            with gr.Column(elem_classes="tw-card", scale=2, min_width=330):
+            with gr.Column(scale=2, min_width=330), gr.Column(elem_classes="tw-card"):
                 formats = [(form.title, name) for name, form in FORMATS.items()]
                 self.format = gr.Dropdown(formats, label="Format", filterable=False, elem_id="export-format")
                 self.refusals = result_area(elem_id="export-refusals")
@@ -56,8 +56,8 @@ class _ExportPanel:
                     result_area(html=block(hint(_about_pushing(page))))
                     self.push = JobButton(page, "push", "Push", primary=False)
             with gr.Column(scale=3, min_width=330):
-                self.result = result_area(_EMPTY, elem_id="export-result")
                 self.pushed = result_area(elem_id="push-result")
+                self.result = result_area(_EMPTY, elem_id="export-result")
 
     async def _explain_formats(self, visit: Visit, form: dict[str, Any]) -> Updates:
         try:
@@ -77,7 +77,7 @@ class _ExportPanel:
         result = block(
             *_read_back_html(f"{ref.name} is ready for {chosen.library}", made.export),
             button_row(visit.download(made.file, made.file.name, f"Download {made.file.name}", primary=True)),
-            heading("Unzip it into a folder of the same name, and load it" if zipped else "Load it"),
+            heading(f"Unzip it as {made.file.stem}, and load it" if zipped else "Load it"),
             code_block(made.snippet.rstrip()),
             folded("The same from the command line", code_block(made.command)),
         )
