@@ -56,7 +56,7 @@ def test_an_uploaded_tokenizer_is_searched_followed_and_checked(visit, tmp_path)
 
     visitor.fill("inspect-text", "attributes")
     word, ids = visitor["inspect-steps"].locator(".tw-stepper"), tokenizer.encode("attributes")
-    expect(word.locator("header")).to_have_text("attributes")
+    expect(word.locator("header")).to_have_text(["attributes"])
     assert numbers(word) == numbers(visitor["inspect-stages"].locator("li").nth(4)) == ids
     word.get_by_role("slider").press("Home")
     word.get_by_role("slider").press("ArrowRight")
