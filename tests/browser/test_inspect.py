@@ -40,6 +40,10 @@ def test_an_uploaded_tokenizer_is_searched_followed_and_checked(visit, tmp_path)
     ] == "fail"
 
     entries = visitor["inspect-vocabulary"]
+    expect(entries).to_contain_text("600 entries match")
+    visitor.page.set_viewport_size({"width": 390, "height": 900})
+    assert entries.locator("tbody tr").first.bounding_box()["height"] < 60
+    visitor.page.set_viewport_size({"width": 1280, "height": 900})
     visitor.fill("inspect-search", "OBJECT")
     expect(entries.locator("tbody .tw-chip").first).to_have_text(re.compile("^·?object$"))
     visitor.unfold("Filters and order", "inspect-tab")

@@ -148,12 +148,12 @@ def _check(row: Record) -> Markup:
             '<p class="tw-example">Example <code>{}</code> <span aria-label="gives">→</span> <code>{}</code></p>'
         )
         example = example.format(spelled_out(row["example"]), shown_result(row))
-    return Markup('<li>{}<div><b>{}</b> <span class="tw-hint">{}</span><p>{}</p>{}</div></li>').format(
+    return Markup("<li>{}<div><b>{}</b><p>{}</p>{}{}</div></li>").format(
         badge(row["status"], _TONES[row["status"]]),
         row["check"].capitalize(),
-        f"To pass: {MEANINGS[row['check']]}" if row["status"] != "pass" else "",
         plain(row["finding"]),
         example,
+        hint(f"To pass: {MEANINGS[row['check']]}") if row["status"] != "pass" else "",
     )
 
 
