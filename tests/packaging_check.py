@@ -46,7 +46,8 @@ def page(home, *words, **variables):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[LOOPBACK_ONLY])
             yield Visitor(browser, f"http://127.0.0.1:{port}/")
-        assert "Traceback" not in log.read_text()
+        # On a Space, Gradio starts a thread for hot reloading, which ends at once without the Hub's own package.
+        assert log.read_text().count("Traceback") == log.read_text().count("RuntimeError: `spaces` package is required")
     except BaseException:
         print(log.read_text(), file=sys.stderr)  # noqa: T201
         raise
