@@ -61,15 +61,16 @@ def test_a_weight_keeps_a_small_language_from_being_drowned(cli, corpus, tmp_pat
     assert len(tl.load("weighted").encode(" hommikust")) == 1 < len(tl.load("even").encode(" hommikust"))
 
 
-def test_each_language_gets_a_file_that_opens_with_its_special_tokens(cli, corpus, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--preset", "translation"]])
+def test_each_language_gets_a_file_that_opens_with_its_special_tokens(cli, corpus, tmp_path, options):
     (tmp_path / "data" / "deep").mkdir(parents=True)
     (tmp_path / "data" / "a.en").write_text("the green house\n" * 9)
     (tmp_path / "data" / "deep" / "b.fr").write_text("la maison verte\n" * 9)
-    assert cli("train", "data", "--languages", "en,fr", "--preset", "translation").code == 0
+    assert cli("train", "data", "--languages", "en,fr", *options).code == 0
 
     english, french = (tl.load(tmp_path / "saved" / f"vocab_{language}.json") for language in ("en", "fr"))
-    assert [french.id_to_token(token_id) for token_id in french.encode("Maison")] == ["[BOS]", "maison", "[EOS]"]
-    assert (english.token_to_id("maison"), english.pad_token) == (None, "[PAD]")
+    assert [french.id_to_token(token_id) for token_id in french.encode("la")] == ["[BOS]", "la", "[EOS]"]
+    assert (english.token_to_id("la"), english.pad_token) == (None, "[PAD]")
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def ids_from(snippet):
 
 
 def test_from_the_command_line(cli, corpus, tmp_path):
-    assert "bpe" in cli("sweep", corpus.name, "--kind", "bpe", "--kind", "unigram").out
+    assert "bpe" in cli("sweep", corpus.name, "--kinds", "bpe,unigram").out
     size = cli("train", corpus.name, "--out", "first", "--json").json["curve"]["suggested_size"]
     run = cli("train", corpus.name, "--vocab-size", size, "--out", "chosen", "--json").json
 

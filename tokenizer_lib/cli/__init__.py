@@ -4,11 +4,10 @@ A command's module imports the library inside its function, so that ``--help`` l
 """
 
 import importlib
-import importlib.util
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,8 +45,6 @@ def build_app() -> typer.Typer:
     app.callback()(_top_level)
     for panel, names in COMMANDS.items():
         for name in names:
-            if importlib.util.find_spec(f"{__name__}.{name.replace('-', '_')}") is None:
-                continue
             command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").command
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name, rich_help_panel=panel)
@@ -56,10 +53,20 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _without_types(command: Any) -> Any:
+    """Typer's help would show ``<bool>`` beside a switch, as if it took a value."""
+    for option in command.params:
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _without_types(inner)
+    return command
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
     try:
-        build_app()(arguments, prog_name="tokenizer-workbench")
+        _without_types(typer.main.get_command(build_app()))(arguments, prog_name="tokenizer-workbench")
     except WorkbenchError as error:
         fail(str(error))
         sys.exit(2)

@@ -73,9 +73,14 @@ def command(
     Example: `tokenizer-workbench train notes.csv --kind bpe --vocab-size 8000 --against gpt2 --out my-tokenizer`
     """
     from tokenizer_lib.export import check_push
+    from tokenizer_lib.workflows.per_language import for_translation
     from tokenizer_lib.workflows.training import Plan
 
-    plan = Plan(recipe_options.build(), scoring.holdout, scale.engine, scale.scheduler, recipe_options.like)
+    recipe = recipe_options.build()
+    own_tokens = (recipe_options.preset, recipe_options.recipe, recipe_options.like, recipe_options.special_tokens)
+    if output.languages and own_tokens == (None,) * 4 and recipe_options.template is None:
+        recipe = for_translation(recipe)
+    plan = Plan(recipe, scoring.holdout, scale.engine, scale.scheduler, recipe_options.like)
     if scale.weight and not scale.counts:
         raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
     if output.languages and (output.push or scale.counts):

@@ -1,8 +1,5 @@
 """The whole page: its head, its five tabs and its foot."""
 
-import importlib
-import importlib.util
-
 import gradio as gr
 from markupsafe import Markup
 
@@ -12,11 +9,12 @@ from tokenizer_lib.web.assets import asset
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.site import Site
+from tokenizer_lib.web.tabs import compare, extend, inspect, pack, train
 from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.wording import duration
 
 TITLE = "Tokenizer Workbench"
-TABS = ("train", "compare", "inspect", "extend", "pack")
+TABS = {"train": train, "compare": compare, "inspect": inspect, "extend": extend, "pack": pack}
 
 
 def build_page(site: Site) -> gr.Blocks:
@@ -24,11 +22,9 @@ def build_page(site: Site) -> gr.Blocks:
         page = Page(site, blocks)
         _head()
         with gr.Tabs(elem_id="tabs", overflow_behavior="wrap") as page.tabs:
-            for name in TABS:
-                if importlib.util.find_spec(f"tokenizer_lib.web.tabs.{name}") is None:
-                    continue
+            for name, tab in TABS.items():
                 with gr.Tab(name.title(), id=name, elem_id=f"{name}-tab") as page.tab[name]:
-                    importlib.import_module(f"tokenizer_lib.web.tabs.{name}").build(page)
+                    tab.build(page)
         _foot(page)
         add_endpoints(site)
         page.finish()

@@ -36,7 +36,7 @@ class Shelf:
         path = shipped_tokenizers(self._settings).get(name) or self.own().get(name)
         if path is None:
             return None
-        source = name if self._settings.hosted and path.parent == self._folder else f"trained_tokenizers/{name}"
+        source = name if self._settings.hosted or name in SHIPPED_NAMES else f"trained_tokenizers/{name}"
         return TokenizerRef(name, source, path, path.stat().st_mtime_ns)
 
     def add(self, folder: Path, name: str) -> TokenizerRef:

@@ -9,8 +9,16 @@ from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.export import export_tokenizer
 from tokenizer_lib.files import PathLike, check_file_target
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.workflows.training import Plan, Run, train_and_score
+
+
+def for_translation(recipe: Recipe) -> Recipe:
+    """With the pad, BOS and EOS that batches need, under names that ``load`` knows in a bare file."""
+    preset = PRESETS["translation"]
+    return recipe.changed(special_tokens=preset.special_tokens, template=preset.template)
 
 
 def language_files(folder: PathLike, languages: Sequence[str]) -> dict[str, list[Path]]:

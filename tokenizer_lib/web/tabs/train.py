@@ -67,8 +67,8 @@ class _TrainTab:
 
     def _wire_to_other_tabs(self) -> None:
         page = self._page
-        targets = [page.shared.get(name) for name in ("extend.base", "extend.corpus", "inspect.tokenizer")]
-        page.on([self.verdict.select], self._go_on, outputs=[page.tabs, *filter(None, targets)])
+        targets = [page.shared[name] for name in ("extend.base", "extend.corpus", "inspect.tokenizer")]
+        page.on([self.verdict.select], self._go_on, outputs=[page.tabs, *targets])
 
     async def _train(self, visit: Visit, form: dict[str, Any]) -> Updates:
         plan = Plan(recipe_from(form), form["holdout"] or 0.0)

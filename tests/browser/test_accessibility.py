@@ -1,0 +1,59 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.needs import GPT2, pretrained
+
+JOBS = {
+    "Train": ["train"],
+    "Compare": ["scores", "languages"],
+    "Inspect": ["export"],
+    "Extend": ["extend"],
+    "Pack": ["pack"],
+}
+
+
+def faults(visitor):
+    """In what we draw ourselves. Gradio's own controls are beyond our reach."""
+    visitor.page.evaluate("document.querySelectorAll('.tw details').forEach(fold => fold.open = true)")
+    found = Axe().run(visitor.page, context={"include": [".tw"]}).response
+    assert found["passes"]
+    wide = visitor.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return [(fault["id"], fault["nodes"][0]["html"][:200]) for fault in found["violations"]] + ["too wide"] * wide
+
+
+@pytest.mark.parametrize(("dark", "width"), [(False, 1280), (True, 390)])
+def test_every_tab_passes_axe_and_fits_the_screen_with_a_result_on_show(visit, dark, width):
+    pretrained(GPT2)
+    visitor = visit(dark=dark, width=width)
+    found = {}
+    for tab, jobs in JOBS.items():
+        visitor.tab(tab)
+        for job in jobs:
+            expect(visitor.run(job)).to_have_text("")
+        found[tab] = faults(visitor)
+    assert found == {tab: [] for tab in JOBS}
+
+
+def test_the_main_job_needs_no_mouse(visit):
+    visitor = visit()
+    keyboard = visitor.page.keyboard
+
+    def tab_to(selector):
+        for _ in range(40):
+            keyboard.press("Tab")
+            if visitor.page.evaluate("selector => document.activeElement.matches(selector)", selector):
+                return
+        pytest.fail(f"The Tab key never reaches {selector}")
+
+    tab_to("#train-corpus-upload input")
+    tab_to("#train-size input")
+    keyboard.type("1500")
+    tab_to("#train-button")
+    visitor.finish("train", lambda: keyboard.press("Enter"))
+    tab_to("#train-verdict .tw-download")
+    with visitor.page.expect_download() as coming:
+        keyboard.press("Enter")
+    assert coming.value.suggested_filename == "python-manual-bpe-1500.zip"
+    tab_to("#train-splits .tw-tokens")
+    expect(visitor.page.locator(".tw-tip")).to_contain_text("piece")
