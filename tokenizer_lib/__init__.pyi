@@ -13,7 +13,9 @@ from .analysis.overlap import vocabulary_overlap as vocabulary_overlap
 from .analysis.stages import stages as stages
 from .analysis.vocabulary import VocabularyFilter as VocabularyFilter
 from .analysis.vocabulary import vocabulary as vocabulary
+from .corpus import ColumnError as ColumnError
 from .corpus import Corpus as Corpus
+from .corpus import aligned_sample as aligned_sample
 from .corpus import hold_out as hold_out
 from .corpus import read_corpus as read_corpus
 from .corpus import read_dataset as read_dataset

@@ -105,3 +105,8 @@ def test_the_floor_of_a_base_that_never_cuts_is_its_words():
 def test_sentencepiece_and_its_twin_agree_where_two_new_pieces_overlap():
     run = run_extension(small_base("sentencepiece-unigram"), notes(), ExtensionRequest(new_tokens=100))
     assert [reading.agrees for reading in run.report.readings] == [True]
+
+
+def test_a_sample_that_was_learnt_from_does_not_count_as_general_text():
+    run = run_extension(small_base("bpe"), tl.sample_corpus("manual"), ExtensionRequest(new_tokens=5))
+    assert list(run.report.general.index) == ["Everyday sentences in 16 languages (model-written)"]

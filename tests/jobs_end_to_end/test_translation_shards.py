@@ -64,7 +64,7 @@ def test_from_the_command_line(cli, pairs, tmp_path, monkeypatch):
     assert cli("train", "data", "--languages", "en,fr", "--vocab-size", 2000, "--out", "vocabs").code == 0
     packed = cli(
         *("pack", "--src", "data/train.en", "--tgt", "data/train.fr", "--out", "shards", "--tokens-per-batch", 1000),
-        *("--src-tokenizer", "vocabs/vocab_en.json", "--tgt-tokenizer", "vocabs/vocab_fr.json", "--add-missing-tokens"),
+        *("--src-tokenizer", "vocabs/vocab_en.json", "--tgt-tokenizer", "vocabs/vocab_fr.json"),
     )
     assert "Packed all 2,009 pairs" in packed.out
     check_shards(tmp_path / "shards", pairs)

@@ -55,7 +55,7 @@ def build_app() -> typer.Typer:
 
 def _without_types(command: Any) -> Any:
     """Typer's help would show ``<bool>`` beside a switch, as if it took a value."""
-    for option in command.params:
+    for option in filter(None, [*command.params, command.get_help_option(typer.Context(command))]):
         if getattr(option, "is_flag", False):
             option.metavar = ""
     for inner in getattr(command, "commands", {}).values():

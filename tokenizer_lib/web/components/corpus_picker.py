@@ -11,19 +11,32 @@ from tokenizer_lib.render.preview import preview_html
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
-from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.page import Handler, Page, Updates, error_html
 from tokenizer_lib.web.tasks.corpora import CorpusSource, StoredCorpus, read_and_store, sample_summary
 from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import command_line
 
 _SAMPLE_CHOICES = [(f"Sample: {label}", name) for name, label in SAMPLES.items()]
+_CHOICE = "corpus-choice"
 _AUTOMATIC = "automatic"
 _ENCODINGS = [_AUTOMATIC, "utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr"]
 
 
-def corpus_picker(page: Page, name: str, *, label: str = "Corpus") -> gr.Dropdown:
-    """``Visit.corpus`` opens what the returned dropdown holds. Its id is ``NAME-corpus``."""
-    return _CorpusPicker(page, f"{name}-corpus", label).choice
+def corpus_picker(page: Page, tab: str, *, label: str = "Corpus") -> gr.Dropdown:
+    """``Visit.corpus`` opens what the returned dropdown holds. Its id is ``TAB-corpus``."""
+    picker = _CorpusPicker(page, f"{tab}-corpus", label)
+    page.on([page.tab[tab].select], _latest_choice(picker.choice), outputs=[picker.choice])
+    return picker.choice
+
+
+def _latest_choice(choice: gr.Dropdown) -> Handler:
+    """The corpus that the visitor chose last follows them from tab to tab."""
+
+    async def follow(visit: Visit) -> Updates:
+        latest = visit.workspace.recall(_CHOICE)
+        return {choice: latest} if latest in [value for _, value in _choices(visit)] else {}
+
+    return follow
 
 
 class _CorpusPicker:
@@ -69,7 +82,9 @@ class _CorpusPicker:
                 self.dataset = {"name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")}
                 with gr.Row():
                     self.dataset |= {
-                        "config": gr.Textbox(label="Config", placeholder="wikitext-103-raw-v1", max_lines=1, min_width=150),
+                        "config": gr.Textbox(
+                            label="Config", placeholder="wikitext-103-raw-v1", max_lines=1, min_width=150
+                        ),
                         "split": gr.Textbox(label="Split", placeholder="train", min_width=70),
                         "rows": gr.Number(50_000, label="Most rows", precision=0, min_width=90),
                     }
@@ -115,7 +130,7 @@ class _CorpusPicker:
     async def _read(self, visit: Visit, source: CorpusSource, options: dict[str, Any]) -> Updates:
         """The source is remembered first, so that other options can be tried on one that was refused."""
         visit.workspace.remember(self._source_key, source)
-        visit.workspace.remember(self._choice_key, None)
+        visit.workspace.remember(_CHOICE, None)
         folder = visit.workspace.new_folder("corpora")
         try:
             stored = await visit.run(read_and_store, source, options, folder, visit.settings.limits, visit.token)
@@ -139,7 +154,7 @@ class _CorpusPicker:
         if choice is None:
             return {self.job.status: gr.skip()}
         if visit.known and (choice != "manual" or visit.workspace.folder.exists()):
-            visit.workspace.remember(self._choice_key, choice)
+            visit.workspace.remember(_CHOICE, choice)
         if sample := visit.corpus(choice).sample:
             source, options, summary = CorpusSource(sample=sample), {}, await visit.live(sample_summary, sample)
         else:
@@ -156,17 +171,13 @@ class _CorpusPicker:
         }
 
     async def _restore(self, visit: Visit) -> Updates:
-        choice = visit.workspace.recall(self._choice_key)
+        choice = visit.workspace.recall(_CHOICE)
         choice = choice if choice in [value for _, value in _choices(visit)] else "manual"
         return {self.choice: choice, **await self._show_choice(visit, choice)}
 
     @property
     def _source_key(self) -> str:
         return f"{self._name}-source"
-
-    @property
-    def _choice_key(self) -> str:
-        return f"{self._name}-choice"
 
 
 def _choices(visit: Visit) -> list[tuple[str, str]]:

@@ -88,7 +88,7 @@ class _InspectTab:
             return gr.Dropdown(
                 choices,
                 label=label,
-                filterable=False,
+                filterable=name == "script",
                 allow_custom_value=name == "script",
                 interactive=True,
                 min_width=130,
@@ -126,6 +126,7 @@ class _InspectTab:
 
     def _wire(self, page: Page) -> None:
         chosen = [page.tab["inspect"].select, self.picker.change]
+        page.on([page.tab["inspect"].select], self._offer_newest, outputs=[self.picker])
         subject = {"tokenizer": self.picker, "up_to": self.up_to}
         surveyed = [self.overview, self.health, self.filters["script"]]
         searching = {**self.filters, "tokenizer": self.picker}
@@ -142,6 +143,14 @@ class _InspectTab:
         everything = {**searching, "text": self.text, "ids": self.ids}
         made = self.csv.runs(self._csv, everything, [self.csv_link], triggers=pressed, keep=False)
         made.then(None, js="() => followNewLink('inspect-csv-link')")
+
+    async def _offer_newest(self, visit: Visit) -> Updates:
+        """Once for each newly trained tokenizer, so that the visitor's own choice then stands."""
+        newest = visit.workspace.recall("train-result")
+        if newest == visit.workspace.recall("inspect-offered"):
+            return {}
+        visit.workspace.remember("inspect-offered", newest)
+        return {self.picker: newest}
 
     async def _survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
         """The corpus stays chosen for as long as the tokenizer does."""

@@ -19,3 +19,5 @@ def for_jobs() -> None:
     for name in SAMPLES:
         sample_corpus(name)
     warm_up()
+    # Exports and extensions are read back with it, and it takes seconds to import.
+    importlib.import_module("transformers.models.auto.tokenization_auto")

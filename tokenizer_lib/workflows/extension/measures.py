@@ -69,10 +69,10 @@ def floor(base: Tokenizer, texts: list[str], pre_tokens: int, tokens: int) -> in
     return words if pre_tokens < words <= tokens else pre_tokens
 
 
-def general_effect(base: Tokenizer, extended: Tokenizer) -> pd.DataFrame:
-    """What the new tokens do to text that they were not made for."""
+def general_effect(base: Tokenizer, extended: Tokenizer, *, learnt_sample: str | None = None) -> pd.DataFrame:
+    """What the new tokens do to text that they were not made for, which rules out a sample that they were learnt from."""
     rows = []
-    for name in GENERAL_SAMPLES:
+    for name in (name for name in GENERAL_SAMPLES if name != learnt_sample):
         texts = list(sample_corpus(name))
         pairs = list(zip(_ids(base, texts), _ids(extended, texts), strict=True))
         rows.append(

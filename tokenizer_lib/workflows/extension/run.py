@@ -112,7 +112,8 @@ def run_extension(
             notes.append(f"{why}, so the saving is flattering: expect less on new text.")
 
     progress(Step("Trying general text"))
-    general, tokens = measures.general_effect(base, extended), measures.token_table(extension, extended)
+    general = measures.general_effect(base, extended, learnt_sample=None if whole is None else whole.origin.sample)
+    tokens = measures.token_table(extension, extended)
     example = measures.typical_text(base, extended, texts) if texts else _from_vocabulary(extension, tokens)
     progress(Step("Reading it back"))
     report = ExtensionReport(

@@ -1,0 +1,66 @@
+"""What an earlier version saved still opens, whole."""
+
+import json
+
+import pytest
+
+import tokenizer_lib as tl
+from tests.support.needs import ROOT
+from tokenizer_lib.corpus import held_out_again
+
+SAVED = ROOT / "tests" / "fixtures" / "saved" / "v1"
+EXPECTED = json.loads((SAVED / "expected.json").read_bytes())
+KINDS = ("bpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "sentencepiece-unigram")
+
+
+@pytest.mark.parametrize("name", [*KINDS, "extended"])
+def test_a_tokenizer_gives_the_same_ids_here_and_in_transformers(name):
+    from transformers import AutoTokenizer
+
+    expected, tokenizer = EXPECTED["tokenizers"][name], tl.load(SAVED / name)
+    assert (tokenizer.vocab_size, tokenizer.encode_batch(EXPECTED["probes"])) == (
+        expected["vocab_size"],
+        expected["ids"],
+    )
+    assert AutoTokenizer.from_pretrained(SAVED / name)(EXPECTED["probes"])["input_ids"] == expected["ids"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_tokenizer_keeps_its_recipe_and_finds_its_held_out_text_again(kind):
+    tokenizer, corpus = tl.load(SAVED / kind), tl.read_corpus(SAVED / "corpus.txt")
+    assert (tokenizer.kind, tokenizer.provenance.recipe.kind, tokenizer.provenance.recipe.vocab_size) == (
+        kind,
+        kind,
+        400,
+    )
+    assert tokenizer.provenance.corpus == corpus.fingerprint()
+    assert held_out_again(corpus, tokenizer.provenance.holdout) == EXPECTED["held_out"]
+
+
+def test_an_extension_keeps_the_old_ids_that_spell_each_new_one():
+    extended = tl.load(SAVED / "extended")
+    assert list(extended.provenance.new_token_parts) == list(range(400, 410))
+    for new_id, parts in extended.provenance.new_token_parts.items():
+        assert b"".join(map(extended.token_bytes, parts)) == extended.token_bytes(new_id)
+
+
+def test_a_recipe_opens():
+    recipe = tl.Recipe.load(SAVED / "recipe.json")
+    assert (recipe.kind, recipe.vocab_size, recipe.template) == ("unigram", 10_048, "[CLS] A [SEP]")
+    assert recipe.replacements == (("``", '"'), ("''", '"'))
+
+
+def test_counts_open_and_can_be_learnt_from():
+    counts = tl.WordCounts.load(SAVED / "counts.parquet")
+    assert dict(counts.items()) == {"the": 1, " cat": 1, " and": 1, " the": 1, " hat": 1}
+    assert len(tl.train(counts, vocab_size=300).encode(" cat")) == 1
+
+
+def test_shards_give_their_pairs_back():
+    tokenizer = tl.load(SAVED / "char-bpe")
+    pairs = [
+        [tokenizer.decode(row, skip_special_tokens=True) for row in rows]
+        for batch in tl.read_batches(SAVED / "shards")
+        for rows in zip(batch["src"], batch["tgt"], strict=True)
+    ]
+    assert sorted(pairs) == EXPECTED["pairs"]
