@@ -70,7 +70,7 @@ def floor(base: Tokenizer, texts: list[str], pre_tokens: int, tokens: int) -> in
 
 
 def general_effect(base: Tokenizer, extended: Tokenizer, *, learnt_sample: str | None = None) -> pd.DataFrame:
-    """What the new tokens do to text that they were not made for, which rules out a sample that they were learnt from."""
+    """What the new tokens do to text that they were not made for, so not to a sample that they were learnt from."""
     rows = []
     for name in (name for name in GENERAL_SAMPLES if name != learnt_sample):
         texts = list(sample_corpus(name))
