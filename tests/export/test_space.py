@@ -1,13 +1,15 @@
 import shutil
 
 import pytest
-import yaml
+from huggingface_hub import SpaceCard
 from packaging.requirements import Requirement
 
 import tokenizer_lib as tl
 from tests.support.needs import ROOT
 from tokenizer_lib.export.shipped import SHIPPED_NAMES
 from tokenizer_lib.export.space import space_files
+
+SPACE_COLOURS = {"red", "yellow", "green", "blue", "indigo", "purple", "pink", "gray"}
 
 
 def test_one_command_publishes_a_space_in_one_commit(cli, hub, monkeypatch):
@@ -31,13 +33,24 @@ def test_publishing_again_needs_a_yes_and_removes_modules_that_are_gone(cli, hub
     assert set(space.files) - set(space_files()) == {"notes.md"}
 
 
-def test_the_card_asks_for_what_the_page_needs():
-    card = yaml.safe_load(space_files()["README.md"].decode().split("---")[1])
+@pytest.fixture
+def card():
+    readme = (ROOT / "README.md").read_bytes()
+    assert space_files()["README.md"] == readme
+    assert readme.startswith(b"---\n")
+    return SpaceCard(readme.decode()).data
+
+
+def test_the_readme_configures_a_space(card):
+    assert (card.sdk, card.python_version, card.app_file) == ("gradio", "3.12", "app.py")
+    assert card.title and len(card["short_description"]) <= 60
+    assert {card["colorFrom"], card["colorTo"]} <= SPACE_COLOURS
+    assert (card["hf_oauth"], card["hf_oauth_scopes"]) == (True, ["contribute-repos"])  # the least that can push
+
+
+def test_the_readme_asks_for_a_gradio_that_the_requirements_allow(card):
     requirements = map(Requirement, (ROOT / "requirements.txt").read_text().splitlines())
-    assert card["sdk_version"] in next(one for one in requirements if one.name == "gradio").specifier
-    assert (card["sdk"], card["python_version"], card["app_file"]) == ("gradio", "3.12", "app.py")
-    assert card["hf_oauth_scopes"] == ["contribute-repos"]
-    assert len(card["short_description"]) <= 60
+    assert card.sdk_version in next(one for one in requirements if one.name == "gradio").specifier
 
 
 def test_every_file_of_the_package_goes_along():

@@ -1,6 +1,5 @@
 """Publish the page as a Hugging Face Space, from a checkout."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,33 +16,11 @@ _CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html")
 _OTHER_FILES = (
     "app.py",
     "requirements.txt",
+    "README.md",  # its front matter is the Space's configuration
     "LICENSE",
     f"{_PACKAGE}/corpus/samples/aligned.json",
     *(f"{SHIPPED_FOLDER}/{file}" for file in SHIPPED_FILES),
 )
-
-# The default Python of a Space is too old for this stack, and contribute-repos is the narrowest scope that can push.
-_CARD = """\
----
-title: Tokenizer Workbench
-short_description: Make a tokenizer for your text, and compare it
-emoji: ✂️
-colorFrom: indigo
-colorTo: green
-license: apache-2.0
-sdk: gradio
-sdk_version: {gradio}
-python_version: "3.12"
-app_file: app.py
-hf_oauth: true
-hf_oauth_scopes:
-  - contribute-repos
----
-
-# Tokenizer Workbench
-
-Make a tokenizer for your own text, and find out whether it beats the one you have. This is version {workbench}.
-"""
 
 
 class PublishedSpace(NamedTuple):
@@ -63,10 +40,7 @@ def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
         )
     paths = (file.relative_to(checkout) for file in (checkout / _PACKAGE).rglob("*") if file.is_file())
     code = [path.as_posix() for path in paths if path.suffix in _CODE_SUFFIXES and "/." not in path.as_posix()]
-    card = _CARD.format(gradio=version("gradio"), workbench=__version__)
-    return {"README.md": card.encode()} | {
-        name: (checkout / name).read_bytes() for name in sorted([*_OTHER_FILES, *code])
-    }
+    return {name: (checkout / name).read_bytes() for name in sorted([*_OTHER_FILES, *code])}
 
 
 def check_publish(repo: str, *, private: bool = True, token: str | None = None) -> None:
