@@ -35,6 +35,12 @@ def test_export_reports_as_json(cli, saved, tmp_path):
     assert (report["files"], report["read_back"]["agrees"]) == (["alone.json"], True)
 
 
+def test_a_file_name_alone_chooses_its_format(cli, saved, tmp_path):
+    assert cli("export", saved, "--out", tmp_path / "alone.json", "--json").json["format"] == "json"
+    assert (tmp_path / "alone.json").is_file()
+    assert "as sentencepiece" in cli("export", saved, "--out", tmp_path / "mine.model").err
+
+
 def test_export_without_a_target_lists_what_can_hold_the_tokenizer(cli, saved):
     assert "tiktoken       yes" in cli("export", saved).out
     refusals = {choice["name"]: choice["refusal"] for choice in cli("export", saved, "--json").json}

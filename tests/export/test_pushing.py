@@ -10,6 +10,7 @@ from tests.support.small import prose, small
 from tests.support.stand_in_hub import Reply, Repo
 from tokenizer_lib.export import check_push, with_scores
 from tokenizer_lib.hub.upload import ReplaceError
+from tokenizer_lib.workflows.training import Plan, train_and_score
 
 TEXTS = prose()[:10]
 
@@ -57,6 +58,19 @@ def test_scores_saved_at_training_reach_the_card_of_a_later_push(hub, tmp_path):
     scored = with_scores(made("bpe"), row)
     tl.push(tl.load(scored.save(tmp_path / "scored")), "mine", token=hub.TOKEN)
     assert f"| scored | 600 | {row.tokens:,} | {row.bytes_per_token:.2f} | 100% | 0% | exact |" in card_of(hub)
+
+
+def test_the_card_says_when_scores_may_come_from_training_text(hub):
+    run = train_and_score(prose(), Plan(tl.Recipe(vocab_size=300), holdout=0))
+    tl.push(run.tokenizer, "mine", token=hub.TOKEN, scores=run.scores, texts=TEXTS)
+    assert "On text that it may have trained on" in card_of(hub)
+
+
+def test_a_second_push_to_a_model_without_a_card_leaves_no_card_of_the_first(hub):
+    hub.repos["tester/mine"] = repo = Repo({"config.json": b"{}"}, private=True)
+    for name in ("llama", "bpe"):
+        tl.push(made(name), "mine", token=hub.TOKEN, overwrite=True, texts=TEXTS)
+    assert [name for name in repo.files if name.endswith(".md")] == ["TOKENIZER.md"]
 
 
 def test_replacing_needs_a_yes_and_takes_the_old_tokenizers_files_along(hub):

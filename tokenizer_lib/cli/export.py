@@ -20,6 +20,7 @@ CheckCorpusOption = Annotated[
 _FORMATS = (
     "transformers, json, sentencepiece, tiktoken, vocab, merges, or a model's class: albert, bert, roberta, gpt2."
 )
+_FORMAT_OF_SUFFIX = {".json": "json", ".model": "sentencepiece", ".txt": "vocab"}
 
 
 def command(
@@ -49,10 +50,9 @@ def command(
         _list_formats(format_choices(loaded), as_json)
         return
     texts = corpus_options.read(corpus) if corpus_options.names_a_corpus(corpus) else None
+    to = to or _FORMAT_OF_SUFFIX.get("" if out.is_dir() else out.suffix, "transformers")
     with progress_bar() as progress:
-        export = export_tokenizer(
-            loaded, to or "transformers", out, texts=texts, overwrite=overwrite, progress=progress
-        )
+        export = export_tokenizer(loaded, to, out, texts=texts, overwrite=overwrite, progress=progress)
     if as_json:
         print_json(export.to_dict())
     else:

@@ -94,8 +94,8 @@ def _target(repo: str, private: bool, token: str | None, overwrite: bool) -> upl
 
 
 def _card_name(target: upload.Target) -> str:
-    """A model keeps its own card."""
-    return "TOKENIZER.md" if {"config.json", "README.md"} <= target.files else "README.md"
+    """In a model's repo the README is the model's, whether or not it has one yet."""
+    return "TOKENIZER.md" if "config.json" in target.files else "README.md"
 
 
 def _scores(tokenizer: Tokenizer, table: "pd.DataFrame | None", checked: CheckTexts) -> tuple[Scores, str]:
@@ -104,7 +104,8 @@ def _scores(tokenizer: Tokenizer, table: "pd.DataFrame | None", checked: CheckTe
     history = tokenizer.provenance
     held_out = "the held-out part of its corpus"
     if table is not None:
-        return table.to_dict("index"), held_out if history.holdout else "the text that was given for scoring"
+        unsure = "text that it may have trained on, since no held-out part is on record"
+        return table.to_dict("index"), held_out if history.holdout else unsure
     if checked.given:
         table = compare({tokenizer.name: tokenizer}, checked.texts, basic=True)
         return table.to_dict("index"), counted(len(checked.texts), checked.noun)
