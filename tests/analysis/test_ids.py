@@ -38,6 +38,12 @@ def test_nothing_is_skipped_in_silence(pasted, message):
         explain_ids(pretrained(GPT2), pasted)
 
 
+@pytest.mark.parametrize("ids", [[1.5], [[1, 2]], None])
+def test_what_is_not_a_row_of_whole_numbers_is_refused(ids):
+    with pytest.raises(tl.TokenizerError, match="one row of whole numbers"):
+        explain_ids(pretrained(GPT2), ids)
+
+
 def test_each_id_is_shown_alone_and_all_of_them_as_text():
     table = explain_ids(pretrained(GPT2), [64, 447, 247, 50256])
     assert table.attrs["text"] == "a’<|endoftext|>"

@@ -36,13 +36,18 @@ def _unless_invisible(character: str) -> str:
     return "" if unicodedata.category(character) in ("Cc", "Cf") and not character.isspace() else character
 
 
+def without_case(text: str) -> str:
+    """Python lowercases a word's last Σ to ς, and tokenizers to σ."""
+    return text.lower().replace("ς", "σ")
+
+
 _WITHOUT_ACCENTS, _WITHOUT_INVISIBLE = _Translation(_without_accent), _Translation(_unless_invisible)
 
 # Each wipes out one kind of difference. They run in this order, since NFKC can bring out spaces and capitals.
 _FOLDS: dict[str, Callable[[str], str]] = {
     "invisible characters": lambda text: text if text.isprintable() else text.translate(_WITHOUT_INVISIBLE),
     "Unicode form": lambda text: unicodedata.normalize("NFKC", text),
-    "case": lambda text: text.lower().replace("ς", "σ"),
+    "case": without_case,
     "accents": lambda text: text if text.isascii() else text.translate(_WITHOUT_ACCENTS),
     "spacing": lambda text: "".join(text.split()),
 }
@@ -80,6 +85,10 @@ def changes_in(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
 
 def round_trip(tokenizer: Tokenizer, text: str) -> str:
     return tokenizer.decode(tokenizer.encode(text, add_special_tokens=False, special_as_text=True))
+
+
+def lost_characters(tokenizer: Tokenizer, text: str) -> int:
+    return sum(segment.lost_characters for segment in tokenizer.split(text, special_as_text=True))
 
 
 class ChangeFinder:

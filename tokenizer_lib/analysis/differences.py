@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tokenizer_lib.analysis import findings
-from tokenizer_lib.analysis.changes import changes_in
+from tokenizer_lib.analysis.changes import changes_in, lost_characters
 from tokenizer_lib.analysis.comparison import Comparison, compare_on
 from tokenizer_lib.analysis.overlap import vocabulary_overlap
 from tokenizer_lib.analysis.scoring.examples import find_examples
@@ -112,7 +112,7 @@ def _documents(chosen: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) 
 
 def _catch(tokenizer: Tokenizer, text: str) -> str:
     kinds = changes_in(tokenizer, text)
-    if kinds and any(segment.lost_characters for segment in tokenizer.split(text, special_as_text=True)):
+    if kinds and lost_characters(tokenizer, text):
         return LOSES_TEXT
     return f"changes {', '.join(kinds)}" if kinds else ""
 

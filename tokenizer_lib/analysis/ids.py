@@ -8,6 +8,7 @@ import pandas as pd
 from tokenizer_lib.analysis.entries import entry_text, entry_type
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.decoding import as_row, as_rows
 
 _INPUT_IDS = re.compile(r"input_ids\W*?(?:\w+\()?(\[[^A-Za-z]*\])")
 _WRAPPING = re.compile(r"\b(?:(?:torch|np|numpy)\.)?(?:tensor|array|u?int\d+)\(|\b(?:dtype|device)=[^,)]*")
@@ -33,7 +34,7 @@ def parse_ids(pasted: str) -> list[int]:
 
 def explain_ids(tokenizer: Tokenizer, ids: str | Iterable[int]) -> pd.DataFrame:
     """One row an id, with its readable text, piece and type. ``attrs["text"]`` is what all of them decode to."""
-    numbers = parse_ids(ids) if isinstance(ids, str) else list(map(int, ids))
+    numbers = parse_ids(ids) if isinstance(ids, str) else as_rows([as_row(ids)])[0]
     rows = [
         (at, entry_text(tokenizer, at), tokenizer.id_to_token(at), entry_type(tokenizer, at, tokenizer.token_bytes(at)))
         for at in numbers

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from tokenizer_lib.analysis.changes import without_case
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.backends import SentencePieceBackend
@@ -29,7 +30,7 @@ def _respaced(text: str) -> str:
 FOLDS: dict[str, Fold] = {
     "nothing": str,
     **{form: partial(unicodedata.normalize, form) for form in ("NFC", "NFD", "NFKC", "NFKD")},
-    "case": lambda text: text.lower().replace("ς", "σ"),
+    "case": without_case,
     "accents": _without_accents,
     "spacing": _respaced,
 }

@@ -6,7 +6,7 @@ With a corpus, only the corpus can fail these. The probes hold scripts that its 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tokenizer_lib.analysis.changes import KINDS, changes_in, round_trip
+from tokenizer_lib.analysis.changes import KINDS, changes_in, lost_characters, round_trip
 from tokenizer_lib.analysis.health.equivalence import Equivalence
 from tokenizer_lib.analysis.health.finding import Finding, Status
 from tokenizer_lib.analysis.health.shrinking import smallest_failing
@@ -104,10 +104,6 @@ def try_corpus(tokenizer: Tokenizer, corpus: Corpus, same: Equivalence, progress
         done += len(batch)
         progress(Step("Checking round trips", done, totals.documents, f"{corpus.unit}s"))
     return trial
-
-
-def lost_characters(tokenizer: Tokenizer, text: str) -> int:
-    return sum(segment.lost_characters for segment in tokenizer.split(text, special_as_text=True))
 
 
 def exact_round_trip(tokenizer: Tokenizer, trials: Sequence[Trial]) -> Finding:
