@@ -33,6 +33,7 @@ def test_the_report_is_true_of_the_saved_tokenizer(cli):
     assert [row["longer"] for row in report["general"]] == [0, 0]
     assert f"on {len(split.held_out)} held-out lines, and still loses nothing." in report["verdict"]
     assert grown.provenance.holdout == split.rule
+    assert grown.provenance.scores["tokens"] == scores["tokens_after"]
 
 
 def test_the_printed_command_makes_the_same_files(cli, folder):

@@ -1,10 +1,12 @@
+import re
 import shlex
+from contextlib import nullcontext
 
 import pytest
 
 import tokenizer_lib as tl
 from tests.support.needs import GPT2, pretrained
-from tests.support.small import prose
+from tests.support.small import prose, small
 
 
 @pytest.fixture
@@ -37,6 +39,72 @@ def test_the_command_that_it_shows_gives_the_same_files(cli, corpus, tmp_path, o
     assert cli(*shlex.split(result["command"])[1:]).code == 0
     assert files_of(tmp_path / "mine") == first
     assert not any(str(tmp_path).encode() in content or b"my notes" in content for content in first.values())
+
+
+def assert_repeats(cli, folder, *arguments):
+    out = cli("train", *arguments, "--out", folder).out
+    first = files_of(folder.rename(folder.with_name("first")))
+    (shown,) = re.findall("To repeat this: (.*)", out)
+    assert cli(*shlex.split(shown)[1:]).code == 0
+    assert files_of(folder) == first
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--preset", "translation"],
+        ["--special-tokens", "<|endoftext|>"],
+        ["--preset", "gpt2", "--role", "unk=", "--drop-duplicates"],
+        ["--pair-template", "A <|endoftext|> B"],
+    ],
+)
+def test_the_command_shown_for_languages_gives_the_same_files(cli, corpus, tmp_path, options):
+    for name, lines in (("a.en", prose()[:40]), ("b.en", prose()[:9] * 9), ("a.fr", ["la maison verte"])):
+        (tmp_path / name).write_text("\n".join(lines))
+    assert_repeats(cli, tmp_path / "deep" / "my vocabs", ".", "--languages", "en,fr", "--vocab-size", 400, *options)
+
+
+def test_the_command_shown_for_counts_gives_the_same_files(cli, corpus, tmp_path):
+    for name, texts in (("a", prose()), ("b", ["tere hommikust"])):
+        tl.count_words(texts).save(f"{name}.parquet")
+    counts = ["--counts", "a.parquet", "--counts", "b.parquet", "--weight", 1, "--weight", 500]
+    assert_repeats(cli, tmp_path / "mine", *counts, "--vocab-size", 400)
+
+
+@pytest.mark.parametrize("flag", ["--like", "--recipe"])
+def test_the_command_finds_a_pipeline_that_was_borrowed_twice(cli, corpus, tmp_path, flag):
+    small("bpe").library.save("bare.json")
+    tl.train(prose(), like="bare.json", vocab_size=400, lowercase=True).save("earlier")
+    assert_repeats(cli, tmp_path / "mine", corpus, flag, "earlier", "--no-lowercase")
+
+
+@pytest.mark.parametrize("out", ["my notes.txt/below", "new/" + "long" * 100, "loop/below"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["train", "a.en", "--out"],
+        ["train", ".", "--languages", "en", "--out"],
+        ["extend", "sample-code-bpe", "a.en", "--out"],
+        ["count", "a.en", "--out"],
+        ["sweep", "a.en", "--csv"],
+    ],
+)
+def test_a_place_that_cannot_be_written_is_refused_before_the_work(cli, corpus, tmp_path, monkeypatch, words, out):
+    (tmp_path / "a.en").write_text("the green house")
+    (tmp_path / "loop").symlink_to("loop")
+    steps, before = [], set(tmp_path.iterdir())
+    monkeypatch.setattr(f"tokenizer_lib.cli.{words[0]}.progress_bar", lambda: nullcontext(steps.append))
+    outcome = cli(*words, out)
+    assert (outcome.code, "Cannot write" in outcome.err, steps) == (2, True, [])
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_roles_that_a_bare_file_cannot_hold_are_named(cli, corpus, tmp_path):
+    (tmp_path / "a.en").write_text("the green house")
+    own = cli("train", ".", "--languages", "en", "--special-tokens", "<p> </s>", "--role", "pad=<p>", "--out", "own")
+    assert "with_roles(pad='<p>')" in own.out
+    assert "with_roles" not in cli("train", ".", "--languages", "en").out
 
 
 def test_nothing_is_overwritten_unasked(cli, corpus, tmp_path):
@@ -83,6 +151,10 @@ def test_each_language_gets_a_file_that_opens_with_its_special_tokens(cli, corpu
         (["my notes.txt", "--against", "./nothing"], "no file or folder"),
         (["my notes.txt", "--counts", "a.parquet"], "--counts alone"),
         ([".", "--languages", "en,../x"], "not a list of languages"),
+        ([".", "--languages", "txt,de"], "no *.de file"),
+        (["my notes.txt", "--public"], "belongs to --push"),
+        (["--counts", "a.parquet", "--scheduler", "unused"], "counted already"),
+        (["*.nothing"], "No file matches"),
         ([], "Give a corpus"),
     ],
 )

@@ -1,8 +1,9 @@
 import dataclasses
 
+import numpy as np
 import pytest
 
-from tokenizer_lib import Recipe, RecipeError, Roles
+from tokenizer_lib import Recipe, RecipeError, Roles, train
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.recipe.presets import PRESETS
@@ -118,3 +119,22 @@ def test_type_ids_switch_at_the_second_text_unless_the_template_gives_them():
 
 def test_the_pair_template_repeats_what_closes_the_single_one():
     assert pair_template_for("[CLS] A [SEP]") == "[CLS] A [SEP] B [SEP]"
+
+
+def test_numbers_of_any_type_give_the_same_file(tmp_path):
+    Recipe(vocab_size=np.int64(500), min_frequency=np.int32(2), character_coverage=1).save(tmp_path / "given.json")
+    Recipe(vocab_size=500, min_frequency=2).save(tmp_path / "plain.json")
+    assert (tmp_path / "given.json").read_bytes() == (tmp_path / "plain.json").read_bytes()
+
+
+@pytest.mark.parametrize("typed", ["<unk>,<pad>", "<unk>, <pad>", "[PAD],[UNK]"])
+def test_commas_between_special_tokens_do_not_become_part_of_them(typed):
+    with pytest.raises(RecipeError, match="only spaces between"):
+        Recipe(special_tokens=typed.split())
+
+
+def test_a_special_token_that_bpe_would_decode_as_bytes_is_refused():
+    for token in ("<é>", "ĠĠ"):
+        with pytest.raises(RecipeError, match="would decode the special token"):
+            Recipe(special_tokens=[token])
+    assert train(["a b"], special_tokens=["<é語>"]).decode([0]) == "<é語>"

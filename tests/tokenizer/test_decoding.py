@@ -40,6 +40,15 @@ def test_an_opening_bos_that_is_also_the_eos_does_not_stop_decoding(tmp_path):
     assert tokenizer.decode(tokenizer.encode("one") * 2, stop_at_eos=True, skip_special_tokens=True) == "one"
 
 
+@pytest.mark.parametrize("template", ["A <|endoftext|>", "<|endoftext|> A <|endoftext|>"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_padding_with_the_eos_does_not_stop_decoding_before_the_text(tmp_path, template, side):
+    tokenizer = tl.load(made("bpe").save(tmp_path / "bpe"), template=template).with_roles(pad="<|endoftext|>")
+    texts = ["one", "one two three", ""]
+    rows = tokenizer(texts, padding=True, padding_side=side)["input_ids"]
+    assert tokenizer.decode_batch(rows, stop_at_eos=True, skip_special_tokens=True) == texts
+
+
 @pytest.mark.parametrize("name", ["albert", "llama"])
 def test_right_to_left_reverses_inside_the_template_and_decodes_back(name):
     tokenizer, text = made(name), "the naïve object"

@@ -220,3 +220,8 @@ def test_a_shipped_tokenizer_opens_by_name_unless_a_local_one_has_that_name(hub,
 def test_a_revision_is_not_ignored_for_a_local_file(bare_wordpiece):
     with pytest.raises(tl.TokenizerError, match="has no revisions"):
         tl.load(bare_wordpiece, revision="v2")
+
+
+def test_a_tokenizer_object_of_another_library_is_refused_with_what_to_give():
+    with pytest.raises(tl.TokenizerError, match="path of a saved tokenizer"):
+        tl.train(["a b"], like=tl.load("sample-code-bpe").library)

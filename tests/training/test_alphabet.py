@@ -29,7 +29,7 @@ def test_coverage_keeps_just_enough_characters(coverage, kept):
 
 def test_the_space_mark_stays_however_rare_it_is():
     assert alphabet_of(character_coverage=0.5).characters == ("▁", "c")
-    assert alphabet_of(vocab_size=261).characters == alphabet_of().at(261) == ("▁",)
+    assert alphabet_of(vocab_size=261).characters == alphabet_of().characters[:1] == ("▁",)
 
 
 def test_only_special_tokens_and_what_decodes_as_a_byte_are_reserved():

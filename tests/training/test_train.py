@@ -135,7 +135,7 @@ def test_text_that_spells_a_reserved_entry_is_never_learnt_as_one(way):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings_and_line_ends_do_not_change_the_result(kind, encoding, tmp_path):
     lines = ["café au lait", "un café très chaud"] * 3
     (tmp_path / "text.txt").write_bytes("\r\n".join(lines).encode(encoding))

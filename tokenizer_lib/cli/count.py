@@ -36,8 +36,10 @@ def command(
 
     Example: `tokenizer-workbench count english.txt --out english.parquet`
     """
+    from tokenizer_lib.tokenizer.saving import check_writable
     from tokenizer_lib.training.counts import count_words
 
+    check_writable(out)
     check_file_target(out, overwrite=overwrite)
     recipe = recipe_options.build()
     corpus = corpus_options.read(files)

@@ -91,6 +91,13 @@ class RecipeOptions:
 
         return choose_recipe(**self.given())
 
+    @property
+    def chooses_special_tokens(self) -> bool:
+        starts = (self.preset, self.recipe, self.like)
+        return any(
+            one is not None for one in (*starts, self.special_tokens, self.role, self.template, self.pair_template)
+        )
+
     def given(self) -> dict[str, Any]:
         """The flags that were given, as arguments of ``train``."""
         given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}

@@ -22,7 +22,9 @@ _BAR_CELLS = 16
 def command(
     corpus: CorpusOptions,
     recipe: RecipeOptions,
-    files: Annotated[list[Path] | None, typer.Argument(help="Files, folders or globs.", show_default=False)] = None,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="FILE...", help="Files, folders or globs.", show_default=False)
+    ] = None,
     kinds: Annotated[
         str | None, typer.Option(metavar="K,K", help="The kinds to try. Default: bpe,char-bpe,wordpiece,unigram.")
     ] = None,
@@ -45,8 +47,10 @@ def command(
     from tokenizer_lib.analysis.curve import sweep
     from tokenizer_lib.files import check_file_target, new_file
     from tokenizer_lib.render.tables import csv_bytes
+    from tokenizer_lib.tokenizer.saving import check_writable
 
     if csv is not None:
+        check_writable(csv)
         check_file_target(csv, overwrite=overwrite)
     options = recipe.given()
     options.update(kinds=kinds and kinds.replace(",", " ").split(), sizes=_sizes(sizes))

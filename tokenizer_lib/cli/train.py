@@ -55,6 +55,7 @@ class Output:
 class _Saved(NamedTuple):
     tokenizer: "Tokenizer"
     folder: Path
+    command: str
     run: "Run | None"
 
 
@@ -77,14 +78,11 @@ def command(
     from tokenizer_lib.workflows.training import Plan
 
     recipe = recipe_options.build()
-    own_tokens = (recipe_options.preset, recipe_options.recipe, recipe_options.like, recipe_options.special_tokens)
-    if output.languages and own_tokens == (None,) * 4 and recipe_options.template is None:
+    if output.languages and not recipe_options.chooses_special_tokens:
         recipe = for_translation(recipe)
-    plan = Plan(recipe, scoring.holdout, scale.engine, scale.scheduler, recipe_options.like)
-    if scale.weight and not scale.counts:
-        raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
-    if output.languages and (output.push or scale.counts):
-        raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
+    start = str(recipe_options.recipe) if recipe_options.recipe else recipe_options.like
+    plan = Plan(recipe, scoring.holdout, scale.engine, scale.scheduler, start)
+    _check_flags_agree(scale, output)
     replacing = False
     if repo := output.push:
         check = partial(check_push, repo, private=not output.public, overwrite=output.overwrite)
@@ -99,10 +97,22 @@ def command(
         _finish(_train_one(plan, files, corpus_options, scoring, output), output, replacing=replacing)
 
 
+def _check_flags_agree(scale: Scale, output: Output) -> None:
+    if scale.weight and not scale.counts:
+        raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
+    if scale.scheduler and scale.counts:
+        raise WorkbenchError("A cluster only counts, and --counts are counted already. Leave out --scheduler.")
+    if output.public and not output.push:
+        raise WorkbenchError("--public belongs to --push. Give the repo too, as in --push you/my-tokenizer.")
+    if output.languages and (output.push or scale.counts):
+        raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
+
+
 def _train_one(
     plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
 ) -> _Saved:
-    from tokenizer_lib.workflows.training import default_name, train_and_score
+    from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
+    from tokenizer_lib.workflows.training import default_name, train_and_score, train_command
 
     corpus = reading.read(files)
     folder = _free_folder(output, default_name(corpus.name, plan.recipe))
@@ -112,14 +122,14 @@ def _train_one(
     run.tokenizer.save(folder, overwrite=output.overwrite)
     if not output.as_json:
         _show_run(run)
-        say(f"\nTo repeat this: {run.command}")
-    return _Saved(run.tokenizer, folder, run)
+    repeat = train_command(corpus_arguments(corpus), plan, list(rivals), output.out or folder.name)
+    return _Saved(run.tokenizer, folder, repeat, run)
 
 
 def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> _Saved:
     from tokenizer_lib.training.counts import WordCounts, add_counts
     from tokenizer_lib.training.train import train
-    from tokenizer_lib.workflows.training import default_name
+    from tokenizer_lib.workflows.training import default_name, train_command
 
     folder = _free_folder(output, default_name("counts", plan.recipe))
     counts = add_counts([WordCounts.load(path) for path in scale.counts or ()], scale.weight or None)
@@ -128,16 +138,20 @@ def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> _Saved:
     tokenizer.save(folder, overwrite=output.overwrite)
     for note in () if output.as_json else tokenizer.provenance.notes:
         say(note)
-    return _Saved(tokenizer.replace(name=folder.resolve().name), folder, None)
+    words = [word for path in scale.counts or () for word in ("--counts", str(path))]
+    words += [word for weight in scale.weight or () for word in ("--weight", str(weight))]
+    repeat = train_command(words, plan, (), output.out or folder.name)
+    return _Saved(tokenizer.replace(name=folder.resolve().name), folder, repeat, None)
 
 
 def _train_languages(
     plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
 ) -> None:
     from tokenizer_lib import settings
-    from tokenizer_lib.workflows.per_language import language_files, train_per_language
+    from tokenizer_lib.workflows.per_language import language_arguments, language_files, train_per_language
+    from tokenizer_lib.workflows.training import train_command
 
-    if len(files or ()) != 1 or not files:
+    if files is None or len(files) != 1:
         raise WorkbenchError("--languages looks through one folder. Give one, as in: train data --languages en,fr")
     languages = [language.strip() for language in str(output.languages).split(",") if language.strip()]
     corpora = {language: reading.read(paths) for language, paths in language_files(files[0], languages).items()}
@@ -145,12 +159,14 @@ def _train_languages(
     rivals = _rivals(scoring)
     with progress_bar() as progress:
         runs = train_per_language(corpora, plan, folder, against=rivals, overwrite=output.overwrite, progress=progress)
+    repeat = train_command(language_arguments(files[0], corpora, plan), plan, list(rivals), output.out)
     if output.as_json:
-        print_json([{**run.to_dict(), "saved": path} for path, run in runs.items()])
+        print_json([{**run.to_dict(), "command": repeat, "saved": path} for path, run in runs.items()])
         return
     for path, run in runs.items():
         _show_run(run)
         say(f"\nSaved {path}\n", style="green")
+    say(f"To repeat this: {repeat}")
 
 
 def _free_folder(output: Output, name: str) -> Path:
@@ -187,10 +203,11 @@ def _finish(saved: _Saved, output: Output, *, replacing: bool) -> None:
     """The folder is saved before the push, so a failed push loses nothing."""
     from tokenizer_lib.export import push
 
-    tokenizer, folder, run = saved
+    tokenizer, folder, repeat, run = saved
     result: dict[str, Any] = run.to_dict() if run else {"name": tokenizer.name, "notes": tokenizer.provenance.notes}
-    result |= {"vocab_size": tokenizer.vocab_size, "saved": folder}
+    result |= {"vocab_size": tokenizer.vocab_size, "command": repeat, "saved": folder}
     if not output.as_json:
+        say(f"\nTo repeat this: {repeat}")
         say(f"Saved {tokenizer.vocab_size:,} entries in {folder}", style="green")
     if output.push:
         scores, texts = (run.scores, run.texts) if run else (None, None)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from tokenizer_lib.errors import RecipeError
-from tokenizer_lib.recipe.kinds import KINDS, SENTENCEPIECE_KINDS, SPLITTINGS, UNICODE_FORMS
+from tokenizer_lib.recipe.kinds import KINDS, NEAREST_OWN_KIND, SENTENCEPIECE_KINDS, SPLITTINGS, UNICODE_FORMS
 from tokenizer_lib.recipe.templates import parse_template
 from tokenizer_lib.wording import counted, listed
 
@@ -17,6 +17,7 @@ LARGEST_VOCABULARY = 2**24
 LONGEST_TOKEN = 512  # the most that SentencePiece accepts
 
 _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merge_across_spaces", "byte_fallback")
+_BYTE_STAND_INS = re.compile("[!-~¡-¬®-Ń]+")
 
 
 def check_recipe(recipe: "Recipe") -> None:
@@ -98,6 +99,15 @@ def _check_special_tokens(recipe: "Recipe") -> None:
                 f"{token!r} cannot be a special token: it would be mistaken for ordinary text. "
                 "Use two or more characters and no spaces, as in <sep>."
             )
+        if recipe.like is None and re.search(r"[>\]],($|[<\[])", token):
+            raise RecipeError(
+                f"{token!r} would be one special token, comma and all. Put only spaces between them: '<unk> <pad>'."
+            )
+        if recipe.like is None and recipe.kind == "bpe" and not token.isascii() and _BYTE_STAND_INS.fullmatch(token):
+            raise RecipeError(
+                f"bpe would decode the special token {token} wrongly, as it spells bytes with those letters. "
+                "Write it in ASCII, or pick char-bpe."
+            )
         if token in tokens[:place]:
             raise RecipeError(f"The special token {token} is listed twice. List it once.")
     for role, token in recipe.roles.assigned().items():
@@ -163,7 +173,7 @@ def _check_alphabet(recipe: "Recipe") -> None:
 def _check_sentencepiece(recipe: "Recipe") -> None:
     if recipe.kind not in SENTENCEPIECE_KINDS:
         return
-    twin = "char-bpe" if recipe.kind == "sentencepiece-bpe" else "unigram"
+    twin = NEAREST_OWN_KIND[recipe.kind]
     for place, (old, new) in enumerate(recipe.replacements):
         for later, _ in recipe.replacements[place + 1 :]:
             if set(later) & set(old + new) or (not new and len(later) > 1):

@@ -9,7 +9,9 @@ UnicodeForm = Literal["NFC", "NFD", "NFKC"]
 
 SPLITTINGS: tuple[Splitting, ...] = get_args(Splitting)
 UNICODE_FORMS: tuple[UnicodeForm, ...] = get_args(UnicodeForm)
-SENTENCEPIECE_KINDS: tuple[Kind, ...] = ("sentencepiece-bpe", "sentencepiece-unigram")
+NEAREST_OWN_KIND: dict[Kind, Kind] = {"sentencepiece-bpe": "char-bpe", "sentencepiece-unigram": "unigram"}
+"""What to suggest where SentencePiece's trainer cannot do what was asked."""
+SENTENCEPIECE_KINDS: tuple[Kind, ...] = tuple(NEAREST_OWN_KIND)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,7 @@ class Recipe:
             byte_fallback=traits.byte_fallback,
             max_token_length=traits.max_token_length,
         )
+        self._make_numbers_plain()
         self._set("special_tokens", checks.as_special_tokens(self.special_tokens))
         self._set("replacements", checks.as_replacements(self.replacements))
         if not isinstance(self.like, BorrowedPipeline | None):
@@ -134,6 +136,15 @@ class Recipe:
             return asdict(self.roles)
         staying = checks.as_special_tokens(special_tokens)
         return {role: token for role, token in self.roles.assigned().items() if token in staying}
+
+    def _make_numbers_plain(self) -> None:
+        """A size may come from a NumPy array or a table, and a coverage of 1 must be saved as that of 1.0 is."""
+        for name in ("vocab_size", "min_frequency", "max_token_length"):
+            if isinstance(value := getattr(self, name), Integral) and not isinstance(value, bool):
+                self._set(name, int(value))
+        coverage: object = self.character_coverage
+        if isinstance(coverage, Real):
+            self._set("character_coverage", float(coverage))
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

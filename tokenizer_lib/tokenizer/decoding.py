@@ -38,9 +38,14 @@ def rounds_per_row(max_rounds: Rounds, rows: int) -> list[int]:
     return rounds
 
 
-def before_eos(row: list[int], eos_id: int, rounds: int, opening: Sequence[int]) -> list[int]:
-    """The row up to the first EOS after ``rounds`` of them. GPT-2's BOS is its EOS, so the ``opening`` is passed."""
-    start = len(opening) if row[: len(opening)] == list(opening) else 0
+def before_eos(row: list[int], eos_id: int, rounds: int, opening: Sequence[int], pad_id: int | None) -> list[int]:
+    """The row up to the first EOS after ``rounds`` of them.
+
+    GPT-2's EOS is its BOS and often its pad too, so padding on the left and the ``opening`` are passed.
+    """
+    start = next((place for place, token_id in enumerate(row) if token_id != pad_id), 0)
+    if row[start : start + len(opening)] == list(opening):
+        start += len(opening)
     stops = [place for place in range(start, len(row)) if row[place] == eos_id]
     return row[: stops[rounds]] if rounds < len(stops) else row
 

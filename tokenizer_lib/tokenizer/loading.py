@@ -42,6 +42,8 @@ def load(
     With ``repo``, a ``source`` file that is missing is first fetched from that Hub repo into its place.
     ``template``, such as ``"[BOS] A [EOS]"``, replaces the tokenizer's own.
     """
+    if not isinstance(source, str | os.PathLike):
+        raise TokenizerError(f"Cannot load a {type(source).__name__}. Give a Hub id, or the path of a saved tokenizer.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     exists = bool(str(source)) and os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a long name)
     if not exists and repo is None and (shipped := _shipped(source)):

@@ -1,11 +1,14 @@
 """Write a tokenizer's folder."""
 
 import json
+import os
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
+from tokenizer_lib.errors import OutputError
 from tokenizer_lib.files import PathLike, check_folder_target, new_folder
 
 if TYPE_CHECKING:
@@ -16,7 +19,21 @@ FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "tokenizer.
 
 def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
     """Lets a long run refuse its output folder before it starts."""
+    check_writable(folder)
     check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
+
+
+def check_writable(target: PathLike) -> None:
+    """Rehearse making ``target`` in a scratch folder, since permissions alone do not tell. Nothing stays behind."""
+    path = Path(os.path.realpath(target))
+    existing = next(filter(os.path.lexists, path.parents), path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=existing) as scratch:
+            Path(scratch, path.relative_to(existing)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write {target}: {error.strerror or error}. Choose a place that is writable."
+        ) from error
 
 
 def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:

@@ -244,7 +244,10 @@ class Tokenizer(RoleTokens):
         if stop_at_eos or max_rounds is not None:
             eos_id, opening = self.require_id("eos", "Stopping at EOS"), self.layout.opening
             rounds = decoding.rounds_per_row(max_rounds, len(lists))
-            lists = [decoding.before_eos(row, eos_id, count, opening) for row, count in zip(lists, rounds, strict=True)]
+            lists = [
+                decoding.before_eos(row, eos_id, count, opening, self.pad_token_id)
+                for row, count in zip(lists, rounds, strict=True)
+            ]
         if right_to_left:
             wrapping = {*self.layout.special_ids, self.pad_token_id, self.bos_token_id, self.eos_token_id}
             lists = [decoding.turned_back(row, wrapping) for row in lists]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
-from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+from tokenizer_lib.training.assembly import reserved_pieces
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.counts.stages import steps_of
 
@@ -23,14 +23,6 @@ class Alphabet:
     """The most needed first: the space mark, and then by frequency."""
     frequencies: tuple[int, ...]
 
-    @property
-    def smallest_size(self) -> int:
-        return len(self.reserved) + 1
-
-    def at(self, size: int) -> tuple[str, ...]:
-        """The characters that a vocabulary of this size has room for."""
-        return self.characters[: max(size - len(self.reserved), 0)]
-
 
 def choose_alphabet(counts: WordCounts, recipe: Recipe) -> Alphabet:
     """The most frequent characters: as many as reach the recipe's coverage and fit its size."""
@@ -43,7 +35,7 @@ def choose_alphabet(counts: WordCounts, recipe: Recipe) -> Alphabet:
         ranked = ranked[: np.searchsorted(covered, recipe.character_coverage * covered[-1]) + 1]
     # The decoder turns the mark into a space before it joins bytes, so the mark cannot fall back to bytes.
     characters = dict.fromkeys([*_space_marks(counts.cutting), *map(chr, ranked.tolist())])
-    reserved = (*recipe.special_tokens, *(BYTE_PIECES if recipe.byte_fallback else ()))
+    reserved = reserved_pieces(recipe)
     kept = tuple(one for one in characters if one not in reserved)[: recipe.vocab_size - len(reserved)]
     return Alphabet(reserved, kept, tuple(int(totals[ord(one)]) if ord(one) < len(totals) else 0 for one in kept))
 

@@ -16,6 +16,7 @@ from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.kinds import NEAREST_OWN_KIND
 from tokenizer_lib.recipe.pipeline import SPACE_MARK, text_changes
 from tokenizer_lib.tokenizer import Provenance, Tokenizer, from_sentencepiece
 from tokenizer_lib.training import assembly
@@ -120,7 +121,7 @@ def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
             minloglevel=2,
         )
     except (RuntimeError, ValueError) as error:
-        twin = "unigram" if recipe.kind.endswith("unigram") else "char-bpe"
+        twin = NEAREST_OWN_KIND[recipe.kind]
         raise CorpusError(f"SentencePiece cannot learn from this corpus ({error}). Pick {twin}.") from error
     return from_sentencepiece.parse_model(written.getvalue())
 
@@ -156,7 +157,7 @@ def _rebuild(proto: Any, recipe: Recipe, learnt: Scored) -> None:
 def _sampling_note(recipe: Recipe, stride: int) -> tuple[str, ...]:
     if stride == 1:
         return ()
-    twin = "unigram" if recipe.kind.endswith("unigram") else "char-bpe"
+    twin = NEAREST_OWN_KIND[recipe.kind]
     return (
         f"SentencePiece holds its text in memory, so it learnt from an evenly spread {percent(1 / stride)} "
         f"of the corpus. {twin} learns from all of it.",

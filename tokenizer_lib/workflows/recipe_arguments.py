@@ -1,6 +1,7 @@
 """The shortest flags that give a recipe again."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -12,9 +13,12 @@ from tokenizer_lib.recipe.presets import PRESETS
 def recipe_arguments(recipe: Recipe, *, like: str | None = None) -> list[str]:
     """Kind and size, or a preset if that is shorter, and then only what differs from their defaults.
 
-    A recipe holds no path, so ``like`` says where a pipeline came from if that was not the Hub.
+    A recipe holds no path, so ``like`` names the tokenizer or saved recipe that a borrowed pipeline came from.
     """
     if recipe.like is not None:
+        with suppress(RecipeError):  # a tokenizer from elsewhere holds no recipe
+            if like and (saved := Recipe.load(like)).like == recipe.like:
+                return ["--recipe", like, *_flags(_fewest_changes(saved, recipe))]
         borrowed = Recipe(**recipe.like.part("fields"), like=recipe.like)
         return ["--like", like or recipe.like.source, *_flags(_fewest_changes(borrowed, recipe))]
     starts: list[tuple[list[str], Recipe | None]] = [([], None)]

@@ -9,8 +9,8 @@ import pandas as pd
 from tokenizer_lib.analysis.comparison import full_comparison
 from tokenizer_lib.analysis.curve import SizeCurve, curve_top, size_curve
 from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
-from tokenizer_lib.corpus.holdout import LIMIT_BYTES
 from tokenizer_lib.export import check_saved, with_scores
+from tokenizer_lib.files import PathLike
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
@@ -19,12 +19,11 @@ from tokenizer_lib.training.train import learn
 from tokenizer_lib.workflows.command import command_line, folder_name
 from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
 from tokenizer_lib.workflows.recipe_arguments import recipe_arguments
+from tokenizer_lib.workflows.scoring_texts import EXAMPLE_CHARACTERS, first_documents, start_of
 from tokenizer_lib.workflows.splits import SplitRow, split_row
 from tokenizer_lib.workflows.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
 
 DEFAULT_HOLDOUT = 0.05
-
-_EXAMPLE_CHARACTERS = 220
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Plan:
     engine: str | None = None
     scheduler: str | None = None
     like: str | None = None
-    """Where the recipe's borrowed pipeline lies, since a recipe holds no path."""
+    """The tokenizer or saved recipe that the recipe's borrowed pipeline came from, since a recipe holds no path."""
 
     def arguments(self) -> list[str]:
         """A cluster gives the same file as one machine, so the scheduler is left out."""
@@ -112,7 +111,7 @@ def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, pro
         return replace(earlier, plan=plan, ladder=replace(earlier.ladder, recipe=plan.recipe))
     counts = earlier.ladder.counts if earlier and earlier.plan.holdout == plan.holdout else None
     largest = curve_top(plan.recipe.vocab_size)
-    if earlier and counts is not None and plan.engine is None and _learns_from(counts, plan.recipe):
+    if earlier and counts is not None and plan.engine is None and counts.fits(plan.recipe):
         ladder = learn(counts, plan.recipe, largest=largest, progress=progress)
         rule, texts = earlier.ladder.provenance.holdout, earlier.texts
     else:
@@ -120,7 +119,7 @@ def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, pro
         ladder = learn(
             training, plan.recipe, largest=largest, engine=plan.engine, scheduler=plan.scheduler, progress=progress
         )
-        texts = held_out or _first_texts(corpus)
+        texts = held_out or first_documents(corpus)
     if rule or plan.scheduler is None:  # otherwise only the cluster has read it all, and has its fingerprint
         ladder.provenance = replace(ladder.provenance, corpus=corpus.fingerprint(progress), holdout=rule)
     return Learnt(corpus, plan, ladder, texts)
@@ -163,7 +162,7 @@ def score_size(
         scores=scores,
         verdict=verdict,
         notes=tuple(notes),
-        command=train_command(corpus_arguments(corpus), plan, list(against or ()), mine.name),
+        command=train_command(corpus_arguments(corpus), plan, list(against or ()), folder_name(mine.name)),
         texts=texts,
         example=example,
         example_splits=[split_row(one, example, name=label) for label, one in {mine.name: mine, **rivals}.items()],
@@ -171,9 +170,9 @@ def score_size(
     )
 
 
-def train_command(corpus_words: Sequence[str], plan: Plan, against: Sequence[str], name: str) -> str:
+def train_command(corpus_words: Sequence[str], plan: Plan, against: Sequence[str], out: PathLike | None) -> str:
     rivals = [word for source in against for word in ("--against", source)]
-    return command_line("train", *corpus_words, *plan.arguments(), *rivals, "--out", folder_name(name))
+    return command_line("train", *corpus_words, *plan.arguments(), *rivals, *(() if out is None else ("--out", out)))
 
 
 def default_name(corpus_name: str, recipe: Recipe) -> str:
@@ -184,14 +183,7 @@ def default_name(corpus_name: str, recipe: Recipe) -> str:
 
 def _example(texts: Sequence[str]) -> str:
     """A text that is long enough to show something. Its length alone decides, not who wins on it."""
-    text = min(texts, key=lambda text: abs(len(text) - 0.8 * _EXAMPLE_CHARACTERS))
-    if len(text) <= _EXAMPLE_CHARACTERS:
-        return text
-    return text[:_EXAMPLE_CHARACTERS].rpartition(" ")[0] or text[:_EXAMPLE_CHARACTERS]
-
-
-def _learns_from(counts: Any, recipe: Recipe) -> bool:
-    return not recipe.kind.startswith("sentencepiece") and bool(counts.fits(recipe))
+    return start_of(min(texts, key=lambda text: abs(len(text) - 0.8 * EXAMPLE_CHARACTERS)))
 
 
 def _by_name(against: Mapping[str, Tokenizer], *, taken: str) -> dict[str, Tokenizer]:
@@ -199,17 +191,6 @@ def _by_name(against: Mapping[str, Tokenizer], *, taken: str) -> dict[str, Token
     return {
         rival.name if names.count(rival.name) == 1 else f"{source} (rival)": rival for source, rival in against.items()
     }
-
-
-def _first_texts(corpus: Corpus) -> list[str]:
-    texts: list[str] = []
-    size = 0
-    for batch in corpus.batches():
-        texts += batch
-        size += sum(map(len, batch))
-        if size >= LIMIT_BYTES:
-            break
-    return texts
 
 
 def _why_training_text(holdout: float) -> str:

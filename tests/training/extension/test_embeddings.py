@@ -94,9 +94,10 @@ def test_a_fresh_model_gets_the_rows_of_both_extensions(torch):
     assert_means(torch, model.get_input_embeddings().weight, second)
 
 
-def test_a_model_of_another_base_is_refused(torch):
-    with pytest.raises(tl.TokenizerError, match="100 embedding rows"):
-        tl.resize_embeddings(tiny_model("llama", 100), tl.extend(small_base("bpe"), notes(), 5))
+@pytest.mark.parametrize("rows", [100, 30_522])
+def test_a_model_of_another_base_is_refused(torch, rows):
+    with pytest.raises(tl.TokenizerError, match=f"{rows:,} embedding rows"):
+        tl.resize_embeddings(tiny_model("llama", rows), tl.extend(small_base("bpe"), notes(), 5))
 
 
 def test_a_tokenizer_without_a_map_and_a_thing_that_is_no_model_are_refused():

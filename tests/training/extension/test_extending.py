@@ -255,3 +255,10 @@ def test_a_word_level_base_is_refused():
     base = tl.Tokenizer(LibraryTokenizer(models.WordLevel({"a": 0}, "a")))
     with pytest.raises(tl.TokenizerError, match="Extend a BPE, WordPiece or Unigram"):
         tl.extend(base, ["b"])
+
+
+@pytest.mark.parametrize("kind", ["sentencepiece-bpe", "sentencepiece-unigram"])
+def test_a_null_character_does_not_spoil_a_sentencepiece_model(kind):
+    grown = tl.extend(small_base(kind), ["zolpidem\0\0 zolpidem"] * 9, 5, terms=["a\0b"])
+    assert grown.decode(grown.encode("zolpidem\0\0", add_special_tokens=False)) == "zolpidem\0\0"
+    assert "cannot be one token" in grown.provenance.notes[0]

@@ -123,7 +123,7 @@ def test_nothing_merges_across_a_character_without_an_entry():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_entry_is_learnt_that_spells_a_special_token_or_a_byte(kind):
-    words = ["<unk>", "<é>", "<0x41>", "<0x4a>", "<0x+A>"]
+    words = ["<unk>", "<語>", "<0x41>", "<0x4a>", "<0x+A>"]
     recipe = Recipe(kind=kind, splitting="whitespace", special_tokens=words[:2])
     run = learnt(words * 5, recipe)
     pipeline = build_pipeline(recipe, run.model_at(8000))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizer_lib.errors import CorpusError, RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.recipe import SENTENCEPIECE_KINDS, Recipe
+from tokenizer_lib.recipe.kinds import NEAREST_OWN_KIND
 from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.training.counts import parquet
 from tokenizer_lib.training.counts.ordering import in_order, selected
@@ -188,7 +189,7 @@ def summed(parts: Sequence[Words]) -> Words:
 
 def check_countable(recipe: Recipe) -> None:
     if recipe.kind in SENTENCEPIECE_KINDS:
-        twin = "char-bpe" if recipe.kind == "sentencepiece-bpe" else "unigram"
+        twin = NEAREST_OWN_KIND[recipe.kind]
         raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
 
 

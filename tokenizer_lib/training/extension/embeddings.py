@@ -10,6 +10,8 @@ from tokenizer_lib.training.extension.request import check_is_tokenizer
 
 # Kept in the model's config, and so in its saved folder: which new ids have had their rows started.
 _STARTED = "tokenizer_workbench_rows"
+# Models round their tables up, Phi-2 by 905 rows. One with far more has another vocabulary, and those rows are trained.
+_MOST_SPARE_ROWS = 4096
 
 
 def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
@@ -31,13 +33,13 @@ def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
     rows = model.get_input_embeddings().weight.shape[0]
     if not parts:
         return []
-    if rows < min(parts):
+    size = max(parts) + 1
+    if not min(parts) <= rows <= size + _MOST_SPARE_ROWS:
         raise TokenizerError(
             f"The model has {rows:,} embedding rows, but the base of {tokenizer.name} has {min(parts):,} ids. "
             "Give the model that belongs to that base."
         )
     first = _first_unstarted(model, tokenizer, rows)
-    size = max(parts) + 1
     if size > rows:
         model.resize_token_embeddings(size, mean_resizing=False)
     started = [new_id for new_id in sorted(parts) if new_id >= first]

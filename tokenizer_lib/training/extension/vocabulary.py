@@ -110,6 +110,8 @@ class Vocabulary(ABC):
         piece = self.piece(run)
         if self.has(piece) or (self.struck and self.is_struck(piece)):
             return False
+        if "\0" in piece and self.base.sentencepiece_model is not None:
+            return False  # SentencePiece would refuse the whole model
         return len(run) == 1 or (all(map(self.has, run)) and self._decodes_alike(run, piece))
 
     def joins_lone_digits(self, run: Run) -> bool:

@@ -12,10 +12,10 @@ from tokenizer_lib.tokenizer.spelling import readable
 from tokenizer_lib.training.extension import Extension
 from tokenizer_lib.training.extension.building import first_new_id, is_whole_word
 from tokenizer_lib.training.extension.words import Cutter, count_words
+from tokenizer_lib.workflows.scoring_texts import start_of
 
 GENERAL_SAMPLES = ("manual", "multilingual")
 _CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
-_EXAMPLE_CHARACTERS = 220
 _EXAMPLE_CANDIDATES = 200
 
 
@@ -90,17 +90,10 @@ def general_effect(base: Tokenizer, extended: Tokenizer, *, learnt_sample: str |
 
 def typical_text(base: Tokenizer, extended: Tokenizer, texts: Sequence[str]) -> str:
     """Of the texts that get shorter, the one in the middle: the best would flatter."""
-    starts = [_start_of(text) for text in texts[:: len(texts) // _EXAMPLE_CANDIDATES + 1]]
+    starts = [start_of(text) for text in texts[:: len(texts) // _EXAMPLE_CANDIDATES + 1]]
     savings = [old - new for old, new in zip(_lengths(base, starts), _lengths(extended, starts), strict=True)]
     shorter = sorted((saving, text) for saving, text in zip(savings, starts, strict=True) if saving > 0)
     return shorter[len(shorter) // 2][1] if shorter else starts[0]
-
-
-def _start_of(text: str) -> str:
-    if len(text) <= _EXAMPLE_CHARACTERS:
-        return text
-    start = text[:_EXAMPLE_CHARACTERS]
-    return start.rpartition(" ")[0] or start
 
 
 def _ids(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:

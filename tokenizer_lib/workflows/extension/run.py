@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from tokenizer_lib.analysis.comparison import Comparison, full_comparison
-from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training.extension import Extension, ExtensionRequest, learn_extension
@@ -19,10 +20,10 @@ from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
 from tokenizer_lib.workflows.extension import measures, verdict
 from tokenizer_lib.workflows.extension.beside_model import Reading, read_back
 from tokenizer_lib.workflows.extension.command import Sources, extension_command
+from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.splits import SplitRow, split_row
 from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
 
-_SCORED_CHARACTERS = 2_000_000
 _EXAMPLE_WORDS = 12
 
 
@@ -101,13 +102,15 @@ def run_extension(
 
     scores, comparison, texts = None, None, []
     if whole is not None and split:
-        texts = split.held_out or _first_documents(whole)
+        texts = split.held_out or first_documents(whole)
         comparison = full_comparison([base, extended], texts, basic=True, held_out=False, progress=progress)
         scope = counted(len(texts), f"held-out {whole.unit}" if split.rule else whole.unit)
         scope += "" if split.rule else " of the text that it learnt from"
         scores = _scores(extension, extended.name, comparison, texts, scope, bool(split.rule), progress)
         notes += comparison.notes
-        if not split.rule:
+        if split.rule:
+            extended = with_scores(extended, comparison.scores.loc[extended.name])
+        else:
             why = "The corpus is too small to hold text out" if holdout else "No text was held out"
             notes.append(f"{why}, so the saving is flattering: expect less on new text.")
 
@@ -166,16 +169,6 @@ def _details(extension: Extension, general: pd.DataFrame) -> list[str]:
     if extension.borrowed:
         details.append(verdict.about_borrowed(extension.borrowed, extension.base.name))
     return [*details, verdict.about_general_text(general)] if extension.tokens else details
-
-
-def _first_documents(corpus: Corpus) -> list[str]:
-    documents: list[str] = []
-    size = 0
-    for document in corpus:
-        documents.append(document[:_SCORED_CHARACTERS])
-        if (size := size + len(document)) >= _SCORED_CHARACTERS:
-            break
-    return documents
 
 
 def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:
