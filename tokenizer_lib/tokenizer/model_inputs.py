@@ -48,7 +48,7 @@ class InputOptions:
                 raise TokenizerError(f"{name} is {getattr(self, name)!r}. Give {listed(map(repr, choices), 'or')}.")
         for name in ("max_length", "pad_to_multiple_of"):
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and value > 0):
+            if value is not None and not (isinstance(value, Integral) and int(value) > 0):
                 raise TokenizerError(f"{name} is {value!r}. Give a whole number above zero.")
 
     @property

@@ -7,10 +7,10 @@ They work on the UTF-8 bytes of normalised text. The pieces form a trie over byt
 level, so that a node's children are neighbours, in the order of their bytes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -22,10 +22,16 @@ from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 State = NDArray[np.uint64]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-_step = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # only compiled code calls it, which saves compile time
+
+def _compiler(**options: bool) -> Callable[[Function], Function]:
+    return cast(Callable[[Function], Function], njit(no_cfunc_wrapper=True, **options))
+
+
+_step = _compiler(no_cpython_wrapper=True)  # only compiled code calls it, which saves compile time
 # For a step that allocates nothing, and so need not count references to every array that it is handed.
-_lean_step = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)
+_lean_step = _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)
 
 NONE = -1
 _FIXED = -2
@@ -103,7 +109,7 @@ def sample(
     return [flat[start:end] for start, end in pairwise(id_edges.tolist())]
 
 
-@njit(nogil=True, no_cfunc_wrapper=True)
+@_compiler(nogil=True)
 def _sample_rows(
     pieces: Pieces, joined: Bytes, edges: Numbers, seeds: State, bpe: bool, strength: float
 ) -> tuple[Numbers, Numbers]:
@@ -117,7 +123,7 @@ def _sample_rows(
 
 
 with suppress(RuntimeError):  # where no folder is writable, each process compiles for itself
-    _sample_rows.enable_caching()
+    cast(Any, _sample_rows).enable_caching()
 
 
 @_step

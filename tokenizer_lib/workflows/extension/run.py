@@ -96,7 +96,7 @@ def run_extension(
     split = None if whole is None else hold_out(whole, holdout, progress=progress)
     extension = learn_extension(base, split.training if split else None, request, progress=progress)
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
-    extended = extension.at(**history)
+    extended = extension.at(None, **history)
     sources = sources or _usual_sources(base, extended, request)
     notes = list(extension.notes)
 
@@ -181,4 +181,4 @@ def _usual_sources(base: Tokenizer, extended: Tokenizer, request: ExtensionReque
         return tokenizer.provenance.hub_repo or folder_name(tokenizer.name)
 
     lender = request.from_tokenizer
-    return Sources(source(base), folder_name(extended.name), lender and source(lender))
+    return Sources(source(base), folder_name(extended.name), source(lender) if lender else None)
