@@ -63,6 +63,13 @@ def test_an_earlier_result_is_kept_unless_asked(cli, folder, flag):
     assert "Hindi" in (folder / "mine").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("flag", ["--csv", "--report", "--file"])
+def test_a_name_that_the_system_refuses_is_a_message_before_any_work(cli, flag):
+    outcome = cli("languages", "sample-code-bpe", flag, "x" * 300)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert "too long" in outcome.err
+
+
 def test_differences_of_two_lists_words_and_documents(cli, folder):
     arguments = ("differences", "pairs", "letters", "--corpus", "corpus.txt")
     assert "a|b|c" in cli(*arguments).out

@@ -53,6 +53,7 @@ def test_export_without_a_target_lists_what_can_hold_the_tokenizer(cli, saved):
         (["--to", "vocab", "--out", "x"], "It can be exported as transformers, json, tiktoken"),
         (["--to", "gguf", "--out", "x"], "no export format 'gguf'"),
         (["--to", "json"], "--out"),
+        (["--out", "x" * 300 + ".json"], "Cannot write"),
         (["--format", "tiktoken", "--out", "x"], "--to"),
     ],
 )

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import re
 
 import pandas as pd
@@ -12,6 +13,12 @@ def test_text_that_a_spreadsheet_would_run_stays_text_and_numbers_stay_numbers()
     table = pd.DataFrame({"=word": ["=1+1", " @SUM(A1)", "-2", 'a,"b"\n'], "gain": [-2, 0.5, None, 1]})
     rows = list(csv.reader(io.StringIO(csv_bytes(table).decode("utf-8-sig"), newline="")))
     assert rows == [["'=word", "gain"], ["'=1+1", "-2.0"], ["' @SUM(A1)", "0.5"], ["'-2", ""], ['a,"b"\n', "1.0"]]
+
+
+def test_a_list_keeps_its_parts_apart_in_csv():
+    parts = [(" ib", "u", " ", "pro"), ['a,"b"', None]]
+    rows = list(csv.reader(io.StringIO(csv_bytes(pd.DataFrame({"split": parts})).decode("utf-8-sig"))))
+    assert [json.loads(cell) for (cell,) in rows[1:]] == list(map(list, parts))
 
 
 def test_a_table_escapes_its_cells_and_says_when_it_is_cut_short():

@@ -47,6 +47,11 @@ class SizeCurve:
     width: int
     """The length of one embedding."""
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points under the name of their kind, and then the rivals."""
+        return _with_rivals(self.points, self.rivals)
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -60,6 +65,11 @@ class Sweep:
     @property
     def points(self) -> pd.DataFrame:
         return pd.concat([curve.points for curve in self.curves.values()], ignore_index=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points under the names of their kinds, and then the rivals."""
+        return _with_rivals(self.points, self.rivals)
 
     @property
     def summary(self) -> str:
@@ -97,9 +107,7 @@ def size_curve(
     """
     _check_width(width)
     recipe, documents = ladder.recipe, list(as_corpus(texts))
-    if sizes is None:
-        sizes = [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))]
-    sizes = _checked(sizes, recipe)
+    sizes = _sizes_to_try(sizes, recipe)
     ladder.prepare(sizes, progress=progress)
     utf8_bytes = sum(len(document.encode()) for document in documents)
     words = HeldOutWords(documents)
@@ -136,18 +144,16 @@ def sweep(
     """
     _check_width(width)
     recipes = _recipes(kinds, recipe_options)
-    for recipe in recipes if sizes is not None else ():
-        _checked(sizes or (), recipe)
+    plans = [(recipe, _sizes_to_try(sizes, recipe)) for recipe in recipes]
     split = hold_out(corpus, holdout, progress=progress)
     documents = split.held_out or list(split.training)
     counts: list[WordCounts] = []
     curves: dict[str, SizeCurve] = {}
-    for recipe in recipes:
+    for recipe, wanted in plans:
         report = _named(progress, recipe.kind)
-        wanted = list(sizes or [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))])
         source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
         ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
-        counts = [] if ladder.counts is None else [ladder.counts, *counts]
+        counts += [] if ladder.counts is None else [ladder.counts]
         curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
     scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {split.training.unit}")
     return Sweep(curves, _rivals(rivals, documents, width, progress), scope, bool(split.held_out))
@@ -194,7 +200,14 @@ def _recipes(kinds: Sequence[str] | None, options: Mapping[str, Any]) -> list[Re
     return [choose_recipe(**{**options, "kind": kind}) for kind in dict.fromkeys(chosen)]
 
 
-def _checked(sizes: Sequence[int], recipe: Recipe) -> list[int]:
+def _with_rivals(points: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
+    named = points.set_index(points["kind"].rename("tokenizer"))
+    return pd.concat([named, rivals]) if len(rivals) else named
+
+
+def _sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
+    if sizes is None:
+        sizes = [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))]
     if not len(sizes):
         raise RecipeError("No size was given. Give some, such as 4000 and 8000, or leave them out.")
     return sorted({recipe.changed(vocab_size=size).vocab_size for size in sizes})

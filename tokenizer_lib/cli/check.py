@@ -4,8 +4,7 @@ import typer
 
 from tokenizer_lib.cli.corpus_options import CorpusOptions
 from tokenizer_lib.cli.output import print_json, progress_bar, say
-from tokenizer_lib.cli.result_options import CorpusFiles
-from tokenizer_lib.cli.table_options import TableOptions
+from tokenizer_lib.cli.result_options import CorpusFiles, TableOptions
 from tokenizer_lib.cli.tokenizer_options import TokenizerArgument
 
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}

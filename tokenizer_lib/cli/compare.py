@@ -39,7 +39,6 @@ def command(
     from tokenizer_lib.analysis.comparison import full_comparison
     from tokenizer_lib.workflows.studies import corpus_command, study_corpus, tokenizer_sources
 
-    results.check()
     corpus, named = corpus_options.read(files), load_all(tokenizers)
     names = dict(zip(dict.fromkeys(tokenizers), named, strict=True))
     baseline = scoring.baseline and names.get(scoring.baseline, scoring.baseline)

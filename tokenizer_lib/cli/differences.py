@@ -36,7 +36,6 @@ def command(
         raise TokenizerError(f"Give one tokenizer or two, not {len(tokenizers)}. For more, use compare with --report.")
     if len(set(tokenizers)) == 1 and table != "words":
         raise TokenizerError(f"The {table} table needs two tokenizers. Give a second one.")
-    results.check()
     corpus, named = corpus_options.read(files), load_all(tokenizers)
     with progress_bar() as progress:
         study = study_corpus(named, corpus, top=top, held_out=not whole_corpus, progress=progress)

@@ -50,7 +50,7 @@ def command(
         _list_formats(format_choices(loaded), as_json)
         return
     texts = corpus_options.read(corpus) if corpus_options.names_a_corpus(corpus) else None
-    to = to or _FORMAT_OF_SUFFIX.get("" if out.is_dir() else out.suffix, "transformers")
+    to = to or _FORMAT_OF_SUFFIX.get(out.suffix, "transformers")
     with progress_bar() as progress:
         export = export_tokenizer(loaded, to, out, texts=texts, overwrite=overwrite, progress=progress)
     if as_json:

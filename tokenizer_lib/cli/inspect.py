@@ -7,8 +7,7 @@ import typer
 from tokenizer_lib.cli.corpus_options import CorpusOptions
 from tokenizer_lib.cli.groups import with_option_groups
 from tokenizer_lib.cli.output import print_json, progress_bar, say, show
-from tokenizer_lib.cli.result_options import CorpusFiles
-from tokenizer_lib.cli.table_options import TableOptions
+from tokenizer_lib.cli.result_options import CorpusFiles, TableOptions
 from tokenizer_lib.cli.tokenizer_options import TokenizerArgument
 
 if TYPE_CHECKING:

@@ -28,7 +28,6 @@ def command(
     from tokenizer_lib.render.terminal import terminal_table
     from tokenizer_lib.workflows.language_files import language_paths, study_language_files
 
-    results.check()
     paths, named = language_paths(files or ()), load_all(tokenizers)
     with progress_bar() as progress:
         study = study_language_files(

@@ -13,6 +13,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.render.tables import is_missing, records
 from tokenizer_lib.render.visible import terminal_safe
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
@@ -70,7 +71,7 @@ def _console(*, stderr: bool = False) -> Console:
 
 def _plain(content: Any) -> object:
     if hasattr(content, "columns"):
-        return _plain((content.reset_index() if any(content.index.names) else content).to_dict("records"))
+        return _plain(records(content))
     if hasattr(content, "tolist"):
         return _plain(content.tolist())
     if hasattr(content, "_asdict"):
@@ -81,5 +82,4 @@ def _plain(content: Any) -> object:
         return [_plain(item) for item in content]
     if isinstance(content, PurePath):
         return str(content)
-    missing = (isinstance(content, float) and not math.isfinite(content)) or type(content).__name__ == "NAType"
-    return None if missing else content
+    return None if is_missing(content) or content in (math.inf, -math.inf) else content

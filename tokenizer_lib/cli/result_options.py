@@ -1,4 +1,4 @@
-"""Where the commands that compare put their results, besides the terminal."""
+"""Where the commands that judge put their results, besides the terminal."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ import typer
 from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, note
 from tokenizer_lib.errors import OutputError
 from tokenizer_lib.files import check_file_target, new_file
+from tokenizer_lib.render.tables import csv_bytes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,26 +26,43 @@ WholeCorpusFlag = Annotated[
 
 
 @dataclass(frozen=True)
-class ResultOptions:
+class TableOptions:
+    """A name that is taken or cannot be written is refused at once, before the work is done."""
+
     as_json: JsonFlag = False
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table as CSV. See --table.")] = None
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one HTML file that opens offline.")] = None
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the whole table as CSV.")] = None
     overwrite: OverwriteFlag = False
 
-    def check(self) -> None:
-        """Refuse a name that is taken before the work is done."""
-        if self.csv and self.report and self.csv.resolve() == self.report.resolve():
-            raise OutputError(f"--csv and --report both name {self.csv}. Give each a file of its own.")
-        for target in filter(None, (self.csv, self.report)):
+    def __post_init__(self) -> None:
+        self._check(self.csv)
+
+    def _check(self, target: Path | None) -> None:
+        from tokenizer_lib.tokenizer.saving import check_writable
+
+        if target:
+            check_writable(target)
             check_file_target(target, overwrite=self.overwrite)
 
-    def write(self, table: "DataFrame", study: "Study | None") -> None:
-        from tokenizer_lib.render.report import save_report
-        from tokenizer_lib.render.tables import csv_bytes
-
+    def write_csv(self, table: "DataFrame") -> None:
         if self.csv:
             with new_file(self.csv, overwrite=self.overwrite) as draft:
                 draft.write_bytes(csv_bytes(table))
             note(f"Wrote {self.csv}")
+
+
+@dataclass(frozen=True)
+class ResultOptions(TableOptions):
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one HTML file that opens offline.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(self.report)
+        if self.csv and self.report and self.csv.resolve() == self.report.resolve():
+            raise OutputError(f"--csv and --report both name {self.csv}. Give each a file of its own.")
+
+    def write(self, table: "DataFrame", study: "Study | None") -> None:
+        from tokenizer_lib.render.report import save_report
+
+        self.write_csv(table)
         if self.report and study:
             note(f"Wrote {save_report(study, self.report, overwrite=self.overwrite)}")

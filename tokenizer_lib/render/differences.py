@@ -8,7 +8,7 @@ from markupsafe import Markup
 from tokenizer_lib.analysis.differences import Differences
 from tokenizer_lib.analysis.glossary import SCORES
 from tokenizer_lib.analysis.scoring.formulas import LOSES_TEXT
-from tokenizer_lib.render.charts import Bar, bar_chart
+from tokenizer_lib.render.charts import SERIES_COLOURS, Bar, bar_chart
 from tokenizer_lib.render.html import badge, folded, heading, hint, joined, lead, plain
 from tokenizer_lib.render.token_view import token_view
 from tokenizer_lib.render.visible import with_visible_whitespace
@@ -115,7 +115,7 @@ def _costly_html(study: Study, name: str, words: pd.DataFrame) -> Markup:
 
 def _listing(title: str, unit: str, entries: Sequence[Markup], colour: int, if_empty: str) -> Markup:
     return Markup('<div class="tw-listing tw-s{}"><p><b>{}</b><span>{}</span></p>{}</div>').format(
-        colour % 6, plain(title), unit, joined(entries) or hint(if_empty)
+        colour % SERIES_COLOURS, plain(title), unit, joined(entries) or hint(if_empty)
     )
 
 

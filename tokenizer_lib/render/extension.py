@@ -10,7 +10,7 @@ from rich.text import Text
 
 from tokenizer_lib.render import html
 from tokenizer_lib.render.charts import Axis, Level, Line, line_chart
-from tokenizer_lib.render.tables import Column, table_html
+from tokenizer_lib.render.tables import Column, csv_links, table_html
 from tokenizer_lib.render.terminal import terminal_splits, terminal_table
 from tokenizer_lib.render.visible import terminal_safe, with_visible_whitespace
 from tokenizer_lib.wording import percent
@@ -87,7 +87,9 @@ def struck_tokens(tokens: Sequence[str]) -> Markup:
 
 
 def extension_details(report: ExtensionReport) -> Markup:
-    terms = table_html(pd.DataFrame(report.terms), _TERM_COLUMNS, label="Terms", most=MOST_ROWS) if report.terms else ""
+    tables = {"Saving curve": report.scores.curve} if report.scores else {}
+    tables |= {"Terms": pd.DataFrame(report.terms)} if report.terms else {}
+    terms = table_html(tables["Terms"], _TERM_COLUMNS, label="Terms", most=MOST_ROWS) if report.terms else ""
     return html.joined(
         [
             html.folded("What became of each term", terms) if terms else "",
@@ -98,6 +100,7 @@ def extension_details(report: ExtensionReport) -> Markup:
                 html.code_block(model_snippet(report.folder, report.base_repo)),
                 *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
             ),
+            csv_links(tables | {"General text": report.general}),
             html.heading("Repeat this run"),
             html.code_block(report.command),
         ]

@@ -18,6 +18,7 @@ from tokenizer_lib.render.inspection_tables import (
     vocabulary_sentence,
 )
 from tokenizer_lib.render.tables import records, table_html
+from tokenizer_lib.render.token_view import COLOURS
 from tokenizer_lib.wording import counted, listed, percent
 
 if TYPE_CHECKING:
@@ -183,7 +184,7 @@ def _chips(row: Record, *, made: int | None = None, numbered: bool = True) -> Ma
     ids = row["ids"] or [None] * len(row["parts"])
     chips = [
         Markup('<span class="tw-chip {}" title="{}">{}{}</span>').format(
-            f"tw-c{place % 6}" if made is None else "tw-made" if place == made else "",
+            f"tw-c{place % COLOURS}" if made is None else "tw-made" if place == made else "",
             legible(piece) if token_id is None else f"id {token_id}, piece {legible(piece)}",
             _bdi(part),
             Markup("<small>{}</small>").format(token_id) if numbered and token_id is not None else "",

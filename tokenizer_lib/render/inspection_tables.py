@@ -1,6 +1,5 @@
 """The columns and opening sentences of the Inspect tables, which the page and the terminal share."""
 
-import json
 import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -95,10 +94,4 @@ def matches_sentence(matches: int) -> str:
 
 
 def inspection_csv(table: "DataFrame") -> bytes:
-    """A list goes in as JSON, since its parts can hold any separator."""
-    lists = {
-        name: table[name].map(lambda parts: None if parts is None else json.dumps(parts, ensure_ascii=False))
-        for name in ("parts", "pieces", "ids")
-        if name in table
-    }
-    return csv_bytes(table.assign(**lists))
+    return csv_bytes(table)

@@ -10,7 +10,7 @@ from tokenizer_lib.packing import Packed, PackedSide
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.render.charts import Axis, Bar, Line, bar_chart, line_chart
 from tokenizer_lib.render.html import heading, hint, joined, lead, plain
-from tokenizer_lib.render.tables import Column, table_html
+from tokenizer_lib.render.tables import Column, csv_links, table_html
 from tokenizer_lib.render.token_view import COLOURS
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.packing import DecodedBatch, DecodedRow, drops, explanations, headline, losses
@@ -19,7 +19,7 @@ _MOST_BINS = 30
 _SHOWN_CHARACTERS = 600
 _SIDE_COLUMNS = (
     Column("side", "Side"),
-    Column("shown_name", "Tokenizer"),
+    Column("tokenizer", "Tokenizer"),
     Column("vocab_size", "Entries"),
     Column("tokens", "Tokens", meaning="With BOS and EOS, without padding."),
     Column("longest", "Longest row"),
@@ -33,12 +33,14 @@ def packed_lead(packed: Packed) -> Markup:
 
 
 def packed_details(packed: Packed, batch: DecodedBatch) -> Markup:
+    tables = _tables(packed)
     return joined(
         [
             heading("Lengths"),
             lengths_chart(packed),
-            _sides_table(packed),
+            table_html(tables["Sides"], _SIDE_COLUMNS, label="The two sides"),
             _drops(packed),
+            csv_links(tables),
             heading("A batch, read back from the shards"),
             _batch(batch, packed),
         ]
@@ -63,14 +65,20 @@ def lengths_chart(packed: Packed) -> Markup:
     )
 
 
-def _sides_table(packed: Packed) -> Markup:
+def _tables(packed: Packed) -> dict[str, pd.DataFrame]:
     kinds: dict[str, str] = {kind: traits.title for kind, traits in KINDS.items()}
     rows = [
         vars(side)
-        | {"side": title, "shown_name": kinds[side.kind] if side.trained else side.name, "longest": max(side.lengths)}
+        | {"side": title, "tokenizer": kinds[side.kind] if side.trained else side.name, "longest": max(side.lengths)}
         for title, side in (("Source", packed.src), ("Target", packed.tgt))
     ]
-    return table_html(pd.DataFrame(rows), _SIDE_COLUMNS, label="The two sides")
+    lengths = pd.DataFrame({"source": packed.src.lengths, "target": packed.tgt.lengths})
+    tables = {
+        "Lengths": lengths.fillna(0).astype(int).sort_index().rename_axis("length"),
+        "Sides": pd.DataFrame(rows, columns=[column.key for column in _SIDE_COLUMNS]),
+        "Drops": pd.DataFrame(list(packed.dropped.items()), columns=["reason", "pairs"]),
+    }
+    return {title: table for title, table in tables.items() if len(table)}
 
 
 def _drops(packed: Packed) -> Markup:

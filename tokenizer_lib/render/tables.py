@@ -1,16 +1,18 @@
 """One description of a table's columns serves the page, the report, the terminal and CSV."""
 
+import base64
 import csv
 import io
+import json
 import math
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.html import hint, joined, plain
+from tokenizer_lib.render.html import button_row, hint, joined, plain
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,14 +42,14 @@ class Column:
 
     def text(self, record: dict[str, Any]) -> str:
         value = record[self.key]
-        return "–" if _is_missing(value) else self.format(value)
+        return "–" if is_missing(value) else self.format(value)
 
     def is_numeric(self, rows: Sequence[dict[str, Any]]) -> bool:
         return any(isinstance(row[self.key], numbers.Real) and not isinstance(row[self.key], bool) for row in rows)
 
 
 def records(table: "DataFrame") -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = (table.reset_index() if any(table.index.names) else table).to_dict("records")
+    rows: list[dict[str, Any]] = _flat(table).to_dict("records")
     return rows
 
 
@@ -83,8 +85,11 @@ def meanings_html(columns: Sequence[Column]) -> Markup:
 
 
 def csv_bytes(table: "DataFrame") -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run as a formula gets a leading '."""
-    flat = table.reset_index() if any(table.index.names) else table
+    """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run as a formula gets a leading '.
+
+    A list goes in as JSON, since its parts can hold any separator.
+    """
+    flat = _flat(table)
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(map(_csv_cell, flat.columns))
@@ -92,14 +97,30 @@ def csv_bytes(table: "DataFrame") -> bytes:
     return output.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
+def csv_links(tables: Mapping[str, "DataFrame"]) -> Markup:
+    """A button for each small table, by title. The link holds the file, so nothing has to be kept for it."""
+    links = (
+        Markup('<a class="tw-download" download="{}.csv" href="data:text/csv;base64,{}">{} as CSV</a>').format(
+            title.lower().replace(" ", "-"), base64.b64encode(csv_bytes(table)).decode(), title
+        )
+        for title, table in tables.items()
+    )
+    return button_row(*links)
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+
+
+def _flat(table: "DataFrame") -> "DataFrame":
+    """An index that has a name is a column like any other."""
+    return table.reset_index() if any(table.index.names) else table
+
+
 def _csv_cell(value: object) -> object:
-    if _is_missing(value):
+    if is_missing(value):
         return ""
     if isinstance(value, list | tuple):
-        value = usual_format(value)
+        return json.dumps(value, ensure_ascii=False)
     runs = isinstance(value, str) and (value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS))
     return f"'{value}" if runs else value
-
-
-def _is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"

@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os.path import lexists
 from pathlib import Path, PurePath
 
 from tokenizer_lib.corpus import read_aligned_lines
@@ -29,9 +30,9 @@ def language_paths(arguments: Sequence[str]) -> dict[str, Path]:
     arguments = [
         path
         for word in arguments
-        for path in ([word] if Path(word).exists() else sorted(glob.glob(word)) or [word])  # noqa: PTH207
+        for path in ([word] if lexists(word) else sorted(glob.glob(word)) or [word])  # noqa: PTH207
     ]
-    labelled = {word: word.split("=", 1) for word in arguments if "=" in word[1:] and not Path(word).exists()}
+    labelled = {word: word.split("=", 1) for word in arguments if "=" in word[1:] and not lexists(word)}
     bare = [word for word in arguments if word not in labelled]
     names = dict(zip(bare, language_names(bare), strict=True))
     paths: dict[str, Path] = {}

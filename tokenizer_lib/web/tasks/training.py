@@ -8,9 +8,10 @@ from markupsafe import Markup
 
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress
+from tokenizer_lib.render.curve import curve_chart, curve_table
 from tokenizer_lib.render.html import action, button_row, code_block, folded, heading, hint, joined
-from tokenizer_lib.render.run import curve_chart, run_columns, verdict_html
-from tokenizer_lib.render.tables import meanings_html, table_html
+from tokenizer_lib.render.run import run_columns, verdict_html
+from tokenizer_lib.render.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import zip_folder
 from tokenizer_lib.workflows.training import Learnt, Plan, Run, learn_plan, score_size
@@ -72,6 +73,7 @@ def _details(run: Run) -> Markup:
             table_html(run.scores, columns, label="Scores"),
             folded("What the scores mean", meanings_html(columns)),
             _curve(run),
+            csv_links({"Scores": run.scores} | ({"Size curve": run.curve.table} if run.curve else {})),
             heading("Repeat this run"),
             code_block(run.command),
         ]
@@ -96,5 +98,6 @@ def _curve(run: Run) -> Markup:
             Markup("<p>{}</p>").format(run.curve.reason),
             curve_chart(run.curve, size),
             button_row(hint("Take another size:"), *others),
+            folded("What each size gives and costs", curve_table(run.curve)),
         ]
     )
