@@ -50,12 +50,8 @@ class Page:
         outputs: Sequence[Any] = (),
         *,
         message: gr.HTML | None = None,
-        unchecked: bool = False,
     ) -> Any:
-        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area.
-
-        ``unchecked`` is for typing: values skip Gradio's conversions, each of which is a trip to another thread.
-        """
+        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area."""
 
         async def respond(visit: Visit, *values: Any) -> Updates:
             try:
@@ -71,8 +67,7 @@ class Page:
 
         # Gradio's queue looks for new events only every 50 ms, which is longer than most of these take.
         everything = [*outputs, *([message] if message else [])]
-        conversions = {"preprocess": not unchecked, "postprocess": not unchecked}
-        return self.listen(triggers, event, inputs, everything, queue=False, trigger_mode="always_last", **conversions)
+        return self.listen(triggers, event, inputs, everything, queue=False, trigger_mode="always_last")
 
     def listen(
         self, triggers: Sequence[Any], event: Any, inputs: Inputs, outputs: Sequence[Any], **options: Any
