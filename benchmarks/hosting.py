@@ -48,7 +48,7 @@ class Visitor:
         )
         self._session = secrets.token_hex(6)
         self._props = {component["id"]: component["props"] for component in config["components"]}
-        self._events = config["dependencies"]
+        self._events: list[dict[str, Any]] = config["dependencies"]
 
     def event(self, elem_id: str, name: str) -> dict[str, Any]:
         (target,) = (number for number, props in self._props.items() if props.get("elem_id") == elem_id)

@@ -94,4 +94,5 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
         ]
     )
     # A line breaks before a token's own space, not after it.
-    return f'{"<wbr>" * (text[0] == " ")}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'
+    line_break = "<wbr>" * (text[0] == " ")
+    return f'{line_break}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'
