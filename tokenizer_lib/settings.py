@@ -3,6 +3,7 @@
 A field such as ``upload_bytes`` is set by ``TOKENIZER_WORKBENCH_UPLOAD_BYTES``.
 """
 
+import functools
 import os
 import tempfile
 from dataclasses import dataclass, fields, replace
@@ -107,8 +108,13 @@ def _available_cores() -> int:
         return max(1, int(float(os.environ["CPU_CORES"])))
     except (KeyError, ValueError):
         visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(visible, _cgroup_cores() or visible)
+
+
+@functools.cache
+def _cgroup_cores() -> int | None:
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return max(1, min(visible, round(int(quota) / int(period))))
+        return max(1, round(int(quota) / int(period)))
     except (OSError, ValueError):
-        return visible
+        return None

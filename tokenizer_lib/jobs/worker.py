@@ -84,6 +84,10 @@ def main() -> None:
     _die_with_server(options.server, options.lifeline)
     if sys.platform != "win32":
         os.nice(options.niceness)
+    if sys.platform == "linux" and options.niceness:
+        # A merely nice process still finishes its time slice before a keystroke is served.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     warnings = _warm_up(options.warm_up)
 
     if options.role == "live":

@@ -1,8 +1,10 @@
 """Start the page, for ``app.py``, ``serve`` and the tests alike."""
 
+import gc
 import ipaddress
 import os
 import signal
+import sys
 from importlib.resources import as_file, files
 
 from starlette.middleware import Middleware
@@ -70,6 +72,9 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 f"Cannot listen on {host}, port {port or 7860}: it is taken, or not this machine's. "
                 "Give another with --port or --host."
             ) from error
+        # Both keep typing smooth: no collection walks the libraries again, and a worker's answer is picked up at once.
+        gc.freeze()
+        sys.setswitchinterval(0.0005)
         blocks.block_thread()
 
 

@@ -50,8 +50,12 @@ class Page:
         outputs: Sequence[Any] = (),
         *,
         message: gr.HTML | None = None,
+        unchecked: bool = False,
     ) -> Any:
-        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area."""
+        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area.
+
+        ``unchecked`` is for typing: values skip Gradio's conversions, each of which is a trip to another thread.
+        """
 
         async def respond(visit: Visit, *values: Any) -> Updates:
             try:
@@ -67,7 +71,8 @@ class Page:
 
         # Gradio's queue looks for new events only every 50 ms, which is longer than most of these take.
         everything = [*outputs, *([message] if message else [])]
-        return self.listen(triggers, event, inputs, everything, queue=False, trigger_mode="always_last")
+        conversions = {"preprocess": not unchecked, "postprocess": not unchecked}
+        return self.listen(triggers, event, inputs, everything, queue=False, trigger_mode="always_last", **conversions)
 
     def listen(
         self, triggers: Sequence[Any], event: Any, inputs: Inputs, outputs: Sequence[Any], **options: Any

@@ -78,6 +78,8 @@ class Visit:
         return result
 
     def check_typed(self, text: str | None, command: str = "tokenizer-workbench show TOKENIZER --text - < FILE") -> str:
+        if not isinstance(text, str | None):
+            raise WorkbenchError("That is not text. Reload the page and type it again.")
         most = self.settings.limits.typed_characters
         if len(text or "") > most:
             raise LimitError(

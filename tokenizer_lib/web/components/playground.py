@@ -44,7 +44,7 @@ def playground(page: Page) -> Playground:
     tokenizer_upload(page, tokenizers)
 
     async def split(visit: Visit, chosen: list[str], typed: str, special_as_text: bool) -> Updates:
-        if visit.workspace.folder.exists():
+        if visit.workspace.folder.exists() and chosen != visit.workspace.recall("playground"):
             visit.workspace.remember("playground", chosen)
         splits = await live_splits(visit, chosen, typed, special_as_text=special_as_text, stand_in=shipped[1])
         return {view: splits, link: ""}
@@ -73,7 +73,7 @@ def playground(page: Page) -> Playground:
         return {tokenizers: remembered if remembered != opening else [newest or opening[0], *opening[1:]]}
 
     inputs = [tokenizers, text, as_text]
-    page.on([text.change, tokenizers.change, as_text.change], split, inputs, [view, link])
+    page.on([text.change, tokenizers.change, as_text.change], split, inputs, [view, link], unchecked=True)
     page.on([examples.select], use_example, outputs=[text])
     page.on([share.click], make_link, [tokenizers, text], [link])
     page.on([page.loaded], arrive, outputs=[text, tokenizers, page.tabs])

@@ -51,7 +51,8 @@ class _TrainTab:
         trained.then(None, js=_REVEAL)
         varied = [*results, self.form["vocab_size"]]
         self.job.runs(self._vary, outputs=varied, triggers=[self.details.select]).then(None, js=_REVEAL)
-        page.on([page.loaded, self.text.change, self.rival.change], self._split, [self.text, self.rival], [self.splits])
+        typing = [page.loaded, self.text.change, self.rival.change]
+        page.on(typing, self._split, [self.text, self.rival], [self.splits], unchecked=True)
         page.later(self._wire_to_other_tabs)
 
     def _draw_form(self, page: Page) -> None:
