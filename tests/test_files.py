@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 from tokenizer_lib.errors import OutputError
@@ -64,3 +67,23 @@ def test_a_target_of_the_wrong_sort_is_refused_in_plain_words(tmp_path):
         pass
     with pytest.raises(OutputError, match="Cannot write"), new_file(tmp_path / "file" / "below"):
         pass
+
+
+def test_the_current_folder_is_filled_where_it_stands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "ab":
+        with new_folder(".", overwrite=True, own_files=OWN) as draft:
+            (draft / name).write_text("new")
+        assert [child.name for child in Path().iterdir()] == [name]
+
+
+def test_a_pipe_is_never_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OutputError, match="device or a pipe"), new_file(tmp_path / "pipe", overwrite=True):
+        pass
+
+
+def test_a_name_that_is_too_long_is_refused_in_plain_words(tmp_path):
+    for writing in (new_file(tmp_path / ("x" * 300)), new_folder(tmp_path / ("x" * 300), own_files=OWN)):
+        with pytest.raises(OutputError, match="name too long"), writing:
+            pass

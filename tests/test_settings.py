@@ -18,12 +18,19 @@ def clean_environment(monkeypatch):
         ("SPACE_ID", "me/demo", True),
         ("SPACE_ID", "", False),
         ("TOKENIZER_WORKBENCH_HOSTED", "True", True),
+        ("TOKENIZER_WORKBENCH_HOSTED", "yes", True),
         ("TOKENIZER_WORKBENCH_HOSTED", "0", False),
     ],
 )
 def test_the_page_is_hosted_on_a_space_or_when_told(monkeypatch, variable, value, hosted):
     monkeypatch.setenv(variable, value)
     assert settings.current().hosted is hosted
+
+
+def test_a_misspelt_switch_does_not_leave_the_page_local(monkeypatch):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "ture")
+    with pytest.raises(WorkbenchError, match="1 or 0"):
+        settings.current()
 
 
 def test_one_limit_can_be_changed_alone(monkeypatch):

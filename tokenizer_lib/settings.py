@@ -73,7 +73,7 @@ def current() -> Settings:
     in_checkout = _PACKAGE.parent / "trained_tokenizers"
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
     user_id = os.getuid() if hasattr(os, "getuid") else ""
-    hosted = bool(os.environ.get("SPACE_ID")) or os.environ.get(PREFIX + "HOSTED", "0").lower() in ("1", "true")
+    hosted = bool(os.environ.get("SPACE_ID")) or _switch("hosted")
     chosen_limits = {limit.name: value for limit in fields(Limits) if (value := _number(limit.name))}
     return Settings(
         hosted=hosted,
@@ -96,6 +96,16 @@ def _number(name: str) -> int | None:
     if not value.isdecimal() or int(value) == 0:
         raise WorkbenchError(f"{variable} is {value!r}. Set it to a whole number above zero, or unset it.")
     return int(value)
+
+
+def _switch(name: str) -> bool:
+    variable = PREFIX + name.upper()
+    value = os.environ.get(variable, "").strip().lower()
+    if value in ("1", "true", "yes", "on"):
+        return True
+    if value not in ("", "0", "false", "no", "off"):
+        raise WorkbenchError(f"{variable} is {value!r}. Set it to 1 or 0, or unset it.")
+    return False
 
 
 def _folder(name: str, default: Path) -> Path:

@@ -108,6 +108,14 @@ def test_a_hosted_page_does_not_fetch_a_huge_file(hub, mine, monkeypatch):
     assert downloaded(hub) == []
 
 
+def test_a_hosted_page_limits_a_tokenizers_files_together(hub, mine, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_UPLOAD_BYTES", str(max(map(len, mine.files.values()))))
+    with pytest.raises(tl.LimitError, match="the most that this page fetches"):
+        tl.load("me/mine")
+    assert list(common_cache().iterdir()) == []
+
+
 def test_a_garbled_token_is_refused_without_being_sent_or_shown(hub, mine):
     with pytest.raises(tl.HubError, match="not a Hub token") as refusal:
         tl.load("me/mine", token="hf_sécret")

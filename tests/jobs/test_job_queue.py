@@ -12,7 +12,8 @@ import pytest
 from tests.support import worker_tasks as tasks
 from tests.support.needs import ROOT
 from tests.support.worker_tasks import eventually, is_running, pids_in
-from tokenizer_lib.errors import LimitError
+from tokenizer_lib.errors import LimitError, OutputError
+from tokenizer_lib.files import check_file_target
 from tokenizer_lib.jobs import JobCancelledError, JobQueue, WorkerError
 from tokenizer_lib.progress import Step
 from tokenizer_lib.settings import MB, Limits
@@ -75,6 +76,26 @@ def test_two_run_and_the_rest_queue_in_order(queue, tmp_path):
     for number in range(4):
         (tmp_path / str(number)).touch()
     assert len({jobs[number].result() for number in (0, 1, 3)}) == 3
+
+
+def test_one_asker_neither_fills_the_queue_nor_keeps_another_waiting(start):
+    queue = start()
+    greedy = [queue.submit(time.sleep, 600, asker="greedy") for _ in range(8)]
+    with pytest.raises(LimitError, match="You have 8 jobs"):
+        queue.submit(os.getpid, asker="greedy")
+    modest = queue.submit(tasks.echo, 1, asker="modest")
+    assert (modest.status.position, greedy[1].status.position) == (1, 2)
+    greedy[0].cancel()
+    assert modest.result() == 1
+    assert queue.submit(os.getpid, asker="greedy").status.position
+
+
+def test_a_hosted_error_names_no_folder_of_the_server(start, monkeypatch, tmp_path):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_WORK_FOLDER", str(tmp_path))
+    (folder := tmp_path / "visitor" / "shards").mkdir(parents=True)
+    with pytest.raises(OutputError, match=r"^shards is a folder"):
+        start().submit(check_file_target, folder, overwrite=False).result()
 
 
 def test_cancel_ends_the_job_and_its_children(queue, tmp_path):

@@ -60,6 +60,30 @@ def test_a_call_that_never_finishes_is_killed_and_its_key_turned_away(tmp_path):
         assert pool.call(tasks.echo, 1, key="good") == 1
 
 
+def test_one_askers_slow_text_does_not_pause_the_tokenizer_for_others(tmp_path):
+    with LivePool(Limits(live_seconds=2), warm_up=[tasks.__name__], scratch=tmp_path, workers=1) as pool:
+        for refusal in ("within 2 seconds", "did not finish last time"):
+            with pytest.raises(LimitError, match=refusal):
+                pool.call(tasks.never_finish, key="gpt2", asker="slow")
+        assert pool.call(tasks.echo, 1, key="gpt2", asker="other") == 1
+
+
+def test_one_asker_cannot_take_every_worker_with_many_keys(tmp_path):
+    limits = Limits(live_seconds=600)
+    with ThreadPoolExecutor(12) as callers, LivePool(limits, scratch=tmp_path / "scratch", workers=1) as pool:
+        for key in range(12):
+            callers.submit(pool.call, tasks.never_finish, tmp_path / f"pids-{key}", key=key, asker="greedy")
+        (started,) = eventually(lambda: list(tmp_path.glob("pids-*[0-9]")))
+        assert pool.call(tasks.echo, 1, key=int(started.name.removeprefix("pids-")), asker="other") == 1
+        assert list(tmp_path.glob("pids-*")) == [started]
+
+
+def test_a_hosted_server_is_not_sent_a_vast_result(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
+    with LivePool(Limits(), scratch=tmp_path, workers=1) as pool, pytest.raises(LimitError, match="over the 20 MB"):
+        pool.call(bytes, 21 * MB)
+
+
 def test_others_are_served_while_one_key_hangs_again_and_again(tmp_path):
     before = set(psutil.Process().children())
     with ThreadPoolExecutor(12) as callers:

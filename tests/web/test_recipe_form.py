@@ -3,7 +3,7 @@ import pytest
 import tokenizer_lib as tl
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.presets import PRESETS
-from tokenizer_lib.web.components.recipe_form import form_of, recipe_from
+from tokenizer_lib.web.components.recipe_form import check_for_hosting, form_of, recipe_from
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -20,3 +20,10 @@ def test_untouched_options_follow_the_kind(kind):
 def test_a_mistyped_option_is_refused(typed):
     with pytest.raises(tl.RecipeError):
         recipe_from(form_of(tl.Recipe()) | typed)
+
+
+def test_a_hosted_page_bounds_the_special_tokens():
+    form = form_of(tl.Recipe())
+    check_for_hosting(form | {"special_tokens": "<a> " * 1000})
+    with pytest.raises(tl.LimitError, match="up to 1,000 special tokens"):
+        check_for_hosting(form | {"special_tokens": "<a> " * 1001})

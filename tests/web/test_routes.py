@@ -51,3 +51,11 @@ def test_no_other_route_stores_or_serves_files(client, server):
     assert client.get(f"download/{file.parents[2].name}/{batch}/private.txt").status_code == 404
     assert client.post("gradio_api/upload", files={"files": b"x"}).status_code == 404
     assert client.post("gradio_api/run/predict", json={"data": ["x" * 4_000_001]}).status_code == 413
+
+
+def test_a_new_upload_deletes_an_unfinished_one_but_not_a_whole_one(client, server):
+    for files, stays in ((1, True), (2, False)):
+        batch = announce(client, files=files)["id"]
+        client.put(f"upload/{batch}?name=a.txt", content=b"x")
+        announce(client)
+        assert bool(list(server.work_folder.rglob(batch))) is stays

@@ -5,7 +5,7 @@ import pytest
 
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.web.site import trim_cache
+from tokenizer_lib.web.fetcher import trim_cache
 from tokenizer_lib.web.workspace import Workspaces
 
 

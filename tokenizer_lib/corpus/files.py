@@ -168,7 +168,7 @@ class _Range:
 def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]:
     """Empty unless each line of the file stands alone and it is UTF-8. A faulty file is left whole, to be reported."""
     reading = Reading(skip_bad=True)
-    with opened(file) as handle, suppress(UnreadableError, CorpusError):
+    with opened(file) as handle, suppress(UnreadableError, CorpusError, RecursionError):
         stream = Stream(file.name, handle.read)
         refuse_other_kinds(file.name, stream.peek())
         if container_of(stream.peek()) or is_parquet(stream, options):

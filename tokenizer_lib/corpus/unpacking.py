@@ -17,10 +17,11 @@ from tokenizer_lib.corpus.signatures import container_of, refuse_zipped_document
 from tokenizer_lib.corpus.streams import Budget, Stream
 
 COMPRESSED_EXTENSIONS = ("gz", "gzip", "bz2", "xz", "zst", "zstd")
+DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+"""What the standard library raises for a damaged archive."""
 
 _DEEPEST = 5
 _CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
-_DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 Read = Callable[[int], bytes]
 
@@ -196,7 +197,7 @@ def _damage_named(name: str, kind: str) -> Iterator[None]:
         yield
     except NotImplementedError as error:
         raise UnreadableError(f"{name} is a {kind} archive of a rare kind ({error})", "Unpack it first") from error
-    except (*_DAMAGE, tarfile.TarError, RecursionError) as error:
+    except (*DAMAGE, tarfile.TarError, RecursionError) as error:
         raise UnreadableError(
             f"{name} is a {kind} archive that is cut off or damaged", "Download or pack it again"
         ) from error

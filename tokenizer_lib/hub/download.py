@@ -58,8 +58,9 @@ def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | No
             return fetched
         raise
     except OSError as error:
+        place = "this page's cache" if settings.current().hosted else folder.parent
         raise OutputError(
-            f"Cannot keep {hub_id} in {folder.parent}: {error.strerror or error}. "
+            f"Cannot keep {hub_id} in {place}: {error.strerror or 'it cannot be written'}. "
             f"Set {settings.PREFIX}CACHE_FOLDER to a place that is writable and has room."
         ) from error
     return Fetched(folder, commit)
@@ -80,7 +81,7 @@ def fetch_file(hub_id: HubId, target: Path, *, token: str | None = None) -> None
     """Fetch the repo's file of that name into ``target``. It may lie at the top or under ``target``'s own folder."""
     places = dict.fromkeys([target.name, Path(target.parent.name, target.name).as_posix()])
     for name in places:
-        if commit := _find(hub_id, name, token):
+        if commit := _find(hub_id, name, token, []):
             with new_file(target) as draft:
                 _download(hub_id, name, commit, draft.parent / "download", token).replace(draft)
             return
@@ -99,8 +100,10 @@ def _cache_entry(hub_id: HubId, token: str | None, cache: Path | None) -> Path:
 
 
 def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
+    sizes: list[int] = []
+
     def fetch(name: str) -> str | None:
-        if commit := _find(hub_id, name, token):
+        if commit := _find(hub_id, name, token, sizes):
             _download(hub_id, name, commit, folder, token)
         return commit
 
@@ -118,8 +121,11 @@ def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
     return commit
 
 
-def _find(hub_id: HubId, name: str, token: str | None) -> str | None:
-    """The commit that holds the file, if any. Unlike a download, this does not retry a dead host for 23 s."""
+def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str | None:
+    """The commit that holds the file, if any. Unlike a download, this does not retry a dead host for 23 s.
+
+    Its size joins ``sizes``, since a hosted page limits all of a tokenizer's files together.
+    """
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     now = settings.current()
@@ -133,9 +139,10 @@ def _find(hub_id: HubId, name: str, token: str | None) -> str | None:
             if bare or isinstance(error, errors.RemoteEntryNotFoundError):
                 return None
             raise
-    if now.hosted and (found.size or 0) > now.limits.upload_bytes:
+    sizes.append(found.size or 0)
+    if now.hosted and sum(sizes) > now.limits.upload_bytes:
         raise LimitError(
-            f"{name} in {hub_id} is over {byte_size(now.limits.upload_bytes)}, the most that this page fetches. "
+            f"The tokenizer of {hub_id} is over {byte_size(now.limits.upload_bytes)}, the most that this page fetches. "
             f"On your own machine, run: tokenizer-workbench show {hub_id} --text Hello"
         )
     return found.commit_hash or hub_id.revision or "main"

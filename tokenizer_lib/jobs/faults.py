@@ -1,11 +1,23 @@
-"""Describe an unexpected exception for the log, without the visitor's text or Hub token."""
+"""Keep the visitor's text and Hub token out of the log, and the server's folders out of the visitor's messages."""
 
 import re
 import traceback
 
 from tokenizer_lib import settings
+from tokenizer_lib.errors import WorkbenchError
 
 _WORD = re.compile(r"\w{3,}")
+
+
+def without_folders(error: WorkbenchError) -> WorkbenchError:
+    """On a hosted page, "Cannot write /tmp/work/visitors/1f/scratch/a.zip" becomes "Cannot write a.zip"."""
+    now = settings.current()
+    if now.hosted:
+        roots = (now.work_folder, now.cache_folder, now.shipped_folder)
+        spellings = "|".join(re.escape(str(folder)) for root in roots for folder in (root, root.resolve()))
+        folders = re.compile(rf"(?:{spellings})/(?:[^\s/]+/)*")
+        error.args = tuple(folders.sub("", part) if isinstance(part, str) else part for part in error.args)
+    return error
 
 
 def redacted_traceback(error: BaseException, request: bytes) -> str:

@@ -3,9 +3,9 @@
 import inspect
 import shutil
 import threading
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from bisect import insort
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
 
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.files import PathLike
@@ -15,11 +15,18 @@ from tokenizer_lib.jobs.messages import Call, WorkerError, encoded
 from tokenizer_lib.jobs.process import KILLED, Worker
 from tokenizer_lib.jobs.warm_workers import WarmWorkers
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.wording import byte_size, counted
+from tokenizer_lib.wording import byte_size, counted, duration
 
 T = TypeVar("T")
 
 _CHECK_SECONDS = 0.2
+_JOBS_OF_ONE_ASKER = 8
+
+
+class _Ticket(NamedTuple):
+    asker: Hashable
+    turn: int
+    """How many jobs its asker already had. The queue is in order of this, and then of arrival."""
 
 
 class JobQueue:
@@ -32,15 +39,19 @@ class JobQueue:
         self._niceness = niceness
         self._scratch = new_scratch_folder(scratch)
         self._changed = threading.Condition()
-        self._waiting: deque[Job[Any]] = deque()
+        self._waiting: list[Job[Any]] = []
+        self._tickets: dict[Job[Any], _Ticket] = {}
         self._running: dict[Job[Any], Worker | None] = {}
         self._closed = False
         self._warm = WarmWorkers(limits.jobs_at_once, warm_up, self._scratch, niceness)
         self._watcher = threading.Thread(target=self._enforce_limits, name="job limits", daemon=True)
         self._watcher.start()
 
-    def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Job[T]:
-        """Run a module-level function in a worker. If it has a ``progress`` parameter, the job's status follows it."""
+    def submit(self, function: Callable[..., T], /, *args: Any, asker: Hashable = None, **kwargs: Any) -> Job[T]:
+        """Run a module-level function in a worker. If it has a ``progress`` parameter, the job's status follows it.
+
+        ``asker`` is not passed on. Its second job waits behind everyone else's first, and it cannot fill the queue.
+        """
         wants_progress = "progress" not in kwargs and _takes_progress(function)
         job: Job[T] = Job(encoded(Call(function, args, kwargs, wants_progress)), self._position_of, self._leave_queue)
         with self._changed:
@@ -48,7 +59,11 @@ class JobQueue:
                 raise WorkerError("The server is shutting down. Try again in a minute.")
             if len(self._running) + len(self._waiting) >= self._limits.jobs_at_once + self._limits.queued_jobs:
                 raise LimitError(f"The queue is full, with {counted(len(self._waiting), 'job')}. Try again shortly.")
-            self._waiting.append(job)
+            turn = 0 if asker is None else sum(ticket.asker == asker for ticket in self._tickets.values())
+            if turn >= _JOBS_OF_ONE_ASKER:
+                raise LimitError(f"You have {turn} jobs under way. Wait for one to end, or cancel it.")
+            self._tickets[job] = _Ticket(asker, turn)
+            insort(self._waiting, job, key=lambda waiting: self._tickets[waiting].turn)
             self._start_next()
         return job
 
@@ -83,11 +98,12 @@ class JobQueue:
         with self._changed:
             if waiting := job in self._waiting:
                 self._waiting.remove(job)
+                del self._tickets[job]
             return waiting
 
     def _start_next(self) -> None:
         if self._waiting and len(self._running) < self._limits.jobs_at_once and not self._closed:
-            job = self._waiting.popleft()
+            job = self._waiting.pop(0)
             self._running[job] = None
             threading.Thread(target=self._run, args=[job], name="job", daemon=True).start()
 
@@ -98,7 +114,7 @@ class JobQueue:
             job.stop(error)
         finally:
             with self._changed:
-                del self._running[job]
+                del self._running[job], self._tickets[job]
                 self._start_next()
                 job.finish()
 
@@ -122,7 +138,7 @@ class JobQueue:
                 running = [(job, worker) for job, worker in self._running.items() if worker]
             for job, worker in running:
                 if job.status.seconds > self._limits.job_seconds:
-                    job.stop(_past_limit(_duration(self._limits.job_seconds)))
+                    job.stop(_past_limit(duration(self._limits.job_seconds)))
                 elif worker.tree_uses_more_than(self._limits.job_memory_bytes):
                     job.stop(_past_limit(f"{byte_size(self._limits.job_memory_bytes)} of memory"))
                 elif not worker.is_alive():
@@ -138,7 +154,3 @@ def _takes_progress(function: Callable[..., Any]) -> bool:
 
 def _past_limit(limit: str) -> LimitError:
     return LimitError(f"The job was stopped at this page's limit of {limit}. Use less text, or the command line.")
-
-
-def _duration(seconds: int) -> str:
-    return counted(seconds, "second") if seconds % 60 else counted(seconds // 60, "minute")

@@ -45,6 +45,7 @@ class _Seat:
     busy: bool = False
     since: float = field(default_factory=time.monotonic)
     key: Hashable = None
+    asker: Hashable = None
     served: dict[Hashable, None] = field(default_factory=dict)
     used: bool = False
     oversized: bool = False
@@ -82,10 +83,15 @@ class LivePool:
         self._keeper = threading.Thread(target=self._keep, name="live workers", daemon=True)
         self._keeper.start()
 
-    def call(self, function: Callable[..., T], /, *args: Any, key: Hashable = None, **kwargs: Any) -> T:
-        """Run a module-level function in a worker. ``key`` names the tokenizer it needs, and is not passed on."""
+    def call(
+        self, function: Callable[..., T], /, *args: Any, key: Hashable = None, asker: Hashable = None, **kwargs: Any
+    ) -> T:
+        """Run a module-level function in a worker. ``key`` names the tokenizer it needs, and is not passed on.
+
+        Nor is ``asker``. A call that runs out of time pauses its key for that asker alone, whose text may be to blame.
+        """
         request = encoded(Call(function, args, kwargs))
-        seat = self._take_seat(key)
+        seat = self._take_seat(key, key if asker is None else asker)
         outcome = None
         try:
             seat.worker.send(request)
@@ -96,10 +102,12 @@ class LivePool:
             raise seat.stopped_by or WorkerError(KILLED)
         return cast(T, outcome.unwrap())
 
-    async def acall(self, function: Callable[..., T], /, *args: Any, key: Hashable = None, **kwargs: Any) -> T:
+    async def acall(
+        self, function: Callable[..., T], /, *args: Any, key: Hashable = None, asker: Hashable = None, **kwargs: Any
+    ) -> T:
         """``call``, without blocking the event loop."""
         self._check_open()
-        call = functools.partial(self.call, function, *args, key=key, **kwargs)
+        call = functools.partial(self.call, function, *args, key=key, asker=asker, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._threads, call)
 
     def wait_until_warm(self, timeout: float | None = None) -> bool:
@@ -130,26 +138,30 @@ class LivePool:
         if self._closed.is_set():
             raise WorkerError("The server is shutting down. Try again in a minute.")
 
-    def _take_seat(self, key: Hashable) -> _Seat:
+    def _take_seat(self, key: Hashable, asker: Hashable) -> _Seat:
         asked = time.monotonic()
         with self._changed:
             while True:
                 self._check_open()
-                self._timeouts.check(key)
+                self._timeouts.check(_suspect(key, asker))
                 waited = time.monotonic() - asked
                 patient = waited < _AFFINITY_SECONDS
-                if seat := self._best_seat(key, patient=patient):
-                    seat.busy, seat.used, seat.key, seat.since = True, True, key, time.monotonic()
+                if seat := self._best_seat(key, asker, patient=patient):
+                    seat.busy, seat.used, seat.since = True, True, time.monotonic()
+                    seat.key, seat.asker = key, asker
                     return seat
                 if waited > _LONGEST_WAIT_SECONDS:
                     raise LimitError("The page is too busy to answer. Try again in a minute.")
                 self._changed.wait(_AFFINITY_SECONDS if patient else 1)
 
-    def _best_seat(self, key: Hashable, *, patient: bool) -> _Seat | None:
+    def _best_seat(self, key: Hashable, asker: Hashable, *, patient: bool) -> _Seat | None:
         free = [seat for seat in self._seats if seat.free]
+        busy = [seat for seat in self._seats if seat.busy]
+        # Until a call times out, nothing else keeps one asker or one bad tokenizer from taking every spare too.
+        if asker is not None and sum(seat.asker == asker for seat in busy) >= self._size:
+            return None
         if key is not None:
-            # Until its first call times out, nothing else keeps a bad tokenizer from taking every spare too.
-            if sum(seat.busy and seat.key == key for seat in self._seats) >= self._size:
+            if sum(seat.key == key for seat in busy) >= 2 * self._size:
                 return None
             if familiar := [seat for seat in self._seats if key in seat.served]:
                 if seat := next((seat for seat in familiar if seat.free), None):
@@ -204,14 +216,14 @@ class LivePool:
             surplus = seat.seconds > _SPARE_SECONDS and self._available() > self._size
             if alive and not seat.oversized and not surplus:
                 return
-            seat.busy, seat.key = True, None
+            seat.busy, seat.key, seat.asker = True, None, None
         self._remove(seat)
 
     def _enforce_limits(self, seat: _Seat, memory: int) -> None:
         if seat.seconds > self._limits.live_seconds:
-            seat.stopped_by = self._timeouts.record(seat.key)
+            seat.stopped_by = self._timeouts.record(_suspect(seat.key, seat.asker))
         elif memory > self._limits.job_memory_bytes:
-            self._timeouts.record(seat.key)
+            self._timeouts.record(_suspect(seat.key, seat.asker))
             limit = byte_size(self._limits.job_memory_bytes)
             seat.stopped_by = LimitError(f"This tokenizer needed over {limit} of memory. Use another, or less text.")
         if seat.stopped_by:
@@ -242,3 +254,7 @@ class LivePool:
             log.warning("A worker died while it was warming up.")
             self._closed.wait(2 if self._failed_starts > 2 * self._size else 0)
         self._remove(seat)
+
+
+def _suspect(key: Hashable, asker: Hashable) -> Hashable:
+    return None if key is None else (key, asker)

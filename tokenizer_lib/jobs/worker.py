@@ -16,22 +16,29 @@ import sys
 import threading
 import time
 import traceback
+from pathlib import Path
 
 import psutil
 
+from tokenizer_lib import settings
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.jobs.faults import redacted_traceback
+from tokenizer_lib.jobs.faults import redacted_traceback, without_folders
 from tokenizer_lib.jobs.messages import Call, Crashed, Ready, Refused, Returned, encoded, read_frame, write_frame
 from tokenizer_lib.progress import Step
+from tokenizer_lib.wording import byte_size
 
 _PROGRESS_SECONDS = 0.05
 _PR_SET_CHILD_SUBREAPER = 36
+# The server holds a result whole, and no limit on memory covers it. A tokenizer can make any text as long as it likes.
+_HOSTED_LIVE_RESULT_BYTES = 20 * settings.MB
+_HOSTED_JOB_RESULT_BYTES = 200 * settings.MB
 
 
 class Server:
     """The worker's end of the pipes."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_result_bytes: int | None) -> None:
+        self._most_result_bytes = most_result_bytes
         # Take the pipes for ourselves, so that whatever a library prints or reads cannot garble them.
         self._requests = os.fdopen(os.dup(0), "rb")
         self._replies = os.fdopen(os.dup(1), "wb")
@@ -56,13 +63,18 @@ class Server:
             try:
                 call: Call = pickle.loads(request)
                 extra = {"progress": self._report} if call.wants_progress else {}
-                return encoded(Returned(call.function(*call.args, **call.kwargs, **extra)))
+                return self._if_small(encoded(Returned(call.function(*call.args, **call.kwargs, **extra))))
             except WorkbenchError as error:
-                return encoded(Refused.of(error))
+                return encoded(Refused.of(without_folders(error)))
         except MemoryError:
             return encoded(Refused.of(LimitError("This needs more memory than the machine has. Use less text.")))
         except BaseException as error:  # A panic in Rust is no Exception.
             return encoded(Crashed(redacted_traceback(error, request)))
+
+    def _if_small(self, result: bytes) -> bytes:
+        if (most := self._most_result_bytes) and len(result) > most:
+            raise LimitError(f"The result is over the {byte_size(most)} that this page shows. Use less text.")
+        return result
 
     def _report(self, step: Step) -> None:
         now = time.monotonic()
@@ -80,7 +92,8 @@ def main() -> None:
     parser.add_argument("--niceness", type=int, default=0)
     options = parser.parse_args()
 
-    server = Server()
+    most_result_bytes = _HOSTED_LIVE_RESULT_BYTES if options.role == "live" else _HOSTED_JOB_RESULT_BYTES
+    server = Server(most_result_bytes if settings.current().hosted else None)
     _die_with_server(options.server, options.lifeline)
     if sys.platform != "win32":
         os.nice(options.niceness)
@@ -88,6 +101,8 @@ def main() -> None:
         # A merely nice process still finishes its time slice before a keystroke is served.
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    with contextlib.suppress(OSError):  # When the machine runs out of memory, Linux ends a worker and not the server.
+        Path("/proc/self/oom_score_adj").write_text("1000")
     warnings = _warm_up(options.warm_up)
 
     if options.role == "live":

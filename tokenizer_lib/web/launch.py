@@ -1,7 +1,6 @@
 """Start the page, for ``app.py``, ``serve`` and the tests alike."""
 
 import gc
-import ipaddress
 import os
 import signal
 import sys
@@ -13,19 +12,21 @@ from tokenizer_lib import settings
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.html import bundle
 from tokenizer_lib.web.assets import asset
-from tokenizer_lib.web.routes import SmallBodies, file_routes
+from tokenizer_lib.web.guard import Guard, is_loopback
+from tokenizer_lib.web.routes import file_routes
 from tokenizer_lib.web.site import Site
 
 # Each running or waiting job holds one of Gradio's slots for as long as its progress is shown.
 _EVENTS_AT_ONCE = 200
+_HOSTED = settings.PREFIX + "HOSTED"
 
 
 def launch(*, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
     """Serve until interrupted."""
     host = host or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1")
-    if not _is_loopback(host):
+    if not is_loopback(host) and not os.environ.get(_HOSTED, "").strip():
         # Otherwise strangers would use this machine's Hub login and see its saved tokenizers.
-        os.environ.setdefault(settings.PREFIX + "HOSTED", "1")
+        os.environ[_HOSTED] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     site = Site(settings.current())  # first, so that the workers warm up while Gradio is imported
     try:
@@ -41,6 +42,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
     from tokenizer_lib.web.theme import build_theme
 
     blocks = build_page(site)
+    only_loopback = not site.settings.hosted and not os.environ.get(_HOSTED, "").strip()
     # In the head, because Gradio rewrites the selectors of its css argument, and the tooltip lies outside its root.
     styles = bundle(".css") + asset("page.css")
     scripts = asset("visitor.js") + asset("page.js") + bundle(".js")
@@ -50,6 +52,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 server_name=host,
                 server_port=port,
                 inbrowser=open_browser,
+                share=False,
                 prevent_thread_lock=True,
                 theme=build_theme(),
                 head=f"<style>{styles}</style><script>{scripts}</script>",
@@ -59,7 +62,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 state_session_capacity=1000,
                 app_kwargs={
                     "routes": file_routes(site),
-                    "middleware": [Middleware(SmallBodies, site.settings.limits)],
+                    "middleware": [Middleware(Guard, site.settings.limits, only_loopback=only_loopback)],
                 },
                 run_history=False,
                 enable_monitoring=False,
@@ -76,10 +79,3 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
         gc.freeze()
         sys.setswitchinterval(0.0005)
         blocks.block_thread()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,5 +1,7 @@
 """The whole page: its head, its five tabs and its foot."""
 
+import asyncio
+
 import gradio as gr
 from markupsafe import Markup
 
@@ -58,7 +60,7 @@ def _foot(page: Page) -> None:
             gr.LoginButton(size="sm", scale=0)
 
     async def delete(visit: Visit) -> Updates:
-        visit.workspace.delete()
+        await asyncio.to_thread(visit.workspace.delete)
         return {}
 
     page.on([keeping.select], delete).then(None, js="() => location.reload()")

@@ -8,14 +8,11 @@ import shutil
 from collections.abc import Awaitable
 from pathlib import Path
 
-from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.settings import Limits
 from tokenizer_lib.web.site import Site
 from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.web.workspace import RANDOM_NAME, Workspace
@@ -47,16 +44,10 @@ def file_routes(site: Site) -> list[Route]:
         headers = {"Cache-Control": "private, no-store", "X-Content-Type-Options": "nosniff"}
         return FileResponse(file, filename=file.name, media_type="application/octet-stream", headers=headers)
 
-    async def closed(request: Request) -> Response:
-        return PlainTextResponse("This page does not use that route.", 404)
-
     return [
         Route("/upload", begin, methods=["POST"]),
         Route("/upload/{batch}", receive, methods=["PUT"]),
         Route("/download/{visitor}/{key}/{name}", send),
-        # Both would let anyone write to the disk, past every limit.
-        Route("/gradio_api/upload", closed, methods=["POST"]),
-        Route("/gradio_api/deep_link", closed),
     ]
 
 
@@ -79,8 +70,11 @@ async def _begin_upload(visit: Visit, request: Request) -> Response:
     if size > limits.upload_bytes:
         raise LimitError(f"That is {byte_size(size)}, and this page takes {byte_size(limits.upload_bytes)}. {local}")
     await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace, size)
-    batch = visit.workspace.new_folder("uploads").name
     # A new upload ends an unfinished one, so that no visitor holds more than one allowance.
+    earlier, files_to_come, _ = visit.workspace.recall("upload", (None, 0, 0))
+    if files_to_come and (unfinished := visit.workspace.find_folder("uploads", earlier)):
+        shutil.rmtree(unfinished, ignore_errors=True)
+    batch = visit.workspace.new_folder("uploads").name
     visit.workspace.remember("upload", (batch, files, size))
     return JSONResponse({"id": batch})
 
@@ -126,20 +120,3 @@ async def _refusing(answer: Awaitable[Response]) -> Response:
     except WorkbenchError as error:
         # A refusal is an answer, not a fault, and a browser logs every other status as one.
         return JSONResponse({"error": str(error)})
-
-
-class SmallBodies:
-    """Refuses an oversized event before it is read into memory. Gradio checks no text's length on the server."""
-
-    def __init__(self, app: ASGIApp, limits: Limits) -> None:
-        self._app = app
-        self._most_bytes = max(4_000_000, 24 * limits.typed_characters)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
-        if scope["type"] == "http" and scope["method"] == "POST":
-            headers = Headers(scope=scope)
-            length = headers.get("content-length", "0")
-            if "transfer-encoding" in headers or not length.isdecimal() or int(length) > self._most_bytes:
-                app = JSONResponse({"error": "That is far more text than this page takes. Upload it as a file."}, 413)
-        await app(scope, receive, send)

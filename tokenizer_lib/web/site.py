@@ -1,15 +1,13 @@
 """What all visitors share: the workers, the workspaces, and the sweeper that bounds the disk."""
 
 import logging
-import shutil
 import threading
-from pathlib import Path
 
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.jobs import JobQueue, LivePool
 from tokenizer_lib.settings import Settings
-from tokenizer_lib.web.fetcher import Fetcher
-from tokenizer_lib.web.workspace import Workspaces, folder_bytes, idle_seconds, oldest_first, private_folder
+from tokenizer_lib.web.fetcher import Fetcher, trim_cache
+from tokenizer_lib.web.workspace import Workspaces, private_folder
 
 _JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs", "tokenizer_lib.web.tasks.packing:warm_up"]
 _LIVE_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_typing"]
@@ -25,7 +23,7 @@ class Site:
         niceness = 10 if settings.hosted else 0
         self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=root, niceness=niceness)
         self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=root)
-        self.fetcher = Fetcher()
+        self.fetcher = Fetcher(settings.limits.pretrained_cache_bytes)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
 
@@ -44,13 +42,3 @@ class Site:
             except OSError:
                 logging.getLogger(__name__).exception("Could not clear away old files")
             self._closed.wait(min(_SWEEP_SECONDS, limits.keep_seconds / 2))
-
-
-def trim_cache(cache: Path, most_bytes: int) -> None:
-    """Drop the pretrained tokenizers that have gone unused for longest, but none that is still being fetched."""
-    sizes = {entry: folder_bytes(entry) for entry in oldest_first(cache)}
-    excess = sum(sizes.values()) - most_bytes
-    for entry, size in sizes.items():
-        if excess > 0 and (not entry.name.startswith(".") or idle_seconds(entry) > 3600):
-            shutil.rmtree(entry, ignore_errors=True)
-            excess -= size

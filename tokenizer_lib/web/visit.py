@@ -22,6 +22,7 @@ from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import convert_in_place
 from tokenizer_lib.web.workspace import RANDOM_NAME
 from tokenizer_lib.wording import byte_size
+from tokenizer_lib.workflows.command import command_line
 
 T = TypeVar("T")
 
@@ -47,6 +48,7 @@ class Visit:
         self.known = bool(RANDOM_NAME.fullmatch(key))
         """False for a caller of the API, whose workspace lasts for one call."""
         self.workspace = site.workspaces.of(key if self.known else secrets.token_hex(16))
+        self._asker = self.workspace.folder.name if self.known else "the API"
         self.shelf = Shelf(site.settings, self.workspace)
         self.token = headers.get(TOKEN_HEADER) or signed_in
         self.event: dict[str, Any] = event if isinstance(event, dict) else {}
@@ -62,19 +64,20 @@ class Visit:
 
     async def run(self, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Run a long task in a capped worker. It gets ``progress`` if it takes that."""
-        self.job = self.site.jobs.submit(task, *args, **kwargs)
+        job = self.site.jobs.submit(task, *args, asker=self._asker, **kwargs)
         try:
-            while not self.job.status.finished:
+            while not job.status.finished:
+                self.job = self.job or job  # a handler may wait for several at once
                 await asyncio.sleep(_POLL_SECONDS)
-            result: T = self.job.result()
-            return result
+            return job.result()
         finally:
-            self.job.cancel()
-            self.job = None
+            job.cancel()
+            if self.job is job:
+                self.job = None
 
     async def live(self, task: Callable[..., T], *args: Any, key: Hashable = None, **kwargs: Any) -> T:
         """Run a quick task in a worker that keeps tokenizers open. ``key`` is the tokenizer that it uses."""
-        result: T = await self.site.live.acall(task, *args, key=key, **kwargs)
+        result: T = await self.site.live.acall(task, *args, key=key, asker=self._asker, **kwargs)
         return result
 
     def check_typed(self, text: str | None, command: str = "tokenizer-workbench show TOKENIZER --text - < FILE") -> str:
@@ -87,6 +90,12 @@ class Visit:
                 f"On your own machine, run: {command}"
             )
         return text or ""
+
+    def check_form(self, form: Mapping[str, object], command: str) -> None:
+        """Every text box of a form. ``command`` is the one whose options they are."""
+        for value in form.values():
+            if isinstance(value, str):
+                self.check_typed(value, command_line(command, "--help"))
 
     def check_vocab_size(self, size: int) -> None:
         if size > self.settings.limits.vocab_size:
@@ -129,6 +138,10 @@ class Visit:
     def discard_afterwards(self, folder: Path) -> Path:
         self._scratch.append(folder)
         return folder
+
+    def keep(self, folder: Path) -> None:
+        """Take back ``discard_afterwards``, now that the work in the folder has succeeded."""
+        self._scratch.remove(folder)
 
     def download(self, content: Path | bytes, name: str, label: str, *, primary: bool = False) -> Markup:
         """A link to a file, which is moved out of the scratch folder. Its address cannot be guessed."""

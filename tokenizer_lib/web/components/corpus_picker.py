@@ -117,6 +117,7 @@ class _CorpusPicker:
         return await self._read(visit, CorpusSource(pasted=pasted), {})
 
     async def _take_dataset(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        visit.check_form(form, "corpus")
         dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in form.items()}
         if not dataset["name"]:
             raise WorkbenchError("Type a dataset's name, such as Salesforce/wikitext.")
@@ -124,6 +125,7 @@ class _CorpusPicker:
         return await self._read(visit, CorpusSource(dataset=dataset), {})
 
     async def _read_again(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        visit.check_form(form, "corpus")
         options = {key: value for key, value in form.items() if value and value != _AUTOMATIC}
         return await self._read(visit, visit.workspace.recall(self._source_key, CorpusSource(sample="manual")), options)
 
@@ -131,11 +133,10 @@ class _CorpusPicker:
         """The source is remembered first, so that other options can be tried on one that was refused."""
         visit.workspace.remember(self._source_key, source)
         visit.workspace.remember(_CHOICE, None)
-        folder = visit.workspace.new_folder("corpora")
+        folder = visit.discard_afterwards(visit.workspace.new_folder("corpora"))
         try:
             stored = await visit.run(read_and_store, source, options, folder, visit.settings.limits, visit.token)
         except WorkbenchError as error:
-            shutil.rmtree(folder, ignore_errors=True)
             columns = error.columns if isinstance(error, ColumnError) else ()
             return {
                 self.job.status: error_html(visit.with_local_command(error)),
@@ -143,6 +144,7 @@ class _CorpusPicker:
                 self.preview: "",
                 self.column: gr.update(choices=list(columns), value=None, visible=bool(columns)),
             }
+        visit.keep(folder)
         kept: dict[str, StoredCorpus] = visit.workspace.recall("corpora", {})
         for key in [key for key, earlier in kept.items() if earlier.source == source]:
             shutil.rmtree(visit.workspace.folder / "corpora" / key, ignore_errors=True)

@@ -86,6 +86,7 @@ class _ExportPanel:
     async def _push(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if visit.event.get("action") == "keep":
             return {self.pushed: block(hint("Nothing was pushed."))}
+        visit.check_form(form, "push")
         if not (repo := (form["repo"] or "").strip()):
             raise WorkbenchError("Type a name for the repo, such as my-tokenizer or my-team/my-tokenizer.")
         ref = await visit.tokenizer(form["tokenizer"])

@@ -53,7 +53,7 @@ def playground(page: Page) -> Playground:
         return {text: EXAMPLES.get(str(visit.event.get("action")), OPENING_TEXT)}
 
     async def make_link(visit: Visit, chosen: list[str], typed: str) -> Updates:
-        private = [name for name in chosen if name in visit.shelf.own()]
+        private = [name for name in visit.shelf.own() if name in chosen]
         address = link_to(visit.page_address, typed[:MOST_LINK_CHARACTERS], [n for n in chosen if n not in private])
         remarks = [f"It leaves out {listed(private)}, which only you have."] * bool(private)
         remarks += [f"It holds the first {MOST_LINK_CHARACTERS:,} characters."] * (len(typed) > MOST_LINK_CHARACTERS)

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.errors import LimitError, RecipeError
 from tokenizer_lib.recipe import KINDS, SPLITTINGS, UNICODE_FORMS, Recipe, Roles
 from tokenizer_lib.recipe.presets import DESCRIPTIONS, PRESETS
 from tokenizer_lib.recipe.templates import pair_template_for
@@ -15,6 +15,7 @@ from tokenizer_lib.web.visit import Visit
 _NONE, _AUTOMATIC = "none", "automatic"
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _FALLBACKS = {_AUTOMATIC: None, "on": True, "off": False}
+_MOST_HOSTED_WORDS = 1_000
 _SWITCHES = {
     "lowercase": "Lowercase",
     "strip_accents": "Strip accents",
@@ -66,6 +67,16 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
 
     page.on([preset.input], use_preset, [preset], [*controls.values(), preset])
     return controls
+
+
+def check_for_hosting(form: Mapping[str, Any]) -> None:
+    """A recipe is checked on the event loop, and each of these words against all the special tokens."""
+    for name in ("special_tokens", "template", "pair_template"):
+        if len((form[name] or "").split()) > _MOST_HOSTED_WORDS:
+            raise LimitError(
+                f"This page takes up to {_MOST_HOSTED_WORDS:,} special tokens, and as many words in a template. "
+                "On your own machine, run: tokenizer-workbench train --help"
+            )
 
 
 def recipe_from(form: Mapping[str, Any]) -> Recipe:

@@ -49,6 +49,7 @@ def build(page: Page) -> None:
 
 
 async def _order(visit: Visit, form: dict[str, Any]) -> PackOrder:
+    visit.check_form(form, "pack")
     files = _files(visit, {side: form[side] for side in SIDES})
     choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
     options = options_from({name: value for name, value in form.items() if name not in (*SIDES, *choices)})

@@ -12,7 +12,7 @@ from tokenizer_lib.render.html import action, block, button_row, lead, notice
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view, shipped_pair
-from tokenizer_lib.web.components.recipe_form import main_controls, more_controls, recipe_from
+from tokenizer_lib.web.components.recipe_form import check_for_hosting, main_controls, more_controls, recipe_from
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
 from tokenizer_lib.web.page import Page, Updates
@@ -72,6 +72,9 @@ class _TrainTab:
         page.on([self.verdict.select], self._go_on, outputs=[page.tabs, *targets])
 
     async def _train(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        visit.check_form(form, "train")
+        if visit.settings.hosted:
+            check_for_hosting(form)
         plan = Plan(recipe_from(form), form["holdout"] or 0.0)
         corpus = visit.corpus(form["corpus"])
         rival, remark = await self._rival_or_stand_in(visit, form["rival"])

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tokenizer_lib.corpus import Corpus, sample_corpus
+from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.loading import load_local
 
@@ -43,8 +44,13 @@ class CorpusRef:
     pickled: Path | None = None
     """Written by a worker of ours, never uploaded."""
 
+    def check_is_there(self) -> None:
+        if self.pickled and not self.pickled.exists():
+            raise CorpusError(f"{self.name} has been read again since that run. Start a new run with it.")
+
     def open(self) -> Corpus:
         if self.pickled is None:
             return sample_corpus(str(self.sample))
+        self.check_is_there()
         corpus: Corpus = pickle.loads(self.pickled.read_bytes())
         return corpus

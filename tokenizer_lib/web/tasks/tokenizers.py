@@ -3,11 +3,11 @@
 import json
 import shutil
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lib.corpus.unpacking import DAMAGE
 from tokenizer_lib.errors import LimitError, TokenizerError
 from tokenizer_lib.files import new_file
 from tokenizer_lib.hub.download import OLDER_VOCABULARY_FILES, SETTINGS_FILES
@@ -85,7 +85,7 @@ def _unzip(archive: Path, folder: Path, most_bytes: int) -> None:
             for member in members:
                 with zipped.open(member) as source, (folder / Path(member.filename).name).open("wb") as target:
                     shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (*DAMAGE, RuntimeError) as error:
         raise TokenizerError(
             f"{archive.name} is cut off, damaged or locked with a password. Zip the tokenizer's folder again."
         ) from error

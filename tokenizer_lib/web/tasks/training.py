@@ -39,6 +39,7 @@ class Trained:
 
 def train(order: Order, scratch: Path, last_run: Path, progress: Progress) -> Trained:
     """``last_run`` keeps the counts and merges, so that another size or kind does not read the corpus again."""
+    order.corpus.check_is_there()
     earlier = _recall(last_run, order.corpus)
     corpus = earlier.corpus if earlier else order.corpus.open()
     learnt = learn_plan(corpus, order.plan, earlier=earlier, progress=progress)
