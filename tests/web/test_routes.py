@@ -1,7 +1,12 @@
 """The limits hold for a client that skips the page's own script."""
 
+import json
+
 import httpx2
 import pytest
+
+import tokenizer_lib as tl
+from tokenizer_lib.workflows.splits import split_row
 
 VISITOR = {"X-Workbench-Visitor": "a" * 32}
 
@@ -59,3 +64,12 @@ def test_a_new_upload_deletes_an_unfinished_one_but_not_a_whole_one(client, serv
         client.put(f"upload/{batch}?name=a.txt", content=b"x")
         announce(client)
         assert bool(list(server.work_folder.rglob(batch))) is stays
+
+
+def test_split_gives_the_same_rows_on_each_of_gradios_routes(client):
+    name, text = "sample-code-bpe", "déjà vu 🦩"
+    expected = json.loads(json.dumps([[split_row(tl.load(name), text).to_dict()]]))
+    call = {"data": [text, [name], False]}
+    assert client.post("gradio_api/run/split", json=call, timeout=60).json()["data"] == expected
+    event = client.post("gradio_api/call/split", json=call).json()["event_id"]
+    assert json.loads(client.get(f"gradio_api/call/split/{event}", timeout=60).text.rpartition("data: ")[2]) == expected

@@ -1,17 +1,30 @@
 """Typed endpoints for programs: ``split`` and ``compare``."""
 
 import asyncio
+import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import gradio as gr
+from gradio.data_classes import JsonData
+from pydantic import model_serializer
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.web.site import Site
-from tokenizer_lib.web.tasks.tokenizers import compare_texts
-from tokenizer_lib.web.tasks.tokenizers import split as split_text
+from tokenizer_lib.web.tasks.tokenizers import compare_texts, split_as_packed_json
 from tokenizer_lib.web.visit import Visit
+
+
+class _PackedRow(JsonData):
+    """Unpacked only to be sent. Gradio would walk a plain row for seconds on the event loop, and keep it in memory."""
+
+    root: Any
+
+    @model_serializer
+    def unpacked(self) -> Any:
+        return json.loads(zlib.decompress(self.root))
 
 
 def add_endpoints(site: Site) -> None:
@@ -22,10 +35,10 @@ def add_endpoints(site: Site) -> None:
             _check_strings(text=[text], tokenizers=tokenizers)
             visit.check_typed(text)
             calls = (
-                visit.live(split_text, ref, text, special_as_text=bool(special_as_text), key=ref)
+                visit.live(split_as_packed_json, ref, text, special_as_text=bool(special_as_text), key=ref)
                 for ref in await visit.tokenizers(tokenizers)
             )
-            return [row.to_dict() for row in await asyncio.gather(*calls)]
+            return cast(list[dict[str, Any]], [_PackedRow(row) for row in await asyncio.gather(*calls)])
 
     async def compare(texts: list[str], tokenizers: list[str]) -> list[dict[str, Any]]:
         """Score up to six tokenizers on some texts. The best comes first."""

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,10 @@ _KNOWN_FILES = frozenset(("tokenizer.json", *SETTINGS_FILES, *OLDER_VOCABULARY_F
 
 def split(ref: TokenizerRef, text: str, *, special_as_text: bool = False, shown: int | None = None) -> SplitRow:
     return split_row(ref.open(), text, special_as_text=special_as_text, shown=shown)
+
+
+def split_as_packed_json(ref: TokenizerRef, text: str, *, special_as_text: bool) -> bytes:
+    return zlib.compress(json.dumps(split(ref, text, special_as_text=special_as_text).to_dict()).encode(), 1)
 
 
 def compare_texts(refs: Sequence[TokenizerRef], texts: list[str]) -> list[dict[str, Any]]:
