@@ -47,6 +47,18 @@ def test_scores_lead_to_the_words_behind_them_and_can_be_taken_along(visit, tmp_
     expect(result).to_contain_text("The baseline is bert-base-uncased")
 
 
+def test_four_kinds_are_drawn_beside_a_rival_and_go_to_csv(visit, tmp_path):
+    pretrained(GPT2)
+    visitor = visit()
+    visitor.tab("Compare")
+    visitor.choose_all("compare-tokenizers", [GPT2])
+    expect(visitor.run("sizes")).to_have_text("")
+    expect(visitor["sizes-result"].locator(".tw-curve")).to_have_count(4)
+    table = visitor.download(visitor["sizes-result"].get_by_role("link", name="Sizes as CSV"), tmp_path)
+    with table.open(encoding="utf-8-sig") as rows:
+        assert {row["tokenizer"] for row in csv.DictReader(rows)} == {"bpe", "char-bpe", "wordpiece", "unigram", "gpt2"}
+
+
 def test_languages_start_on_the_sample_and_explain_files_that_do_not_fit(visit, tmp_path):
     pretrained(GPT2)
     (tmp_path / "a.en").write_text("One.\nTwo.\n")

@@ -1,6 +1,7 @@
 import json
 import shlex
 
+import pandas as pd
 import pytest
 
 import tokenizer_lib as tl
@@ -34,6 +35,12 @@ def test_the_report_is_true_of_the_saved_tokenizer(cli):
     assert f"on {len(split.held_out)} held-out lines, and still loses nothing." in report["verdict"]
     assert grown.provenance.holdout == split.rule
     assert grown.provenance.scores["tokens"] == scores["tokens_after"]
+
+
+def test_the_new_tokens_go_to_csv_with_their_old_splits(cli):
+    report = cli("extend", "base", "my notes.txt", "--new-tokens", 8, "--out", "grown", "--csv", "t.csv", "--json").json
+    written = pd.read_csv("t.csv")["old_split"].map(json.loads).tolist()
+    assert written == [token["old_split"] for token in report["tokens"]]
 
 
 def test_the_printed_command_makes_the_same_files(cli, folder):

@@ -2,6 +2,7 @@ import re
 import shlex
 from contextlib import nullcontext
 
+import pandas as pd
 import pytest
 
 import tokenizer_lib as tl
@@ -105,6 +106,15 @@ def test_roles_that_a_bare_file_cannot_hold_are_named(cli, corpus, tmp_path):
     own = cli("train", ".", "--languages", "en", "--special-tokens", "<p> </s>", "--role", "pad=<p>", "--out", "own")
     assert "with_roles(pad='<p>')" in own.out
     assert "with_roles" not in cli("train", ".", "--languages", "en").out
+
+
+def test_the_curve_is_drawn_and_each_table_goes_to_csv(cli, corpus):
+    words = ["train", "--sample", "manual", "--vocab-size", 500, "--csv", "table.csv", "--overwrite"]
+    scores = cli(*words, "--json").json["scores"]
+    assert pd.read_csv("table.csv")["tokens"].tolist() == [scores[0]["tokens"]]
+    assert "█" in cli(*words, "--table", "curve").out
+    assert pd.read_csv("table.csv")["vocab_size"].tolist() == [500, 1000, 2000]
+    assert "no size curve" in cli(*words, "--table", "curve", "--holdout", 0).err
 
 
 def test_nothing_is_overwritten_unasked(cli, corpus, tmp_path):

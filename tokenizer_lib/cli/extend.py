@@ -1,11 +1,13 @@
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from tokenizer_lib.cli.corpus_options import CorpusOptions
-from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, note, print_json, progress_bar, say, show
+from tokenizer_lib.cli.output import note, print_json, progress_bar, say, show
+from tokenizer_lib.cli.result_options import TableOptions
+from tokenizer_lib.errors import WorkbenchError
 
 
 def _option(flag: str, text: str, metavar: str | None = None) -> Any:
@@ -31,11 +33,11 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save it in.")],
     wanted: NewTokenOptions,
     corpus_options: CorpusOptions,
+    output: TableOptions,
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Files, folders or globs.")] = None,
     holdout: Annotated[float, typer.Option(metavar="SHARE", help="The share of the text kept for scoring.")] = 0.05,
     top: Annotated[int, typer.Option(metavar="N", min=0, help="How many new tokens to list; --json has all.")] = 15,
-    overwrite: OverwriteFlag = False,
-    as_json: JsonFlag = False,
+    table: Annotated[Literal["tokens", "curve", "general"], typer.Option(help="The table for --csv.")] = "tokens",
 ) -> None:
     """Add your text's words to a pretrained tokenizer, keeping every old id.
 
@@ -48,7 +50,9 @@ def command(
     from tokenizer_lib.training.extension import ExtensionRequest
     from tokenizer_lib.workflows.extension import Sources, run_extension
 
-    check_save_target(out, overwrite=overwrite)
+    check_save_target(out, overwrite=output.overwrite)
+    if table == "curve" and not corpus_options.names_a_corpus(files):
+        raise WorkbenchError("The curve is drawn on a corpus. Give one, or pick another --table.")
     corpus = corpus_options.read(files) if corpus_options.names_a_corpus(files) else None
     listed = read_corpus(wanted.terms, format="text", unit="line") if wanted.terms else ()
     request = ExtensionRequest(
@@ -61,9 +65,11 @@ def command(
     sources = Sources(base, str(out), wanted.lender, None if wanted.term else wanted.terms)
     with progress_bar() as progress:
         run = run_extension(load(base), corpus, request, holdout=holdout, sources=sources, progress=progress)
-    run.tokenizer.save(out, overwrite=overwrite)
+    run.tokenizer.save(out, overwrite=output.overwrite)
     report = run.report
-    if as_json:
+    tables = {"tokens": report.tokens, "general": report.general, "curve": report.scores and report.scores.curve}
+    output.write_csv(tables[table])
+    if output.as_json:
         print_json(report.to_dict())
         return
     say(report.verdict, style="bold")

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
@@ -9,9 +9,11 @@ from tokenizer_lib.cli.corpus_options import CorpusOptions
 from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, print_json, progress_bar, say, show
 from tokenizer_lib.cli.push import agrees_to_replace
 from tokenizer_lib.cli.recipe_options import RecipeOptions
+from tokenizer_lib.cli.result_options import TableOptions
 from tokenizer_lib.errors import WorkbenchError
 
 if TYPE_CHECKING:
+    from tokenizer_lib.analysis.curve import SizeCurve
     from tokenizer_lib.tokenizer import Tokenizer
     from tokenizer_lib.workflows.training import Plan, Run
 
@@ -48,6 +50,8 @@ class Output:
     ] = None
     push: Annotated[str | None, _option("Output", "REPO", "Also push it to this Hub repo, as a private one.")] = None
     public: Annotated[bool, typer.Option("--public", help="Make that repo public.", rich_help_panel="Output")] = False
+    csv: Annotated[Path | None, _option("Output", "FILE", "Also write a table as CSV.")] = None
+    table: Annotated[Literal["scores", "curve"], _option("Output", None, "Which one. Default: scores.")] = "scores"
     overwrite: OverwriteFlag = False
     as_json: JsonFlag = False
 
@@ -83,6 +87,7 @@ def command(
     start = str(recipe_options.recipe) if recipe_options.recipe else recipe_options.like
     plan = Plan(recipe, scoring.holdout, scale.engine, scale.scheduler, start)
     _check_flags_agree(scale, output)
+    table_file = TableOptions(csv=output.csv, overwrite=output.overwrite)
     replacing = False
     if repo := output.push:
         check = partial(check_push, repo, private=not output.public, overwrite=output.overwrite)
@@ -94,7 +99,16 @@ def command(
     elif output.languages:
         _train_languages(plan, files, corpus_options, scoring, output)
     else:
-        _finish(_train_one(plan, files, corpus_options, scoring, output), output, replacing=replacing)
+        saved = _train_one(plan, files, corpus_options, scoring, output)
+        _finish(saved, output, replacing=replacing)
+        if output.csv and saved.run:
+            table_file.write_csv(saved.run.scores if output.table == "scores" else _curve_of(saved.run).table)
+
+
+def _curve_of(run: "Run") -> "SizeCurve":
+    if run.curve is None:
+        raise WorkbenchError("The tokenizer is saved, but this run has no size curve. `sweep --csv` draws one.")
+    return run.curve
 
 
 def _check_flags_agree(scale: Scale, output: Output) -> None:
@@ -106,6 +120,8 @@ def _check_flags_agree(scale: Scale, output: Output) -> None:
         raise WorkbenchError("--public belongs to --push. Give the repo too, as in --push you/my-tokenizer.")
     if output.languages and (output.push or scale.counts):
         raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
+    if output.csv and (output.languages or scale.counts):
+        raise WorkbenchError("--csv holds the scores of one run on text. Leave it out, or use --json.")
 
 
 def _train_one(
@@ -185,6 +201,7 @@ def _rivals(scoring: Scoring) -> dict[str, "Tokenizer"]:
 
 
 def _show_run(run: "Run") -> None:
+    from tokenizer_lib.render.curve import terminal_curve
     from tokenizer_lib.render.run import run_columns
     from tokenizer_lib.render.terminal import terminal_splits, terminal_table
 
@@ -196,6 +213,8 @@ def _show_run(run: "Run") -> None:
     say()
     show(terminal_table(run.scores, run_columns()))
     if run.curve:
+        say()
+        show(terminal_curve(run.curve.points, run.curve.points["bytes_per_token"].max()))
         say(f"\n{run.curve.reason}")
 
 

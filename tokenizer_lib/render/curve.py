@@ -4,12 +4,12 @@ import pandas as pd
 from markupsafe import Markup
 from rich.table import Table
 
-from tokenizer_lib.analysis.curve import SizeCurve
+from tokenizer_lib.analysis.curve import SizeCurve, Sweep
 from tokenizer_lib.analysis.scoring.formulas import EXACT
 from tokenizer_lib.render.charts import Axis, Level, Line, Point, line_chart
-from tokenizer_lib.render.html import hint
+from tokenizer_lib.render.html import folded, hint, joined, lead
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.render.tables import Column, table_html
+from tokenizer_lib.render.tables import Column, csv_links, table_html
 from tokenizer_lib.render.terminal import terminal_table
 
 _BAR_CELLS = 16
@@ -25,26 +25,28 @@ _TERMINAL_COLUMNS = (
 
 def curve_chart(curve: SizeCurve, size: int) -> Markup:
     """``size`` is the one to ring."""
-    line = list(zip(curve.points["vocab_size"], curve.points["bytes_per_token"], strict=True))
-    points = [Point("yours", x, y, chosen=True) for x, y in line if x == size]
-    for name, rival in curve.rivals.iterrows():
-        label = name if rival["fidelity"] == EXACT else f"{name} ({rival['fidelity']})"
-        points.append(Point(label, rival["vocab_size"], rival["bytes_per_token"]))
-    floor = curve.floor_bytes_per_token
+    line, floor = _line(curve), curve.floor_bytes_per_token
     return line_chart(
-        [Line(curve.kind, line)],
-        Axis("Vocabulary size", log=True),
-        Axis("Bytes per token on held-out text (higher is better)", format=lambda value: f"{value:.3g}"),
+        [line],
+        *_axes(held_out=True),
         label=f"Bytes per token against vocabulary size. {curve.reason}",
-        points=points,
+        points=[*(Point("yours", x, y, chosen=True) for x, y in line.points if x == size), *_points(curve.rivals)],
         levels=[Level("The floor: one token a word", floor)] if floor else [],
     )
 
 
 def curve_table(curve: SizeCurve) -> Markup:
-    shown = columns("tokenizer", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity")
-    width = hint(f"Embedding parameters are the entries times a width of {curve.width:,}.")
-    return table_html(curve.table, shown, label="Sizes") + width
+    return _sizes_html(curve.table, curve.width)
+
+
+def sweep_html(sweep: Sweep) -> Markup:
+    curves = list(sweep.curves.values())
+    chart = line_chart(
+        list(map(_line, curves)), *_axes(held_out=sweep.held_out), label=sweep.summary, points=_points(sweep.rivals)
+    )
+    reasons = (hint(f"{curve.kind}: {curve.reason}") for curve in curves)
+    table = folded("What each size gives and costs", _sizes_html(sweep.table, curves[0].width))
+    return joined([lead(sweep.summary), chart, *reasons, table, csv_links({"Sizes": sweep.table})])
 
 
 def terminal_curve(rows: pd.DataFrame, longest: float) -> Table:
@@ -52,3 +54,29 @@ def terminal_curve(rows: pd.DataFrame, longest: float) -> Table:
     bars = rows["bytes_per_token"].fillna(0).map(lambda value: "█" * round(_BAR_CELLS * value / longest))
     names = [Column("tokenizer", "Against")] if rows.index.name else []
     return terminal_table(rows.assign(bar=bars), [*names, *_TERMINAL_COLUMNS])
+
+
+def _sizes_html(table: pd.DataFrame, width: int) -> Markup:
+    shown = columns("tokenizer", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity")
+    meaning = hint(f"Embedding parameters are the entries times a width of {width:,}.")
+    return table_html(table, shown, label="Sizes") + meaning
+
+
+def _axes(*, held_out: bool) -> tuple[Axis, Axis]:
+    title = f"Bytes per token on {'held-out' if held_out else 'training'} text (higher is better)"
+    return Axis("Vocabulary size", log=True), Axis(title, format=lambda value: f"{value:.3g}")
+
+
+def _line(curve: SizeCurve) -> Line:
+    points = list(zip(curve.points["vocab_size"], curve.points["bytes_per_token"], strict=True))
+    return Line(_label(curve.kind, curve.points["fidelity"].iloc[-1]), points)
+
+
+def _points(rivals: pd.DataFrame) -> list[Point]:
+    """A rival that gives no tokens has no place on the chart."""
+    rows = rivals.dropna(subset="bytes_per_token").iterrows()
+    return [Point(_label(name, row["fidelity"]), row["vocab_size"], row["bytes_per_token"]) for name, row in rows]
+
+
+def _label(name: str, fidelity: str) -> str:
+    return name if fidelity == EXACT else f"{name} ({fidelity})"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from tokenizer_lib.render.html import plain
-from tokenizer_lib.render.tables import Column, csv_bytes
+from tokenizer_lib.render.tables import Column
 from tokenizer_lib.render.visible import with_visible_whitespace
 from tokenizer_lib.wording import counted, percent
 
@@ -91,7 +91,3 @@ def matches_sentence(matches: int) -> str:
     if not matches:
         return "No entry matches. Shorten the search, or clear a filter."
     return f"{counted(matches, 'entry matches', 'entries match')}."
-
-
-def inspection_csv(table: "DataFrame") -> bytes:
-    return csv_bytes(table)

@@ -14,7 +14,7 @@ from tokenizer_lib.web.components.playground import playground
 from tokenizer_lib.web.components.result import result_area, section
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.tasks.comparing import Shown, cost_languages, score
+from tokenizer_lib.web.tasks.comparing import Shown, cost_languages, score, try_sizes
 from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import command_line
 
@@ -61,6 +61,24 @@ def _scores_panel(page: Page, tokenizers: gr.Dropdown) -> None:
     form = {"tokenizers": tokenizers, "corpus": corpus, "length": length, "whole": whole}
     scored = job.runs(run, form, [result], triggers=[job.button.click, result.select])  # type: ignore[union-attr]
     scored.then(None, js="() => revealResult('scores-status', 'scores-result')")
+    _sizes_panel(page, tokenizers, corpus)
+
+
+def _sizes_panel(page: Page, tokenizers: gr.Dropdown, corpus: gr.Dropdown) -> None:
+    section("Which size, which kind?", "Four kinds, trained on the corpus above, beside the tokenizers above.")
+    with gr.Column(elem_classes="tw-card"):
+        job = JobButton(page, "sizes", "Try sizes and kinds")
+    result = result_area("Press Try sizes and kinds, to see where more entries stop paying.", elem_id="sizes-result")
+
+    async def run(visit: Visit, form: dict[str, Any]) -> Updates:
+        refs, text = await visit.tokenizers(form["tokenizers"]), visit.corpus(form["corpus"])
+        rivals = [word for ref in refs for word in ("--against", ref.source)]
+        command = visit.local_command = command_line("sweep", *text.arguments, *rivals)
+        drawn = await visit.run(try_sizes, refs, text)
+        return {result: block(drawn, folded("The command that repeats this", code_block(command)))}
+
+    tried = job.runs(run, {"tokenizers": tokenizers, "corpus": corpus}, [result])
+    tried.then(None, js="() => revealResult('sizes-status', 'sizes-result')")
 
 
 def _languages_panel(page: Page, tokenizers: gr.Dropdown) -> None:

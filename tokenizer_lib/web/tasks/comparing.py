@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from tokenizer_lib.analysis.curve import sweep
 from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.render.curve import sweep_html
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
 from tokenizer_lib.render.report import report_html
@@ -46,6 +48,10 @@ def score(
     result = comparison_html(study.comparison, named)
     command = corpus_command(study, named, corpus, [ref.source for ref in refs], held_out=held_out)
     return _shown(replace(study, command=command), result, explanation_html(study))
+
+
+def try_sizes(refs: Sequence[TokenizerRef], corpus_ref: CorpusRef, progress: Progress) -> Markup:
+    return sweep_html(sweep(corpus_ref.open(), rivals=_opened(refs, progress), progress=progress))
 
 
 def cost_languages(

@@ -18,7 +18,7 @@ from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.render import inspection
 from tokenizer_lib.render.html import block, notice
-from tokenizer_lib.render.inspection_tables import inspection_csv
+from tokenizer_lib.render.tables import csv_bytes
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 
 
@@ -50,7 +50,7 @@ def survey(subject: Subject, vocabulary_file: Path, *, progress: Progress) -> Su
         [script for script in entries["script"].value_counts().index if script],
         inspection.vocabulary_overview(name, type_summary(entries), health),
         inspection.health_view(name, health),
-        inspection_csv(health),
+        csv_bytes(health),
     )
 
 
@@ -59,7 +59,7 @@ def search(vocabulary_file: Path, wanted: VocabularyFilter) -> Markup:
 
 
 def search_csv(vocabulary_file: Path, wanted: VocabularyFilter) -> bytes:
-    return inspection_csv(wanted.apply(_entries(vocabulary_file)))
+    return csv_bytes(wanted.apply(_entries(vocabulary_file)))
 
 
 def follow(ref: TokenizerRef, text: str) -> tuple[Markup, Markup | None]:
@@ -74,11 +74,11 @@ def follow(ref: TokenizerRef, text: str) -> tuple[Markup, Markup | None]:
 
 
 def stages_csv(ref: TokenizerRef, text: str) -> bytes:
-    return inspection_csv(stages(ref.open(), text))
+    return csv_bytes(stages(ref.open(), text))
 
 
 def steps_csv(ref: TokenizerRef, text: str) -> bytes:
-    return inspection_csv(_steps(ref, text))
+    return csv_bytes(_steps(ref, text))
 
 
 def decode(ref: TokenizerRef, pasted: str) -> Markup:
@@ -86,7 +86,7 @@ def decode(ref: TokenizerRef, pasted: str) -> Markup:
 
 
 def ids_csv(ref: TokenizerRef, pasted: str) -> bytes:
-    return inspection_csv(explain_ids(ref.open(), pasted))
+    return csv_bytes(explain_ids(ref.open(), pasted))
 
 
 def _steps(ref: TokenizerRef, text: str) -> pd.DataFrame:
