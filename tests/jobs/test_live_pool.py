@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from tests.support import worker_tasks as tasks
+from tests.support.loops import awaited
 from tests.support.worker_tasks import eventually, is_running, pids_in
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.jobs import LivePool, WorkerError
@@ -31,7 +32,7 @@ def test_callers_at_once_each_get_their_own_answer(pool):
     async def ask():
         return await asyncio.gather(*(pool.acall(str, number, key=number % 3) for number in range(200)))
 
-    assert asyncio.run(ask()) == [str(number) for number in range(200)]
+    assert awaited(ask()) == [str(number) for number in range(200)]
 
 
 def test_errors_come_back_as_they_do_from_a_job(pool):

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.loops import awaited
 from tests.support.small import small
 from tokenizer_lib import settings
 from tokenizer_lib.errors import CorpusError, LimitError
@@ -27,7 +28,7 @@ def test_jobs_that_one_handler_awaits_together_each_give_their_own_result(visito
     async def handler():
         return await asyncio.gather(visitor.run(str, 1), visitor.run(time.sleep, 0.2), visitor.run(str, 2))
 
-    assert asyncio.run(handler()) == ["1", None, "2"]
+    assert awaited(handler()) == ["1", None, "2"]
     assert visitor.job is None
 
 
@@ -41,7 +42,7 @@ def test_each_fetch_makes_room_for_itself_in_the_cache(hub, tmp_path):
     folder, fetcher = small("bpe").save(tmp_path / "saved"), Fetcher(cache_bytes=1)
     for repo in ("me/first", "me/second"):
         hub.add_folder(repo, folder)
-        fetched = asyncio.run(fetcher.fetch(HubId(repo), None, None))
+        fetched = awaited(fetcher.fetch(HubId(repo), None, None))
         assert list(common_cache().iterdir()) == [fetched.folder]
     fetcher.close()
 

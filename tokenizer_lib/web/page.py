@@ -90,7 +90,9 @@ class Page:
         return triggers[0](**wiring) if len(triggers) == 1 else gr.on(list(triggers), **wiring)
 
     def visit(self, request: gr.Request, data: gr.EventData | None, sign_in: gr.OAuthToken | None) -> Visit:
-        return Visit(self.site, request.headers, signed_in=sign_in and sign_in.token, event=data and data._data)
+        return Visit(
+            self.site, request.headers, signed_in=sign_in.token if sign_in else None, event=data and data._data
+        )
 
     def offers(self, picker: Block, choices: Callable[[Visit], Sequence[Any]]) -> None:
         """Keep a dropdown's choices up to date with what the visitor makes in any tab."""

@@ -79,7 +79,9 @@ class _CorpusPicker:
             with gr.Accordion("Paste text, or use a Hub dataset", open=False):
                 self.pasted = gr.Textbox(label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
                 self.use_pasted = gr.Button("Use this text", size="md")
-                self.dataset = {"name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")}
+                self.dataset: dict[str, Any] = {
+                    "name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")
+                }
                 with gr.Row():
                     self.dataset |= {
                         "config": gr.Textbox(
