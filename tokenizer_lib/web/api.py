@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import gradio as gr
 from gradio.data_classes import JsonData
+from gradio.events import api
 from pydantic import model_serializer
 
 from tokenizer_lib.errors import WorkbenchError
@@ -48,8 +49,8 @@ def add_endpoints(site: Site) -> None:
             visit.check_typed("\n".join(texts), "tokenizer-workbench compare TOKENIZER... --corpus FILE")
             return await visit.run(compare_texts, await visit.tokenizers(tokenizers), texts)
 
-    gr.api(split, api_name="split", concurrency_limit=8)
-    gr.api(compare, api_name="compare", concurrency_limit=2)
+    api(split, api_name="split", concurrency_limit=8)
+    api(compare, api_name="compare", concurrency_limit=2)
 
 
 def _check_strings(**lists: object) -> None:

@@ -20,7 +20,8 @@ TABS = {"train": train, "compare": compare, "inspect": inspect, "extend": extend
 
 
 def build_page(site: Site) -> gr.Blocks:
-    with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as blocks:
+    blocks = gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True)
+    with blocks:
         page = Page(site, blocks)
         _head()
         with gr.Tabs(elem_id="tabs", overflow_behavior="wrap") as page.tabs:
