@@ -1,6 +1,7 @@
 """One hosted page with small limits, a stand-in Hub, and a host's token that must never be sent."""
 
 import json
+import time
 import urllib.error
 import urllib.request
 
@@ -68,9 +69,19 @@ def start_endless_job(visitor, server):
     visitor.enter("train-rival", "someone/endless")
     visitor["train-button"].click()
     expect(visitor["train-status"]).to_contain_text("Scoring")
-    # Jobs run at a lower priority than typing does, and the newest is this one.
-    jobs = [one for one in server.process.children(recursive=True) if one.nice() > server.process.nice()]
-    return max(jobs, key=psutil.Process.create_time)
+    return wait_until(lambda: the_one_busy_job(server))
+
+
+def the_one_busy_job(server):
+    """Jobs run at a lower priority than typing does. A spare one may be warming up for a while too."""
+    try:
+        jobs = [one for one in server.process.children(recursive=True) if one.nice() > server.process.nice()]
+        before = [job.cpu_times().user for job in jobs]
+        time.sleep(1)
+        busy = [job for job, used in zip(jobs, before, strict=True) if job.cpu_times().user > used]
+    except psutil.NoSuchProcess:
+        return None
+    return busy[0] if len(busy) == 1 else None
 
 
 def test_visitors_are_kept_apart_and_their_work_survives_a_reload_until_they_delete_it(visit, hosted, tmp_path):

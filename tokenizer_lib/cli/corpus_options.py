@@ -59,7 +59,7 @@ class CorpusOptions:
         """The corpus that was asked for. Its guesses and skipped rows are printed when the command ends."""
         corpus = self._open(files)
         if say_notes and self.context is not None:
-            self.context.call_on_close(lambda: [note(text) for text in corpus.notes])
+            self.context.call_on_close(lambda: _say_notes(corpus))
         return corpus
 
     def _open(self, files: Sequence[PathLike] | None) -> "Corpus":
@@ -81,3 +81,8 @@ class CorpusOptions:
             place = {"config": self.dataset_config, "split": self.dataset_split, "rows": self.rows}
             return corpus.read_dataset(self.dataset, **{**place, **options})
         return corpus.read_corpus(files or (), **options)
+
+
+def _say_notes(corpus: "Corpus") -> None:
+    for text in corpus.notes:
+        note(text)

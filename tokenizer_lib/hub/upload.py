@@ -85,7 +85,7 @@ def find_target(repo: str, *, private: bool, token: str | None, repo_type: RepoT
             f"{name} is public, and this push is private. Choose another repo, or push in public "
             "(--public, or private=False)."
         )
-    files = frozenset(file.rfilename for file in found.siblings or ())
+    files = frozenset(file.rfilename for file in getattr(found, "siblings", None) or ())
     return Target(name, repo_type, bool(found.private), files, exists=True, commit=found.sha)
 
 

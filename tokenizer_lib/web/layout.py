@@ -27,6 +27,8 @@ def build_page(site: Site) -> gr.Blocks:
         with gr.Tabs(elem_id="tabs", overflow_behavior="wrap") as page.tabs:
             for name, tab in TABS.items():
                 with gr.Tab(name.title(), id=name, elem_id=f"{name}-tab") as page.tab[name]:
+                    title = Markup('<h2 class="tw">{}</h2>').format(name.title())
+                    gr.HTML(str(title), apply_default_css=False, elem_classes="tw-for-screen-readers")
                     tab.build(page)
         _foot(page)
         add_endpoints(site)
