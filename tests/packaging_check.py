@@ -15,8 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.browser import Visitor
 from tests.support.needs import ROOT
-from tests.support.server import wait_until
 from tests.support.stand_in_hub import Reply, StandInHub
+from tests.support.worker_tasks import eventually
 from tokenizer_lib.export.shipped import SHIPPED_FILES, SHIPPED_NAMES
 
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "HF_TOKEN")}
@@ -41,7 +41,7 @@ def page(home, *words, **variables):
     with log.open("w") as output:
         server = subprocess.Popen(words, cwd=home, env=CLEAN | variables, stdout=output, stderr=subprocess.STDOUT)
     try:
-        wait_until(lambda: "Running on" in log.read_text() or server.poll() is not None, 300)
+        eventually(lambda: "Running on" in log.read_text() or server.poll() is not None, 300)
         assert server.poll() is None
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[LOOPBACK_ONLY])

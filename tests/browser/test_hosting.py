@@ -10,8 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.needs import ROOT
-from tests.support.server import PageServer, wait_until
+from tests.support.server import PageServer
 from tests.support.stand_in_hub import Repo, StandInHub
+from tests.support.worker_tasks import eventually
 
 SHIPPED = ROOT / "trained_tokenizers" / "sample-code-bpe"
 TRICKS = "<script>alert(1)</script> <img src=x onerror=alert(1)> ${1+1} {{x}} `a`"
@@ -69,7 +70,7 @@ def start_endless_job(visitor, server):
     visitor.enter("train-rival", "someone/endless")
     visitor["train-button"].click()
     expect(visitor["train-status"]).to_contain_text("Scoring")
-    return wait_until(lambda: the_one_busy_job(server))
+    return eventually(lambda: the_one_busy_job(server))
 
 
 def the_one_busy_job(server):
@@ -181,7 +182,7 @@ def test_cancel_ends_the_worker_and_the_next_in_the_queue_starts(visit, hosted):
 
     first["train-status"].get_by_role("button", name="Cancel").click()
     expect(first["train-status"]).to_have_text("Cancelled.")
-    wait_until(lambda: not worker.is_running(), 10)
+    eventually(lambda: not worker.is_running(), 10)
     expect(second["train-verdict"]).to_contain_text("your tokenizer needs")
 
 
@@ -189,7 +190,7 @@ def test_closing_the_tab_ends_the_worker(visit, hosted):
     visitor = visit(hosted.url)
     worker = start_endless_job(visitor, hosted)
     visitor.page.close()
-    wait_until(lambda: not worker.is_running(), 30)
+    eventually(lambda: not worker.is_running(), 30)
 
 
 def test_a_killed_worker_gives_one_message_and_the_page_goes_on(visit, hosted):

@@ -4,11 +4,11 @@ import os
 import socket
 import subprocess
 import sys
-import time
 
 import psutil
 
 from tests.support.needs import ROOT
+from tests.support.worker_tasks import eventually
 
 
 class PageServer:
@@ -33,7 +33,7 @@ class PageServer:
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        wait_until(lambda: "Running on" in self.log.read_text() or self.process.poll() is not None, 180)
+        eventually(lambda: "Running on" in self.log.read_text() or self.process.poll() is not None, 180)
         assert self.process.poll() is None, self.log.read_text()
 
     def __enter__(self):
@@ -45,11 +45,3 @@ class PageServer:
             self.process.wait(30)
         except psutil.TimeoutExpired:
             self.process.kill()
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return result

@@ -6,6 +6,13 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import typer
+
+
+def option(panel: str, flag: str, metavar: str | None, help_text: str) -> Any:
+    """One option of a group, under the heading ``panel`` in the help."""
+    return typer.Option(flag, metavar=metavar, help=help_text, rich_help_panel=panel, show_default=False)
+
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and hand ``command`` the filled-in dataclass."""

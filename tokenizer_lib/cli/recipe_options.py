@@ -6,8 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from tokenizer_lib.cli.groups import option
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.recipe import KINDS, SPLITTINGS, UNICODE_FORMS
 from tokenizer_lib.recipe.presets import PRESETS
@@ -20,44 +19,40 @@ if TYPE_CHECKING:
 _MAIN, _SPECIAL, _TEXT, _LEARNING = "Recipe", "Recipe: special tokens", "Recipe: text", "Recipe: learning"
 
 
-def _option(panel: str, flag: str, metavar: str | None, help_text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help_text, rich_help_panel=panel, show_default=False)
-
-
 def _switch(panel: str, name: str, help_text: str) -> Any:
-    return _option(panel, f"--{name}/--no-{name}", None, help_text)
+    return option(panel, f"--{name}/--no-{name}", None, help_text)
 
 
 @dataclass(frozen=True)
 class RecipeOptions:
-    kind: Annotated[str | None, _option(_MAIN, "--kind", "KIND", f"{listed(KINDS, 'or')}. Default: bpe.")] = None
-    vocab_size: Annotated[int | None, _option(_MAIN, "--vocab-size", "N", "The most entries. Default: 8000.")] = None
-    preset: Annotated[str | None, _option(_MAIN, "--preset", "NAME", f"Start from {listed(PRESETS, 'or')}.")] = None
+    kind: Annotated[str | None, option(_MAIN, "--kind", "KIND", f"{listed(KINDS, 'or')}. Default: bpe.")] = None
+    vocab_size: Annotated[int | None, option(_MAIN, "--vocab-size", "N", "The most entries. Default: 8000.")] = None
+    preset: Annotated[str | None, option(_MAIN, "--preset", "NAME", f"Start from {listed(PRESETS, 'or')}.")] = None
     recipe: Annotated[
-        Path | None, _option(_MAIN, "--recipe", "FILE", "Start from a recipe's JSON, or a saved tokenizer's folder.")
+        Path | None, option(_MAIN, "--recipe", "FILE", "Start from a recipe's JSON, or a saved tokenizer's folder.")
     ] = None
     like: Annotated[
-        str | None, _option(_MAIN, "--like", "TOKENIZER", "Start from the pipeline of any tokenizer, such as gpt2.")
+        str | None, option(_MAIN, "--like", "TOKENIZER", "Start from the pipeline of any tokenizer, such as gpt2.")
     ] = None
 
     special_tokens: Annotated[
-        str | None, _option(_SPECIAL, "--special-tokens", "TOKENS", "In the order of their ids: `'<unk> <pad>'`.")
+        str | None, option(_SPECIAL, "--special-tokens", "TOKENS", "In the order of their ids: `'<unk> <pad>'`.")
     ] = None
     role: Annotated[
         list[str] | None,
-        _option(_SPECIAL, "--role", "ROLE=TOKEN", f"As in `'pad=<p>'`, for {listed(USUAL_NAMES, 'or')}. Repeatable."),
+        option(_SPECIAL, "--role", "ROLE=TOKEN", f"As in `'pad=<p>'`, for {listed(USUAL_NAMES, 'or')}. Repeatable."),
     ] = None
-    template: Annotated[str | None, _option(_SPECIAL, "--template", "TEXT", "Such as `'<s> A </s>'`.")] = None
+    template: Annotated[str | None, option(_SPECIAL, "--template", "TEXT", "Such as `'<s> A </s>'`.")] = None
     pair_template: Annotated[
-        str | None, _option(_SPECIAL, "--pair-template", "TEXT", "Such as `'<s> A </s> B </s>'`.")
+        str | None, option(_SPECIAL, "--pair-template", "TEXT", "Such as `'<s> A </s> B </s>'`.")
     ] = None
 
     replace: Annotated[
         list[str] | None,
-        _option(_TEXT, "--replace", "OLD=>NEW", "Replace literal text first. Repeatable; `none` clears a preset's."),
+        option(_TEXT, "--replace", "OLD=>NEW", "Replace literal text first. Repeatable; `none` clears a preset's."),
     ] = None
     unicode_form: Annotated[
-        str | None, _option(_TEXT, "--unicode-form", "FORM", f"{listed([*UNICODE_FORMS, 'none'], 'or')}.")
+        str | None, option(_TEXT, "--unicode-form", "FORM", f"{listed([*UNICODE_FORMS, 'none'], 'or')}.")
     ] = None
     lowercase: Annotated[bool | None, _switch(_TEXT, "lowercase", "Turn capitals into small letters.")] = None
     strip_accents: Annotated[bool | None, _switch(_TEXT, "strip-accents", "Turn é into e.")] = None
@@ -65,7 +60,7 @@ class RecipeOptions:
         bool | None, _switch(_TEXT, "bert-cleanup", "Drop control characters and space out Chinese, as BERT does.")
     ] = None
     splitting: Annotated[
-        str | None, _option(_TEXT, "--splitting", "RULE", f"Where words end: {listed(SPLITTINGS, 'or')}.")
+        str | None, option(_TEXT, "--splitting", "RULE", f"Where words end: {listed(SPLITTINGS, 'or')}.")
     ] = None
     split_digits: Annotated[bool | None, _switch(_TEXT, "split-digits", "Give each digit a token.")] = None
     merge_across_spaces: Annotated[
@@ -73,14 +68,14 @@ class RecipeOptions:
     ] = None
 
     min_frequency: Annotated[
-        int | None, _option(_LEARNING, "--min-frequency", "N", "Learn nothing that occurs less often.")
+        int | None, option(_LEARNING, "--min-frequency", "N", "Learn nothing that occurs less often.")
     ] = None
     max_token_length: Annotated[
-        int | None, _option(_LEARNING, "--max-token-length", "N", "In bytes for bpe, else in characters.")
+        int | None, option(_LEARNING, "--max-token-length", "N", "In bytes for bpe, else in characters.")
     ] = None
     character_coverage: Annotated[
         float | None,
-        _option(_LEARNING, "--character-coverage", "SHARE", "Below 1, the rarest characters get no entry."),
+        option(_LEARNING, "--character-coverage", "SHARE", "Below 1, the rarest characters get no entry."),
     ] = None
     byte_fallback: Annotated[
         bool | None, _switch(_LEARNING, "byte-fallback", "Spell a character without an entry in bytes.")

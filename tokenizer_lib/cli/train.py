@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 import typer
 
 from tokenizer_lib.cli.corpus_options import CorpusOptions
+from tokenizer_lib.cli.groups import option
 from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, print_json, progress_bar, say, show
 from tokenizer_lib.cli.push import agrees_to_replace
 from tokenizer_lib.cli.recipe_options import RecipeOptions
@@ -18,40 +19,52 @@ if TYPE_CHECKING:
     from tokenizer_lib.workflows.training import Plan, Run
 
 
-def _option(panel: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-
-
 @dataclass(frozen=True)
 class Scoring:
     against: Annotated[
-        list[str] | None, _option("Scoring", "TOKENIZER", "A tokenizer to score beside yours. Repeatable.")
+        list[str] | None, option("Scoring", "--against", "TOKENIZER", "A tokenizer to score beside yours. Repeatable.")
     ] = None
-    holdout: Annotated[float, _option("Scoring", "SHARE", "The share set aside for scoring. Default: 0.05.")] = 0.05
+    holdout: Annotated[
+        float, option("Scoring", "--holdout", "SHARE", "The share set aside for scoring. Default: 0.05.")
+    ] = 0.05
 
 
 @dataclass(frozen=True)
 class Scale:
     counts: Annotated[
-        list[Path] | None, _option("Large corpora", "FILE", "Learn from what `count` saved. Repeatable.")
+        list[Path] | None, option("Large corpora", "--counts", "FILE", "Learn from what `count` saved. Repeatable.")
     ] = None
-    weight: Annotated[list[float] | None, _option("Large corpora", "X", "One for each --counts, in order.")] = None
-    scheduler: Annotated[str | None, _option("Large corpora", "ADDRESS", "Count on this Dask cluster.")] = None
+    weight: Annotated[
+        list[float] | None, option("Large corpora", "--weight", "X", "One for each --counts, in order.")
+    ] = None
+    scheduler: Annotated[
+        str | None, option("Large corpora", "--scheduler", "ADDRESS", "Count on this Dask cluster.")
+    ] = None
     engine: Annotated[
-        str | None, _option("Large corpora", "NAME", "`tokenizers` uses that library's trainer instead of ours.")
+        str | None,
+        option("Large corpora", "--engine", "NAME", "`tokenizers` uses that library's trainer instead of ours."),
     ] = None
 
 
 @dataclass(frozen=True)
 class Output:
-    out: Annotated[Path | None, _option("Output", "DIR", "Where to save it. Default: in trained_tokenizers.")] = None
-    languages: Annotated[
-        str | None, _option("Output", "en,fr", "Find `*.en` and `*.fr` in a folder, and save a vocab_en.json for each.")
+    out: Annotated[
+        Path | None, option("Output", "--out", "DIR", "Where to save it. Default: in trained_tokenizers.")
     ] = None
-    push: Annotated[str | None, _option("Output", "REPO", "Also push it to this Hub repo, as a private one.")] = None
+    languages: Annotated[
+        str | None,
+        option(
+            "Output", "--languages", "en,fr", "Find `*.en` and `*.fr` in a folder, and save a vocab_en.json for each."
+        ),
+    ] = None
+    push: Annotated[
+        str | None, option("Output", "--push", "REPO", "Also push it to this Hub repo, as a private one.")
+    ] = None
     public: Annotated[bool, typer.Option("--public", help="Make that repo public.", rich_help_panel="Output")] = False
-    csv: Annotated[Path | None, _option("Output", "FILE", "Also write a table as CSV.")] = None
-    table: Annotated[Literal["scores", "curve"], _option("Output", None, "Which one. Default: scores.")] = "scores"
+    csv: Annotated[Path | None, option("Output", "--csv", "FILE", "Also write a table as CSV.")] = None
+    table: Annotated[Literal["scores", "curve"], option("Output", "--table", None, "Which one. Default: scores.")] = (
+        "scores"
+    )
     overwrite: OverwriteFlag = False
     as_json: JsonFlag = False
 

@@ -10,7 +10,7 @@ _WORD = re.compile(r"\w{3,}")
 
 
 def without_folders(error: WorkbenchError) -> WorkbenchError:
-    """On a hosted page, "Cannot write /tmp/work/visitors/1f/scratch/a.zip" becomes "Cannot write a.zip"."""
+    """On a hosted page, "Cannot write WORK_FOLDER/visitors/1f/scratch/a.zip" becomes "Cannot write a.zip"."""
     now = settings.current()
     if now.hosted:
         roots = (now.work_folder, now.cache_folder, now.shipped_folder)
