@@ -30,7 +30,7 @@ WORKER_WAIT_SECONDS = 60
 
 _WANTED_PARTS = 64
 _SMALLEST_PART, _USUAL_PART, _LARGEST_PART = 1 << 18, 1 << 25, 1 << 28
-_INSTALL = "pip install 'tokenizer-workbench[cluster]'"
+_INSTALL = "pip install 'dask[distributed]'"
 
 
 class _Part(NamedTuple):
