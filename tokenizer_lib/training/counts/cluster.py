@@ -30,7 +30,6 @@ WORKER_WAIT_SECONDS = 60
 
 _WANTED_PARTS = 64
 _SMALLEST_PART, _USUAL_PART, _LARGEST_PART = 1 << 18, 1 << 25, 1 << 28
-_INSTALL = "pip install 'dask[distributed]'"
 
 
 class _Part(NamedTuple):
@@ -91,7 +90,7 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise WorkbenchError(f"Counting on a cluster needs Dask. Install it: {_INSTALL}") from error
+        raise WorkbenchError("Counting on a cluster needs Dask. Install it: pip install 'dask[distributed]'") from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -135,7 +134,9 @@ def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[t
             "Workers died again and again on one part of the corpus. Give them more memory."
         ) from error
     except ImportError as error:
-        raise WorkbenchError(f"The cluster lacks {error.name}. On each worker's machine, run: {_INSTALL}") from error
+        raise WorkbenchError(
+            f"The cluster lacks {error.name}. In a checkout on each worker's machine, run: pip install '.[cluster]'"
+        ) from error
     except (OSError, CancelledError) as error:
         raise WorkbenchError("The connection to the scheduler was lost. Start it again, and count again.") from error
 
