@@ -11,11 +11,19 @@ JOBS = {
     "Extend": ["extend"],
     "Pack": ["pack"],
 }
+# Hundreds of words each fold out into the same token view, and axe takes minutes over them all.
+_OPEN_FOLDS = """() => {
+    const all = [...document.querySelectorAll(".tw details")];
+    for (const fold of all) {
+        const alike = all.filter((other) => other.className === fold.className);
+        fold.open = fold.matches(".tw-fold") || alike.indexOf(fold) < 3;
+    }
+}"""
 
 
 def faults(visitor):
     """In what we draw ourselves. Gradio's own controls are beyond our reach."""
-    visitor.page.evaluate("document.querySelectorAll('.tw details').forEach(fold => fold.open = true)")
+    visitor.page.evaluate(_OPEN_FOLDS)
     found = Axe().run(visitor.page, context={"include": [".tw"]}).response
     assert found["passes"]
     wide = visitor.page.evaluate("document.documentElement.scrollWidth > innerWidth")

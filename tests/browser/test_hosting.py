@@ -59,8 +59,8 @@ def write_corpus(path, word):
 
 def options_of(visitor, picker):
     visitor[picker].locator("input").click()
-    expect(visitor.page.get_by_role("option").first).to_be_visible()
-    options = [option.strip("✓ \n") for option in visitor.page.get_by_role("option").all_inner_texts()]
+    expect(visitor[picker].get_by_role("option").first).to_be_visible()
+    options = [option.strip("✓ \n") for option in visitor[picker].get_by_role("option").all_inner_texts()]
     visitor[picker].locator("input").blur()
     return options
 

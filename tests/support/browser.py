@@ -54,7 +54,8 @@ class Visitor:
     def choose(self, elem_id, option):
         """Pick from a dropdown by the option's label."""
         self[elem_id].locator("input").click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        # Within this dropdown, because another's list may still be fading out.
+        self[elem_id].get_by_role("option", name=option, exact=True).click()
 
     def enter(self, elem_id, text):
         """Type into a dropdown, as for a Hub id."""

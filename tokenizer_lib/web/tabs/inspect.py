@@ -1,5 +1,6 @@
 """The Inspect tab: one tokenizer's vocabulary, stages, steps and health, and the way to take it along."""
 
+import asyncio
 import secrets
 from dataclasses import replace
 from itertools import takewhile
@@ -27,6 +28,7 @@ from tokenizer_lib.workflows.command import command_line, folder_name
 
 _OPENING_TEXT = "Unbelievably, naïve tokenizers"
 _MOST_FOLLOWED = 2_000
+_SETTLE_SECONDS = 0.4
 _SURVEY = "inspect-survey"
 _ANY = "any"
 _USES = [("All", "all"), ("Used in the corpus", "used"), ("Unused", "unused"), ("Unreachable", "unreachable")]
@@ -126,12 +128,13 @@ class _InspectTab:
 
     def _wire(self, page: Page) -> None:
         chosen = [page.tab["inspect"].select, self.picker.change]
-        page.on([page.tab["inspect"].select], self._offer_newest, outputs=[self.picker])
+        opened = page.on([page.tab["inspect"].select], self._offer_newest, outputs=[self.picker])
         subject = {"tokenizer": self.picker, "up_to": self.up_to}
         surveyed = [self.overview, self.health, self.filters["script"]]
         searching = {**self.filters, "tokenizer": self.picker}
         for inputs, triggers in (
-            (subject, [*chosen, self.up_to.input]),
+            (subject, [opened.then]),
+            (subject, [self.picker.change, self.up_to.input]),
             ({**subject, "corpus": self.corpus}, [self.use_corpus.click]),
         ):
             done = self.job.runs(self._survey, inputs, triggers=triggers, keep=False)
@@ -162,6 +165,8 @@ class _InspectTab:
             subject = replace(subject, corpus=survey.subject.corpus)
         visit.local_command = _check_command(subject)
         if survey is None or survey.subject != subject:
+            # Opening the tab can set off two of these, and ending the first in its worker would cost a warm one.
+            await asyncio.sleep(_SETTLE_SECONDS)
             earlier = survey
             survey = await visit.run(inspection.survey, subject, visit.scratch() / "vocabulary.parquet")
             kept = survey.vocabulary_file.rename(visit.workspace.folder / f"vocabulary-{secrets.token_hex(8)}.parquet")
