@@ -1,6 +1,6 @@
 """Type a text and see up to six tokenizers split it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import gradio as gr
 
@@ -23,13 +23,8 @@ EXAMPLES = {
 }
 
 
-class Playground(NamedTuple):
-    tokenizers: gr.Dropdown
-    text: gr.Textbox
-    """Set it from a handler, and the view follows."""
-
-
-def playground(page: Page) -> Playground:
+def playground(page: Page) -> gr.Dropdown:
+    """Returns its picker, whose tokenizers the rest of the tab scores."""
     shipped = shipped_pair(page.settings)
     opening = [shipped[0], DEFAULT_RIVAL, "google-bert/bert-base-uncased"]
     with gr.Column(elem_classes="tw-card", elem_id="playground"):
@@ -83,5 +78,4 @@ def playground(page: Page) -> Playground:
         page.on([offered.then], split, inputs, [view, link])
 
     page.later(wire_tab)
-    page.shared |= {"compare.tokenizers": tokenizers, "compare.text": text}
-    return Playground(tokenizers, text)
+    return tokenizers

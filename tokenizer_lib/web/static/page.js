@@ -1,10 +1,6 @@
-// Brings a result into view when it arrives off screen, as it does on a phone, or when a button asks for it.
+// Brings a result into view when it arrives off screen, as it does on a phone.
 (() => {
   const reveal = (element) => element?.scrollIntoView({ behavior: "smooth", block: "start" });
-
-  document.addEventListener("click", (event) => {
-    if (event.target.closest?.('[data-action="open-text"]')) reveal(document.getElementById("playground"));
-  });
 
   window.revealResult = (statusId, resultId) => {
     const element = document.querySelector(`#${statusId} .tw`) ?? document.getElementById(resultId);

@@ -22,7 +22,7 @@ _SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"
 
 
 def build(page: Page) -> None:
-    tokenizers = playground(page).tokenizers
+    tokenizers = playground(page)
     _scores_panel(page, tokenizers)
     _languages_panel(page, tokenizers)
 
