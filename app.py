@@ -1,6 +1,6 @@
 """The Space's entry point. `tokenizer-workbench serve` opens the same page."""
 
-from tokenizer_lib.web.launch import launch
+from tokenizer_lib.web.server.launch import launch
 
 if __name__ == "__main__":
     launch()

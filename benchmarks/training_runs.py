@@ -27,8 +27,7 @@ def workbench(kind: Any, size: int, file: Path, out: Path) -> Work:
     sys.modules["awkward"] = None  # type: ignore[assignment]
     warnings.filterwarnings("ignore", "Numba extension module")
     from tokenizer_lib.corpus import read_corpus
-    from tokenizer_lib.training.train import train
-    from tokenizer_lib.training.warm_up import warm_up
+    from tokenizer_lib.training.train import train, warm_up
 
     warm_up()
     return lambda: train(read_corpus(file), kind=kind, vocab_size=size).library.save(str(out))

@@ -9,6 +9,8 @@ import tempfile
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from tokenizer_lib.errors import WorkbenchError
 
 PREFIX = "TOKENIZER_WORKBENCH_"
@@ -71,7 +73,6 @@ def current() -> Settings:
     built_in = _PACKAGE / "shipped"
     installed = built_in.is_dir()
     in_checkout = _PACKAGE.parent / "trained_tokenizers"
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
     user_id = os.getuid() if hasattr(os, "getuid") else ""
     hosted = bool(os.environ.get("SPACE_ID")) or _switch("hosted")
     chosen_limits = {limit.name: value for limit in fields(Limits) if (value := _number(limit.name))}
@@ -84,7 +85,7 @@ def current() -> Settings:
         saved_folder=_folder("saved_folder", Path("trained_tokenizers") if installed else in_checkout),
         shipped_folder=built_in if installed else in_checkout,
         work_folder=_folder("work_folder", Path(tempfile.gettempdir()) / f"tokenizer-workbench-{user_id}"),
-        cache_folder=_folder("cache_folder", user_cache / "tokenizer-workbench"),
+        cache_folder=_folder("cache_folder", user_cache_path("tokenizer-workbench", appauthor=False)),
     )
 
 

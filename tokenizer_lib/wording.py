@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from tokenizer_lib.errors import Message, Setting
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """``counted(1200, "line")`` is "1,200 lines"."""
@@ -41,3 +43,9 @@ def duration(seconds: int) -> str:
         if seconds >= size and seconds % size == 0:
             return counted(seconds // size, unit)
     return counted(seconds, "second")
+
+
+def settings_listed(names: Iterable[str]) -> Message:
+    """``listed``, for settings."""
+    *others, final = map(Setting, names)
+    return Message(Message.joined(", ", others), " and ", final) if others else Message(final)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.reports import read_report
-from tokenizer_lib.analysis.comparison import full_comparison
+from tokenizer_lib.analysis.compare.comparison import full_comparison
 
 MARKUP = "<img src=x onerror=alert(1)> ${alert(2)} {{value}}"
 

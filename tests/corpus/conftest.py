@@ -1,7 +1,8 @@
 import pytest
 
-from tokenizer_lib.corpus import decoding, read_corpus
+from tokenizer_lib.corpus import read_corpus
 from tokenizer_lib.corpus.formats import json_records
+from tokenizer_lib.corpus.streams import decoding
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.support.exports import made, run_snippet
 from tests.support.needs import BERT, GPT2, ROBERTA, T5, pretrained
 from tests.support.small import numbered, opened, prose, small
 from tokenizer_lib.export import FORMATS, format_choices
-from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
 TEXTS = [*prose()[:20], "Hello Paris café", "x = [1,\n     22]  # 語"]
 

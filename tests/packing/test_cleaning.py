@@ -6,7 +6,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.parallel_text import decoded_pairs, small_tokenizer
-from tokenizer_lib.packing import PackError
+from tokenizer_lib.errors import PackError
 
 
 def tokens(count):

@@ -7,7 +7,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.parallel_text import folder_bytes, sample_pairs, small_tokenizer, write_pairs
-from tokenizer_lib.packing import PackError
+from tokenizer_lib.errors import PackError
 
 SMALL = {"tokens_per_batch": 600, "batches_per_shard": 4}
 

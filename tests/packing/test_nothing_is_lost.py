@@ -21,7 +21,7 @@ from tests.support.parallel_text import (
     small_tokenizer,
     write_pairs,
 )
-from tokenizer_lib.packing.batching import batches_of
+from tokenizer_lib.packing.shards import batches_of
 
 SEVERAL = {"tokens_per_batch": 2000, "lines_per_fragment": 700, "batches_per_shard": 20}
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokenizer_lib as tl
-from tokenizer_lib.packing import PackError
+from tokenizer_lib.errors import PackError
 from tokenizer_lib.packing.pickles import dump_batch, load_batch
 
 BATCH = {"src": np.array([[1, 65535, 2], [1, 2, 3]]), "tgt": np.array([[1, 250_001], [65536, 0]])}

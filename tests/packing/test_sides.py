@@ -7,7 +7,7 @@ import sentencepiece
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, T5, pretrained
 from tests.support.parallel_text import decoded_pairs, encoded_pairs, packed_pairs, sample_pairs, small_tokenizer
-from tokenizer_lib.packing import PackError
+from tokenizer_lib.errors import PackError
 from tokenizer_lib.recipe import KINDS
 
 

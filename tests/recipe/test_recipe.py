@@ -5,9 +5,9 @@ import pytest
 
 from tokenizer_lib import Recipe, RecipeError, Roles, train
 from tokenizer_lib.recipe import KINDS
-from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.recipe.templates import pair_template_for, parse_template
+from tokenizer_lib.words.cutting import word_cutting
 
 
 @pytest.mark.parametrize("kind", KINDS)

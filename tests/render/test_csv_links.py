@@ -8,9 +8,9 @@ import pandas as pd
 
 import tokenizer_lib as tl
 from tests.support.small import prose, small
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.render.extension import extension_details
 from tokenizer_lib.render.packing import packed_details
-from tokenizer_lib.training.extension import ExtensionRequest
 from tokenizer_lib.web.tasks.training import _details
 from tokenizer_lib.workflows.extension import run_extension
 from tokenizer_lib.workflows.packing import decoded_batch

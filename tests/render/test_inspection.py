@@ -3,11 +3,11 @@ from tokenizers import Tokenizer, models
 
 import tokenizer_lib as tl
 from tests.support.small import numbered, small
-from tokenizer_lib.analysis.ids import explain_ids
-from tokenizer_lib.analysis.merge_steps import merge_steps
-from tokenizer_lib.analysis.next_best import next_best_splits
-from tokenizer_lib.analysis.stages import stages
-from tokenizer_lib.analysis.vocabulary import type_summary, vocabulary
+from tokenizer_lib.analysis.inspect.ids import explain_ids
+from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
+from tokenizer_lib.analysis.inspect.next_best import next_best_splits
+from tokenizer_lib.analysis.inspect.stages import stages
+from tokenizer_lib.analysis.inspect.vocabulary import type_summary, vocabulary
 from tokenizer_lib.render import inspection
 from tokenizer_lib.render.inspection_tables import legible, spelled_out
 

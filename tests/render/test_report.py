@@ -5,7 +5,7 @@ import pytest
 from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.paper import bert_like, merging
 from tests.support.reports import Report, read_report
-from tokenizer_lib.analysis.glossary import SCORES
+from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.report import report_html, save_report
 from tokenizer_lib.workflows.studies import study_corpus, study_languages
 

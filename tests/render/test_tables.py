@@ -5,8 +5,8 @@ import re
 
 import pandas as pd
 
-from tokenizer_lib.render.charts import Axis, Bar, Line, Point, bar_chart, line_chart
-from tokenizer_lib.render.tables import Column, csv_bytes, table_html
+from tokenizer_lib.render.parts.charts import Axis, Bar, Line, Point, bar_chart, line_chart
+from tokenizer_lib.render.parts.tables import Column, csv_bytes, table_html
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text_and_numbers_stay_numbers():

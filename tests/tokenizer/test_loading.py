@@ -7,8 +7,8 @@ import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
 from tests.support.small import MODERNBERT, foreign_sentencepiece, numbered, opened, small
 from tests.support.stand_in_hub import Repo
-from tokenizer_lib.analysis.probes import probe_texts
-from tokenizer_lib.hub.shortlist import SHORTLIST
+from tokenizer_lib.analysis.health.probes import probe_texts
+from tokenizer_lib.hub.names import SHORTLIST
 
 BERT_PIECES = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "hello", "paris", "cafe", "##s", ",")
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 import tokenizer_lib as tl
 from tests.support.needs import GPT2, T5, pretrained
 from tests.support.small import KEEPING_ALL_TEXT, awkward_text, small
-from tokenizer_lib.analysis.changes import round_trip
+from tokenizer_lib.analysis.scores.changes import round_trip
 
 ON_METASPACE = [kind for kind in KEEPING_ALL_TEXT if kind != "bpe"]
 

@@ -3,7 +3,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tests.support.needs import BERT, GPT2, T5, pretrained
 from tests.support.small import numbered, opened, small
-from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, readable, to_byte_alphabet
+from tokenizer_lib.tokenizer.spelling import readable
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, to_byte_alphabet
 
 
 def test_the_byte_alphabet_is_the_librarys():

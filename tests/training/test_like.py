@@ -8,7 +8,7 @@ import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
 from tests.support.training import learnt_pieces, manual, round_trip, same_files, trained
 from tokenizer_lib.training.counts import cutting_of
-from tokenizer_lib.training.like import recipe_like
+from tokenizer_lib.training.starting_recipe import recipe_like
 
 
 def wrapping(tokenizer):

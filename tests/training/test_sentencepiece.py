@@ -4,8 +4,8 @@ from sentencepiece import SentencePieceProcessor
 import tokenizer_lib as tl
 from tests.support.training import learnt_pieces, manual, round_trip, trained
 from tokenizer_lib.recipe import SENTENCEPIECE_KINDS
-from tokenizer_lib.tokenizer.from_sentencepiece import parse_model
-from tokenizer_lib.training import sentencepiece_trainer
+from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
+from tokenizer_lib.training.libraries import sentencepiece_trainer
 
 both_kinds = pytest.mark.parametrize("kind", SENTENCEPIECE_KINDS)
 

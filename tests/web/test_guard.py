@@ -6,7 +6,7 @@ from starlette.responses import Response
 from starlette.testclient import TestClient
 
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.web.guard import Guard
+from tokenizer_lib.web.server.guard import Guard
 
 
 async def echo(scope, receive, send):

@@ -11,10 +11,10 @@ from tokenizer_lib.errors import CorpusError, LimitError
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.jobs import JobQueue
-from tokenizer_lib.web.fetcher import Fetcher
+from tokenizer_lib.web.server.fetcher import Fetcher
+from tokenizer_lib.web.server.workspace import Workspaces
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks.refs import CorpusRef
-from tokenizer_lib.web.visit import Visit
-from tokenizer_lib.web.workspace import Workspaces
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.web.fetcher import trim_cache
-from tokenizer_lib.web.workspace import Workspaces
+from tokenizer_lib.web.server.fetcher import trim_cache
+from tokenizer_lib.web.server.workspace import Workspaces
 
 
 def fill(folder, size, *, idle=0):

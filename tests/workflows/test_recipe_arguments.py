@@ -9,7 +9,7 @@ from tokenizer_lib.cli.groups import with_option_groups
 from tokenizer_lib.cli.recipe_options import RecipeOptions
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.presets import PRESETS
-from tokenizer_lib.training.like import recipe_like
+from tokenizer_lib.training.starting_recipe import recipe_like
 from tokenizer_lib.workflows.recipe_arguments import recipe_arguments
 
 _built = []

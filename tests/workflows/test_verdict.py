@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tokenizer_lib.analysis.bootstrap import Saving
+from tokenizer_lib.analysis.scores.bootstrap import Saving
 from tokenizer_lib.workflows.verdict import Scored, verdict_against, verdict_alone, why_more_tokens
 
 HELD_OUT = Scored(412, "line", held_out=True)

@@ -45,7 +45,7 @@ def build_app() -> typer.Typer:
     app.callback()(_top_level)
     for panel, names in COMMANDS.items():
         for name in names:
-            command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").command
+            command = importlib.import_module(f"{__name__}.commands.{name.replace('-', '_')}").command
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name, rich_help_panel=panel)
             else:

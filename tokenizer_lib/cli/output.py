@@ -13,8 +13,8 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tokenizer_lib.progress import Progress, Step, silent
-from tokenizer_lib.render.tables import is_missing, records
-from tokenizer_lib.render.visible import terminal_safe
+from tokenizer_lib.render.parts.tables import is_missing, records
+from tokenizer_lib.render.parts.visible import terminal_safe
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]

@@ -82,7 +82,7 @@ class RecipeOptions:
     ] = None
 
     def build(self) -> "Recipe":
-        from tokenizer_lib.training.choice import choose_recipe
+        from tokenizer_lib.training.starting_recipe import choose_recipe
 
         return choose_recipe(**self.given())
 

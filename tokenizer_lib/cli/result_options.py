@@ -9,7 +9,7 @@ import typer
 from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, note
 from tokenizer_lib.errors import OutputError
 from tokenizer_lib.files import check_file_target, new_file
-from tokenizer_lib.render.tables import csv_bytes
+from tokenizer_lib.render.parts.tables import csv_bytes
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -1,19 +1,18 @@
 """Files whose lines correspond to those of another, so that every line counts, empty ones too."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tokenizer_lib.corpus.decoding import Decoder
 from tokenizer_lib.corpus.files import opened
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.paths import File, cannot_open, files_under
 from tokenizer_lib.corpus.reading import Reading, UnreadableError
-from tokenizer_lib.corpus.signatures import container_of, refuse_other_kinds
-from tokenizer_lib.corpus.streams import Budget, Stream
-from tokenizer_lib.corpus.unpacking import COMPRESSED_EXTENSIONS, Unpacker
+from tokenizer_lib.corpus.streams.decoding import Decoder
+from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.stream import Budget, Stream
+from tokenizer_lib.corpus.streams.unpacking import COMPRESSED_EXTENSIONS, Unpacker
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.settings import Limits
@@ -34,7 +33,7 @@ def read_aligned_lines(
     file = File(Path(path), name or str(path))
     options = ReadOptions.of({"encoding": encoding})
     reading = Reading(can_skip=False)
-    budget = Budget(limits, f"pack --src {shlex.quote(file.name)} --tgt FILE --out shards")
+    budget = Budget(limits)
 
     def read_file(stream: Stream) -> Iterator[bytes]:
         reading.files += 1

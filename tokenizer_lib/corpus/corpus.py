@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,27 +12,15 @@ from tokenizer_lib.corpus import blocks
 from tokenizer_lib.corpus.filters import filtered
 from tokenizer_lib.corpus.formats.text import text_blocks
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.corpus.summary import Summary, skipped_in_words
 from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, Step, silent
 
 _PREVIEW_DOCUMENTS = 5
 _PREVIEW_CHARACTERS = 300
-
-
-@dataclass(frozen=True, kw_only=True)
-class Origin:
-    """What a corpus was asked for as, so that a command can ask again. Pasted and given text have only options."""
-
-    paths: tuple[str, ...] = ()
-    sample: str | None = None
-    dataset: str | None = None
-    config: str | None = None
-    split: str | None = None
-    rows: int | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 class _Measured(NamedTuple):
@@ -69,6 +57,7 @@ class Corpus:
         return Corpus(filtered(source, origin.options), name=name, unit=_unit(reading), origin=origin)
 
     @staticmethod
+    @keywords_from(ReadOptions)
     def from_text(pasted: str, **options: Any) -> "Corpus":
         """Pasted text, cut into documents as a text file would be."""
         origin = Origin(options=ReadOptions.of(options))

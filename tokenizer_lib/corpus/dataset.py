@@ -1,24 +1,25 @@
 """Corpora from Hub datasets. Their files go through the same readers as local ones."""
 
 import copy
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tokenizer_lib.corpus.corpus import Corpus, Origin
-from tokenizer_lib.corpus.formats.choice import FileReader
+from tokenizer_lib.corpus.corpus import Corpus
+from tokenizer_lib.corpus.formats.detect_format import FileReader
 from tokenizer_lib.corpus.memory import Remembered
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
-from tokenizer_lib.corpus.signatures import container_of
-from tokenizer_lib.corpus.streams import Budget, Stream
-from tokenizer_lib.corpus.unpacking import Unpacker
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.corpus.streams.file_types import container_of
+from tokenizer_lib.corpus.streams.stream import Budget, Stream
+from tokenizer_lib.corpus.streams.unpacking import Unpacker
+from tokenizer_lib.errors import CorpusError, Message, Setting
 from tokenizer_lib.hub.datasets import RemoteFile, find_dataset
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.settings import Limits
 
 
+@keywords_from(ReadOptions)
 def read_dataset(
     name: str,
     *,
@@ -29,7 +30,7 @@ def read_dataset(
     limits: Limits | None = None,
     **options: Any,
 ) -> Corpus:
-    """Stream a split, or its first ``rows``. ``options``, such as ``column``, are the fields of ``ReadOptions``.
+    """Stream a split, or its first ``rows``.
 
     ``read_dataset("Salesforce/wikitext", config="wikitext-103-raw-v1", rows=100_000)``
     """
@@ -38,9 +39,7 @@ def read_dataset(
     reading_options = ReadOptions.of(options)
     found = find_dataset(name, config=config, split=split, token=token)
     origin = Origin(dataset=found.name, config=config or None, split=split or None, rows=rows, options=reading_options)
-    asked = {"--dataset": found.name, "--dataset-config": config, "--dataset-split": split, "--rows": rows}
-    words = [str(word) for flag, value in asked.items() if value for word in (flag, value)]
-    budget = Budget(limits, f"train {shlex.join(words)} --out my-tokenizer", smaller="Ask for fewer rows. ")
+    budget = Budget(limits, advice=Message(" Ask for fewer rows (", Setting("rows", ...), ")."))
     within = ", ".join(part for part in (found.config, found.split) if part and part != "default")
     source = Remembered(_Dataset(found.files, reading_options, rows, budget))
     return Corpus.opened(source, name=f"{found.name} ({within})", origin=origin)

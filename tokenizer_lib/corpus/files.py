@@ -2,7 +2,6 @@
 
 import copy
 import os
-import shlex
 import shutil
 import sys
 import tempfile
@@ -16,26 +15,28 @@ from pathlib import Path
 from typing import IO, Any
 
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
-from tokenizer_lib.corpus.corpus import Corpus, Origin
-from tokenizer_lib.corpus.decoding import Decoder
-from tokenizer_lib.corpus.formats.cells import Job
-from tokenizer_lib.corpus.formats.choice import FileReader, format_of, is_parquet
+from tokenizer_lib.corpus.corpus import Corpus
+from tokenizer_lib.corpus.formats.cells import FileContext
+from tokenizer_lib.corpus.formats.detect_format import FileReader, format_of, is_parquet
 from tokenizer_lib.corpus.formats.json_records import line_records
 from tokenizer_lib.corpus.formats.records import FieldPath, find_field
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
-from tokenizer_lib.corpus.signatures import container_of, refuse_other_kinds
-from tokenizer_lib.corpus.streams import Budget, Stream
-from tokenizer_lib.corpus.unpacking import Unpacker
+from tokenizer_lib.corpus.streams.decoding import Decoder
+from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.stream import Budget, Stream
+from tokenizer_lib.corpus.streams.unpacking import Unpacker
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import byte_size, counted
 
 
+@keywords_from(ReadOptions)
 def read_corpus(paths: PathLike | Iterable[PathLike], **options: Any) -> Corpus:
-    """The documents in a file, a folder, a glob, or a list of those. ``options`` are the fields of ``ReadOptions``.
+    """The documents in a file, a folder, a glob, or a list of those.
 
     ``read_corpus("notes.csv", column="body")``, ``read_corpus("data/**/*.jsonl.zst", drop_duplicates=True)``
     """
@@ -48,6 +49,7 @@ def read_corpus(paths: PathLike | Iterable[PathLike], **options: Any) -> Corpus:
     return Corpus.opened(source, name=_corpus_name(origin.paths), origin=origin)
 
 
+@keywords_from(ReadOptions)
 def read_uploads(
     paths: Iterable[PathLike] | Mapping[str, PathLike], limits: Limits | None = None, **options: Any
 ) -> Corpus:
@@ -55,8 +57,7 @@ def read_uploads(
     named = paths.items() if isinstance(paths, Mapping) else ((Path(path).name, path) for path in _typed(paths))
     files = tuple(File(Path(path).absolute(), name) for name, path in named)
     origin = Origin(paths=_typed([file.name for file in files]), options=ReadOptions.of(options))
-    budget = Budget(limits, f"train {shlex.join(origin.paths) if len(files) <= 3 else 'FOLDER'} --out my-tokenizer")
-    source = Files(files, origin.options, budget)
+    source = Files(files, origin.options, Budget(limits))
     if limits:
         source.check_limits(limits)
     return Corpus.opened(source, name=_corpus_name(origin.paths), origin=origin)
@@ -103,7 +104,7 @@ class Files:
         budget = copy.copy(self.budget)
         replace(budget).count_files(len(self.files))
         if sum(map(_size, self.files)) > limits.upload_bytes:
-            budget.refuse(f"The files are over {byte_size(limits.upload_bytes)}")
+            budget.refuse(f"The files are over the limit of {byte_size(limits.upload_bytes)}")
         for _ in self._walk(Unpacker(measure, Reading(skip_bad=True), budget)):
             pass
 
@@ -180,8 +181,8 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         unit = options.unit or {"text": "line", "jsonl": "cell"}.get(kind)
         if not ((kind == "jsonl" and unit != "file") or (kind in ("text", "code") and unit == "line")):
             return []
-        job = Job(file.name, options, reading, decoder.place)
-        path = find_field(line_records(chain([head], chunks), job), [], job) if kind == "jsonl" else None
+        context = FileContext(file.name, options, reading, decoder.place)
+        path = find_field(line_records(chain([head], chunks), context), [], context) if kind == "jsonl" else None
         while decoder.codec is None and next(chunks, None):
             pass
         if decoder.codec == "utf-8" and not reading.guessed_encodings:

@@ -67,7 +67,7 @@ class Replay:
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._coming = blocks
-        self._spool = _Spool()
+        self._spool = _BlockFile()
         self._failure: BaseException | None = None
         self._lock = threading.Lock()
 
@@ -114,7 +114,7 @@ class Copy:
     """
 
     def __init__(self) -> None:
-        self._spool: _Spool | None = None
+        self._spool: _BlockFile | None = None
         self.size = 0
 
     def __bool__(self) -> bool:
@@ -127,7 +127,7 @@ class Copy:
         return Copy, ()
 
     def recording(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        spool: _Spool | None = _Spool()
+        spool: _BlockFile | None = _BlockFile()
         size = 0
         for block in blocks:
             size += len(block)
@@ -164,7 +164,7 @@ class Remembered:
         return self.source.parts(target_bytes)
 
 
-class _Spool:
+class _BlockFile:
     """Blocks in a temporary file that has no name, so that not even a killed process leaves it behind."""
 
     def __init__(self) -> None:

@@ -1,15 +1,19 @@
 """Everything that decides which documents a file gives."""
 
 import codecs
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, Setting
+from tokenizer_lib.options import Option, option
 from tokenizer_lib.wording import listed
 
 UNITS = ("line", "paragraph", "file", "cell")
 FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet")
 
+ENCODING = Option("Encoding", "Such as utf-8, windows-1252 or shift-jis.", "NAME", unset="automatic")
+
+_GROUP = "Corpus"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
 
@@ -18,21 +22,45 @@ _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "u
 class ReadOptions:
     """None means "work it out from the file"."""
 
-    column: str | None = None
-    """A column, its number, or a nested field such as ``translation.fr``."""
-    unit: str | None = None
-    """What one document is. Lines for prose, files for source code, cells for tables."""
-    encoding: str | None = None
-    format: str | None = None
-    delimiter: str | None = None
-    header: bool | None = None
-    """Whether a table's first row names its columns."""
-    skip_bad: bool = False
-    """Skip and count broken rows, bad bytes and files that are not text, instead of stopping at the first."""
-    drop_duplicates: bool = False
-    sample_size: int | None = None
-    """Keep this many documents, picked at random and left in their order."""
-    sample_seed: int = 0
+    column: str | None = option(
+        None, Option("Text column", "The column or field with the text, such as `translation.fr`.", "NAME", _GROUP)
+    )
+    unit: str | None = option(
+        None, Option("A document is one", "What one document is.", "UNIT", _GROUP, choices=UNITS, unset="automatic")
+    )
+    encoding: str | None = option(None, replace(ENCODING, group=_GROUP))
+    format: str | None = option(
+        None, Option("Format", "Read the files as this.", "FORMAT", _GROUP, choices=FORMATS, unset="automatic")
+    )
+    delimiter: str | None = option(
+        None,
+        Option(
+            "Delimiter",
+            "What separates a table's cells.",
+            "CHARACTER",
+            _GROUP,
+            unset="automatic",
+            spell=lambda delimiter: "tab" if delimiter == "\t" else delimiter,
+        ),
+    )
+    header: bool | None = option(
+        None,
+        Option(
+            "Header row",
+            "Whether a table's first row names its columns.",
+            group=_GROUP,
+            unset="automatic",
+            negatable=True,
+        ),
+    )
+    skip_bad: bool = option(
+        False, Option("Skip and count what is broken", "Skip and count broken rows, bytes and files.", group=_GROUP)
+    )
+    drop_duplicates: bool = option(False, Option("Drop duplicates", "Keep the first of equal documents.", group=_GROUP))
+    sample_size: int | None = option(
+        None, Option("Random sample", "Keep so many documents, picked at random.", "N", _GROUP, unset="all")
+    )
+    sample_seed: int = option(0, Option("Its seed", "The seed of that sample.", "N", _GROUP))
 
     def __post_init__(self) -> None:
         for name, known in (("unit", UNITS), ("format", FORMATS)):
@@ -45,7 +73,7 @@ class ReadOptions:
         if self.encoding is not None:
             _check_encoding(self.encoding)
         if self.sample_size is not None and (not isinstance(self.sample_size, int) or self.sample_size < 1):
-            raise CorpusError(f"A sample needs at least 1 document, but its size is {self.sample_size!r}.")
+            raise CorpusError(Setting("sample_size"), f" is {self.sample_size!r}. A sample needs at least 1 document.")
 
     @staticmethod
     def of(given: dict[str, Any]) -> "ReadOptions":
@@ -53,6 +81,27 @@ class ReadOptions:
         if unknown := sorted(given.keys() - set(names)):
             raise CorpusError(f"A corpus has no option {unknown[0]!r}. Its options are {listed(names)}.")
         return ReadOptions(**{name: value for name, value in given.items() if value not in (None, "")})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What a corpus was asked for as, so that a command can ask again. Pasted and given text have only options."""
+
+    paths: tuple[str, ...] = ()
+    sample: str | None = option(
+        None, Option("Sample", "Use a built-in corpus: manual, code or multilingual.", "NAME", _GROUP)
+    )
+    dataset: str | None = option(
+        None, Option("Hub dataset", "Stream a Hub dataset.", "NAME", _GROUP, example="Salesforce/wikitext")
+    )
+    config: str | None = option(
+        None, Option("Config", "Its config.", "NAME", _GROUP, flag="--dataset-config", example="wikitext-103-raw-v1")
+    )
+    split: str | None = option(
+        None, Option("Split", "Its split.", "NAME", _GROUP, flag="--dataset-split", unset="train")
+    )
+    rows: int | None = option(None, Option("Most rows", "Read only so many of its rows.", "N", _GROUP, unset="all"))
+    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 def _one_character(delimiter: str) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenizer_lib.corpus.unpacking import is_hidden
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.corpus.streams.unpacking import is_hidden
+from tokenizer_lib.errors import CorpusError, Setting
 
 
 class File(NamedTuple):
@@ -66,7 +66,9 @@ def cannot_open(name: str, error: Exception) -> CorpusError:
 
 def _matches(text: str, skipped: Counter[str]) -> Iterator[File]:
     if "://" in text:
-        raise CorpusError(f"{text} is an address. Download the file first, or for a Hub dataset use --dataset.")
+        raise CorpusError(
+            f"{text} is an address. Download the file first, or read it as a Hub dataset (", Setting("dataset"), ")."
+        )
     # A name that exists is never a pattern: "notes [final].txt".
     expanded = text if os.path.lexists(text) else os.path.expanduser(text)  # noqa: PTH111
     if os.path.lexists(expanded):

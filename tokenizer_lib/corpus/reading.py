@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, Message, Setting
 
 _MOST_LISTED = 5
 
@@ -39,8 +39,8 @@ class Reading:
     def bad(self, reason: str | None, problem: str, fix: str = "Repair it") -> None:
         """Stop at something that cannot be read, or count it under ``reason`` if the user asked to go on."""
         if not self.skip_bad:
-            skipping = ", or skip what cannot be read (--skip-bad, or skip_bad=True)" if self.can_skip else ""
-            raise CorpusError(f"{problem}. {fix}{skipping}.")
+            skipping = Message(", or skip what cannot be read (", Setting("skip_bad", True), ")")
+            raise CorpusError(f"{problem}. ", fix, skipping if self.can_skip else "", ".")
         self.passed_over(reason, problem)
 
     def passed_over(self, reason: str | None, problem: str) -> None:
@@ -51,8 +51,11 @@ class Reading:
 
     def guesses(self) -> list[str]:
         return [
-            f"{file} was read as {encoding}, which is a guess. "
-            "If the text looks wrong, give the encoding (--encoding, or encoding=)."
+            Message(
+                f"{file} was read as {encoding}, which is a guess. If the text looks wrong, give the encoding (",
+                Setting("encoding", ...),
+                ").",
+            )
             for encoding, file in self.guessed_encodings.items()
         ]
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from tokenizer_lib.export.read_back import ReadBack
-from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.version import __version__
 from tokenizer_lib.wording import byte_size, counted, percent
@@ -29,8 +28,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 def model_card(
     tokenizer: Tokenizer, repo: str, *, snippet: str, read_back: ReadBack, scores: Scores, scored_on: str
 ) -> str:
-    titles: dict[str, str] = {kind: traits.title for kind, traits in KINDS.items()}
-    title, size = titles.get(tokenizer.kind, "Word-level"), counted(tokenizer.vocab_size, "entry", "entries")
+    title, size = tokenizer.traits.title, counted(tokenizer.vocab_size, "entry", "entries")
     sections = [
         "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-workbench\n---",
         f"# {_escaped(repo.rpartition('/')[2])}",

@@ -12,7 +12,6 @@ from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, rea
 from tokenizer_lib.files import PathLike, new_file, new_folder
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.saving import check_writable
 from tokenizer_lib.wording import listed
 
 RARE = 0.02
@@ -59,7 +58,6 @@ def export_tokenizer(
     """
     form, path = find_format(format), Path(out)
     check_fit(tokenizer, form)
-    check_writable(path)
     one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
     files = form.files(tokenizer)
     if one_file:
@@ -130,5 +128,5 @@ def _verified(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTex
 def _refused(tokenizer: Tokenizer, form: Format, reason: str) -> TokenizerError:
     able = [choice.name for choice in format_choices(tokenizer) if not choice.refusal and choice.name != form.name]
     return TokenizerError(
-        f"Cannot export {tokenizer.name} as {form.name}. {reason} It can be exported as {listed(able, 'or')}."
+        f"Cannot export {tokenizer.name} as {form.name}. ", reason, f" It can be exported as {listed(able, 'or')}."
     )

@@ -99,7 +99,7 @@ def _card_name(target: upload.Target) -> str:
 
 
 def _scores(tokenizer: Tokenizer, table: "pd.DataFrame | None", checked: CheckTexts) -> tuple[Scores, str]:
-    from tokenizer_lib.analysis.comparison import compare
+    from tokenizer_lib.analysis.compare.comparison import compare
 
     history = tokenizer.provenance
     held_out = "the held-out part of its corpus"

@@ -8,12 +8,15 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenizer_lib.analysis.entries import pieces_by_id
-from tokenizer_lib.analysis.probes import probe_texts
+from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.corpus import SAMPLES, Corpus, held_out_again, sample_corpus
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
+from tokenizer_lib.internals import (
+    is_failure,
+)
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.entries import pieces_by_id
 from tokenizer_lib.wording import counted, percent
 
 _MOST_TEXTS, _MOST_CHARACTERS, _LONGEST_TEXT = 20_000, 500_000, 20_000
@@ -119,9 +122,9 @@ def read_back(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTex
         _check_whole(tokenizer, form, loaded)
         theirs = functools.partial(form.encode, loaded)
         found = theirs(texts)
-    except (KeyboardInterrupt, SystemExit, MemoryError, WorkbenchError):
-        raise
-    except BaseException as error:  # the libraries raise bare Exceptions and Rust panics
+    except BaseException as error:
+        if isinstance(error, WorkbenchError) or not is_failure(error):
+            raise
         raise UnfitError(f"{form.library} fails on it ({str(error)[:200]}).") from error
     differing = [row for row, ids in enumerate(expected) if ids != found[row]]
     in_texts = [row for row in differing if row >= len(probes)]

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import HubError
+from tokenizer_lib.errors import HubError, Message, Setting
+
+SIGN_IN = Message("sign in (", Setting("token", ...), ").")
 
 
 class HubUnreachableError(HubError):
@@ -19,10 +21,6 @@ def token_to_send(token: str | None) -> str | bool | None:
     return given or (False if settings.current().hosted else None)
 
 
-def sign_in_hint() -> str:
-    return "give a Hub token that can open it" if settings.current().hosted else "log in with `hf auth login`"
-
-
 @contextmanager
 def explained(repo: str) -> Iterator[None]:
     """Turn the client's errors about ``repo`` into messages that name the cause and the fix."""
@@ -32,11 +30,9 @@ def explained(repo: str) -> Iterator[None]:
     try:
         yield
     except errors.GatedRepoError as error:
-        raise HubError(f"{repo} is gated. Accept its terms on its Hub page, then {sign_in_hint()}.") from error
+        raise HubError(f"{repo} is gated. Accept its terms on its Hub page, then ", SIGN_IN) from error
     except errors.RepositoryNotFoundError as error:
-        raise HubError(
-            f"The Hub has no repo {repo}. Check the spelling, or if it is private, {sign_in_hint()}."
-        ) from error
+        raise HubError(f"The Hub has no repo {repo}. Check the spelling, or if it is private, ", SIGN_IN) from error
     except errors.RevisionNotFoundError as error:
         raise HubError(f"{repo}: the repo has no such revision. Give one of its branches, tags or commits.") from error
     except errors.HfHubHTTPError as error:
@@ -57,4 +53,4 @@ def _refusal(repo: str, status: int) -> HubError:
         return HubUnreachableError(f"The Hub's rate limit stopped the request for {repo}. Try again in five minutes.")
     if status >= 500:
         return HubUnreachableError(f"The Hub has a fault (HTTP {status}) and cannot serve {repo}. Try again later.")
-    return HubError(f"The Hub refused the request for {repo} (HTTP {status}). Check the name, or {sign_in_hint()}.")
+    return HubError(f"The Hub refused the request for {repo} (HTTP {status}). Check the name, or ", SIGN_IN)

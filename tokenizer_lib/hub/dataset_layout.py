@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from tokenizer_lib.errors import HubError
+from tokenizer_lib.errors import HubError, Setting
 from tokenizer_lib.wording import listed
 
 _DATA = re.compile(r"\.(parquet|jsonl|ndjson|json|csv|tsv|txt|zip|tar|tgz)(\.(gz|bz2|xz|zst|zstd))?$", re.IGNORECASE)
@@ -23,7 +23,7 @@ _SPLIT_WORDS = {
 _MOST_LISTED = 25
 
 
-class Selection(NamedTuple):
+class ChosenFiles(NamedTuple):
     config: str | None
     split: str
     paths: list[str]
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
 
 def select_files(
     repo: str, paths: Sequence[str], card: Mapping[str, Any], config: str | None, split: str | None
-) -> Selection:
+) -> ChosenFiles:
     declared = [entry for entry in _as_list(card.get("configs")) if isinstance(entry, dict)]
     entry: Mapping[str, Any] = {}
     if declared:
@@ -49,7 +49,7 @@ def select_files(
     if not any(splits.values()):
         raise _no_data(repo, paths, declared=bool(entry.get("data_files")))
     split = _chosen(repo, "split", split, [name for name, files in splits.items() if files], "train")
-    return Selection(config, split, [prefix + path for path in splits[split]])
+    return ChosenFiles(config, split, [prefix + path for path in splits[split]])
 
 
 def _chosen(repo: str, what: str, asked: str | None, names: Sequence[str], usual: str) -> str:
@@ -58,7 +58,7 @@ def _chosen(repo: str, what: str, asked: str | None, names: Sequence[str], usual
     shown = [name[:80] for name in names[:_MOST_LISTED]]
     shown += [f"{len(names) - _MOST_LISTED:,} more"] if len(names) > _MOST_LISTED else []
     problem = f"has no {what} {asked[:100]!r}" if asked else f"has several {what}s"
-    raise HubError(f"{repo} {problem}. Choose from {listed(shown)} (--dataset-{what}, or {what}=).")
+    raise HubError(f"{repo} {problem}. Choose from {listed(shown)} (", Setting(what, ...), ").")
 
 
 def _declared_splits(data_files: Any, paths: Sequence[str]) -> dict[str, list[str]]:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, LimitError, OutputError
-from tokenizer_lib.files import new_file
+from tokenizer_lib.files import draft_in, new_file
 from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.wording import byte_size
@@ -36,6 +35,11 @@ class Fetched(NamedTuple):
     folder: Path
     commit: str | None
 
+    @property
+    def is_in_our_cache(self) -> bool:
+        """Otherwise it lies in the cache of ``transformers``, which is not ours to change."""
+        return (self.folder / _ORIGIN).exists()
+
 
 def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched:
     """The folder with the repo's tokenizer files. Only the first call needs the network."""
@@ -43,24 +47,20 @@ def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | No
         return fetched
     folder = _cache_entry(hub_id, token, cache)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
-            draft = Path(scratch) / "files"
-            draft.mkdir()
-            commit = _download_tokenizer(hub_id, draft, token)
-            (draft / _ORIGIN).write_text(json.dumps({"repo": hub_id.repo, "commit": commit}))
+        with draft_in(folder.parent) as draft:
+            commit = _download_tokenizer(hub_id, draft.new, token)
+            (draft.new / _ORIGIN).write_text(json.dumps({"repo": hub_id.repo, "commit": commit}))
             if already_fetched(hub_id, token=token, cache=cache) is None:
                 shutil.rmtree(folder, ignore_errors=True)  # what a cleaner of old files left of an earlier download
             with suppress(OSError):  # another process got there first
-                draft.rename(folder)
+                draft.new.rename(folder)
     except HubUnreachableError:
         if fetched := _in_client_cache(hub_id):
             return fetched
         raise
     except OSError as error:
-        place = "this page's cache" if settings.current().hosted else folder.parent
         raise OutputError(
-            f"Cannot keep {hub_id} in {place}: {error.strerror or 'it cannot be written'}. "
+            f"Cannot keep {hub_id} in the cache: {error.strerror or 'it cannot be written'}. "
             f"Set {settings.PREFIX}CACHE_FOLDER to a place that is writable and has room."
         ) from error
     return Fetched(folder, commit)
@@ -73,7 +73,7 @@ def already_fetched(hub_id: HubId, *, token: str | None = None, cache: Path | No
     except (OSError, ValueError):
         return None
     with suppress(OSError):
-        os.utime(folder)  # the page drops the entries that have gone unused for longest
+        os.utime(folder)  # whoever trims the cache drops the longest unused first
     return Fetched(folder, commit)
 
 
@@ -124,7 +124,7 @@ def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
 def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str | None:
     """The commit that holds the file, if any. Unlike a download, this does not retry a dead host for 23 s.
 
-    Its size joins ``sizes``, since a hosted page limits all of a tokenizer's files together.
+    Its size joins ``sizes``, since the hosted limit is on all of a tokenizer's files together.
     """
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
@@ -141,10 +141,7 @@ def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str 
             raise
     sizes.append(found.size or 0)
     if now.hosted and sum(sizes) > now.limits.upload_bytes:
-        raise LimitError(
-            f"The tokenizer of {hub_id} is over {byte_size(now.limits.upload_bytes)}, the most that this page fetches. "
-            f"On your own machine, run: tokenizer-workbench show {hub_id} --text Hello"
-        )
+        raise LimitError(f"The tokenizer of {hub_id} is over the limit of {byte_size(now.limits.upload_bytes)}.")
     return found.commit_hash or hub_id.revision or "main"
 
 

@@ -1,4 +1,4 @@
-"""Hub ids as people type or paste them."""
+"""Hub ids: as people type or paste them, and those worth offering first."""
 
 import re
 from typing import NamedTuple
@@ -15,6 +15,20 @@ _PAGE = re.compile(
     r"(?:/(?:tree|blob|resolve|raw|commits?)/((?:refs/pr/)?[^/]+)(?:/.*)?|/(?:discussions|settings)(?:/.*)?)?/?"
 )
 _HOSTS = ("huggingface.co", "www.huggingface.co", "hf.co")
+DEFAULT_RIVAL = "openai-community/gpt2"
+
+# Ungated, widely used, and of every kind.
+SHORTLIST = {
+    DEFAULT_RIVAL: "GPT-2",
+    "google-bert/bert-base-uncased": "BERT",
+    "FacebookAI/roberta-base": "RoBERTa",
+    "FacebookAI/xlm-roberta-base": "XLM-R",
+    "google-t5/t5-small": "T5",
+    "google-bert/bert-base-multilingual-cased": "Multilingual BERT",
+    "answerdotai/ModernBERT-base": "ModernBERT",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "SmolLM2",
+    "Qwen/Qwen3-0.6B": "Qwen3",
+}
 
 
 class HubId(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import HubError
+from tokenizer_lib.errors import HubError, Message, Setting
 from tokenizer_lib.hub.access import explained, token_to_send
 from tokenizer_lib.hub.names import parse_hub_id
 from tokenizer_lib.wording import listed
@@ -18,22 +18,23 @@ RepoType = Literal["model", "space"]
 
 _ANSWER_SECONDS = 15
 _NAMED_FILES = 6
+_WRITE_HINT = Message("Sign in with a token that has write access (", Setting("token", ...), ").")
 
 
 class ReplaceError(HubError):
     """The repo already has some of the files. The same call with ``overwrite=True`` replaces them."""
 
     def __init__(self, repo: str, files: tuple[str, ...]) -> None:
-        super().__init__(repo, files)
-        self.repo, self.files = repo, files
+        named = list(files)
+        if len(files) > _NAMED_FILES + 1:
+            named[_NAMED_FILES:] = [f"{len(files) - _NAMED_FILES} more files"]
+        self.repo, self.files, self.finding = repo, files, f"{repo} already has {listed(named)}."
+        super().__init__(
+            self.finding, " Choose another repo, or ask to replace them (", Setting("overwrite", True), ")."
+        )
 
-    @property
-    def finding(self) -> str:
-        more = [f"{len(self.files) - _NAMED_FILES} more files"] if len(self.files) > _NAMED_FILES + 1 else []
-        return f"{self.repo} already has {listed([*self.files[:_NAMED_FILES], *more] if more else self.files)}."
-
-    def __str__(self) -> str:
-        return f"{self.finding} Choose another repo, or ask to replace them (--overwrite, or overwrite=True)."
+    def __reduce__(self) -> tuple[object, ...]:
+        return ReplaceError, (self.repo, self.files)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def find_target(repo: str, *, private: bool, token: str | None, repo_type: RepoT
     with _explained_write(hub_id.repo):
         account = client.whoami()
         if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
-            raise HubError(f"The Hub token can only read. {_write_hint()}")
+            raise HubError("The Hub token can only read. ", _WRITE_HINT)
         name = hub_id.repo if "/" in hub_id.repo else f"{account['name']}/{hub_id.repo}"
         try:
             found = client.repo_info(name, repo_type=repo_type, timeout=_ANSWER_SECONDS)
@@ -82,8 +83,9 @@ def find_target(repo: str, *, private: bool, token: str | None, repo_type: RepoT
             return Target(name, repo_type, private)
     if private and not found.private:
         raise HubError(
-            f"{name} is public, and this push is private. Choose another repo, or push in public "
-            "(--public, or private=False)."
+            f"{name} is public, and this push is private. Choose another repo, or push in public (",
+            Setting("private", False),
+            ").",
         )
     files = frozenset(file.rfilename for file in getattr(found, "siblings", None) or ())
     return Target(name, repo_type, bool(found.private), files, exists=True, commit=found.sha)
@@ -121,14 +123,8 @@ def _client(token: str | None) -> "HfApi":
     sent = token_to_send(token)
     sent = get_token() if sent is None else sent
     if not sent:
-        raise HubError(f"Pushing needs a Hub account. {_write_hint()}")
+        raise HubError("Pushing needs a Hub account. ", _WRITE_HINT)
     return HfApi(endpoint=settings.current().hub_endpoint, token=sent)
-
-
-def _write_hint() -> str:
-    if settings.current().hosted:
-        return "Sign in, or paste a token with write access from huggingface.co/settings/tokens."
-    return "Run `hf auth login` with a token that has write access."
 
 
 @contextmanager
@@ -138,9 +134,9 @@ def _explained_write(repo: str) -> Iterator[None]:
     changed = f"{repo} changed during the push, so nothing was written. Look at it, and push again."
     refusals = {
         400: f"The Hub does not accept {repo} or one of its files. Check the name.",
-        401: f"The Hub does not accept the token. {_write_hint()}",
+        401: Message("The Hub does not accept the token. ", _WRITE_HINT),
         402: f"The Hub needs a paid plan or more storage for {repo}. Check the account's plan.",
-        403: f"This account or token may not write to {repo}. Choose a repo of your own. {_write_hint()}",
+        403: Message(f"This account or token may not write to {repo}. Choose a repo of your own. ", _WRITE_HINT),
         409: changed,
         412: changed,
     }

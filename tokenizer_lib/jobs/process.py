@@ -16,8 +16,16 @@ from typing import IO, Any, Literal, cast
 import psutil
 
 from tokenizer_lib.jobs.environment import worker_environment
-from tokenizer_lib.jobs.faults import redacted_traceback
-from tokenizer_lib.jobs.messages import Crashed, Outcome, Ready, WorkerError, log, read_frame, write_frame
+from tokenizer_lib.jobs.messages import (
+    Crashed,
+    Outcome,
+    Ready,
+    WorkerError,
+    log,
+    read_frame,
+    redacted_traceback,
+    write_frame,
+)
 from tokenizer_lib.progress import Step
 
 KILLED = "The worker was stopped before it finished, most likely for lack of memory. Try again, or use less text."

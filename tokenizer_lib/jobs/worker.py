@@ -22,8 +22,18 @@ import psutil
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.jobs.faults import redacted_traceback, without_folders
-from tokenizer_lib.jobs.messages import Call, Crashed, Ready, Refused, Returned, encoded, read_frame, write_frame
+from tokenizer_lib.jobs.messages import (
+    Call,
+    Crashed,
+    Ready,
+    Refused,
+    Returned,
+    encoded,
+    read_frame,
+    redacted_traceback,
+    without_folders,
+    write_frame,
+)
 from tokenizer_lib.progress import Step
 from tokenizer_lib.wording import byte_size
 
@@ -34,7 +44,7 @@ _HOSTED_LIVE_RESULT_BYTES = 20 * settings.MB
 _HOSTED_JOB_RESULT_BYTES = 200 * settings.MB
 
 
-class Server:
+class _Pipes:
     """The worker's end of the pipes."""
 
     def __init__(self, most_result_bytes: int | None) -> None:
@@ -93,7 +103,7 @@ def main() -> None:
     options = parser.parse_args()
 
     most_result_bytes = _HOSTED_LIVE_RESULT_BYTES if options.role == "live" else _HOSTED_JOB_RESULT_BYTES
-    server = Server(most_result_bytes if settings.current().hosted else None)
+    server = _Pipes(most_result_bytes if settings.current().hosted else None)
     _die_with_server(options.server, options.lifeline)
     if sys.platform != "win32":
         os.nice(options.niceness)
@@ -164,7 +174,7 @@ def _warm_up(names: list[str]) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _fork_for_each_job(server: Server, warnings: tuple[str, ...]) -> None:
+def _fork_for_each_job(server: _Pipes, warnings: tuple[str, ...]) -> None:
     """The child reads its job itself, so nothing of a visitor's ever passes through this process."""
     while True:
         child = os.fork()

@@ -1,9 +1,5 @@
 """Two aligned files become length-sorted batches in tar shards, in the format of NeMo 1.x."""
 
-from tokenizer_lib.packing.lines import LineFile
-from tokenizer_lib.packing.options import PackError, PackOptions
-from tokenizer_lib.packing.packer import pack
-from tokenizer_lib.packing.reader import read_batches
-from tokenizer_lib.packing.report import Packed, PackedSide
+import lazy_loader
 
-__all__ = ["LineFile", "PackError", "PackOptions", "Packed", "PackedSide", "pack", "read_batches"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

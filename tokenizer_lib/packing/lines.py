@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenizer_lib.corpus import read_aligned_lines
+from tokenizer_lib.errors import PackError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.packing.options import PackError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import counted

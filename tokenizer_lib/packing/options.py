@@ -3,13 +3,16 @@
 import difflib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.corpus.options import ENCODING
+from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe import KINDS
 
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer import Tokenizer
@@ -30,8 +33,37 @@ _LEAST = {
 _CLEANING = ("min_length", "max_length", "max_gap", "max_ratio", "drop_identical", "drop_duplicates", "save_dropped")
 
 
-class PackError(WorkbenchError):
-    """Files cannot be packed as asked, or shards cannot be read."""
+FILES_GROUP = "Files"
+_BOTH, _ONE, _CLEAN, _SHARDS = "Tokenizers", "One side only", "Cleaning", "Batches and shards"
+_OF_EITHER_SIDE = {
+    "tokenizer": Option("Tokenizer", "A file, a folder or a Hub id.", "TOKENIZER", _BOTH, unset="train one"),
+    "kind": Option("Kind", "What to train.", "KIND", _BOTH, choices=KINDS, unset=USUAL["kind"]),
+    "vocab_size": Option("Vocabulary size", "The most entries.", "N", _BOTH, unset=str(USUAL["vocab_size"])),
+    "coverage": Option(
+        "Character coverage", "The share of characters with an entry.", "SHARE", _BOTH, unset=str(USUAL["coverage"])
+    ),
+    "dropout": Option(
+        "BPE dropout",
+        "The chance that a merge is skipped, for a kind that has it.",
+        "CHANCE",
+        _BOTH,
+        unset=str(USUAL["dropout"]),
+    ),
+    "right_to_left": Option("Right to left", "Reverse the ids between BOS and EOS."),
+    "add_missing_tokens": Option(
+        "Add missing tokens", "Add pad, BOS or EOS to a tokenizer that lacks one.", group=_BOTH
+    ),
+}
+
+
+def _of_side(side: str, name: str, default: bool | None = None) -> Any:
+    both = _OF_EITHER_SIDE[name]
+    label = f"{SIDES[side].capitalize()} {both.label.lower()}".replace("bpe", "BPE")
+    return option(default, replace(both, label=label, help=f"For the {SIDES[side]}. {both.help}", group=_ONE, unset=""))
+
+
+def _switch(label: str, help_text: str, group: str) -> Any:
+    return option(False, Option(label, help_text, group=group))
 
 
 class SideOptions(NamedTuple):
@@ -50,54 +82,59 @@ class SideOptions(NamedTuple):
 class PackOptions:
     """An option that starts with ``src_`` or ``tgt_`` overrides its namesake for that side."""
 
-    tokenizer: "Tokenizer | PathLike | None" = None
-    """A Tokenizer, a file, a folder or a Hub id. A side without one gets one trained on its text."""
-    shared_tokenizer: bool = False
-    kind: str | None = None
-    vocab_size: int | None = None
-    coverage: float | None = None
-    byte_fallback: bool = False
-    split_digits: bool = False
-    merge_across_spaces: bool = False
-    dropout: float | None = None
-    """0.1 for SentencePiece BPE, the only kind that has it, unless given."""
-    add_missing_tokens: bool = False
-    """Give a tokenizer that lacks a pad, BOS or EOS token one, after its last id."""
+    tokenizer: "Tokenizer | PathLike | None" = option(None, _OF_EITHER_SIDE["tokenizer"])
+    shared_tokenizer: bool = _switch("One tokenizer for both sides", "Train one tokenizer on both files.", _BOTH)
+    kind: str | None = option(None, _OF_EITHER_SIDE["kind"])
+    vocab_size: int | None = option(None, _OF_EITHER_SIDE["vocab_size"])
+    coverage: float | None = option(None, _OF_EITHER_SIDE["coverage"])
+    byte_fallback: bool = _switch("Byte fallback, so that no text is lost", "Spell rare characters in bytes.", _BOTH)
+    split_digits: bool = _switch("Single digits", "Give each digit a token.", _BOTH)
+    merge_across_spaces: bool = _switch("Merge across spaces", "Let a token span several words.", _BOTH)
+    dropout: float | None = option(None, _OF_EITHER_SIDE["dropout"])
+    add_missing_tokens: bool = option(False, _OF_EITHER_SIDE["add_missing_tokens"])
 
-    src_tokenizer: "Tokenizer | PathLike | None" = None
-    src_kind: str | None = None
-    src_vocab_size: int | None = None
-    src_coverage: float | None = None
-    src_dropout: float | None = None
-    src_right_to_left: bool = False
-    src_add_missing_tokens: bool = False
+    src_tokenizer: "Tokenizer | PathLike | None" = _of_side("src", "tokenizer")
+    src_kind: str | None = _of_side("src", "kind")
+    src_vocab_size: int | None = _of_side("src", "vocab_size")
+    src_coverage: float | None = _of_side("src", "coverage")
+    src_dropout: float | None = _of_side("src", "dropout")
+    src_right_to_left: bool = _of_side("src", "right_to_left", False)
+    src_add_missing_tokens: bool = _of_side("src", "add_missing_tokens", False)
 
-    tgt_tokenizer: "Tokenizer | PathLike | None" = None
-    tgt_kind: str | None = None
-    tgt_vocab_size: int | None = None
-    tgt_coverage: float | None = None
-    tgt_dropout: float | None = None
-    tgt_right_to_left: bool = False
-    tgt_add_missing_tokens: bool = False
+    tgt_tokenizer: "Tokenizer | PathLike | None" = _of_side("tgt", "tokenizer")
+    tgt_kind: str | None = _of_side("tgt", "kind")
+    tgt_vocab_size: int | None = _of_side("tgt", "vocab_size")
+    tgt_coverage: float | None = _of_side("tgt", "coverage")
+    tgt_dropout: float | None = _of_side("tgt", "dropout")
+    tgt_right_to_left: bool = _of_side("tgt", "right_to_left", False)
+    tgt_add_missing_tokens: bool = _of_side("tgt", "add_missing_tokens", False)
 
-    clean: bool = False
-    min_length: int = 1
-    max_length: int = 512
-    """Lengths count BOS and EOS."""
-    max_gap: int | None = None
-    max_ratio: float | None = None
-    drop_identical: bool = False
-    drop_duplicates: bool = False
-    save_dropped: bool = False
+    clean: bool = _switch(
+        "Clean: drop empty and overlong pairs", "Drop pairs with an empty side, or past a limit.", _CLEAN
+    )
+    min_length: int = option(1, Option("Shortest row", "In tokens, with BOS and EOS.", "N", _CLEAN))
+    max_length: int = option(512, Option("Longest row", "In tokens, with BOS and EOS.", "N", _CLEAN))
+    max_gap: int | None = option(
+        None, Option("Largest gap", "The longer side less the shorter.", "N", _CLEAN, unset="any")
+    )
+    max_ratio: float | None = option(
+        None, Option("Largest ratio", "The longer side over the shorter.", "RATIO", _CLEAN, unset="any")
+    )
+    drop_identical: bool = _switch("Identical sides", "Drop pairs whose sides are the same text.", _CLEAN)
+    drop_duplicates: bool = _switch("Drop duplicates", "Keep only the first of equal pairs.", _CLEAN)
+    save_dropped: bool = _switch("List the dropped pairs", "Write them to dropped.jsonl, with line and reason.", _CLEAN)
 
-    tokens_per_batch: int = 16_000
-    lines_per_fragment: int = 1_000_000
-    batches_per_shard: int = 1_000
-    prefix: str = "parallel"
-    jobs: int = -1
-    """-1 is every core, -2 all but one, and so on."""
-    seed: int = 0
-    encoding: str | None = None
+    tokens_per_batch: int = option(16_000, Option("Tokens per batch", "Both sides, with padding.", "N", _SHARDS))
+    lines_per_fragment: int = option(
+        1_000_000, Option("Lines per fragment", "Sorted together, in memory.", "N", _SHARDS)
+    )
+    batches_per_shard: int = option(1_000, Option("Batches per shard", "The most in one tar file.", "N", _SHARDS))
+    prefix: str = option(
+        "parallel", Option("File prefix", "What the names of the tar files start with.", "NAME", _SHARDS)
+    )
+    jobs: int = option(-1, Option("Jobs", "-1 is one a core, -2 one fewer. It changes no byte.", "N", _SHARDS))
+    seed: int = option(0, Option("Seed for dropout", "The seed for dropout.", "N", _SHARDS))
+    encoding: str | None = option(None, replace(ENCODING, group=FILES_GROUP))
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -107,8 +144,10 @@ class PackOptions:
                     object.__setattr__(self, field.name, int(value) if isinstance(value, Integral) else float(value))
         if self.clean and self.min_length > self.max_length:
             raise PackError(
-                f"min_length ({self.min_length:,}) is above max_length ({self.max_length:,}), "
-                "so no pair could be kept. Change one of them."
+                Setting("min_length"),
+                f" ({self.min_length:,}) is above ",
+                Setting("max_length"),
+                f" ({self.max_length:,}), so no pair could be kept. Change one of them.",
             )
 
     @staticmethod
@@ -164,4 +203,4 @@ def _check_value(name: str, value: Any, *, is_switch: bool) -> None:
     else:
         return
     if not fits:
-        raise PackError(f"{name} is {value!r}. Give {wanted}.")
+        raise PackError(Setting(name), f" is {value!r}. Give {wanted}.")

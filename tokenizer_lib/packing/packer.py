@@ -6,21 +6,24 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.packing.cleaning import REASONS, Cleaner
 from tokenizer_lib.packing.destination import DROPPED_FILE, Destination
 from tokenizer_lib.packing.fragments import FragmentPacker
 from tokenizer_lib.packing.lines import AlignedFiles, LineFile
-from tokenizer_lib.packing.options import SIDES, PackError, PackOptions
+from tokenizer_lib.packing.options import SIDES, PackOptions
 from tokenizer_lib.packing.report import Packed, PackedSide
 from tokenizer_lib.packing.rows import WRAPPING
 from tokenizer_lib.packing.shards import write_shards
 from tokenizer_lib.packing.sides import Side, TokenizerPlan
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer.saving import json_bytes
-from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.wording import counted, settings_listed
 
 
+@keywords_from(PackOptions)
 def pack(
     src: PathLike | LineFile,
     tgt: PathLike | LineFile,
@@ -32,8 +35,7 @@ def pack(
 ) -> Packed:
     """Encode two files whose lines face each other, and write batches of like length into tar shards in ``out``.
 
-    ``options`` are the fields of ``PackOptions``, such as ``shared_tokenizer``, ``vocab_size``, ``src_tokenizer``,
-    ``clean`` and ``tokens_per_batch``. Every kept pair ends up in exactly one batch.
+    Every kept pair ends up in exactly one batch.
     """
     chosen = PackOptions.of(options)
     given = [source for side in SIDES if isinstance(source := chosen.side(side).tokenizer, str | os.PathLike)]
@@ -87,7 +89,13 @@ def _write_batches(
 
 def _warnings(packed: Packed, options: PackOptions) -> Iterator[str]:
     if idle := options.idle_cleaning:
-        yield f"Nothing was cleaned, so {listed(idle)} had no effect. Switch cleaning on (--clean, or clean=True)."
+        yield Message(
+            "Nothing was cleaned, so ",
+            settings_listed(idle),
+            " had no effect. Switch cleaning on (",
+            Setting("clean", True),
+            ").",
+        )
     if packed.oversized:
         yield (
             f"Over the budget of {options.tokens_per_batch:,} tokens, and so alone in a batch: "
@@ -103,7 +111,7 @@ def _side_warnings(title: str, side: PackedSide) -> Iterator[str]:
     if side.lines_with_space_mark:
         yield (
             f"In {counted(side.lines_with_space_mark, 'line')} the {title} holds ▁, which {side.kind} turns into a "
-            "space. Remove it from the text, or use the kind bpe."
+            "space. Remove it from the text, or use a byte-level kind."
         )
     if side.special_ids_in_text:
         yield (

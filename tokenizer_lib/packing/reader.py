@@ -6,9 +6,9 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from tokenizer_lib.errors import PackError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.packing.destination import metadata_files
-from tokenizer_lib.packing.options import PackError
 from tokenizer_lib.packing.pickles import Batch, load_batch
 from tokenizer_lib.packing.report import FORMAT_VERSION
 from tokenizer_lib.wording import counted, listed

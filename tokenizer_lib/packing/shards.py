@@ -1,5 +1,7 @@
-"""Batches go into one spool file a fragment, already as tar members. Only at the end is it known how many there are,
-and so how to cut them into equally filled shards."""
+"""Group a fragment's pairs into batches, and the batches into equally filled shards.
+
+Batches go into one spool file a fragment, already as tar members, because only at the end is their number known.
+"""
 
 import math
 import tarfile
@@ -8,11 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenizer_lib.packing.batching import batches_of
+import numpy as np
+
 from tokenizer_lib.packing.pickles import dump_batch
-from tokenizer_lib.packing.rows import Rows
+from tokenizer_lib.packing.rows import Numbers, Rows
 from tokenizer_lib.packing.sides import Side
 from tokenizer_lib.progress import Progress, Step
+
+ROW_MULTIPLE = 8  # what tensor cores are fastest at
 
 
 class Spool(NamedTuple):
@@ -73,3 +78,21 @@ def _members(spools: Sequence[Spool]) -> Iterator[bytes]:
         with spool.path.open("rb") as file:
             yield from map(file.read, spool.member_bytes)
         spool.path.unlink()
+
+
+def batches_of(src_lengths: Numbers, tgt_lengths: Numbers, budget: int) -> Iterator[Numbers]:
+    """The rows of each batch, sorted by source and then target length.
+
+    A batch costs rows × (source width + target width). Only a batch of one pair can cost more than ``budget``.
+    """
+    order = np.lexsort((tgt_lengths, src_lengths))
+    src, tgt = src_lengths[order], tgt_lengths[order]
+    start = 0
+    while start < len(order):
+        window = slice(start, start + budget // int(src[start] + tgt[start]))
+        widths = src[window] + np.maximum.accumulate(tgt[window])
+        size = int(np.searchsorted(widths * np.arange(1, len(widths) + 1), budget, side="right"))
+        if start + size < len(order):
+            size = size - size % ROW_MULTIPLE if size > ROW_MULTIPLE else max(size, 1)
+        yield order[start : start + size]
+        start += size

@@ -4,15 +4,18 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.packing.lines import AlignedFiles, TrainingText
-from tokenizer_lib.packing.options import SIDES, USUAL, PackError, PackOptions, SideOptions
+from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions, SideOptions
 from tokenizer_lib.packing.special_tokens import USUAL_TOKENS, RowIds, missing_roles, row_ids, with_missing_tokens
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.checks import check_choice
+from tokenizer_lib.recipe.kinds import KINDS, kinds_that
 from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.training.train import train
-from tokenizer_lib.wording import listed
+from tokenizer_lib.wording import listed, settings_listed
 
 _FOLDERS = {("src",): "tokenizer.encoder", ("tgt",): "tokenizer.decoder", ("src", "tgt"): "shared_tokenizer"}
 _SIDE_TRAINING = ("kind", "vocab_size", "coverage")
@@ -93,11 +96,13 @@ class TokenizerPlan:
         kind, size, coverage = (self._agreed(name, chosen) for name in _SIDE_TRAINING)
         switches = {name: getattr(self._options, name) for name in _COMMON_TRAINING}
         usual_coverage = USUAL["coverage"]
-        if kind == "bpe":  # It spells everything in bytes already, and has no pad of its own.
+        kind = kind or USUAL["kind"]
+        check_choice("kind", kind, KINDS)
+        if KINDS[kind].byte_level:  # It spells everything in bytes already, and has no pad of its own.
             switches |= {"byte_fallback": False, "special_tokens": tuple(USUAL_TOKENS.values())}
             usual_coverage = 1.0
         return Recipe(
-            kind=kind or USUAL["kind"],
+            kind=kind,
             vocab_size=size or USUAL["vocab_size"],
             character_coverage=coverage or usual_coverage,
             **switches,
@@ -106,7 +111,11 @@ class TokenizerPlan:
     def _agreed(self, name: str, chosen: list[SideOptions]) -> Any:
         values = list(dict.fromkeys(value for side in chosen if (value := getattr(side, name)) is not None))
         if len(values) > 1:
-            self.notes.append(f"The shared tokenizer takes the source's {name}, {values[0]}, and not {values[1]}.")
+            self.notes.append(
+                Message(
+                    "The shared tokenizer takes the source's ", Setting(name), f", {values[0]}, and not {values[1]}."
+                )
+            )
         return values[0] if values else None
 
     def _note_idle_training(self) -> None:
@@ -114,7 +123,9 @@ class TokenizerPlan:
         names = [f"{side}_{name}" for side in given for name in _SIDE_TRAINING]
         names += [*_SIDE_TRAINING, *_COMMON_TRAINING] if len(given) == len(SIDES) else []
         if idle := [name for name in names if name in self._options.changed_values()]:
-            self.notes.append(f"A tokenizer that is given is used as it is, so {listed(idle)} had no effect.")
+            self.notes.append(
+                Message("A tokenizer that is given is used as it is, so ", settings_listed(idle), " had no effect.")
+            )
 
     def _train(self, sides: tuple[str, ...], recipe: Recipe, aligned: AlignedFiles, progress: Progress) -> Tokenizer:
         name = SIDES[sides[0]] if len(sides) == 1 else "shared"
@@ -132,12 +143,11 @@ class TokenizerPlan:
 
     def _dropout(self, side: str, tokenizer: Tokenizer) -> float:
         asked = self._options.side(side).dropout
-        if tokenizer.kind == "sentencepiece-bpe":
+        if tokenizer.traits.sampling == "dropout":
             return float(USUAL["dropout"] if asked is None else asked)
         if asked:
-            self.notes.append(
-                f"The {SIDES[side]} has no dropout: that needs sentencepiece-bpe, and it has {tokenizer.kind}."
-            )
+            able = kinds_that(lambda kind: kind.sampling == "dropout")
+            self.notes.append(f"The {SIDES[side]} has no dropout: that needs {able}, and it has {tokenizer.kind}.")
         return 0.0
 
 

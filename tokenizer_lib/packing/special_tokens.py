@@ -5,8 +5,11 @@ from typing import NamedTuple
 from tokenizers import AddedToken
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.packing.options import PackError
-from tokenizer_lib.tokenizer import Tokenizer, from_sentencepiece
+from tokenizer_lib.errors import PackError, Setting
+from tokenizer_lib.internals import (
+    copy_of,
+)
+from tokenizer_lib.tokenizer import Tokenizer, sentencepiece_proto
 from tokenizer_lib.wording import listed
 
 # The order in which NeMo's legacy tokenizer appends them, so that the ids agree.
@@ -26,7 +29,9 @@ def row_ids(tokenizer: Tokenizer) -> RowIds:
         raise PackError(
             f"{tokenizer.name} has no {listed([_TITLES[role] for role in missing], 'or')} token of its own, "
             "and a packed row needs BOS, EOS and a pad that differs from both. Have what is missing added after its "
-            "last id (--add-missing-tokens, or add_missing_tokens=True), or use another tokenizer."
+            "last id (",
+            Setting("add_missing_tokens", True),
+            "), or use another tokenizer.",
         )
     return RowIds(**found)
 
@@ -47,7 +52,7 @@ def with_missing_tokens(tokenizer: Tokenizer) -> Tokenizer:
         ):
             token = f"<{token}>"  # An ordinary piece of that spelling would turn up inside rows.
         added[role] = token
-    library = LibraryTokenizer.from_str(tokenizer.library.to_str())
+    library = copy_of(tokenizer.library)
     library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in added.values()])
     model = tokenizer.sentencepiece_model
     return Tokenizer(
@@ -69,7 +74,7 @@ def _found_ids(tokenizer: Tokenizer) -> dict[str, int]:
 
 
 def _with_controls(model: bytes, library: LibraryTokenizer, added: dict[str, str]) -> bytes:
-    proto = from_sentencepiece.parse_model(model)
+    proto = sentencepiece_proto.parse_model(model)
     for role, token in added.items():
         if library.token_to_id(token) == len(proto.pieces):
             proto.pieces.add(piece=token, score=0.0, type=proto.SentencePiece.CONTROL)

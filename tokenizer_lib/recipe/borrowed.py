@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.errors import RecipeError, Setting
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer as LibraryTokenizer
 
 STAGES = ("normalizer", "pre_tokenizer", "decoder")
+_LIKE = Setting("like", ...)
 _TABLES = ("stages", "model", "token_flags", "config", "fields")
 
 
@@ -26,8 +27,9 @@ class BorrowedPipeline:
         whole = isinstance(saved, Mapping) and all(isinstance(saved.get(name), Mapping) for name in _TABLES)
         if not whole or not isinstance(saved, Mapping) or not isinstance(saved.get("source"), str):
             raise RecipeError(
-                f"A recipe's like is a stored pipeline, not {repr(saved)[:60]}. "
-                "Give the tokenizer to train itself (--like, or like=)."
+                f"A recipe's like is a stored pipeline, not {repr(saved)[:60]}. Give the tokenizer to train itself (",
+                _LIKE,
+                ").",
             )
         pipeline = BorrowedPipeline(saved["source"], json.dumps({name: saved[name] for name in _TABLES}))
         pipeline.stages()
@@ -49,15 +51,14 @@ class BorrowedPipeline:
 
     def stages(self) -> "LibraryTokenizer":
         """Its normalizer, pre-tokenizer and decoder, around an empty model."""
-        from tokenizers import Tokenizer as LibraryTokenizer
+        from tokenizer_lib.internals import from_json, is_failure
 
         stages = self.part("stages")
-        saved = {"model": {"type": "BPE", "vocab": {}, "merges": []}, **{name: stages.get(name) for name in STAGES}}
         try:
-            return LibraryTokenizer.from_str(json.dumps(saved))
-        except (KeyboardInterrupt, SystemExit, MemoryError):
-            raise
-        except BaseException as error:  # a bare Exception, or a Rust panic
+            return from_json({name: stages.get(name) for name in STAGES})
+        except BaseException as error:
+            if not is_failure(error):
+                raise
             raise RecipeError(
-                f"The stored pipeline of {self.source} is damaged ({error}). Give that tokenizer again (--like)."
+                f"The stored pipeline of {self.source} is damaged ({error}). Give that tokenizer again (", _LIKE, ")."
             ) from error

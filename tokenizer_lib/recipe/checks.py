@@ -3,15 +3,12 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
 
-from tokenizer_lib.errors import RecipeError
-from tokenizer_lib.recipe.kinds import KINDS, NEAREST_OWN_KIND, SENTENCEPIECE_KINDS, SPLITTINGS, UNICODE_FORMS
+from tokenizer_lib.errors import RecipeError, Setting
+from tokenizer_lib.recipe.fields import UNICODE_FORMS, RecipeFields
+from tokenizer_lib.recipe.kinds import KINDS, SPLITTINGS, kinds_that
 from tokenizer_lib.recipe.templates import parse_template
 from tokenizer_lib.wording import counted, listed
-
-if TYPE_CHECKING:
-    from tokenizer_lib.recipe.recipe import Recipe
 
 LARGEST_VOCABULARY = 2**24
 LONGEST_TOKEN = 512  # the most that SentencePiece accepts
@@ -20,12 +17,12 @@ _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merg
 _BYTE_STAND_INS = re.compile("[!-~¡-¬®-Ń]+")
 
 
-def check_recipe(recipe: "Recipe") -> None:
+def check_recipe(recipe: RecipeFields) -> None:
     _check_values(recipe)
     _check_borrowed(recipe)
     _check_special_tokens(recipe)
     _check_splitting(recipe)
-    _check_alphabet(recipe)
+    _check_learning(recipe)
     _check_sentencepiece(recipe)
     _check_size(recipe)
 
@@ -49,14 +46,16 @@ def check_field_names(given: Iterable[str], known: Collection[str]) -> None:
 
 def as_special_tokens(given: object) -> tuple[str, ...]:
     if not isinstance(given, list | tuple) or not all(isinstance(token, str) for token in given):
-        raise RecipeError(f"special_tokens is {given!r}. Give a list such as ['<unk>', '<pad>'].")
+        raise RecipeError(Setting("special_tokens"), f" is {given!r}. Give a list such as ['<unk>', '<pad>'].")
     return tuple(given)
 
 
 def as_replacements(given: object) -> tuple[tuple[str, str], ...]:
     pairs = list(given.items()) if isinstance(given, Mapping) else given
     if not isinstance(pairs, list | tuple) or not all(_is_replacement(pair) for pair in pairs):
-        raise RecipeError(f"replacements is {given!r}. Give pairs of some text and what it becomes: [('--', '-')].")
+        raise RecipeError(
+            Setting("replacements"), f" is {given!r}. Give pairs of some text and what it becomes: [('--', '-')]."
+        )
     return tuple((old, new) for old, new in pairs)
 
 
@@ -69,7 +68,7 @@ def _is_replacement(pair: object) -> bool:
     )
 
 
-def _check_values(recipe: "Recipe") -> None:
+def _check_values(recipe: RecipeFields) -> None:
     ranges = {
         "vocab_size": (1, LARGEST_VOCABULARY),
         "min_frequency": (0, 2**62),
@@ -79,20 +78,22 @@ def _check_values(recipe: "Recipe") -> None:
         value = getattr(recipe, name)
         if type(value) is not int or not lowest <= value <= highest:
             bounds = f"of {lowest} or more" if name == "min_frequency" else f"from {lowest} to {highest:,}"
-            raise RecipeError(f"{name} is {value!r}. Give a whole number {bounds}.")
+            raise RecipeError(Setting(name), f" is {value!r}. Give a whole number {bounds}.")
     for name in _SWITCHES:
         if not isinstance(getattr(recipe, name), bool):
-            raise RecipeError(f"{name} is {getattr(recipe, name)!r}. Give true or false.")
+            raise RecipeError(Setting(name), f" is {getattr(recipe, name)!r}. Give true or false.")
     coverage = recipe.character_coverage
     if not isinstance(coverage, int | float) or not 0 < coverage <= 1:
-        raise RecipeError(f"character_coverage is {coverage!r}. Give a share above 0 and up to 1, such as 0.9995.")
+        raise RecipeError(
+            Setting("character_coverage"), f" is {coverage!r}. Give a share above 0 and up to 1, such as 0.9995."
+        )
     check_choice("splitting", recipe.splitting, SPLITTINGS)
     if recipe.unicode_form is not None:
         check_choice("Unicode form", recipe.unicode_form, UNICODE_FORMS)
 
 
-def _check_special_tokens(recipe: "Recipe") -> None:
-    tokens = recipe.special_tokens
+def _check_special_tokens(recipe: RecipeFields) -> None:
+    tokens, kind = recipe.special_tokens, recipe.traits
     for place, token in enumerate(tokens):
         if not can_be_special(token):
             raise RecipeError(
@@ -103,17 +104,17 @@ def _check_special_tokens(recipe: "Recipe") -> None:
             raise RecipeError(
                 f"{token!r} would be one special token, comma and all. Put only spaces between them: '<unk> <pad>'."
             )
-        if recipe.like is None and recipe.kind == "bpe" and not token.isascii() and _BYTE_STAND_INS.fullmatch(token):
+        if recipe.like is None and kind.byte_level and not token.isascii() and _BYTE_STAND_INS.fullmatch(token):
             raise RecipeError(
-                f"bpe would decode the special token {token} wrongly, as it spells bytes with those letters. "
-                "Write it in ASCII, or pick char-bpe."
+                f"{kind.name} would decode the special token {token} wrongly, as it spells bytes with those letters. "
+                f"Write it in ASCII, or pick {kind.alternative}."
             )
         if token in tokens[:place]:
             raise RecipeError(f"The special token {token} is listed twice. List it once.")
     for role, token in recipe.roles.assigned().items():
         if token not in tokens:
             raise RecipeError(f"The {role} token {token} is not among the special tokens. Add it to them.")
-    if recipe.kind != "bpe" and recipe.roles.unk is None:
+    if not kind.byte_level and recipe.roles.unk is None:
         raise RecipeError(
             f"{recipe.kind} needs a special token for unknown text. Add <unk> or [UNK], or give one the role unk."
         )
@@ -121,76 +122,82 @@ def _check_special_tokens(recipe: "Recipe") -> None:
     parse_template(str(recipe.pair_template), tokens, pair=True)
 
 
-def _check_borrowed(recipe: "Recipe") -> None:
+def _check_borrowed(recipe: RecipeFields) -> None:
     if recipe.like is None:
         return
-    source, kind = recipe.like.source, recipe.like.part("fields").get("kind")
-    on_characters = kind in ("char-bpe", "unigram") and not recipe.like.word_marks
-    kinds = ["char-bpe", "unigram"] if on_characters else [str(kind)]
+    source, theirs = recipe.like.source, str(recipe.like.part("fields").get("kind"))
+    # Kinds that spell words in plain characters can stand in for each other.
+    plain = [kind.name for kind in KINDS.values() if not (kind.byte_level or kind.word_marks or kind.sentencepiece)]
+    kinds = plain if theirs in plain and not recipe.like.word_marks else [theirs]
     if recipe.kind not in kinds:
         raise RecipeError(
             f"The pipeline of {source} cannot spell a {recipe.kind} vocabulary. Pick {listed(kinds, 'or')}."
         )
-    if recipe.splitting != KINDS[recipe.kind].splittings[0]:
+    if recipe.splitting != recipe.traits.splittings[0]:
         raise RecipeError(f"The pipeline of {source} splits words by its own rule. Leave the splitting out.")
-    if recipe.byte_fallback and recipe.kind == "char-bpe" and recipe.like.word_marks:
+    if recipe.byte_fallback and recipe.traits.byte_fallback and recipe.like.word_marks:
         raise RecipeError(f"{source} marks the edges of words, which bytes cannot do. Switch byte fallback off.")
 
 
-def _check_splitting(recipe: "Recipe") -> None:
-    allowed = KINDS[recipe.kind].splittings
+def _check_splitting(recipe: RecipeFields) -> None:
+    allowed = recipe.traits.splittings
     if recipe.splitting not in allowed:
-        if recipe.kind in SENTENCEPIECE_KINDS:
+        if recipe.traits.sentencepiece:
             reason = "SentencePiece splits words by its own rule"
-        elif recipe.kind == "wordpiece":
+        elif recipe.traits.continuation_prefix:
             reason = "it keeps spaces in the tokens, while WordPiece puts one between all words when it decodes"
         elif recipe.splitting == "bert":
-            reason = "it throws the spaces away, and only wordpiece marks where a word goes on"
+            able = kinds_that(lambda kind: kind.word_marks)
+            reason = f"it throws the spaces away, and only {able} marks where a word goes on"
         else:
             reason = "a byte-level vocabulary has its own way to spell a space"
         raise RecipeError(
             f"{recipe.kind} cannot use {recipe.splitting} splitting: {reason}. Pick {listed(allowed, 'or')}."
         )
-    if recipe.merge_across_spaces and recipe.kind not in SENTENCEPIECE_KINDS:
+    if recipe.merge_across_spaces and not recipe.traits.merges_across_spaces:
         raise RecipeError(
             f"{recipe.kind} learns from single words, so it cannot merge across spaces. "
-            f"Pick {listed(SENTENCEPIECE_KINDS, 'or')}."
+            f"Pick {kinds_that(lambda kind: kind.merges_across_spaces)}."
         )
 
 
-def _check_alphabet(recipe: "Recipe") -> None:
-    if recipe.kind == "bpe" and recipe.byte_fallback:
-        raise RecipeError("bpe already has an entry for every byte, so it needs no byte fallback. Switch that off.")
-    if recipe.kind == "bpe" and recipe.character_coverage < 1:
+def _check_learning(recipe: RecipeFields) -> None:
+    kind = recipe.traits
+    if kind.byte_level and recipe.byte_fallback:
         raise RecipeError(
-            "bpe spells every character in bytes, so character coverage does not apply. "
-            "Leave it at 1, or pick char-bpe."
+            f"{kind.name} already has an entry for every byte, so it needs no byte fallback. Switch it off."
         )
-    if recipe.kind == "wordpiece" and recipe.byte_fallback:
-        raise RecipeError("WordPiece cannot fall back to bytes. Switch that off, or pick char-bpe or unigram.")
+    if kind.byte_level and recipe.character_coverage < 1:
+        raise RecipeError(
+            f"{kind.name} spells every character in bytes, so character coverage does not apply. "
+            f"Leave it at 1, or pick {kind.alternative}."
+        )
+    if recipe.byte_fallback and not kind.byte_fallback:
+        able = kinds_that(lambda other: other.byte_fallback and other.learns_from_counts)
+        raise RecipeError(f"{kind.title} cannot fall back to bytes. Switch that off, or pick {able}.")
+    if recipe.min_frequency > 1 and not kind.has_min_frequency:
+        raise RecipeError(f"{kind.title} has no minimum frequency. Leave it at 0, or pick {kind.alternative}.")
 
 
-def _check_sentencepiece(recipe: "Recipe") -> None:
-    if recipe.kind not in SENTENCEPIECE_KINDS:
+def _check_sentencepiece(recipe: RecipeFields) -> None:
+    if not recipe.traits.sentencepiece:
         return
-    twin = NEAREST_OWN_KIND[recipe.kind]
     for place, (old, new) in enumerate(recipe.replacements):
         for later, _ in recipe.replacements[place + 1 :]:
             if set(later) & set(old + new) or (not new and len(later) > 1):
                 raise RecipeError(
                     f"A SentencePiece model makes all its replacements at once, but replacing {old!r} can change "
-                    f"where {later!r} is found. Keep one of them, or pick {twin}."
+                    f"where {later!r} is found. Keep one of them, or pick {recipe.traits.alternative}."
                 )
-    if recipe.min_frequency > 1:
-        raise RecipeError(f"SentencePiece's trainer has no minimum frequency. Leave it at 0, or pick {twin}.")
 
 
-def _check_size(recipe: "Recipe") -> None:
+def _check_size(recipe: RecipeFields) -> None:
     specials = counted(len(recipe.special_tokens), "special token")
-    if recipe.kind == "bpe":
+    if recipe.traits.byte_level:
         least = 256 * 2 ** len(recipe.like.word_marks if recipe.like else ())
-        what, parts = "A byte-level vocabulary", f"256 bytes{' in each of their forms' * (least > 256)} and {specials}"
-        fix = "Raise the size, or pick char-bpe without byte fallback."
+        forms = " in each of their forms" if least > 256 else ""
+        what, parts = "A byte-level vocabulary", f"256 bytes{forms} and {specials}"
+        fix = f"Raise the size, or pick {recipe.traits.alternative} without byte fallback."
     elif recipe.byte_fallback:
         what, least, parts = "A vocabulary with byte fallback", 257, f"256 bytes, a space and {specials}"
         fix = "Raise the size, or switch byte fallback off."

@@ -1,46 +1,119 @@
-"""The kinds of tokenizer, and what each does when a recipe does not say."""
+"""The kinds of tokenizer, as records of what each can do. Other code asks the record, and never tests a name.
 
+To add a kind, list its record here and its learner in ``training/learners.py``.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Kind = Literal["bpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "sentencepiece-unigram"]
+from tokenizer_lib.wording import listed
+
+ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
 Splitting = Literal["gpt2", "gpt4", "whitespace", "bert", "metaspace"]
-UnicodeForm = Literal["NFC", "NFD", "NFKC"]
 
 SPLITTINGS: tuple[Splitting, ...] = get_args(Splitting)
-UNICODE_FORMS: tuple[UnicodeForm, ...] = get_args(UnicodeForm)
-NEAREST_OWN_KIND: dict[Kind, Kind] = {"sentencepiece-bpe": "char-bpe", "sentencepiece-unigram": "unigram"}
-"""What to suggest where SentencePiece's trainer cannot do what was asked."""
-SENTENCEPIECE_KINDS: tuple[Kind, ...] = tuple(NEAREST_OWN_KIND)
 
 
-@dataclass(frozen=True)
-class KindTraits:
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    name: str
     title: str
-    splittings: tuple[Splitting, ...]
+
+    # What its file is like.
+    model: ModelType
+    byte_level: bool = False
+    """It spells all text in 256 letters, one for each byte, and so needs no unknown token."""
+    continuation_prefix: str | None = None
+    """It throws spaces away, and marks the pieces inside a word with this."""
+    sentencepiece: bool = False
+    """A SentencePiece model does its encoding."""
+
+    # What a recipe gets where it does not say.
+    splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "whitespace")
     """Those that the kind can undo when decoding, the default first."""
-    special_tokens: tuple[str, ...]
+    special_tokens: tuple[str, ...] = ("<unk>", "<s>", "</s>", "<pad>")
     template: str = "A"
-    byte_fallback: bool = True
     max_token_length: int = 32
 
+    # What it can do.
+    byte_fallback: bool = True
+    merges_across_spaces: bool = False
+    has_min_frequency: bool = True
+    learns_from_counts: bool = True
+    """Word counts are enough for it, so it can use saved counts and a cluster."""
+    engines: tuple[str, ...] = ("workbench", "tokenizers")
+    """What can train it, the default first."""
+    sampling: Literal["dropout", "alpha"] | None = None
+    """The option of ``encode`` that draws random splits."""
+    alternative: str | None = None
+    """The kind to suggest where this one cannot do what was asked."""
 
-_ANGLED = ("<unk>", "<s>", "</s>", "<pad>")
-_ON_CHARACTERS: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "whitespace")
+    @property
+    def word_marks(self) -> dict[str, str]:
+        """How its entries mark the edges of a word, as arguments of a model."""
+        return {"continuing_subword_prefix": self.continuation_prefix} if self.continuation_prefix else {}
 
-KINDS: dict[Kind, KindTraits] = {
-    "bpe": KindTraits(
-        "Byte-level BPE", ("gpt2", "gpt4", "whitespace"), ("<|endoftext|>",), byte_fallback=False, max_token_length=128
-    ),
-    "char-bpe": KindTraits("Character BPE", _ON_CHARACTERS, _ANGLED),
-    "wordpiece": KindTraits(
-        "WordPiece",
-        ("bert", "whitespace"),
-        ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
-        template="[CLS] A [SEP]",
-        byte_fallback=False,
-    ),
-    "unigram": KindTraits("Unigram", _ON_CHARACTERS, _ANGLED, max_token_length=16),
-    "sentencepiece-bpe": KindTraits("SentencePiece BPE", ("metaspace",), _ANGLED, max_token_length=16),
-    "sentencepiece-unigram": KindTraits("SentencePiece Unigram", ("metaspace",), _ANGLED, max_token_length=16),
+
+def _sentencepiece(model: ModelType, sampling: Literal["dropout", "alpha"], alternative: str) -> Kind:
+    return Kind(
+        name=f"sentencepiece-{model.lower()}",
+        title=f"SentencePiece {model}",
+        model=model,
+        sentencepiece=True,
+        splittings=("metaspace",),
+        max_token_length=16,
+        merges_across_spaces=True,
+        has_min_frequency=False,
+        learns_from_counts=False,
+        engines=("sentencepiece",),
+        sampling=sampling,
+        alternative=alternative,
+    )
+
+
+KINDS: dict[str, Kind] = {
+    kind.name: kind
+    for kind in (
+        Kind(
+            name="bpe",
+            title="Byte-level BPE",
+            model="BPE",
+            byte_level=True,
+            splittings=("gpt2", "gpt4", "whitespace"),
+            special_tokens=("<|endoftext|>",),
+            max_token_length=128,
+            byte_fallback=False,
+            alternative="char-bpe",
+        ),
+        Kind(name="char-bpe", title="Character BPE", model="BPE"),
+        Kind(
+            name="wordpiece",
+            title="WordPiece",
+            model="WordPiece",
+            continuation_prefix="##",
+            splittings=("bert", "whitespace"),
+            special_tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
+            template="[CLS] A [SEP]",
+            byte_fallback=False,
+            alternative="char-bpe",
+        ),
+        Kind(name="unigram", title="Unigram", model="Unigram", max_token_length=16),
+        _sentencepiece("BPE", "dropout", "char-bpe"),
+        _sentencepiece("Unigram", "alpha", "unigram"),
+    )
 }
+
+WORD_LEVEL = Kind(name="wordlevel", title="Word-level", model="WordLevel", byte_fallback=False, engines=())
+"""It can be loaded, but not trained."""
+
+
+def kinds_that(can: Callable[[Kind], object]) -> str:
+    """For a message: ``kinds_that(lambda kind: kind.sampling)`` is "sentencepiece-bpe or sentencepiece-unigram"."""
+    return listed((kind.name for kind in KINDS.values() if can(kind)), "or")
+
+
+def kind_of_file(model: ModelType, *, byte_level: bool, sentencepiece: bool, saved: str | None = None) -> Kind:
+    """The kind that was ``saved`` with a tokenizer if its files bear that out, and else the first that fits them."""
+    fitting = [kind for kind in KINDS.values() if (kind.model, kind.sentencepiece) == (model, sentencepiece)]
+    return max(fitting, key=lambda kind: (kind.byte_level == byte_level, kind.name == saved), default=WORD_LEVEL)

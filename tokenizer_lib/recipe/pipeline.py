@@ -1,11 +1,13 @@
 """The stages that a recipe puts around its model: normalizer, pre-tokenizer and decoder."""
 
-import json
 from typing import Any
 
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
+from tokenizer_lib.internals import (
+    stage_steps,
+)
 from tokenizer_lib.recipe.recipe import Recipe
 
 SPACE_MARK = "▁"
@@ -30,12 +32,6 @@ def build_pipeline(recipe: Recipe, model: models.Model | None = None) -> Library
     pipeline.pre_tokenizer = cuts[0] if len(cuts) == 1 else pre_tokenizers.Sequence(cuts)
     pipeline.decoder = _decoder(recipe)
     return pipeline
-
-
-def word_cutting(recipe: Recipe) -> str:
-    """The normalizer and pre-tokenizer as JSON. Recipes that agree on this have the same word counts."""
-    stages = json.loads(build_pipeline(recipe).to_str())
-    return json.dumps({stage: stages[stage] for stage in ("normalizer", "pre_tokenizer")}, sort_keys=True)
 
 
 def space_mark_decoder(
@@ -74,7 +70,7 @@ def _borrowed(recipe: Recipe, pipeline: LibraryTokenizer, model: models.Model | 
         cuts.append(pre_tokenizers.Split(Regex(f"{space}+[^{space}]*"), "isolated"))
     if cuts:
         pipeline.pre_tokenizer = pre_tokenizers.Sequence(_present(pipeline.pre_tokenizer) + cuts)
-    if recipe.byte_fallback and not any(b"ByteFallback" in one.__getstate__() for one in _present(pipeline.decoder)):
+    if recipe.byte_fallback and not any(step["type"] == "ByteFallback" for step in stage_steps(pipeline.decoder)):
         pipeline.decoder = decoders.Sequence([decoders.ByteFallback(), *_present(pipeline.decoder)])
     if model is not None:
         pipeline.model = model
@@ -103,22 +99,22 @@ def _normalizers(recipe: Recipe) -> list[normalizers.Normalizer]:
 
 def _pre_tokenizers(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
     digits = [pre_tokenizers.Digits(individual_digits=True)] if recipe.split_digits else []
-    if recipe.kind == "wordpiece":
+    if recipe.traits.continuation_prefix:
         words = pre_tokenizers.BertPreTokenizer() if recipe.splitting == "bert" else pre_tokenizers.WhitespaceSplit()
         return [words, *digits]
     if recipe.splitting == "metaspace":
         return [pre_tokenizers.Metaspace(prepend_scheme="never", split=not recipe.merge_across_spaces), *digits]
-    if recipe.kind == "bpe" and recipe.splitting == "gpt2" and not digits:
+    if recipe.traits.byte_level and recipe.splitting == "gpt2" and not digits:
         return [pre_tokenizers.ByteLevel(add_prefix_space=False)]
-    to_bytes = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)] if recipe.kind == "bpe" else []
+    to_bytes = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)] if recipe.traits.byte_level else []
     return [pre_tokenizers.Split(Regex(PATTERNS[recipe.splitting]), "isolated"), *digits, *to_bytes]
 
 
 def _decoder(recipe: Recipe) -> decoders.Decoder:
-    if recipe.kind == "bpe":
+    if recipe.traits.byte_level:
         return decoders.ByteLevel()
-    if recipe.kind == "wordpiece":
-        return decoders.WordPiece()
+    if recipe.traits.continuation_prefix:
+        return decoders.WordPiece(recipe.traits.continuation_prefix)
     if recipe.splitting == "metaspace":
         return space_mark_decoder(byte_fallback=recipe.byte_fallback)
     return decoders.Sequence(_joining(recipe.byte_fallback))

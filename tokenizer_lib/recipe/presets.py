@@ -1,5 +1,8 @@
 """Named recipes. Each is open to changes: ``PRESETS["domain"].changed(kind="wordpiece")``."""
 
+from dataclasses import dataclass
+
+from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe.recipe import Recipe
 from tokenizer_lib.recipe.roles import Roles
 
@@ -54,3 +57,18 @@ DESCRIPTIONS = {
     "translation": "Lowercase WordPiece with BOS and EOS, for one side of a translation model.",
     "domain": "Byte-level BPE without case or accents, with RoBERTa's template. Also works as WordPiece.",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """What a recipe's fields are changes to: one of these, or else the defaults."""
+
+    preset: str | None = option(
+        None, Option("Preset", "Start from a preset.", "NAME", "Recipe", choices=PRESETS, unset="none")
+    )
+    recipe: str | None = option(
+        None, Option("Recipe", "Start from a recipe's JSON, or a saved tokenizer's folder.", "FILE", "Recipe")
+    )
+    like: str | None = option(
+        None, Option("Like", "Start from the pipeline of any tokenizer, such as gpt2.", "TOKENIZER", "Recipe")
+    )

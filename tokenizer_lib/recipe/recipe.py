@@ -7,62 +7,32 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import checks
 from tokenizer_lib.recipe.borrowed import BorrowedPipeline
-from tokenizer_lib.recipe.kinds import KINDS, Kind, Splitting, UnicodeForm
+from tokenizer_lib.recipe.fields import RecipeFields
+from tokenizer_lib.recipe.kinds import KINDS
 from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
 from tokenizer_lib.recipe.templates import pair_template_for
 from tokenizer_lib.wording import listed
 
 FORMAT_VERSION = 1
 
-# Filled in when the recipe is built, so that a saved recipe never depends on a later version's defaults.
-_DERIVED: Any = None
 _BY_KIND = ("special_tokens", "template", "splitting", "byte_fallback", "max_token_length")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """Everything that decides a training run. By default nothing is lowercased, stripped or lost."""
+class Recipe(RecipeFields):
+    """Everything that decides a training run. By default nothing is lowercased, stripped or lost.
 
-    kind: Kind = "bpe"
-    vocab_size: int = 8000
-    """The most entries, special tokens and bytes included."""
-
-    special_tokens: tuple[str, ...] = _DERIVED
-    """They take the first ids, in this order."""
-    roles: Roles = _DERIVED
-    """Found from the usual names. A mapping such as ``{"pad": "<p>"}`` adds to those."""
-    template: str = _DERIVED
-    pair_template: str = _DERIVED
-
-    replacements: tuple[tuple[str, str], ...] = ()
-    """Literal text and what it becomes, applied before the other normalisation."""
-    unicode_form: UnicodeForm | None = None
-    lowercase: bool = False
-    strip_accents: bool = False
-    bert_cleanup: bool = False
-    """Drop control characters and put spaces around Chinese characters, as BERT does."""
-
-    splitting: Splitting = _DERIVED
-    split_digits: bool = False
-    merge_across_spaces: bool = False
-
-    min_frequency: int = 0
-    max_token_length: int = _DERIVED
-    """In bytes for ``bpe``, in characters for the other kinds."""
-    character_coverage: float = 1.0
-    """The share of the corpus's characters that get an entry of their own; the rarest go without."""
-    byte_fallback: bool = _DERIVED
-
-    like: BorrowedPipeline | None = None
-    """A pretrained tokenizer's stages, in place of ``splitting``. The recipe's own normalisation comes before them."""
+    What follows from the kind is filled in at once, so that a saved recipe never depends on a later version's defaults.
+    """
 
     def __post_init__(self) -> None:
         checks.check_choice("kind", self.kind, KINDS)
-        traits = KINDS[self.kind]
+        traits = self.traits
         self._fill(
             special_tokens=traits.special_tokens,
             splitting=traits.splittings[0],
@@ -80,6 +50,7 @@ class Recipe:
         self._fill(pair_template=pair_template_for(str(self.template)))
         checks.check_recipe(self)
 
+    @keywords_from(RecipeFields)
     def changed(self, **changes: Any) -> "Recipe":
         """A copy with some fields changed. What merely followed from a changed field is worked out again."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -160,5 +131,5 @@ def _as_roles(given: object, special_tokens: tuple[str, ...]) -> Roles:
         return given
     chosen = {} if given is None else given
     if not isinstance(chosen, Mapping) or not set(chosen) <= set(USUAL_NAMES):
-        raise RecipeError(f"roles is {given!r}. Map any of {listed(USUAL_NAMES)} to a special token.")
+        raise RecipeError(Setting("roles"), f" is {given!r}. Map any of {listed(USUAL_NAMES)} to a special token.")
     return Roles(**{**Roles.from_usual_names(special_tokens).assigned(), **chosen})

@@ -4,13 +4,13 @@ import pandas as pd
 from markupsafe import Markup
 from rich.table import Table
 
-from tokenizer_lib.analysis.curve import SizeCurve, Sweep
-from tokenizer_lib.analysis.scoring.formulas import EXACT
-from tokenizer_lib.render.charts import Axis, Level, Line, Point, line_chart
-from tokenizer_lib.render.html import folded, hint, joined, lead
+from tokenizer_lib.analysis.compare.curve import SizeCurve, Sweep
+from tokenizer_lib.analysis.scores.formulas import EXACT
+from tokenizer_lib.render.parts.charts import Axis, Level, Line, Point, line_chart
+from tokenizer_lib.render.parts.html import folded, hint, joined, lead
+from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
+from tokenizer_lib.render.parts.terminal import terminal_table
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.render.tables import Column, csv_links, table_html
-from tokenizer_lib.render.terminal import terminal_table
 
 _BAR_CELLS = 16
 _TERMINAL_COLUMNS = (

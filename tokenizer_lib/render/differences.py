@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.differences import Differences
-from tokenizer_lib.analysis.glossary import SCORES
-from tokenizer_lib.analysis.scoring.formulas import LOSES_TEXT
-from tokenizer_lib.render.charts import SERIES_COLOURS, Bar, bar_chart
-from tokenizer_lib.render.html import badge, folded, heading, hint, joined, lead, plain
-from tokenizer_lib.render.token_view import token_view
-from tokenizer_lib.render.visible import with_visible_whitespace
+from tokenizer_lib.analysis.compare.differences import Differences
+from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
+from tokenizer_lib.analysis.scores.glossary import SCORES
+from tokenizer_lib.render.parts.charts import SERIES_COLOURS, Bar, bar_chart
+from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined, lead, plain
+from tokenizer_lib.render.parts.token_view import token_view
+from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.splits import SplitRow
 from tokenizer_lib.workflows.studies import Study, shown_documents

@@ -8,14 +8,14 @@ from markupsafe import Markup
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from tokenizer_lib.render import html
-from tokenizer_lib.render.charts import Axis, Level, Line, line_chart
-from tokenizer_lib.render.tables import Column, csv_links, table_html
-from tokenizer_lib.render.terminal import terminal_splits, terminal_table
-from tokenizer_lib.render.visible import terminal_safe, with_visible_whitespace
+from tokenizer_lib.render.parts import html
+from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
+from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
+from tokenizer_lib.render.parts.terminal import terminal_splits, terminal_table
+from tokenizer_lib.render.parts.visible import terminal_safe, with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extension import ExtensionReport
-from tokenizer_lib.workflows.extension.run import Scores
+from tokenizer_lib.workflows.extension.run import ExtensionScores
 
 MOST_ROWS = 2_000
 # Further below than this, the floor would flatten the curve, and is not what limits it.
@@ -143,7 +143,7 @@ def _figures(report: ExtensionReport) -> list[tuple[str, str]]:
     return figures
 
 
-def _chart(scores: Scores) -> Markup:
+def _chart(scores: ExtensionScores) -> Markup:
     points = list(zip(scores.curve["added"], scores.curve["tokens"], strict=True))
     gain = scores.tokens_before - scores.tokens_after
     near = scores.tokens_after - scores.floor <= _FLOOR_IN_VIEW * gain

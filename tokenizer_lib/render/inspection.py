@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from tokenizer_lib.analysis.health import MEANINGS, verdict
-from tokenizer_lib.render.charts import Bar, bar_chart
-from tokenizer_lib.render.html import Tone, badge, block, folded, heading, hint, joined, lead, plain
 from tokenizer_lib.render.inspection_tables import (
     ID_COLUMNS,
     legible,
@@ -17,8 +15,10 @@ from tokenizer_lib.render.inspection_tables import (
     vocabulary_columns,
     vocabulary_sentence,
 )
-from tokenizer_lib.render.tables import records, table_html
-from tokenizer_lib.render.token_view import COLOURS
+from tokenizer_lib.render.parts.charts import Bar, bar_chart
+from tokenizer_lib.render.parts.html import Tone, badge, block, folded, heading, hint, joined, lead, plain
+from tokenizer_lib.render.parts.tables import records, table_html
+from tokenizer_lib.render.parts.token_view import COLOURS
 from tokenizer_lib.wording import counted, listed, percent
 
 if TYPE_CHECKING:

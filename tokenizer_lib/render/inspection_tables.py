@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.html import plain
-from tokenizer_lib.render.tables import Column
-from tokenizer_lib.render.visible import with_visible_whitespace
+from tokenizer_lib.render.parts.html import plain
+from tokenizer_lib.render.parts.tables import Column
+from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import counted, percent
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.languages import PREMIUM_LOSS_LIMIT, LanguageComparison
-from tokenizer_lib.analysis.scoring.formulas import EXACT, LOSES_TEXT
-from tokenizer_lib.render.charts import SERIES_COLOURS
-from tokenizer_lib.render.html import folded, hint, joined, lead
+from tokenizer_lib.analysis.compare.languages import PREMIUM_LOSS_LIMIT, LanguageComparison
+from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT
+from tokenizer_lib.render.parts.charts import SERIES_COLOURS
+from tokenizer_lib.render.parts.html import folded, hint, joined, lead
+from tokenizer_lib.render.parts.tables import Column, meanings_html, table_html
+from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.scores import columns, notices
-from tokenizer_lib.render.tables import Column, meanings_html, table_html
-from tokenizer_lib.render.token_view import token_view
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.studies import Study
 

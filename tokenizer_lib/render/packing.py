@@ -8,10 +8,10 @@ from markupsafe import Markup
 
 from tokenizer_lib.packing import Packed, PackedSide
 from tokenizer_lib.recipe import KINDS
-from tokenizer_lib.render.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.html import heading, hint, joined, lead, plain
-from tokenizer_lib.render.tables import Column, csv_links, table_html
-from tokenizer_lib.render.token_view import COLOURS
+from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
+from tokenizer_lib.render.parts.html import heading, hint, joined, lead, plain
+from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
+from tokenizer_lib.render.parts.token_view import COLOURS
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.packing import DecodedBatch, DecodedRow, drops, explanations, headline, losses
 

@@ -8,10 +8,10 @@ from markupsafe import Markup
 
 from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.render.differences import explanation_html
-from tokenizer_lib.render.html import block, bundle, code_block, heading, hint, joined, plain
 from tokenizer_lib.render.languages import languages_html
+from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, plain
+from tokenizer_lib.render.parts.tables import table_html
 from tokenizer_lib.render.scores import columns, comparison_html
-from tokenizer_lib.render.tables import table_html
 from tokenizer_lib.version import __version__
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.studies import Study

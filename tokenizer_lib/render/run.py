@@ -2,9 +2,9 @@
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.html import Tone, lead
+from tokenizer_lib.render.parts.html import Tone, lead
+from tokenizer_lib.render.parts.tables import Column
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.render.tables import Column
 from tokenizer_lib.workflows.training import Run
 from tokenizer_lib.workflows.verdict import Outcome
 

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.comparison import Comparison
-from tokenizer_lib.analysis.findings import treatment
-from tokenizer_lib.analysis.glossary import SCORES
-from tokenizer_lib.analysis.scoring.formulas import EXACT
-from tokenizer_lib.render.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.html import fidelity_badge, folded, hint, joined, lead, notice, plain
-from tokenizer_lib.render.tables import Column, records, table_html
+from tokenizer_lib.analysis.compare.comparison import Comparison
+from tokenizer_lib.analysis.compare.verdicts import treatment
+from tokenizer_lib.analysis.scores.formulas import EXACT
+from tokenizer_lib.analysis.scores.glossary import SCORES
+from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
+from tokenizer_lib.render.parts.html import fidelity_badge, folded, hint, joined, lead, notice, plain
+from tokenizer_lib.render.parts.tables import Column, records, table_html
 from tokenizer_lib.wording import percent
 
 

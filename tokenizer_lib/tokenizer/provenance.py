@@ -37,6 +37,11 @@ class Provenance:
     notes: tuple[str, ...] = ()
     """What its maker should know, such as why it is smaller than was asked for."""
 
+    @property
+    def kind(self) -> str | None:
+        """The kind that it was trained as, or that its base had. Files of different kinds can look alike."""
+        return self.recipe.kind if self.recipe else (self.base or {}).get("kind")
+
     def to_dict(self) -> dict[str, Any]:
         libraries = {name: version(name) for name in ("tokenizers", "sentencepiece")}
         return {

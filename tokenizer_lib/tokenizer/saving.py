@@ -1,49 +1,47 @@
 """Write a tokenizer's folder."""
 
 import json
-import os
-import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.errors import OutputError
 from tokenizer_lib.files import PathLike, check_folder_target, new_folder
-
-if TYPE_CHECKING:
-    from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+from tokenizer_lib.internals import (
+    copy_of,
+)
+from tokenizer_lib.recipe import Roles
+from tokenizer_lib.tokenizer.provenance import Provenance
 
 FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "workbench.json"})
 
 
+class Saveable(Protocol):
+    """What a folder holds of a Tokenizer."""
+
+    library: LibraryTokenizer
+    roles: Roles
+    provenance: Provenance
+    sentencepiece_model: bytes | None
+    config: dict[str, Any]
+
+    @property
+    def model_input_names(self) -> list[str]: ...
+
+
 def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
     """Lets a long run refuse its output folder before it starts."""
-    check_writable(folder)
     check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
 
 
-def check_writable(target: PathLike) -> None:
-    """Rehearse making ``target`` in a scratch folder, since permissions alone do not tell. Nothing stays behind."""
-    path = Path(os.path.realpath(target))
-    existing = next(filter(os.path.lexists, path.parents), path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=existing) as scratch:
-            Path(scratch, path.relative_to(existing)).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(
-            f"Cannot write {target}: {error.strerror or error}. Choose a place that is writable."
-        ) from error
-
-
-def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:
+def save_folder(tokenizer: Saveable, folder: PathLike, *, overwrite: bool) -> Path:
     with new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES) as draft:
         for name, content in folder_files(tokenizer).items():
             (draft / name).write_bytes(content)
     return Path(folder)
 
 
-def folder_files(tokenizer: "Tokenizer") -> dict[str, bytes]:
+def folder_files(tokenizer: Saveable) -> dict[str, bytes]:
     files = {
         "tokenizer.json": tokenizer_json(tokenizer),
         "tokenizer_config.json": json_bytes(transformers_config(tokenizer)),
@@ -54,12 +52,12 @@ def folder_files(tokenizer: "Tokenizer") -> dict[str, bytes]:
     return files
 
 
-def tokenizer_json(tokenizer: "Tokenizer") -> bytes:
+def tokenizer_json(tokenizer: Saveable) -> bytes:
     content: str = without_baked_lengths(tokenizer.library).to_str(pretty=True)
     return content.encode()
 
 
-def transformers_config(tokenizer: "Tokenizer") -> dict[str, Any]:
+def transformers_config(tokenizer: Saveable) -> dict[str, Any]:
     return {
         **tokenizer.config,
         # A model's own class would rebuild the pipeline, and version 4 refuses version 5's name for this one.
@@ -73,7 +71,7 @@ def transformers_config(tokenizer: "Tokenizer") -> dict[str, Any]:
 def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:
     if library.padding is None and library.truncation is None:
         return library
-    clean = LibraryTokenizer.from_str(library.to_str())
+    clean = copy_of(library)
     clean.no_padding()
     clean.no_truncation()
     return clean

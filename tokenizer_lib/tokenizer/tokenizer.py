@@ -2,33 +2,37 @@
 
 import copy
 import operator
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.internals import (
+    is_failure,
+    unigram_unknown_id,
+)
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import Roles
-from tokenizer_lib.tokenizer import decoding, saving
-from tokenizer_lib.tokenizer.backends import Backend, SentencePieceBackend, TokenizersBackend
-from tokenizer_lib.tokenizer.layout import Layout, find_layout
-from tokenizer_lib.tokenizer.model_inputs import OPTION_NAMES, InputOptions, as_tensors, build_inputs
+from tokenizer_lib.recipe.kinds import Kind, ModelType, kind_of_file
+from tokenizer_lib.tokenizer import saving
+from tokenizer_lib.tokenizer.encoders.backends import Backend, SentencePieceBackend, TokenizersBackend
+from tokenizer_lib.tokenizer.encoders.variation import Variation, VariationOptions
+from tokenizer_lib.tokenizer.inputs import model_outputs
+from tokenizer_lib.tokenizer.inputs.model_inputs import OPTION_NAMES, InputOptions, as_tensors, build_inputs
+from tokenizer_lib.tokenizer.inputs.model_tokens import ModelTokens
+from tokenizer_lib.tokenizer.inputs.template_layout import Layout, find_layout
 from tokenizer_lib.tokenizer.provenance import Provenance
-from tokenizer_lib.tokenizer.role_tokens import RoleTokens
 from tokenizer_lib.tokenizer.segments import Segment, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
-from tokenizer_lib.tokenizer.variation import Variation, VariationOptions
 from tokenizer_lib.wording import listed
 
-ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
 
-
-class Tokenizer(RoleTokens):
+class Tokenizer(ModelTokens):
     """A trained, extended or pretrained tokenizer. Get one from ``train``, ``extend`` or ``load``.
 
     ``library`` is its ``tokenizer.json``, which must not be changed afterwards. If there is also a
@@ -65,6 +69,7 @@ class Tokenizer(RoleTokens):
         twin.name, twin.provenance = name or self.name, provenance or self.provenance
         return twin
 
+    @keywords_from(Roles)
     def with_roles(self, **roles: str | None) -> "Tokenizer":
         """The same tokenizer with other jobs for its special tokens: ``gpt2.with_roles(pad="<|endoftext|>")``."""
         twin = copy.copy(self)
@@ -85,10 +90,18 @@ class Tokenizer(RoleTokens):
 
     @property
     def kind(self) -> str:
-        """One of the six kinds, or "wordlevel", which can be loaded but not trained."""
-        if self.sentencepiece_model is not None:
-            return f"sentencepiece-{self.model_type.lower()}"
-        return "char-bpe" if self.model_type == "BPE" and not self.spelling.byte_level else self.model_type.lower()
+        """A kind that can be trained, such as "bpe", or else "wordlevel"."""
+        return self.traits.name
+
+    @property
+    def traits(self) -> Kind:
+        """What its kind can do."""
+        return kind_of_file(
+            self.model_type,
+            byte_level=self.spelling.byte_level,
+            sentencepiece=self.sentencepiece_model is not None,
+            saved=self.provenance.kind,
+        )
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -131,8 +144,7 @@ class Tokenizer(RoleTokens):
         """The id that the model gives to text it cannot spell. GPT-2 names an unknown token but never gives it."""
         model = self.library.model
         if self.model_type == "Unigram":
-            found = re.search(rb'"unk_id":(\d+)', model.__getstate__())  # the bindings show it nowhere else
-            return int(found[1]) if found else None
+            return unigram_unknown_id(model)
         return self.token_to_id(model.unk_token) if model.unk_token else None
 
     def get_vocab(self) -> dict[str, int]:
@@ -156,6 +168,7 @@ class Tokenizer(RoleTokens):
 
     # Text to ids and back
 
+    @keywords_from(Variation)
     def encode(
         self,
         text: str,
@@ -171,6 +184,7 @@ class Tokenizer(RoleTokens):
             [text], pairs, add_special_tokens=add_special_tokens, special_as_text=special_as_text, **variation
         )[0]
 
+    @keywords_from(Variation)
     def encode_batch(
         self,
         texts: Iterable[str],
@@ -188,6 +202,7 @@ class Tokenizer(RoleTokens):
             self.layout.wrap(firsts)
         return firsts
 
+    @keywords_from(InputOptions, Variation)
     def __call__(
         self,
         text: str | Iterable[str],
@@ -224,7 +239,7 @@ class Tokenizer(RoleTokens):
     ) -> str:
         """``ids`` is a list, an array or a tensor. ``max_rounds`` lets that many EOS pass and stops at the next."""
         return self.decode_batch(
-            [decoding.as_row(ids)],
+            [model_outputs.as_row(ids)],
             skip_special_tokens=skip_special_tokens,
             stop_at_eos=stop_at_eos,
             max_rounds=max_rounds,
@@ -237,20 +252,20 @@ class Tokenizer(RoleTokens):
         *,
         skip_special_tokens: bool = False,
         stop_at_eos: bool = False,
-        max_rounds: decoding.Rounds = None,
+        max_rounds: model_outputs.Rounds = None,
         right_to_left: bool = False,
     ) -> list[str]:
-        lists = decoding.as_rows(rows)
+        lists = model_outputs.as_rows(rows)
         if stop_at_eos or max_rounds is not None:
             eos_id, opening = self.require_id("eos", "Stopping at EOS"), self.layout.opening
-            rounds = decoding.rounds_per_row(max_rounds, len(lists))
+            rounds = model_outputs.rounds_per_row(max_rounds, len(lists))
             lists = [
-                decoding.before_eos(row, eos_id, count, opening, self.pad_token_id)
+                model_outputs.before_eos(row, eos_id, count, opening, self.pad_token_id)
                 for row, count in zip(lists, rounds, strict=True)
             ]
         if right_to_left:
             wrapping = {*self.layout.special_ids, self.pad_token_id, self.bos_token_id, self.eos_token_id}
-            lists = [decoding.turned_back(row, wrapping) for row in lists]
+            lists = [model_outputs.turned_back(row, wrapping) for row in lists]
         for row in filter(None, lists):
             # The library would drop an id that it does not know, in silence.
             self.id_to_token(min(row))
@@ -282,7 +297,7 @@ class Tokenizer(RoleTokens):
     ) -> list[list[list[int]]]:
         """The rows of the first texts and, for pairs, those of the second, with no template."""
         batches = _as_batches(texts, text_pairs)
-        variation = Variation.checked(self.kind, **options) if options else None
+        variation = Variation.checked(self.traits, **options) if options else None
         parts = []
         for part, batch in enumerate(batches):
             with self._explained(batch):
@@ -300,12 +315,11 @@ class Tokenizer(RoleTokens):
 
     @contextmanager
     def _explained(self, texts: Sequence[object]) -> Iterator[None]:
-        """The libraries raise bare Exceptions, and a Rust panic is not even one of those."""
         try:
             yield
-        except (KeyboardInterrupt, SystemExit, MemoryError):
-            raise
         except BaseException as error:
+            if not is_failure(error):
+                raise
             for text in texts:
                 _check_text(text)
             raise TokenizerError(f"{self.name} fails on this text: {error}. Use another tokenizer.") from error

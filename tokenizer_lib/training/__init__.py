@@ -1,1 +1,1 @@
-"""Learn a vocabulary: word counts, merges, Unigram, the libraries' own trainers, and extension."""
+"""Learn a vocabulary: word counts, merges, Unigram, and the libraries' own trainers."""

@@ -9,7 +9,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.training.assembly import reserved_pieces
 from tokenizer_lib.training.counts import WordCounts
-from tokenizer_lib.training.counts.stages import steps_of
+from tokenizer_lib.words.cutting import steps_of
 
 # All that the library's decoder takes for a byte, which is more than the 256 pieces.
 _READ_AS_BYTE = re.compile(r"<0x[0-9A-Fa-f+][0-9A-Fa-f]>")

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
-from tokenizer_lib.tokenizer.completion import set_template
+from tokenizer_lib.tokenizer.loaders.completion import set_template
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import counted
 
@@ -80,7 +80,7 @@ def left_out_note(recipe: Recipe, left_out: int) -> tuple[str, ...]:
 def _why_smaller(recipe: Recipe, size: int) -> str:
     if recipe.min_frequency > 1:
         why = f"nothing else occurs {recipe.min_frequency:,} times. Add text, or lower the minimum frequency."
-    elif recipe.kind.endswith("unigram"):
+    elif recipe.traits.model == "Unigram":
         why = "the corpus has no more pieces that earn an entry. Add text, or ask for fewer."
     else:
         why = "the corpus has nothing left to merge. Add text, or ask for fewer."

@@ -1,35 +1,56 @@
-"""One training run, from which a tokenizer of any size can be taken."""
+"""What every learner is: one training run, from which a tokenizer of any size can be taken."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-from tokenizers import models
+from dataclasses import replace
 
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.checks import LARGEST_VOCABULARY
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
-from tokenizer_lib.training import assembly
-from tokenizer_lib.training.alphabet import choose_alphabet
-from tokenizer_lib.training.counts import WordCounts
-from tokenizer_lib.training.library_trainers import train_with_tokenizers
-from tokenizer_lib.training.merges import LearntMerges, learn_merges
-from tokenizer_lib.training.sentencepiece_trainer import train_with_sentencepiece
-from tokenizer_lib.training.unigram import UnigramLearner
+from tokenizer_lib.training.assembly import reserved_pieces
+from tokenizer_lib.training.counts import WordCounts, count_cut_words
+from tokenizer_lib.words.cutting import word_cutting
 
 
-@dataclass
+class TrainingData:
+    """What a learner can ask for: the word counts, the text, or both."""
+
+    def __init__(self, given: Corpus | WordCounts, recipe: Recipe, scheduler: str | None, progress: Progress) -> None:
+        self._recipe, self._scheduler, self._progress = recipe, scheduler, progress
+        self._text = given if isinstance(given, Corpus) else None
+        self._counts = given if isinstance(given, WordCounts) else None
+
+    def counts(self) -> WordCounts:
+        if self._counts is None:
+            cutting = word_cutting(self._recipe)
+            self._counts = count_cut_words(self.text(), cutting, progress=self._progress, scheduler=self._scheduler)
+        self._counts.check_fits(self._recipe)
+        return self._counts
+
+    def text(self) -> Corpus:
+        if self._text is None:
+            raise RecipeError(f"{self._recipe.kind} learns from text, not from word counts. Give it the corpus.")
+        return self._text
+
+    def fingerprint(self) -> dict[str, object]:
+        """From the counts if there are any, since after a cluster's count this machine has not read the text."""
+        return self.text().fingerprint(self._progress) if self._counts is None else self._counts.fingerprint()
+
+
 class Ladder(ABC):
-    """``ladder.at(size)`` is the very file that training at that size gives. Get one from ``learn``. Picklable."""
+    """``ladder.at(size)`` is the very file that training at that size gives. Get one from ``learn``. Picklable.
 
-    recipe: Recipe
-    provenance: Provenance
-    """What every size shares. Replace it to record, say, a held-out rule."""
+    A subclass takes what it needs from the training data when it is made, and keeps nothing else.
+    """
 
-    counts: WordCounts | None
-    """None where a library's trainer reads the corpus itself."""
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        self.recipe = recipe
+        self.provenance = Provenance()
+        """What every size shares. Replace it to record, say, a held-out rule."""
+        self.counts: WordCounts | None = None
+        """None where the learner reads the text itself."""
 
     @property
     def instant(self) -> bool:
@@ -51,66 +72,8 @@ class Ladder(ABC):
         return replace(self.provenance, recipe=recipe, notes=notes + self.provenance.notes)
 
 
-@dataclass
-class MergeLadder(Ladder):
-    """Smaller sizes are prefixes of the merges."""
-
-    counts: WordCounts
-    _learnt: LearntMerges | None = None
-
-    def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:
-        self._reaching(max(sizes), progress)
-
-    def _reaching(self, size: int, progress: Progress) -> LearntMerges:
-        learnt = self._learnt
-        if learnt is None or size > learnt.largest_size >= learnt.recipe.vocab_size:
-            learnt = self._learnt = learn_merges(self.counts, replace(self.recipe, vocab_size=size), progress=progress)
-        return learnt
-
-    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
-        learnt = self._reaching(recipe.vocab_size, progress)
-        model = learnt.model_at(recipe.vocab_size)
-        crowded = recipe.kind != "bpe" and recipe.vocab_size <= len(learnt.reserved) + len(learnt.alphabet)
-        notes = _left_out_note(self.counts, recipe, model) if crowded else ()
-        return assembly.assemble(model, self._provenance(recipe, notes))
-
-
-@dataclass
-class UnigramLadder(Ladder):
-    """Smaller sizes are later rounds of the pruning."""
-
-    counts: WordCounts
-
-    def __post_init__(self) -> None:
-        self._learner = UnigramLearner(self.counts, self.recipe)
-
-    def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:
-        self._learner.reach(sizes, progress)
-
-    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
-        model = assembly.unigram_model(recipe, self._learner.pieces_at(recipe.vocab_size, progress))
-        notes = _left_out_note(self.counts, recipe, model) if recipe.vocab_size < self._learner.base_size else ()
-        return assembly.assemble(model, self._provenance(recipe, notes))
-
-
-@dataclass
-class RetrainingLadder(Ladder):
-    """The libraries' trainers keep nothing between runs, so each size reads the corpus again."""
-
-    corpus: Corpus
-
-    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
-        trainer = train_with_sentencepiece if self.provenance.engine == "sentencepiece" else train_with_tokenizers
-        return trainer(self.corpus, self._provenance(recipe), progress)
-
-
 def round_sizes(recipe: Recipe, largest: int) -> list[int]:
     """500, 1,000, 2,000 and so on, doubling: the sizes that a curve shows. A small ``largest`` starts lower."""
     doubling = (125 * 2**power for power in range(18))
-    least = max(2 * len(assembly.reserved_pieces(recipe)), 300 * (recipe.kind == "bpe"), min(largest // 16, 1000))
+    least = max(2 * len(reserved_pieces(recipe)), min(largest // 16, 1000), 300 if recipe.traits.byte_level else 0)
     return [size for size in doubling if least <= size <= largest]
-
-
-def _left_out_note(counts: WordCounts, recipe: Recipe, model: models.Model) -> tuple[str, ...]:
-    wanted = choose_alphabet(counts, replace(recipe, vocab_size=LARGEST_VOCABULARY)).characters
-    return assembly.left_out_note(recipe, sum(model.token_to_id(character) is None for character in wanted))

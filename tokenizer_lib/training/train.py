@@ -4,21 +4,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.errors import CorpusError, RecipeError
+from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, silent
-from tokenizer_lib.recipe import SENTENCEPIECE_KINDS, Recipe
+from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.checks import check_choice
+from tokenizer_lib.recipe.fields import RecipeFields
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
-from tokenizer_lib.training.choice import choose_recipe
-from tokenizer_lib.training.counts import WordCounts, count_words
-from tokenizer_lib.training.ladder import Ladder, MergeLadder, RetrainingLadder, UnigramLadder, round_sizes
-from tokenizer_lib.training.library_trainers import USUAL_MARKS, word_marks
+from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
+from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
+from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.wording import listed
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
 
 
+@keywords_from(RecipeFields)
 def train(
     corpus: Iterable[str] | WordCounts,
     *,
@@ -53,25 +56,21 @@ def learn(
     With ``largest``, the round sizes up to that one are learnt in the same run, as a size curve needs them.
     """
     engine = choose_engine(recipe, engine)
-    if engine != "workbench":
-        return _on_library(corpus, recipe, engine, scheduler, progress)
-    if isinstance(corpus, WordCounts):
-        counts = corpus
-        counts.check_fits(recipe)
-    else:
-        counts = count_words(corpus, recipe, progress=progress, scheduler=scheduler)
-    provenance = Provenance(engine=engine, corpus=counts.fingerprint())
-    ladder = (UnigramLadder if recipe.kind == "unigram" else MergeLadder)(recipe, provenance, counts)
+    given = corpus if isinstance(corpus, WordCounts) else as_corpus(corpus)
+    if scheduler is not None or isinstance(given, WordCounts):
+        _check_counts_are_enough(recipe, engine, on_cluster=scheduler is not None)
+    data = TrainingData(given, recipe, scheduler, progress)
+    learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
+    ladder = learner(recipe, data)
+    ladder.provenance = Provenance(engine=engine, corpus=data.fingerprint())
     ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
     return ladder
 
 
 def choose_engine(recipe: Recipe, engine: str | None) -> str:
-    able, what = ["workbench", "tokenizers"], str(recipe.kind)
-    if recipe.kind in SENTENCEPIECE_KINDS:
-        able = ["sentencepiece"]
-    elif word_marks(recipe) != (USUAL_MARKS if recipe.kind == "wordpiece" else {}):
-        able, what = ["tokenizers"], "a vocabulary that marks the edges of words as this one does"
+    able, what = recipe.traits.engines, recipe.kind
+    if recipe.word_marks != recipe.traits.word_marks:
+        able, what = ("tokenizers",), "a vocabulary that marks the edges of words as this one does"
     if engine is not None:
         check_choice("engine", engine, ENGINES)
         if engine not in able:
@@ -79,14 +78,17 @@ def choose_engine(recipe: Recipe, engine: str | None) -> str:
     return engine or able[0]
 
 
-def _on_library(
-    corpus: Iterable[str] | WordCounts, recipe: Recipe, engine: str, scheduler: str | None, progress: Progress
-) -> Ladder:
-    if isinstance(corpus, WordCounts) or scheduler is not None:
-        unable = "cannot use a cluster" if scheduler is not None else "learns from text, not from word counts"
-        fix = "Use the workbench engine." if engine == "tokenizers" else "Pick char-bpe or unigram."
-        raise RecipeError(f"The trainer of {engine} {unable}. {fix}")
-    documents = as_corpus(corpus)
-    if not any(map(str.strip, documents)):
-        raise CorpusError("The corpus holds no words to learn from. Give one with some text in it.")
-    return RetrainingLadder(recipe, Provenance(engine=engine, corpus=documents.fingerprint(progress)), None, documents)
+def _check_counts_are_enough(recipe: Recipe, engine: str, *, on_cluster: bool) -> None:
+    unable = "cannot use a cluster" if on_cluster else "learns from text, not from word counts"
+    if engine == "tokenizers":
+        raise RecipeError(f"The trainer of tokenizers {unable}. Use the workbench engine.")
+    if not recipe.traits.learns_from_counts:
+        raise RecipeError(f"{recipe.kind} {unable}. Pick {recipe.traits.alternative}.")
+
+
+def warm_up() -> None:
+    """Compile every kernel of training, or load it from the cache. Those of the default kind come first."""
+    # Enough distinct words that the word table must grow, and room for Unigram to learn pieces.
+    documents = [f"the naïve cat sat on {number} mats" for number in range(600)]
+    train(documents, vocab_size=290)
+    train(documents[:100], kind="unigram", vocab_size=35, byte_fallback=False, split_digits=True)

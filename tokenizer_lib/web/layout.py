@@ -5,14 +5,14 @@ import asyncio
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.render.html import action, block, button_row, hint
-from tokenizer_lib.web.api import add_endpoints
+from tokenizer_lib.render.parts.html import action, block, button_row, hint
 from tokenizer_lib.web.assets import asset
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.site import Site
+from tokenizer_lib.web.server.api import add_endpoints
+from tokenizer_lib.web.server.site import Site
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs import compare, extend, inspect, pack, train
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.wording import duration
 
 TITLE = "Tokenizer Workbench"

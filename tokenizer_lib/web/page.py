@@ -9,9 +9,9 @@ import gradio as gr
 from gradio.blocks import Block
 
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.html import block, notice
-from tokenizer_lib.web.site import Site
-from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.render.parts.html import block, notice
+from tokenizer_lib.web.server.site import Site
+from tokenizer_lib.web.state.visit import Visit
 
 Updates = Mapping[Any, Any]
 """Components, each with its new value or a ``gr.update(...)``."""

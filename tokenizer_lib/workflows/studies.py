@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from tokenizer_lib.analysis.comparison import DEFAULT_CONTEXT_LENGTH, Comparison, compare_on
-from tokenizer_lib.analysis.costly_words import costliest_of
-from tokenizer_lib.analysis.differences import Differences, differences_of
-from tokenizer_lib.analysis.languages import LanguageComparison, full_language_comparison
-from tokenizer_lib.analysis.scoring.inputs import Tokenizers, by_name, check_top, fair_text
-from tokenizer_lib.analysis.scoring.word_costs import word_costs
+from tokenizer_lib.analysis.compare.comparison import DEFAULT_CONTEXT_LENGTH, Comparison, compare_on
+from tokenizer_lib.analysis.compare.costly_words import costliest_of
+from tokenizer_lib.analysis.compare.differences import Differences, differences_of
+from tokenizer_lib.analysis.compare.languages import LanguageComparison, full_language_comparison
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top, fair_text
+from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer

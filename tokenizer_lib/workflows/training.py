@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from tokenizer_lib.analysis.comparison import full_comparison
-from tokenizer_lib.analysis.curve import SizeCurve, curve_top, size_curve
+from tokenizer_lib.analysis.compare.comparison import full_comparison
+from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_top, size_curve
 from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
 from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import PathLike

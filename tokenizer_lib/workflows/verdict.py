@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from tokenizer_lib.analysis.bootstrap import Saving
-from tokenizer_lib.analysis.findings import treatment
-from tokenizer_lib.analysis.scoring.formulas import EXACT
+from tokenizer_lib.analysis.compare.verdicts import treatment
+from tokenizer_lib.analysis.scores.bootstrap import Saving
+from tokenizer_lib.analysis.scores.formulas import EXACT
 from tokenizer_lib.wording import byte_size, counted, percent
 
 Outcome = Literal["better", "worse", "mixed"]

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenizer_lib.analysis.health.shrinking import smallest_failing
+from tokenizer_lib.analysis.health.finding import smallest_failing
 
 noise = st.text("abc ", max_size=30)
 

@@ -11,8 +11,8 @@ import pytest
 from tokenizer_lib.corpus import as_corpus, read_corpus
 from tokenizer_lib.errors import CorpusError, OutputError, RecipeError
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
+from tokenizer_lib.words.cutting import word_cutting
 
 BY_SPACES = Recipe(kind="wordpiece", splitting="whitespace")
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokenizer_lib as tl
-from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.training.unigram.lattice import seeded
+from tokenizer_lib.words.cutting import word_cutting
 
 ALPHABET = "ab語"  # x has no entry
 CUTTING = word_cutting(tl.Recipe(kind="unigram"))

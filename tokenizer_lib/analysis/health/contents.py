@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from tokenizer_lib.analysis.entries import entry_text, pieces_by_id
 from tokenizer_lib.analysis.health.finding import Finding
-from tokenizer_lib.analysis.reachability import unreachable_ids, why_unreachable
+from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.entries import entry_text, pieces_by_id
 from tokenizer_lib.wording import counted, listed, percent
 
 _MAYBE_PRIVATE = re.compile(r"[0-9@_-]")

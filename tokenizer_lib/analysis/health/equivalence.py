@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from tokenizer_lib.analysis.changes import without_case
+from tokenizer_lib.analysis.scores.changes import without_case
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.backends import SentencePieceBackend
+from tokenizer_lib.tokenizer.encoders.backends import SentencePieceBackend
 from tokenizer_lib.wording import listed
 
 Fold = Callable[[str], str]

@@ -3,11 +3,10 @@
 import random
 from collections.abc import Iterator
 
-from tokenizer_lib.analysis.changes import round_trip
-from tokenizer_lib.analysis.entries import entry_text
-from tokenizer_lib.analysis.health.finding import Finding
-from tokenizer_lib.analysis.health.shrinking import smallest_failing
+from tokenizer_lib.analysis.health.finding import Finding, smallest_failing
+from tokenizer_lib.analysis.scores.changes import round_trip
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.wording import counted
 
 _DIGITS = "0123456789"

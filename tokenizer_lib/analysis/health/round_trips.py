@@ -6,12 +6,11 @@ With a corpus, only the corpus can fail these. The probes hold scripts that its 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tokenizer_lib.analysis.changes import KINDS, changes_in, lost_characters, round_trip
 from tokenizer_lib.analysis.health.equivalence import Equivalence
-from tokenizer_lib.analysis.health.finding import Finding, Status
-from tokenizer_lib.analysis.health.shrinking import smallest_failing
-from tokenizer_lib.analysis.probes import PROBES
-from tokenizer_lib.analysis.scoring.tally import tally
+from tokenizer_lib.analysis.health.finding import Finding, Status, smallest_failing
+from tokenizer_lib.analysis.health.probes import PROBES
+from tokenizer_lib.analysis.scores.changes import KINDS, changes_in, lost_characters, round_trip
+from tokenizer_lib.analysis.scores.tally import tally
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step

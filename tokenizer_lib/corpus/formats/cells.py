@@ -16,7 +16,7 @@ _BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)
-class Job:
+class FileContext:
     """One file that is being read."""
 
     name: str
@@ -31,10 +31,10 @@ class Job:
         self.reading.columns = self.reading.columns or tuple(filter(None, columns))
 
 
-def cell_blocks(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
-    unit = job.options.unit or "cell"
-    job.reading.units[unit] += 1
-    cells = _cells(rows, job)
+def cell_blocks(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
+    unit = context.options.unit or "cell"
+    context.reading.units[unit] += 1
+    cells = _cells(rows, context)
     if unit == "file":
         return in_blocks(filter(None, [b"\n".join(cells)]))
     if unit == "cell":
@@ -45,8 +45,8 @@ def cell_blocks(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
     return in_blocks(line for text in texts for line in text.split(b"\n") if line.strip(b" \t"))
 
 
-def _cells(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
-    reading = job.reading
+def _cells(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
+    reading = context.reading
     for number, values in rows:
         if not values:
             reading.skip("row without text")
@@ -55,7 +55,7 @@ def _cells(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
                 try:
                     cell = value.encode()
                 except UnicodeEncodeError as error:
-                    _skip_unsound(value[error.start], number, job)
+                    _skip_unsound(value[error.start], number, context)
                     continue
                 if cell.strip():
                     yield cell
@@ -64,16 +64,16 @@ def _cells(rows: Iterable[Row], job: Job) -> Iterator[bytes]:
             elif value is None:
                 reading.skip("empty cell")
             else:
-                reading.bad("broken row", f"{job.place(number)} has {repr(value)[:60]} where text should be")
+                reading.bad("broken row", f"{context.place(number)} has {repr(value)[:60]} where text should be")
         if reading.rows_left is not None:
             reading.rows_left -= 1
             if not reading.rows_left:
                 return
 
 
-def _skip_unsound(character: str, number: int, job: Job) -> None:
-    if character == _BAD_CHARACTER and job.reading.skip_bad:
-        job.reading.skip("cell with bad bytes")  # the decoder has said where
+def _skip_unsound(character: str, number: int, context: FileContext) -> None:
+    if character == _BAD_CHARACTER and context.reading.skip_bad:
+        context.reading.skip("cell with bad bytes")  # the decoder has said where
     else:
-        problem = f"{job.place(number)} has half of a character (\\u{ord(character):04x})"
-        job.reading.bad("cell with bad bytes", problem)
+        problem = f"{context.place(number)} has half of a character (\\u{ord(character):04x})"
+        context.reading.bad("cell with bad bytes", problem)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
-from tokenizer_lib.corpus.formats.cells import Job
+from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.records import Number, Record
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
@@ -31,32 +31,32 @@ def is_json_start(head: bytes) -> bool:
     return re.match(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', head) is not None
 
 
-def line_records(chunks: Iterable[bytes], job: Job) -> Iterator[Record]:
+def line_records(chunks: Iterable[bytes], context: FileContext) -> Iterator[Record]:
     number = 0
     for chunk in whole_lines(chunks):
         for line in chunk.decode(errors="surrogateescape").split("\n")[:-1]:
             number += 1
             text = line.strip()
             if not text or text.startswith("//"):
-                job.reading.skip("comment line" if text else "empty line")
+                context.reading.skip("comment line" if text else "empty line")
                 continue
             try:
                 record, end = _DECODER.raw_decode(text)
                 if end < len(text) and text[end:] != ",":
                     raise json.JSONDecodeError("More follows the record", text, end)
             except json.JSONDecodeError as error:
-                job.reading.bad("broken row", f"{job.place(number)} {_fault(error)}")
+                context.reading.bad("broken row", f"{context.place(number)} {_fault(error)}")
             except RecursionError:
-                job.reading.bad("broken row", f"{job.place(number)} is nested too deeply")
+                context.reading.bad("broken row", f"{context.place(number)} is nested too deeply")
             else:
                 yield number, _with_column_names(record)
 
 
-def document_records(chunks: Iterable[bytes], job: Job) -> Iterator[Record]:
+def document_records(chunks: Iterable[bytes], context: FileContext) -> Iterator[Record]:
     try:
-        yield from _top_level(_Window(chunks, job))
+        yield from _top_level(_Window(chunks, context))
     except UnreadableError as error:  # handled here, so that the records before it are kept
-        job.reading.bad("unreadable file", error.problem, error.fix)
+        context.reading.bad("unreadable file", error.problem, error.fix)
 
 
 def _top_level(text: "_Window") -> Iterator[Record]:
@@ -96,8 +96,8 @@ def _members(text: "_Window") -> Iterator[Record]:
 class _Window:
     """The part of a JSON text that is being parsed."""
 
-    def __init__(self, chunks: Iterable[bytes], job: Job) -> None:
-        self._chunks, self._job = iter(chunks), job
+    def __init__(self, chunks: Iterable[bytes], context: FileContext) -> None:
+        self._chunks, self._context = iter(chunks), context
         self._text = ""
         self._at = self._counted = 0
         self._line = 1
@@ -154,7 +154,7 @@ class _Window:
 
     def _broken(self, error: json.JSONDecodeError) -> UnreadableError:
         line = self.line() + self._text.count("\n", self._at, min(error.pos, len(self._text.rstrip())))
-        return UnreadableError(f"{self._job.place(line)} {_fault(error)}")
+        return UnreadableError(f"{self._context.place(line)} {_fault(error)}")
 
 
 def _with_column_names(record: Any) -> Any:

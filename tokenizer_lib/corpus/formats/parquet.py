@@ -5,30 +5,30 @@ from contextlib import contextmanager
 from typing import Any
 
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
-from tokenizer_lib.corpus.columns import named_column, text_column
-from tokenizer_lib.corpus.formats.cells import Job, Row
+from tokenizer_lib.corpus.formats.cells import FileContext, Row
+from tokenizer_lib.corpus.formats.columns import named_column, text_column
 from tokenizer_lib.corpus.formats.records import FieldPath, values_at
 from tokenizer_lib.corpus.reading import UnreadableError
-from tokenizer_lib.corpus.streams import Budget, Stream
+from tokenizer_lib.corpus.streams.stream import Budget, Stream
 
 _SAMPLE_ROWS = 200
 _MOST_BATCH_ROWS = 4096
 
 
-def parquet_rows(stream: Stream, job: Job, budget: Budget) -> Iterator[Row]:
+def parquet_rows(stream: Stream, context: FileContext, budget: Budget) -> Iterator[Row]:
     from pyarrow import parquet
 
-    with stream.seekable() as file, _damage_named(job.name):
+    with stream.seekable() as file, _damage_named(context.name):
         table = parquet.ParquetFile(file, buffer_size=4 * CHUNK_BYTES, pre_buffer=False)
         if not table.metadata.num_rows:
             return
-        path = _text_field(table, job)
+        path = _text_field(table, context)
         size = _stored_size(table.metadata, path[0])
-        if job.reading.rows_left is None:
+        if context.reading.rows_left is None:
             budget.expect(size)
         # The stored size hides repeated values, so where there are limits a batch has few rows whatever it says.
         most = 64 if budget.limits else _MOST_BATCH_ROWS
-        batch_rows = max(1, min(most, job.reading.rows_left or most, CHUNK_BYTES * table.metadata.num_rows // size))
+        batch_rows = max(1, min(most, context.reading.rows_left or most, CHUNK_BYTES * table.metadata.num_rows // size))
         number = 0
         for batch in table.iter_batches(batch_rows, columns=[path[0]], use_threads=False):
             size = 0
@@ -40,11 +40,11 @@ def parquet_rows(stream: Stream, job: Job, budget: Budget) -> Iterator[Row]:
             budget.spend(size + batch.num_rows)
 
 
-def _text_field(table: Any, job: Job) -> FieldPath:
+def _text_field(table: Any, context: FileContext) -> FieldPath:
     """By name where that is enough, which spares reading the other columns."""
     leaves = [leaf for field in table.schema_arrow for leaf in _text_leaves(field.type, (field.name,))]
     paths = {".".join(path): path for path, _ in leaves}
-    column = named_column(job.name, list(paths), job.options.column)
+    column = named_column(context.name, list(paths), context.options.column)
     if column is None:
         strings = [path for path, is_string in leaves if is_string]
         tops = list(dict.fromkeys(path[0] for path in strings))
@@ -53,8 +53,8 @@ def _text_field(table: Any, job: Job) -> FieldPath:
         samples = {
             ".".join(path): [value for value in values_at(records, path) if isinstance(value, str)] for path in strings
         }
-        column = text_column(job.name, samples, None)
-    job.found(column, paths)
+        column = text_column(context.name, samples, None)
+    context.found(column, paths)
     return paths[column]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from tokenizer_lib.corpus.columns import text_column
-from tokenizer_lib.corpus.formats.cells import Job, Row
+from tokenizer_lib.corpus.formats.cells import FileContext, Row
+from tokenizer_lib.corpus.formats.columns import text_column
 from tokenizer_lib.corpus.reading import UnreadableError
 
 FieldPath = tuple[str, ...]
@@ -26,18 +26,18 @@ class Number(str):
     __slots__ = ()
 
 
-def record_rows(records: Iterator[Record], job: Job, path: FieldPath | None = None) -> Iterator[Row]:
+def record_rows(records: Iterator[Record], context: FileContext, path: FieldPath | None = None) -> Iterator[Row]:
     head: list[Record] = []
     try:
         if path is None:
-            path = find_field(records, head, job)
+            path = find_field(records, head, context)
         for number, record in chain(head, records):
             yield number, values_at(record, path)
     except RecursionError:
-        raise UnreadableError(f"{job.name} is nested too deeply") from None
+        raise UnreadableError(f"{context.name} is nested too deeply") from None
 
 
-def find_field(records: Iterable[Record], head: list[Record], job: Job) -> FieldPath:
+def find_field(records: Iterable[Record], head: list[Record], context: FileContext) -> FieldPath:
     """Choose the text field by the first records, which are left in ``head``."""
     samples: dict[FieldPath, list[str]] = {}
     size = 0
@@ -47,14 +47,14 @@ def find_field(records: Iterable[Record], head: list[Record], job: Job) -> Field
             size += len(value)
             if len(samples.setdefault(path, [])) < _SAMPLE_VALUES:
                 samples[path].append(value)
-        if len(head) >= min(_HEAD_RECORDS, job.reading.rows_left or _HEAD_RECORDS) or size > _HEAD_CHARACTERS:
+        if len(head) >= min(_HEAD_RECORDS, context.reading.rows_left or _HEAD_RECORDS) or size > _HEAD_CHARACTERS:
             break
     if not head:
         return ()
     paths = {".".join(path): path for path in samples}
-    asked = job.options.column if list(paths) != [""] else None  # a list of strings has no columns to ask for
-    column = text_column(job.name, {name: samples[path] for name, path in paths.items()}, asked)
-    job.found(column, paths)
+    asked = context.options.column if list(paths) != [""] else None  # a list of strings has no columns to ask for
+    column = text_column(context.name, {name: samples[path] for name, path in paths.items()}, asked)
+    context.found(column, paths)
     return paths[column]
 
 

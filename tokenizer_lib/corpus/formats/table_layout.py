@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from tokenizer_lib.corpus.columns import TEXT_NAMES, folded
+from tokenizer_lib.corpus.formats.columns import TEXT_NAMES, folded
 from tokenizer_lib.corpus.options import ReadOptions
 
 NO_DELIMITER = "\udcff"
@@ -40,7 +40,7 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     dialect: Dialect
     title_rows: int
     """Rows that are not blank, above the header."""
@@ -49,7 +49,7 @@ class Layout:
     sample: tuple[Cells, ...]
 
 
-def find_layout(head: str, options: ReadOptions, usual_delimiter: str) -> Layout | None:
+def find_layout(head: str, options: ReadOptions, usual_delimiter: str) -> TableLayout | None:
     """None if every row is blank."""
     names = {*TEXT_NAMES, *([folded(options.column)] if options.column and not options.column.isdigit() else [])}
     told = re.match(r'"?sep=(.)"?\n', head)  # Excel reads and writes this
@@ -65,7 +65,7 @@ def find_layout(head: str, options: ReadOptions, usual_delimiter: str) -> Layout
     sample = rows[start + has_header :]
     header = _trimmed(rows[start]) if has_header else []
     width = max(len(rows[start]) if has_header else _usual([len(row) for row in sample]), 1)
-    return Layout(dialect, start, has_header, _column_names(header, width), tuple(sample))
+    return TableLayout(dialect, start, has_header, _column_names(header, width), tuple(sample))
 
 
 def is_blank(row: Cells) -> bool:

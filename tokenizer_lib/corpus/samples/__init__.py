@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.corpus.blocks import in_blocks
-from tokenizer_lib.corpus.corpus import Corpus, Origin
+from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.memory import parts_in_memory
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, Message, Setting
+from tokenizer_lib.options import keywords_from
 from tokenizer_lib.wording import listed
 
 SAMPLES = {
@@ -29,6 +30,7 @@ _CODE_BYTES = 3_000_000
 _LARGEST_MODULE_BYTES = 60_000
 
 
+@keywords_from(ReadOptions)
 def sample_corpus(name: str, **options: Any) -> Corpus:
     """One of ``SAMPLES``. Of the reading options, those that drop duplicates and take a sample apply."""
     if name not in SAMPLES:

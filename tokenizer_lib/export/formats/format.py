@@ -4,8 +4,9 @@ import json
 from abc import ABC, abstractmethod
 from typing import Any
 
-from tokenizer_lib.analysis.model_tables import bpe_merges
+from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.tokenizer.spelling import readable
 from tokenizer_lib.wording import counted
 
@@ -68,8 +69,14 @@ def literal(value: str | int | None) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else repr(value)
 
 
-def needs_kind(tokenizer: Tokenizer, kind: str, description: str) -> str | None:
-    return None if tokenizer.kind == kind else f"It holds only {description}, and this tokenizer is {tokenizer.kind}."
+def needs_byte_level_bpe(tokenizer: Tokenizer) -> str | None:
+    fits = tokenizer.traits.byte_level and tokenizer.model_type == "BPE"
+    return None if fits else f"It holds only byte-level BPE, and this tokenizer is {tokenizer.kind}."
+
+
+def needs_wordpiece(tokenizer: Tokenizer) -> str | None:
+    fits = tokenizer.model_type == "WordPiece"
+    return None if fits else f"It holds only WordPiece, and this tokenizer is {tokenizer.kind}."
 
 
 def whole_word_entries(tokenizer: Tokenizer) -> list[str]:
@@ -88,7 +95,9 @@ def whole_word_refusal(tokenizer: Tokenizer, entries: list[str], consequence: st
     if not entries:
         return None
     example = readable(tokenizer.spelling.true_bytes(entries[0]))
-    return (
+    return Message(
         f"This tokenizer has {counted(len(entries), 'whole-word entry', 'whole-word entries')} without a merge, such "
-        f"as {example!r}, {consequence}. Extend its base again with --merges-only (merges_only=True)."
+        f"as {example!r}, {consequence}. Extend its base again with ",
+        Setting("merges_only", True),
+        ".",
     )

@@ -7,12 +7,18 @@ it, so the ids stay only if that pipeline is this tokenizer's.
 from dataclasses import asdict
 from typing import Any
 
-from tokenizer_lib.export.formats.format import Format, needs_kind, whole_word_entries, whole_word_refusal
+from tokenizer_lib.export.formats.format import (
+    Format,
+    needs_byte_level_bpe,
+    needs_wordpiece,
+    whole_word_entries,
+    whole_word_refusal,
+)
 from tokenizer_lib.export.formats.native import TransformersFolder
 from tokenizer_lib.export.formats.vocabulary_files import VocabAndMerges, VocabTxt
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer, saving
-from tokenizer_lib.tokenizer.spelling import stage_steps
 from tokenizer_lib.wording import listed
 
 _BERT_PAIR = "CLS A SEP B:1 SEP:1"
@@ -63,7 +69,7 @@ class Gpt2Class(_ModelClass):
     older_files = VocabAndMerges()
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        if reason := needs_kind(tokenizer, "bpe", "byte-level BPE") or self._normalizer_refusal(tokenizer, set()):
+        if reason := needs_byte_level_bpe(tokenizer) or self._normalizer_refusal(tokenizer, set()):
             return reason
         cuts = stage_steps(tokenizer.library.pre_tokenizer)
         if [(step["type"], step.get("use_regex")) for step in cuts] != [("ByteLevel", True)]:
@@ -86,7 +92,7 @@ class BertClass(_ModelClass):
     older_files = VocabTxt()
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        if reason := needs_kind(tokenizer, "wordpiece", "WordPiece"):
+        if reason := needs_wordpiece(tokenizer):
             return reason
         if [step["type"] for step in stage_steps(tokenizer.library.pre_tokenizer)] != ["BertPreTokenizer"]:
             return f"{self.class_name} cuts at spaces and punctuation, and this tokenizer cuts words in another way."

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tokenizer_lib.export.formats.format import EXAMPLE, Format, literal
+from tokenizer_lib.recipe.kinds import ModelType, kind_of_file
 from tokenizer_lib.tokenizer import Tokenizer, saving
 
 
@@ -71,7 +72,8 @@ class SentencePieceModel(Format):
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         if tokenizer.sentencepiece_model is not None:
             return None
-        kind = "sentencepiece-unigram" if tokenizer.model_type == "Unigram" else "sentencepiece-bpe"
+        model: ModelType = "Unigram" if tokenizer.model_type == "Unigram" else "BPE"
+        kind = kind_of_file(model, byte_level=False, sentencepiece=True).name
         return (
             f"It holds only what SentencePiece trained, and this tokenizer is {tokenizer.kind}. "
             f"For a .model, train a {kind} tokenizer."

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from tokenizer_lib.export.formats.format import literal
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.spelling import stage_steps
 
 # The steps whose constructors take just what their JSON holds.
 _REBUILT = {

@@ -6,19 +6,20 @@ tiktoken has no list of merges. It joins any two neighbours that spell an entry,
 import base64
 from typing import Any
 
-from tokenizer_lib.analysis.model_tables import bpe_merges
 from tokenizer_lib.export.formats.format import (
     EXAMPLE,
     Format,
     literal,
-    needs_kind,
+    needs_byte_level_bpe,
     whole_word_entries,
     whole_word_refusal,
 )
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.tokenizer import Tokenizer, saving
-from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, stage_steps
+from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
 FORMAT_VERSION = 1
 
@@ -34,7 +35,7 @@ class TiktokenRanks(Format):
     file_names = ("tokenizer.tiktoken", "tiktoken.json")
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        if reason := needs_kind(tokenizer, "bpe", "byte-level BPE"):
+        if reason := needs_byte_level_bpe(tokenizer):
             return reason
         if steps := stage_steps(tokenizer.library.normalizer):
             names = listed(dict.fromkeys(step["type"] for step in steps))

@@ -1,11 +1,18 @@
 """The files of BERT and GPT-2. They hold a vocabulary and nothing else, so the snippet rebuilds the other stages."""
 
-from tokenizer_lib.analysis.entries import pieces_by_id
-from tokenizer_lib.analysis.model_tables import bpe_merges
-from tokenizer_lib.export.formats.format import EXAMPLE, literal, needs_kind, whole_word_entries, whole_word_refusal
+from tokenizer_lib.export.formats.format import (
+    EXAMPLE,
+    literal,
+    needs_byte_level_bpe,
+    needs_wordpiece,
+    whole_word_entries,
+    whole_word_refusal,
+)
 from tokenizer_lib.export.formats.native import ReadByTokenizers
 from tokenizer_lib.export.formats.pipeline_source import pipeline_source, unspeakable_step
 from tokenizer_lib.tokenizer import Tokenizer, saving
+from tokenizer_lib.tokenizer.entries import pieces_by_id
+from tokenizer_lib.tokenizer.model_tables import bpe_merges
 
 _HEADER = "#version"
 
@@ -28,7 +35,7 @@ class VocabTxt(_VocabularyFiles):
     file_names = ("vocab.txt",)
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        if reason := needs_kind(tokenizer, "wordpiece", "WordPiece"):
+        if reason := needs_wordpiece(tokenizer):
             return reason
         pieces = pieces_by_id(tokenizer)
         if max(pieces) >= len(pieces):
@@ -52,7 +59,7 @@ class VocabAndMerges(_VocabularyFiles):
     file_names = ("vocab.json", "merges.txt")
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        if reason := needs_kind(tokenizer, "bpe", "byte-level BPE"):
+        if reason := needs_byte_level_bpe(tokenizer):
             return reason
         if any(left.startswith(_HEADER) for left, _ in bpe_merges(tokenizer).ranks):
             return f"One merge starts with {_HEADER}, and readers of merges.txt skip such a line as its header."

@@ -21,9 +21,9 @@ from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.corpus.summary import skipped_in_words
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.progress import Progress, Step
-from tokenizer_lib.training.counts.tally import Tally, Words
 from tokenizer_lib.training.counts.threads import STAGE, Counted, count_here
 from tokenizer_lib.version import __version__
+from tokenizer_lib.words.table import Words, WordTable
 
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60
@@ -32,7 +32,7 @@ _WANTED_PARTS = 64
 _SMALLEST_PART, _USUAL_PART, _LARGEST_PART = 1 << 18, 1 << 25, 1 << 28
 
 
-class _Part(NamedTuple):
+class _CountedPart(NamedTuple):
     words: Words
     fingerprint: dict[str, Any]
     bytes_read: int
@@ -58,14 +58,14 @@ def count_on_cluster(corpus: Corpus, cutting: str, address: str, progress: Progr
     """No machine reads the whole corpus, so its fingerprint has a hash of the parts' hashes in place of its own."""
     total = _size(corpus)
     part_bytes = min(max(total // _WANTED_PARTS, _SMALLEST_PART), _LARGEST_PART) if total else _USUAL_PART
-    tally, done = Tally(), 0
+    table, done = WordTable(), 0
     fingerprints: dict[int, dict[str, Any]] = {}
     skipped: Counter[str] = Counter()
     notes: set[str] = set()
     with _connected(address) as client:
         for number, part in _counted_parts(client, corpus.parts(part_bytes), cutting):
             if part is not None:
-                tally.add_words(part.words)
+                table.add_words(part.words)
                 fingerprints[number] = part.fingerprint
                 skipped.update(part.skipped)
                 notes.update(part.notes)
@@ -75,7 +75,7 @@ def count_on_cluster(corpus: Corpus, cutting: str, address: str, progress: Progr
     totals = {name: sum(found[name] for found in fingerprints.values()) for name in ("documents", "bytes")}
     fingerprint = {"sha256_of_parts": hashlib.sha256(hashes.encode()).hexdigest(), **totals}
     left_out = [f"Skipped {skipped_in_words(skipped)}."] if skipped else []
-    return Counted(tally.words(), fingerprint, (*left_out, *sorted(notes)[:10]))
+    return Counted(table.words(), fingerprint, (*left_out, *sorted(notes)[:10]))
 
 
 def _size(corpus: Corpus) -> int | None:
@@ -102,7 +102,7 @@ def _connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[tuple[int, _Part | None]]:
+def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[tuple[int, _CountedPart | None]]:
     """Yield each part with its number as it is done, and no part when a second has passed without one."""
     from distributed import KilledWorker, wait
 
@@ -141,7 +141,7 @@ def _counted_parts(client: Any, parts: list[Corpus], cutting: str) -> Iterator[t
         raise WorkbenchError("The connection to the scheduler was lost. Start it again, and count again.") from error
 
 
-def _count_part(part: Corpus, cutting: str, versions: str) -> _Part:
+def _count_part(part: Corpus, cutting: str, versions: str) -> _CountedPart:
     if versions != _versions():
         raise WorkbenchError(
             f"A worker has {_versions()}, but this machine has {versions}, so they might cut words differently. "
@@ -151,7 +151,7 @@ def _count_part(part: Corpus, cutting: str, versions: str) -> _Part:
     words, fingerprint, _ = count_here(part, cutting, steps.append, threads=1)
     skipped = {reason: count for reason, count in part.summary().skipped.items() if not reason.startswith("empty ")}
     notes = tuple(note for note in part.notes if not note.startswith("Skipped "))
-    return _Part(words, fingerprint, steps[-1].done, skipped, notes)
+    return _CountedPart(words, fingerprint, steps[-1].done, skipped, notes)
 
 
 def _versions() -> str:

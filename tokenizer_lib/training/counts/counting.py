@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, as_corpus
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, RecipeError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.pipeline import word_cutting
 from tokenizer_lib.training.counts.cluster import count_on_cluster
-from tokenizer_lib.training.counts.ordering import in_order
 from tokenizer_lib.training.counts.threads import count_here
-from tokenizer_lib.training.counts.word_counts import WordCounts, check_countable
+from tokenizer_lib.training.counts.word_counts import WordCounts
+from tokenizer_lib.words.cutting import word_cutting
+from tokenizer_lib.words.ordering import in_order
 
 
 def count_words(
@@ -26,7 +26,9 @@ def count_words(
     ``scheduler`` is the address of a Dask cluster whose workers can read the corpus's files.
     """
     recipe = recipe or Recipe()
-    check_countable(recipe)
+    if not recipe.traits.learns_from_counts:
+        twin = recipe.traits.alternative
+        raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
     return count_cut_words(corpus, word_cutting(recipe), progress=progress, scheduler=scheduler)
 
 

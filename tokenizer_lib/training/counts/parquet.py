@@ -9,8 +9,9 @@ import numpy as np
 
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike, new_file
-from tokenizer_lib.training.counts.stages import is_byte_level, steps_of, word_echo
-from tokenizer_lib.training.counts.tally import Words
+from tokenizer_lib.internals import word_echo
+from tokenizer_lib.words.cutting import is_byte_level, steps_of
+from tokenizer_lib.words.table import Words
 
 FORMAT_VERSION = 1
 

@@ -1,4 +1,4 @@
-"""Stream a corpus through the cutter into tallies, on this machine's cores."""
+"""Stream a corpus through the cutter into word tables, on this machine's cores."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.progress import Progress
-from tokenizer_lib.training.counts.cutter import cutter_for
-from tokenizer_lib.training.counts.tally import Tally, Words
+from tokenizer_lib.words.cutter import cutter_for
+from tokenizer_lib.words.table import Words, WordTable
 
 STAGE = "Counting words"
 
@@ -28,17 +28,17 @@ def count_here(corpus: Corpus, cutting: str, progress: Progress, *, threads: int
 def _count_blocks(blocks: Iterable[bytes], cutting: str, threads: int) -> Words:
     """This thread reads, and keeps only a few blocks ahead of those that count."""
     cutter = cutter_for(cutting)
-    idle: LifoQueue[Tally] = LifoQueue()
+    idle: LifoQueue[WordTable] = LifoQueue()
     for _ in range(threads):
-        idle.put(Tally())
+        idle.put(WordTable())
 
     def count(block: bytes) -> None:
-        tally = idle.get()
+        table = idle.get()
         try:
             for spans in cutter.words(block):
-                tally.add(spans)
+                table.add(spans)
         finally:
-            idle.put(tally)
+            idle.put(table)
 
     with ThreadPoolExecutor(threads, "count") as pool:
         waiting: deque[Future[None]] = deque()

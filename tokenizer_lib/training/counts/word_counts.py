@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.errors import CorpusError, RecipeError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.recipe import SENTENCEPIECE_KINDS, Recipe
-from tokenizer_lib.recipe.kinds import NEAREST_OWN_KIND
-from tokenizer_lib.recipe.pipeline import word_cutting
+from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts import parquet
-from tokenizer_lib.training.counts.ordering import in_order, selected
-from tokenizer_lib.training.counts.stages import is_byte_level, steps_of
-from tokenizer_lib.training.counts.tally import Bytes, Numbers, Tally, Words
 from tokenizer_lib.wording import counted
+from tokenizer_lib.words.cutting import is_byte_level, steps_of, word_cutting
+from tokenizer_lib.words.ordering import in_order, selected
+from tokenizer_lib.words.table import Bytes, Numbers, Words, WordTable
 
 _MOST_BYTES = 2**62  # so that no count of a pair or a character overflows
 
@@ -125,11 +123,10 @@ class WordCounts:
         return WordCounts(*selected(self.words, kept), self.cutting, sources, self.notes)
 
     def fits(self, recipe: Recipe) -> bool:
-        return recipe.kind not in SENTENCEPIECE_KINDS and word_cutting(recipe) == self.cutting
+        return recipe.traits.learns_from_counts and word_cutting(recipe) == self.cutting
 
     def check_fits(self, recipe: Recipe) -> None:
-        check_countable(recipe)
-        if not self.fits(recipe):
+        if word_cutting(recipe) != self.cutting:
             raise RecipeError(
                 f"These words were cut by {_steps(self.cutting)}, but the recipe cuts by "
                 f"{_steps(word_cutting(recipe))}{_settings_hint(self.cutting, word_cutting(recipe))}. "
@@ -181,16 +178,10 @@ def add_counts(sources: Sequence[WordCounts], weights: Sequence[float] | None = 
 
 
 def summed(parts: Sequence[Words]) -> Words:
-    tally = Tally()
+    table = WordTable()
     for part in parts:
-        tally.add_words(part)
-    return in_order(tally.words())
-
-
-def check_countable(recipe: Recipe) -> None:
-    if recipe.kind in SENTENCEPIECE_KINDS:
-        twin = NEAREST_OWN_KIND[recipe.kind]
-        raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
+        table.add_words(part)
+    return in_order(table.words())
 
 
 def _check_weight(weight: object) -> None:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.training.compiled import kernel, prefetch, step
+from tokenizer_lib.words.compiled import kernel, prefetch, step
 
 WALL = -1
 NO_PAIR = 0

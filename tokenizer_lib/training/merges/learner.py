@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.training.counts.memory import grown, read_only, zeros
 from tokenizer_lib.training.merges import kernels
 from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
+from tokenizer_lib.words.arrays import grown, read_only, zeros
 
 __all__ = ["WALL", "MergeLearner", "Pair"]
 
@@ -96,7 +96,7 @@ def _check_words(symbols: NDArray[Any], offsets: NDArray[Any], counts: NDArray[A
     if len(symbols) > _MOST_SYMBOLS:
         raise CorpusError(
             f"The corpus's distinct words hold {len(symbols):,} symbols, and merges can be learnt from "
-            f"{_MOST_SYMBOLS:,} at most. Learn from a sample of it, or drop its rare words (count --min-count)."
+            f"{_MOST_SYMBOLS:,} at most. Learn from a sample of it, or drop the rare words from its counts."
         )
     if len(offsets) != len(counts) + 1 or (np.diff(offsets, prepend=0, append=len(symbols)) < 0).any():
         raise ValueError("offsets must rise within symbols, and be one longer than counts.")

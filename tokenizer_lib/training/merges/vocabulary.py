@@ -10,12 +10,10 @@ from tokenizers import models
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.tokenizer.spelling import BYTE_ALPHABET, to_byte_alphabet
 from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.merges.learner import WALL, MergeLearner
-
-CONTINUATION = "##"
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, to_byte_alphabet
 
 _STAGE = "Learning merges"
 _REPORT_EVERY = 250
@@ -33,7 +31,7 @@ class LearntMerges:
 
     @property
     def smallest_size(self) -> int:
-        return len(self.reserved) + (len(self.alphabet) if self.recipe.kind == "bpe" else 1)
+        return len(self.reserved) + (len(self.alphabet) if self.recipe.traits.byte_level else 1)
 
     @property
     def largest_size(self) -> int:
@@ -52,9 +50,9 @@ class LearntMerges:
         learnt = (_joined(left, right, recipe) for left, right in merges)
         entries = [*self.reserved, *_in_id_order(self.alphabet[:room]), *learnt]
         vocabulary = {entry: number for number, entry in enumerate(entries)}
-        if recipe.kind == "wordpiece":
-            return models.WordPiece(vocabulary, unk_token=recipe.roles.unk)
-        if recipe.kind == "bpe":
+        if recipe.traits.model == "WordPiece":
+            return models.WordPiece(vocabulary, unk_token=recipe.roles.unk, **recipe.traits.word_marks)
+        if recipe.traits.byte_level:
             return models.BPE(vocabulary, list(merges))
         return models.BPE(vocabulary, list(merges), unk_token=recipe.roles.unk, byte_fallback=recipe.byte_fallback)
 
@@ -71,15 +69,13 @@ class _Spelt(NamedTuple):
 def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = silent) -> LearntMerges:
     """Merge until the vocabulary has the recipe's size, or no pair is frequent enough."""
     counts.check_fits(recipe)
-    if recipe.kind not in _SPELLERS:
-        raise RecipeError(f"{recipe.kind} is not learnt by merging. Pick bpe, char-bpe or wordpiece.")
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
-    reserved, alphabet, symbols, offsets = _SPELLERS[recipe.kind](counts, recipe)
+    reserved, alphabet, symbols, offsets = _spell(counts, recipe)
     pieces = _in_id_order(alphabet)
     learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(pieces), max_length=recipe.max_token_length)
     del symbols
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
-    disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.kind == "bpe"}
+    disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.traits.byte_level}
     merges: list[tuple[str, str]] = []
     while (size := len(reserved) + len(pieces)) < recipe.vocab_size:
         pair = learner.next_pair()
@@ -99,17 +95,26 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
 
 
 def _joined(left: str, right: str, recipe: Recipe) -> str:
-    return left + (right.removeprefix(CONTINUATION) if recipe.kind == "wordpiece" else right)
+    return left + right.removeprefix(recipe.traits.continuation_prefix or "")
 
 
 def _poses_as_continuation(left: str, piece: str, recipe: Recipe) -> bool:
     """A word that starts with two hashes would give a first piece that reads as a later one."""
-    return recipe.kind == "wordpiece" and piece.startswith(CONTINUATION) and not left.startswith(CONTINUATION)
+    prefix = recipe.traits.continuation_prefix
+    return prefix is not None and piece.startswith(prefix) and not left.startswith(prefix)
 
 
 def _in_id_order(alphabet: tuple[str, ...]) -> list[str]:
     """By code point, as the library numbers them, which decides ties between pairs. Continuations come last."""
     return sorted(alphabet, key=lambda entry: (len(entry), entry))
+
+
+def _spell(counts: WordCounts, recipe: Recipe) -> _Spelt:
+    if recipe.traits.byte_level:
+        return _spell_in_bytes(counts, recipe)
+    if prefix := recipe.traits.continuation_prefix:
+        return _spell_in_word_pieces(counts, recipe, prefix)
+    return _spell_in_characters(counts, recipe)
 
 
 def _spell_in_bytes(counts: WordCounts, recipe: Recipe) -> _Spelt:
@@ -123,7 +128,7 @@ def _spell_in_characters(counts: WordCounts, recipe: Recipe) -> _Spelt:
     return _Spelt(alphabet.reserved, alphabet.characters, _places(alphabet.characters, "")[codes], offsets)
 
 
-def _spell_in_word_pieces(counts: WordCounts, recipe: Recipe) -> _Spelt:
+def _spell_in_word_pieces(counts: WordCounts, recipe: Recipe, prefix: str) -> _Spelt:
     """Each character has an entry, and a second one if it was seen inside a word."""
     alphabet = choose_alphabet(counts, recipe)
     codes, offsets = counts.characters()
@@ -131,10 +136,10 @@ def _spell_in_word_pieces(counts: WordCounts, recipe: Recipe) -> _Spelt:
     inside = np.bincount(codes)
     inside -= np.bincount(codes[starts], minlength=len(inside))
     continuing = set(map(chr, np.flatnonzero(inside).tolist()))
-    both_forms = ((one, CONTINUATION + one) if one in continuing else (one,) for one in alphabet.characters)
+    both_forms = ((one, prefix + one) if one in continuing else (one,) for one in alphabet.characters)
     allowed = (entry for forms in both_forms for entry in forms if not is_reserved(entry, recipe))
     entries = tuple(allowed)[: recipe.vocab_size - len(alphabet.reserved)]
-    symbols = _places(entries, CONTINUATION)[codes]
+    symbols = _places(entries, prefix)[codes]
     symbols[starts] = _places(entries, "")[codes[starts]]
     return _Spelt(alphabet.reserved, entries, symbols, offsets)
 
@@ -146,6 +151,3 @@ def _places(alphabet: tuple[str, ...], prefix: str) -> NDArray[np.int32]:
         if entry[:-1] == prefix:
             places[ord(entry[-1])] = place
     return places
-
-
-_SPELLERS = {"bpe": _spell_in_bytes, "char-bpe": _spell_in_characters, "wordpiece": _spell_in_word_pieces}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.training.compiled import kernel, prefetch, step
+from tokenizer_lib.words.compiled import kernel, prefetch, step
 
 WALL = NONE = -1
 LONGEST_WORD = 512

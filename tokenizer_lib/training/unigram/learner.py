@@ -47,7 +47,7 @@ class Rung(NamedTuple):
     """``longer`` is the text of the pieces past the characters, end to end."""
 
 
-class _State(NamedTuple):
+class _Round(NamedTuple):
     lattice: Lattice
     counts: Floats
 
@@ -105,14 +105,14 @@ class UnigramLearner:
         corpus = list(self._frequencies)
         return list(dict.fromkeys([*corpus[:1], *spelling_characters(self.recipe, size), *corpus]))
 
-    def _size(self, state: _State) -> int:
+    def _size(self, state: _Round) -> int:
         return self.base_size + len(state.lattice) - len(self._characters)
 
     def _seeded(self) -> tuple[Lattice, Floats]:
         least_count = max(self.recipe.min_frequency, 2)
         return seeded(self.counts, self._characters, self.recipe.max_token_length, least_count)
 
-    def _seeds(self) -> _State:
+    def _seeds(self) -> _Round:
         lattice, occurrences = self._seeded()
         covered = occurrences * lattice.pieces.lengths
         covered[list(self._reserved_seeds(lattice))] = 0
@@ -129,13 +129,13 @@ class UnigramLearner:
                 texts = zip(seeds.tolist(), lattice.spelt(seeds), strict=True)
                 yield from (seed for seed, text in texts if is_reserved(text, self.recipe))
 
-    def _resumed(self, rung: Rung) -> _State:
+    def _resumed(self, rung: Rung) -> _Round:
         lattice, _ = self._seeded()
         kept = np.zeros(len(lattice), bool)
         kept[rung.seeds] = True
-        return _State(lattice.keeping(kept), rung.counts)
+        return _Round(lattice.keeping(kept), rung.counts)
 
-    def _pruned(self, state: _State, size: int) -> _State:
+    def _pruned(self, state: _Round, size: int) -> _Round:
         while (learnt := self._size(state) - self.base_size) > size - self.base_size:
             kept = self._best(_losses(state), max(size - self.base_size, int(KEPT_SHARE * learnt)))
             state = _estimated(state.lattice.keeping(kept), state.counts[kept])
@@ -158,19 +158,19 @@ def _chances(counts: Floats) -> Floats:
     return chances
 
 
-def _estimated(lattice: Lattice, counts: Floats) -> _State:
+def _estimated(lattice: Lattice, counts: Floats) -> _Round:
     """One step of expectation maximisation. A second one each round makes held-out text no shorter."""
-    return _State(lattice, lattice.expected_counts(TOKEN_PRIOR * _chances(counts)))
+    return _Round(lattice, lattice.expected_counts(TOKEN_PRIOR * _chances(counts)))
 
 
-def _losses(state: _State) -> Floats:
+def _losses(state: _Round) -> Floats:
     """What the corpus loses without each piece: its count times its lead over its best split."""
     scores = np.log(_chances(state.counts)) - TOKEN_COST
     losses: Floats = np.maximum(state.counts, LEAST_COUNT) * (scores - state.lattice.next_best(scores))
     return losses
 
 
-def _rung(state: _State) -> Rung:
+def _rung(state: _Round) -> Rung:
     lattice, lengths = state.lattice, state.lattice.pieces.lengths
     scores = np.log(_chances(state.counts))
     # No text would encode to a piece that scores under its own split, so it is lifted just above. The margin grows

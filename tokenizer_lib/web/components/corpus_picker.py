@@ -12,8 +12,8 @@ from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Handler, Page, Updates, error_html
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks.corpora import CorpusSource, StoredCorpus, read_and_store, sample_summary
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import command_line
 
 _SAMPLE_CHOICES = [(f"Sample: {label}", name) for name, label in SAMPLES.items()]

@@ -10,13 +10,13 @@ from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.export import FORMATS, Export, FormatChoice, Pushed
 from tokenizer_lib.export.formats import find_format
 from tokenizer_lib.hub.upload import ReplaceError
-from tokenizer_lib.render.html import action, block, button_row, code_block, folded, heading, hint, lead, notice
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, folded, heading, hint, lead, notice
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks import exports
 from tokenizer_lib.web.tasks.refs import CorpusRef
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.command import command_line
 

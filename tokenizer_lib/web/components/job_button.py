@@ -8,10 +8,10 @@ import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.html import action, block, hint, plain
+from tokenizer_lib.render.parts.html import action, block, hint, plain
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Handler, Inputs, Page, Updates, arguments, components_of, error_html, finished
-from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.web.state.visit import Visit
 
 _TICK_SECONDS = 0.25
 

@@ -7,14 +7,14 @@ from markupsafe import Markup
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.hub.access import HubUnreachableError
-from tokenizer_lib.render.html import block, empty_state, notice
-from tokenizer_lib.render.token_view import SHOWN_CHARACTERS, token_view
+from tokenizer_lib.render.parts.html import block, empty_state, notice
+from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, token_view
 from tokenizer_lib.settings import Settings
 from tokenizer_lib.tokenizer import load
-from tokenizer_lib.web.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.visit import Visit, distinct_choices, with_distinct_names
 from tokenizer_lib.web.tasks.refs import TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import split
-from tokenizer_lib.web.visit import Visit, distinct_choices, with_distinct_names
 from tokenizer_lib.workflows.splits import SplitRow, split_row
 
 OPENING_TEXT = (

@@ -1,17 +1,18 @@
 """Type a text and see up to six tokenizers split it."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 import gradio as gr
 
-from tokenizer_lib.hub.shortlist import DEFAULT_RIVAL
-from tokenizer_lib.render.html import action, block, button_row, code_block, hint
+from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, hint
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view, shipped_pair
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
-from tokenizer_lib.web.links import MOST_LINK_CHARACTERS, link_to, read_link
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
 
 EXAMPLES = {
@@ -21,6 +22,8 @@ EXAMPLES = {
     "Arabic": "صباح الخير، كيف حالك اليوم؟",
     "Oddities": "naïve cafe\u0301 🦩 x² ﬁ 1234567 <|endoftext|> [MASK]",
 }
+MOST_LINK_CHARACTERS = 600
+"""Percent-encoded, this many of any script stay within the 8 kB that servers allow an address."""
 
 
 def playground(page: Page) -> gr.Dropdown:
@@ -79,3 +82,14 @@ def playground(page: Page) -> gr.Dropdown:
 
     page.later(wire_tab)
     return tokenizers
+
+
+def link_to(page_address: str, text: str, tokenizers: Sequence[str]) -> str:
+    query = urlencode({"tokenizers": ",".join(tokenizers), "text": text}, safe="/,@", errors="replace")
+    return f"{page_address.partition('?')[0]}?{query}"
+
+
+def read_link(query: Mapping[str, str]) -> tuple[str, list[str]] | None:
+    if "text" not in query:
+        return None
+    return query["text"], [name for name in query.get("tokenizers", "").split(",") if name]

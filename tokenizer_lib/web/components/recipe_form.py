@@ -10,7 +10,7 @@ from tokenizer_lib.recipe import KINDS, SPLITTINGS, UNICODE_FORMS, Recipe, Roles
 from tokenizer_lib.recipe.presets import DESCRIPTIONS, PRESETS
 from tokenizer_lib.recipe.templates import pair_template_for
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.visit import Visit
+from tokenizer_lib.web.state.visit import Visit
 
 _NONE, _AUTOMATIC = "none", "automatic"
 _ABOUT_PRESETS = "Fills in the options, which you can then change."

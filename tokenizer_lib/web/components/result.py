@@ -3,7 +3,7 @@
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.render.html import block, empty_state
+from tokenizer_lib.render.parts.html import block, empty_state
 
 _REPORT_BUTTONS = """
 element.addEventListener("click", (event) => {

@@ -6,14 +6,14 @@ from typing import Any
 import gradio as gr
 
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.hub.shortlist import SHORTLIST
-from tokenizer_lib.render.html import block, notice
+from tokenizer_lib.hub.names import SHORTLIST
+from tokenizer_lib.render.parts.html import block, notice
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.visit import MOST_TOKENIZERS, Visit
 from tokenizer_lib.web.tasks.tokenizers import take_upload
-from tokenizer_lib.web.visit import MOST_TOKENIZERS, Visit
 
 
 def tokenizer_picker(

@@ -5,17 +5,17 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.comparison import DEFAULT_CONTEXT_LENGTH
+from tokenizer_lib.analysis.compare.comparison import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.html import action, block, button_row, code_block, folded, hint
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, folded, hint
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.playground import playground
 from tokenizer_lib.web.components.result import result_area, section
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks.comparing import Shown, cost_languages, score, try_sizes
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import command_line
 
 _SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"

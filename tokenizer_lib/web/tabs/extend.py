@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
+from tokenizer_lib.adapting.extension.request import NEW_TOKENS, ExtensionRequest
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.hub.shortlist import DEFAULT_RIVAL
-from tokenizer_lib.render.html import block, button_row, lead
-from tokenizer_lib.training.extension.request import NEW_TOKENS, ExtensionRequest
+from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.render.parts.html import block, button_row, lead
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import live_splits
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks.extending import Order, extend
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
 
 _INVITATION = (

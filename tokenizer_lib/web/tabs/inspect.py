@@ -9,11 +9,10 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.entries import ENTRY_TYPES
 from tokenizer_lib.analysis.health.equivalence import FOLDS
-from tokenizer_lib.analysis.vocabulary import VocabularyFilter
+from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES, VocabularyFilter
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.render.html import action, block, button_row, code_block, empty_state, folded, joined
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, empty_state, folded, joined
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.export_panel import export_panel
 from tokenizer_lib.web.components.job_button import JobButton
@@ -21,9 +20,9 @@ from tokenizer_lib.web.components.live_splits import shipped_pair
 from tokenizer_lib.web.components.result import result_area, section
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks import inspection
 from tokenizer_lib.web.tasks.inspection import Subject, Survey
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import command_line, folder_name
 
 _OPENING_TEXT = "Unbelievably, naïve tokenizers"

@@ -8,14 +8,14 @@ import gradio as gr
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.packing.options import SIDES
-from tokenizer_lib.render.html import block, button_row, empty_state, hint, lead
+from tokenizer_lib.render.parts.html import block, button_row, empty_state, hint, lead
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_form import TRAIN_ONE, options_from, pack_controls
 from tokenizer_lib.web.tasks.packing import FOLDER, PackOrder, pack_and_zip
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.wording import listed
 
 _INVITATION = (

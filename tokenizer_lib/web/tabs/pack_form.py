@@ -5,12 +5,12 @@ from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.hub.shortlist import SHORTLIST
+from tokenizer_lib.hub.names import SHORTLIST
 from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_upload
 from tokenizer_lib.web.page import Page
-from tokenizer_lib.web.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.shelf import shipped_tokenizers
 
 TRAIN_ONE = "Train a new one"
 

@@ -7,8 +7,8 @@ import gradio as gr
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.hub.access import HubUnreachableError
-from tokenizer_lib.hub.shortlist import DEFAULT_RIVAL
-from tokenizer_lib.render.html import action, block, button_row, lead, notice
+from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.render.parts.html import action, block, button_row, lead, notice
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view, shipped_pair
@@ -16,9 +16,9 @@ from tokenizer_lib.web.components.recipe_form import check_for_hosting, main_con
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tasks.refs import TokenizerRef
 from tokenizer_lib.web.tasks.training import Order, train
-from tokenizer_lib.web.visit import Visit
 from tokenizer_lib.workflows.command import folder_name
 from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT, Plan, default_name, train_command
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.curve import sweep
+from tokenizer_lib.analysis.compare.curve import sweep
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.render.curve import sweep_html
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
+from tokenizer_lib.render.parts.tables import csv_bytes
 from tokenizer_lib.render.report import report_html
 from tokenizer_lib.render.scores import comparison_html
-from tokenizer_lib.render.tables import csv_bytes
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef

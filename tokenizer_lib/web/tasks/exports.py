@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenizer_lib.analysis.model_tables import once_per_tokenizer
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.export import FORMATS, Export, FormatChoice, Pushed, export_tokenizer, format_choices, push
 from tokenizer_lib.export.formats import find_format
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import zip_folder
 from tokenizer_lib.workflows.command import command_line, folder_name

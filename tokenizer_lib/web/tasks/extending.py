@@ -5,11 +5,11 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.render.extension import extension_details, extension_tokens, extension_verdict, struck_tokens
-from tokenizer_lib.render.html import joined
-from tokenizer_lib.render.tables import csv_bytes
-from tokenizer_lib.training.extension import ExtensionRequest
+from tokenizer_lib.render.parts.html import joined
+from tokenizer_lib.render.parts.tables import csv_bytes
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import zip_folder
 from tokenizer_lib.workflows.command import folder_name

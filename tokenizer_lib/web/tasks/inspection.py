@@ -9,16 +9,17 @@ import pandas as pd
 from markupsafe import Markup
 
 from tokenizer_lib.analysis.health import check
-from tokenizer_lib.analysis.ids import explain_ids
-from tokenizer_lib.analysis.merge_steps import merge_steps
-from tokenizer_lib.analysis.next_best import next_best_splits
-from tokenizer_lib.analysis.stages import stages
-from tokenizer_lib.analysis.vocabulary import VocabularyFilter, type_summary, vocabulary
+from tokenizer_lib.analysis.inspect.ids import explain_ids
+from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
+from tokenizer_lib.analysis.inspect.next_best import next_best_splits
+from tokenizer_lib.analysis.inspect.stages import stages
+from tokenizer_lib.analysis.inspect.vocabulary import type_summary, vocabulary
+from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.render import inspection
-from tokenizer_lib.render.html import block, notice
-from tokenizer_lib.render.tables import csv_bytes
+from tokenizer_lib.render.parts.html import block, notice
+from tokenizer_lib.render.parts.tables import csv_bytes
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 
 

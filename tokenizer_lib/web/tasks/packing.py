@@ -13,13 +13,13 @@ from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.packing import LineFile, pack
 from tokenizer_lib.progress import Progress, Step
-from tokenizer_lib.render.html import code_block, heading, joined, notice
 from tokenizer_lib.render.packing import packed_details, packed_lead
+from tokenizer_lib.render.parts.html import code_block, heading, joined, notice
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.training.train import train
+from tokenizer_lib.web.server.workspace import folder_bytes
 from tokenizer_lib.web.tasks.refs import TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import zip_folder
-from tokenizer_lib.web.workspace import folder_bytes
 from tokenizer_lib.wording import byte_size
 from tokenizer_lib.workflows.packing import decoded_batch, pack_command
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tokenizer_lib.corpus import Corpus, sample_corpus
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.loading import load_local
+from tokenizer_lib.tokenizer.loaders.locate import load_local
 
 
 @dataclass(frozen=True)

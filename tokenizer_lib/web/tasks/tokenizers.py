@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.corpus.unpacking import DAMAGE
+from tokenizer_lib.corpus.streams.unpacking import DAMAGE
 from tokenizer_lib.errors import LimitError, TokenizerError
 from tokenizer_lib.files import new_file
 from tokenizer_lib.hub.download import OLDER_VOCABULARY_FILES, SETTINGS_FILES
-from tokenizer_lib.tokenizer.loading import load_local
+from tokenizer_lib.tokenizer.loaders.locate import load_local
 from tokenizer_lib.web.tasks.refs import TokenizerRef
 from tokenizer_lib.wording import byte_size
 from tokenizer_lib.workflows.splits import SplitRow, split_row
@@ -29,7 +29,7 @@ def split_as_packed_json(ref: TokenizerRef, text: str, *, special_as_text: bool)
 
 
 def compare_texts(refs: Sequence[TokenizerRef], texts: list[str]) -> list[dict[str, Any]]:
-    from tokenizer_lib.analysis.comparison import compare  # pandas would slow the start of a typing worker
+    from tokenizer_lib.analysis.compare.comparison import compare
 
     scores = compare({ref.name: ref.open() for ref in refs}, texts)
     rows: list[dict[str, Any]] = json.loads(scores.reset_index().to_json(orient="records"))

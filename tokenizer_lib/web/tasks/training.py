@@ -9,9 +9,9 @@ from markupsafe import Markup
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.render.curve import curve_chart, curve_table
-from tokenizer_lib.render.html import action, button_row, code_block, folded, heading, hint, joined
+from tokenizer_lib.render.parts.html import action, button_row, code_block, folded, heading, hint, joined
+from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.render.run import run_columns, verdict_html
-from tokenizer_lib.render.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
 from tokenizer_lib.web.tasks.tokenizers import zip_folder
 from tokenizer_lib.workflows.training import Learnt, Plan, Run, learn_plan, score_size

@@ -12,7 +12,7 @@ def for_typing() -> None:
 
 def for_jobs() -> None:
     from tokenizer_lib.corpus import SAMPLES, sample_corpus
-    from tokenizer_lib.training.warm_up import warm_up
+    from tokenizer_lib.training.train import warm_up
 
     for module in pkgutil.iter_modules(tasks.__path__):
         importlib.import_module(f"{tasks.__name__}.{module.name}")

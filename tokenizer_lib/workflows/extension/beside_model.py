@@ -17,20 +17,20 @@ from tokenizer_lib.wording import counted
 _MOST_TEXTS = 500
 
 
-class Reading(NamedTuple):
+class Agreement(NamedTuple):
     agrees: bool
     summary: str
 
 
-def read_back(tokenizer: Tokenizer, texts: list[str]) -> list[Reading]:
+def read_back(tokenizer: Tokenizer, texts: list[str]) -> list[Agreement]:
     saved = check_saved(tokenizer, texts)
-    readings = [Reading(saved.agrees, saved.summary)]
+    readings = [Agreement(saved.agrees, saved.summary)]
     if model_type := tokenizer.provenance.model_type:
         readings.append(_beside_config(tokenizer, model_type, texts[:_MOST_TEXTS]))
     return readings
 
 
-def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> Reading:
+def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> Agreement:
     new = (tokenizer.token_bytes(new_id).decode(errors="ignore") for new_id in tokenizer.provenance.new_token_parts)
     probes = [*texts, *(f"a{text}" if text.startswith(" ") else text for text in new if text)] or ["a"]
     reader = f"AutoTokenizer beside a {model_type} config.json"
@@ -38,13 +38,13 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> R
     try:
         found = _auto_tokenizer_ids(tokenizer, model_type, probes)
     except Exception as error:  # each model type has its own code, which may raise anything
-        return Reading(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
+        return Agreement(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
     expected = tokenizer.encode_batch(probes, add_special_tokens=False)
     differing = sum(ours != theirs for ours, theirs in zip(expected, found, strict=True))
     if not differing:
-        return Reading(True, f"Read back by {reader}: the same ids on {counted(len(probes), 'text')}.")
+        return Agreement(True, f"Read back by {reader}: the same ids on {counted(len(probes), 'text')}.")
     other_way = ", or extend with merges only" if getattr(tokenizer.library.model, "ignore_merges", False) else ""
-    return Reading(
+    return Agreement(
         False, f"{reader} gives other ids on {differing:,} of {counted(len(probes), 'text')}. {generic}{other_way}."
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tokenizer_lib.training.extension import ExtensionRequest
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.workflows.command import command_line
 from tokenizer_lib.workflows.training import DEFAULT_HOLDOUT
 

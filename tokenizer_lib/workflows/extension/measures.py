@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from tokenizer_lib.adapting.extension.building import first_new_id, is_whole_word
+from tokenizer_lib.adapting.extension.extending import Extension
+from tokenizer_lib.adapting.extension.words import PreTokenizer, count_uses
 from tokenizer_lib.corpus import SAMPLES, sample_corpus
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.spelling import readable
-from tokenizer_lib.training.extension import Extension
-from tokenizer_lib.training.extension.building import first_new_id, is_whole_word
-from tokenizer_lib.training.extension.words import Cutter, count_words
 from tokenizer_lib.workflows.scoring_texts import start_of
 
 GENERAL_SAMPLES = ("manual", "multilingual")
@@ -62,10 +62,10 @@ def saving_curve(extension: Extension, texts: list[str], ends: tuple[int, int], 
 
 def floor(base: Tokenizer, texts: list[str], pre_tokens: int, tokens: int) -> int:
     """Llama's pre-tokens are whole texts, but new tokens stay within words, so there the words are the floor."""
-    cutter = Cutter(base)
+    cutter = PreTokenizer(base)
     if cutter.cuts_at_spaces:
         return pre_tokens
-    words = count_words(texts, cutter).counts.total()
+    words = count_uses(texts, cutter).counts.total()
     return words if pre_tokens < words <= tokens else pre_tokens
 
 

@@ -6,19 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from tokenizer_lib.analysis.comparison import Comparison, full_comparison
+from tokenizer_lib.adapting.extension.borrowing import Borrowed
+from tokenizer_lib.adapting.extension.extending import Extension, learn_extension
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.extension.terms import Term
+from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
 from tokenizer_lib.corpus import as_corpus, hold_out
 from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.training.extension import Extension, ExtensionRequest, learn_extension
-from tokenizer_lib.training.extension.borrowing import Borrowed
-from tokenizer_lib.training.extension.terms import Term
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.command import folder_name
 from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
 from tokenizer_lib.workflows.extension import measures, verdict
-from tokenizer_lib.workflows.extension.beside_model import Reading, read_back
+from tokenizer_lib.workflows.extension.beside_model import Agreement, read_back
 from tokenizer_lib.workflows.extension.command import Sources, extension_command
 from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.splits import SplitRow, split_row
@@ -28,7 +29,7 @@ _EXAMPLE_WORDS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scores:
+class ExtensionScores:
     """The base and the extension on the same text."""
 
     scope: str
@@ -55,7 +56,7 @@ class ExtensionReport:
     notes: list[str]
     size_before: int
     size_after: int
-    scores: Scores | None
+    scores: ExtensionScores | None
     """None without a corpus."""
     general: pd.DataFrame
     tokens: pd.DataFrame
@@ -63,7 +64,7 @@ class ExtensionReport:
     borrowed: Borrowed | None
     example: str
     splits: list[SplitRow]
-    readings: list[Reading]
+    readings: list[Agreement]
     command: str
 
     @property
@@ -150,10 +151,10 @@ def _scores(
     scope: str,
     held_out: bool,
     progress: Progress,
-) -> Scores:
+) -> ExtensionScores:
     table = comparison.scores.loc[[extension.base.name, name]]
     before, after = map(int, table["tokens"])
-    return Scores(
+    return ExtensionScores(
         scope=scope,
         held_out=held_out,
         tokens_before=before,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tokenizer_lib.analysis.comparison import Comparison
-from tokenizer_lib.analysis.findings import treatment
-from tokenizer_lib.analysis.scoring.formulas import LOSES_TEXT
-from tokenizer_lib.training.extension import Extension
-from tokenizer_lib.training.extension.borrowing import Borrowed
-from tokenizer_lib.training.extension.terms import Term
+from tokenizer_lib.adapting.extension.borrowing import Borrowed
+from tokenizer_lib.adapting.extension.extending import Extension
+from tokenizer_lib.adapting.extension.terms import Term
+from tokenizer_lib.analysis.compare.comparison import Comparison
+from tokenizer_lib.analysis.compare.verdicts import treatment
+from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
 from tokenizer_lib.wording import counted, listed, percent
 
 

@@ -1,0 +1,96 @@
+import pickle
+
+import pandas as pd
+import pytest
+
+import tokenizer_lib as tl
+from tests.support.training import OWN_KINDS, manual, trained
+from tokenizer_lib.analysis.compare.curve import size_curve, suggest
+from tokenizer_lib.training.train import learn
+
+UNSEEN = [*manual(6000, skip=30_000), "  a snowman ☃☃, a <|endoftext|> and a </s>", ""]
+
+
+def points(*rows):
+    return pd.DataFrame(rows, columns=["vocab_size", "tokens"])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [*({"kind": kind} for kind in [*OWN_KINDS, "sentencepiece-bpe"]), {"kind": "char-bpe", "byte_fallback": False}],
+    ids=str,
+)
+def test_each_point_is_what_training_at_that_size_gives(fields):
+    sizes = [1000, 275, 640] + [30] * (not tl.Recipe(**fields).byte_fallback and fields["kind"] != "bpe")
+    curve = pickle.loads(pickle.dumps(size_curve(learn(manual(), tl.Recipe(**fields)), UNSEEN, sizes=sizes)))
+    assert curve.points["vocab_size"].tolist() == sorted(sizes)
+    for point in curve.points.itertuples():
+        tokenizer = trained(**fields, vocab_size=point.vocab_size)
+        rows = tokenizer.encode_batch(UNSEEN, add_special_tokens=False, special_as_text=True)
+        assert point.tokens == sum(map(len, rows))
+        assert point.bytes_per_token == len("".join(UNSEEN).encode()) / point.tokens
+        assert point.embedding_parameters == 768 * point.vocab_size
+        assert point.fidelity == tl.compare([tokenizer], UNSEEN, basic=True)["fidelity"].iloc[0]
+
+
+def test_the_curve_holds_the_recipes_size_and_ends_where_the_corpus_does():
+    curve = size_curve(learn(manual(), tl.Recipe(vocab_size=1234)), UNSEEN)
+    largest = trained(vocab_size=50_000).vocab_size
+    assert curve.points["vocab_size"].tolist() == [500, 1000, 1234, 2000, largest]
+    assert curve.suggested_size in curve.points["vocab_size"].tolist()
+
+
+def test_the_floor_is_the_number_of_words_and_rivals_are_points():
+    ladder = learn(manual(), tl.Recipe(vocab_size=600))
+    curve = size_curve(ladder, ["the class, the"], rivals={"other": trained(kind="wordpiece")}, width=10)
+    assert (curve.floor, curve.floor_bytes_per_token) == (4, 3.5)
+    assert curve.rivals.loc["other"].tolist() == ["wordpiece", 600, 4, 3.5, 6000, "exact"]
+
+
+def test_there_is_no_floor_where_the_pipeline_cuts_no_words():
+    assert size_curve(learn(manual(3000), tl.Recipe(kind="sentencepiece-bpe")), UNSEEN, sizes=[400]).floor is None
+
+
+def test_the_suggestion_is_the_size_after_which_doubling_saves_little():
+    size, reason = suggest(points((1000, 2000), (2000, 1000), (4000, 950), (8000, 940)), 1000)
+    assert size == 2000
+    assert "4,000 saves only 5.0% of the tokens, and costs 2.0 million more" in reason
+
+
+def test_a_small_step_does_not_pass_for_the_end_of_the_gains():
+    assert suggest(points((1000, 2000), (1010, 2000), (2000, 1000), (4000, 990)), 768)[0] == 2000
+
+
+@pytest.mark.parametrize(("exhausted", "words"), [(False, "may pay too"), (True, "no more to give")])
+def test_a_curve_that_still_rises_suggests_its_last_size(exhausted, words):
+    size, reason = suggest(points((1000, 2000), (2000, 1000)), 768, exhausted=exhausted)
+    assert size == 2000
+    assert words in reason
+
+
+def test_a_sweep_scores_every_kind_on_the_held_out_part_and_shares_counts():
+    corpus, steps = manual(200_000), []
+    result = tl.sweep(corpus, sizes=[500, 1000], progress=steps.append)
+    split = tl.hold_out(corpus)
+    unigram = tl.train(split.training, kind="unigram", vocab_size=1000)
+    assert result.held_out
+    assert result.points["kind"].tolist() == [kind for kind in OWN_KINDS for _ in range(2)]
+    assert result.points["tokens"].iloc[-1] == sum(map(len, unigram.encode_batch(split.held_out, special_as_text=True)))
+    assert "Counting words (char-bpe)" in {step.stage for step in steps}
+    assert "Counting words (unigram)" not in {step.stage for step in steps}
+
+
+def test_a_kind_that_changes_text_does_not_win_a_sweep():
+    result = tl.sweep([f"a{' ' * number}b" for number in range(2, 9)], kinds=["wordpiece", "bpe"], sizes=[257])
+    assert "bpe at 257 entries" in result.summary
+    assert "wordpiece needs fewer tokens, but changes text" in result.summary
+    assert not result.held_out
+    assert "No text could be held out" in result.summary
+
+
+@pytest.mark.parametrize("arguments", [{"sizes": []}, {"sizes": [10]}, {"kinds": ["bp"]}, {"width": 0}], ids=str)
+def test_a_wrong_argument_is_refused_before_any_work(arguments):
+    steps = []
+    with pytest.raises(tl.WorkbenchError):
+        tl.sweep(manual(), progress=steps.append, **arguments)
+    assert steps == []

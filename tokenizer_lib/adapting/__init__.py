@@ -1,0 +1,1 @@
+"""Change a pretrained vocabulary, and the model that belongs to it."""

@@ -1,0 +1,72 @@
+"""Write new tokens into a copy of the base's model, leaving everything else as it is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tokenizer_lib.adapting.extension.vocabulary import NewToken
+from tokenizer_lib.internals import (
+    from_json,
+    json_of,
+)
+from tokenizer_lib.tokenizer import Provenance, Tokenizer
+from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
+
+
+def first_new_id(base: Tokenizer) -> int:
+    """Not the vocabulary's size: some vocabularies skip ids."""
+    return int(max(base.library.get_vocab().values())) + 1
+
+
+def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance: Provenance) -> Tokenizer:
+    content = json_of(base.library)
+    grow = _grow_scored if base.model_type == "Unigram" else _grow_numbered
+    grow(content["model"], base, tokens)
+    return Tokenizer(
+        from_json(content),
+        name=name,
+        roles=base.roles,
+        provenance=provenance,
+        sentencepiece_model=_grown_sentencepiece(base, tokens),
+        config=base.config,
+    )
+
+
+def is_whole_word(base: Tokenizer, token: NewToken) -> bool:
+    """Whether only ``ignore_merges`` reaches the token."""
+    return base.model_type == "BPE" and token.merge is None and len(token.piece) > 1
+
+
+def _grow_numbered(model: dict[str, Any], base: Tokenizer, tokens: Sequence[NewToken]) -> None:
+    vocab = model["vocab"]
+    # An added token that the model lacks is numbered from the model's size on loading, so its id would shift.
+    for token_id, added in base.added_tokens.items():
+        vocab.setdefault(added.content, token_id)
+    first = max(vocab.values()) + 1
+    vocab |= {token.piece: token_id for token_id, token in enumerate(tokens, first)}
+    if base.model_type == "BPE":
+        model["merges"] += [token.merge for token in tokens if token.merge]
+        model["ignore_merges"] = model["ignore_merges"] or any(is_whole_word(base, token) for token in tokens)
+
+
+def _grow_scored(model: dict[str, Any], base: Tokenizer, tokens: Sequence[NewToken]) -> None:
+    vocab = model["vocab"]
+    lowest = min(score for _, score in vocab)
+    past_the_model = [added.content for token_id, added in base.added_tokens.items() if token_id >= len(vocab)]
+    vocab += [(content, lowest * (len(content) + 1)) for content in past_the_model]  # below any other spelling
+    vocab += [(token.piece, token.score) for token in tokens]
+
+
+def _grown_sentencepiece(base: Tokenizer, tokens: Sequence[NewToken]) -> bytes | None:
+    if base.sentencepiece_model is None:
+        return None
+    proto = parse_model(base.sentencepiece_model)
+    types = proto.SentencePiece
+    for token_id, added in base.added_tokens.items():
+        if token_id >= len(proto.pieces):
+            proto.pieces.add(piece=added.content, type=types.CONTROL if added.special else types.USER_DEFINED)
+    # Under BPE a score is a rank. Llama has some at -1e9, where single precision cannot count on, so they stay last.
+    last = min((piece.score for piece in proto.pieces if piece.score > -1e7), default=0.0)
+    for rank, token in enumerate(tokens, 1):
+        proto.pieces.add(piece=token.piece, score=last - rank if token.score is None else token.score)
+    proto.trainer_spec.vocab_size = len(proto.pieces)
+    return bytes(proto.SerializeToString())

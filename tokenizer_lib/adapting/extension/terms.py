@@ -1,0 +1,46 @@
+"""Make each term of a list one token, or say why it cannot be."""
+
+from typing import Literal, NamedTuple
+
+from tokenizer_lib.adapting.extension.vocabulary import Vocabulary
+from tokenizer_lib.adapting.extension.words import PreTokenizer
+from tokenizer_lib.wording import listed
+
+LONGEST_TERM = 200
+
+
+class Term(NamedTuple):
+    term: str
+    outcome: Literal["added", "already one token", "refused"]
+    reason: str = ""
+
+
+def add_term(term: str, vocabulary: Vocabulary, cutter: PreTokenizer) -> Term:
+    """Many bases spell a word differently after a space, and then both spellings are added."""
+    if len(term) > LONGEST_TERM:
+        return Term(f"{term[:40]}…", "refused", f"it is longer than {LONGEST_TERM} characters")
+    name = vocabulary.base.name
+    if added := cutter.added_token.search(term):
+        if added[0] == term:
+            return Term(term, "already one token")
+        return Term(term, "refused", f"{name} first cuts out its token {added[0]!r}")
+    alone, after_space = cutter.pre_tokens(term), cutter.pre_tokens_after_space(term)
+    if not alone:
+        return Term(term, "refused", f"{name} drops all of its characters")
+    if len(alone) > 1:
+        return Term(term, "refused", f"{name} first splits it into {_named(alone, vocabulary)}")
+    words = dict.fromkeys([*(word for word in after_space[-1:] if word.endswith(alone[0])), *alone])
+    if all(len(split := vocabulary.base_split(word)) == 1 and split[0] in vocabulary.old_ids for word in words):
+        return Term(term, "already one token")
+    before = len(vocabulary.new)
+    for word in words:
+        if not vocabulary.steps_to_one(word, whole_word=True):
+            vocabulary.keep_first(before)
+            why = "it is struck out" if vocabulary.is_struck(word) else f"the model of {name} cannot hold it whole"
+            return Term(term, "refused", why)
+    return Term(term, "added")
+
+
+def _named(words: list[str], vocabulary: Vocabulary) -> str:
+    shown = [repr(vocabulary.text(word).strip() or " ") for word in words[:6]]
+    return listed(shown if len(words) <= 6 else [*shown, f"{len(words) - 6} more"])

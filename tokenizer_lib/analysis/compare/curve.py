@@ -1,0 +1,288 @@
+"""Which size, which kind? Held-out bytes per token against vocabulary size."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from tokenizers import Tokenizer as LibraryTokenizer
+
+from tokenizer_lib.analysis.compare.comparison import compare
+from tokenizer_lib.analysis.scores.formulas import FIDELITIES, ratio
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
+from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.errors import RecipeError, WorkbenchError
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.recipe import KINDS, Recipe
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.training.counts import WordCounts, count_cut_words, cutting_of
+from tokenizer_lib.training.ladder import Ladder, round_sizes
+from tokenizer_lib.training.starting_recipe import choose_recipe
+from tokenizer_lib.training.train import learn
+from tokenizer_lib.wording import counted, listed, percent
+from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
+
+DEFAULT_WIDTH = 768
+DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)
+WORTHWHILE_SAVING = 0.08
+"""A rule of thumb: a doubling of the vocabulary has to save this share of the tokens."""
+COLUMNS = ["kind", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity"]
+
+_SWEEP_SIZE = 16_000
+
+
+@dataclass(frozen=True)
+class SizeCurve:
+    """``points`` has a row for each size, smallest first. ``rivals`` has the same columns, indexed by name."""
+
+    kind: str
+    points: pd.DataFrame
+    rivals: pd.DataFrame
+    floor: int | None
+    """The number of pre-tokens, which no size gets below. None where the pipeline does not cut words."""
+    floor_bytes_per_token: float | None
+    suggested_size: int
+    reason: str
+    width: int
+    """The length of one embedding."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points under the name of their kind, and then the rivals."""
+        return _with_rivals(self.points, self.rivals)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    curves: dict[str, SizeCurve]
+    rivals: pd.DataFrame
+    scope: str
+    """Such as "412 held-out lines"."""
+    held_out: bool
+    """False if the corpus was too small, so that the scores come from the training text."""
+
+    @property
+    def points(self) -> pd.DataFrame:
+        return pd.concat([curve.points for curve in self.curves.values()], ignore_index=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points under the names of their kinds, and then the rivals."""
+        return _with_rivals(self.points, self.rivals)
+
+    @property
+    def summary(self) -> str:
+        """The best kind at the largest size that all reach: by fidelity first, so that none wins by changing text."""
+        points = self.points
+        common = [size for size, kinds in points.groupby("vocab_size").size().items() if kinds == len(self.curves)]
+        rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
+        best, *others = sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
+        sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
+        sentence += " per token" + ("" if best.fidelity == FIDELITIES[0] else f" and {best.fidelity}")
+        if peers := [row.kind for row in others if row.tokens > best.tokens]:
+            sentence += f", ahead of {listed(peers)}"
+        cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
+        flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
+        return f"{sentence}.{''.join(cheaper)}{flattered}"
+
+
+def curve_top(vocab_size: int) -> int:
+    """How far a curve looks past the size that was asked for."""
+    return max(vocab_size, min(4 * vocab_size, 256_000))
+
+
+def size_curve(
+    ladder: Ladder,
+    texts: Iterable[str],
+    *,
+    rivals: Tokenizers | None = None,
+    sizes: Sequence[int] | None = None,
+    width: int = DEFAULT_WIDTH,
+    progress: Progress = silent,
+) -> SizeCurve:
+    """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings around that.
+
+    Each point is what training at that size gives. A ladder that is not ``instant`` trains once for each.
+    """
+    _check_width(width)
+    recipe, documents = ladder.recipe, list(as_corpus(texts))
+    sizes = _sizes_to_try(sizes, recipe)
+    ladder.prepare(sizes, progress=progress)
+    utf8_bytes = sum(len(document.encode()) for document in documents)
+    words = HeldOutWords(documents)
+    rows: dict[int, dict[str, Any]] = {}
+    for done, size in enumerate(sizes):
+        progress(Step("Scoring sizes", done, len(sizes), "sizes"))
+        tokenizer = ladder.at(size)
+        score = words.score(tokenizer)
+        rows[tokenizer.vocab_size] = _row(tokenizer, score.tokens, score.fidelity, utf8_bytes, width)
+        if tokenizer.vocab_size < size and ladder.instant:
+            break  # the corpus has run out, so every larger size is this one
+    points = pd.DataFrame([rows[size] for size in sorted(rows)], columns=COLUMNS)
+    floor = score.floor if tokenizer.library.pre_tokenizer is not None and score.floor > len(documents) else None
+    suggested, reason = suggest(points, width, exhausted=tokenizer.vocab_size < size)
+    per_token = None if floor is None else ratio(utf8_bytes, floor)
+    rival_rows = _rivals(rivals, documents, width, progress)
+    return SizeCurve(recipe.kind, points, rival_rows, floor, per_token, suggested, reason, width)
+
+
+def sweep(
+    corpus: Iterable[str],
+    *,
+    kinds: Sequence[str] | None = None,
+    sizes: Sequence[int] | None = None,
+    rivals: Tokenizers | None = None,
+    holdout: float = 0.05,
+    width: int = DEFAULT_WIDTH,
+    progress: Progress = silent,
+    **recipe_options: Any,
+) -> Sweep:
+    """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
+
+    ``recipe_options`` are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
+    """
+    _check_width(width)
+    recipes = _recipes(kinds, recipe_options)
+    plans = [(recipe, _sizes_to_try(sizes, recipe)) for recipe in recipes]
+    split = hold_out(corpus, holdout, progress=progress)
+    documents = split.held_out or list(split.training)
+    counts: list[WordCounts] = []
+    curves: dict[str, SizeCurve] = {}
+    for recipe, wanted in plans:
+        report = _named(progress, recipe.kind)
+        source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
+        ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
+        counts += [] if ladder.counts is None else [ladder.counts]
+        curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
+    scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {split.training.unit}")
+    return Sweep(curves, _rivals(rivals, documents, width, progress), scope, bool(split.held_out))
+
+
+def suggest(points: pd.DataFrame, width: int, *, exhausted: bool = False) -> tuple[int, str]:
+    """The smallest size from which no larger one saves ``WORTHWHILE_SAVING`` for each doubling, and why."""
+    rows = list(zip(points["vocab_size"].tolist(), points["tokens"].tolist(), strict=True))
+    for place, (size, tokens) in enumerate(rows[:-1]):
+        if all(_saving_per_doubling((size, tokens), larger) < WORTHWHILE_SAVING for larger in rows[place + 1 :]):
+            larger, fewer = min(rows[place + 1 :], key=lambda row: abs(math.log2(row[0] / (2 * size))))
+            saves = f"only {percent(1 - fewer / tokens)} of the tokens" if fewer < tokens else "no tokens"
+            return size, (
+                f"{size:,} entries are enough: going on to {larger:,} saves {saves}, "
+                f"and costs {_parameters((larger - size) * width)} more embedding parameters at width {width:,}."
+            )
+    size = rows[-1][0]
+    if exhausted:
+        return size, f"Take all {size:,} entries: the corpus has no more to give, and only more text would."
+    if len(rows) == 1:
+        return size, f"Only {size:,} entries were tried. Give more sizes to see where growing stops paying."
+    *_, ((smaller, more), (_, tokens)) = pairwise(rows)
+    return size, (
+        f"Take {size:,} entries, the most that were tried: they still save {percent(1 - tokens / more)} of the tokens "
+        f"over {smaller:,}, so a larger vocabulary may pay too."
+    )
+
+
+def _saving_per_doubling(smaller: tuple[int, int], larger: tuple[int, int]) -> float:
+    doublings = math.log2(larger[0] / smaller[0])
+    return float(1 - min(larger[1] / max(smaller[1], 1), 1) ** (1 / doublings))
+
+
+def _parameters(number: int) -> str:
+    return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,}"
+
+
+def _recipes(kinds: Sequence[str] | None, options: Mapping[str, Any]) -> list[Recipe]:
+    whole = any(options.get(start) is not None for start in ("recipe", "preset", "like"))
+    options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
+    if not kinds and (whole or "kind" in options):
+        return [choose_recipe(**options)]
+    chosen = [kinds] if isinstance(kinds, str) else kinds or DEFAULT_KINDS
+    return [choose_recipe(**{**options, "kind": kind}) for kind in dict.fromkeys(chosen)]
+
+
+def _with_rivals(points: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
+    named = points.set_index(points["kind"].rename("tokenizer"))
+    return pd.concat([named, rivals]) if len(rivals) else named
+
+
+def _sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
+    if sizes is None:
+        sizes = [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))]
+    if not len(sizes):
+        raise RecipeError("No size was given. Give some, such as 4000 and 8000, or leave them out.")
+    return sorted({recipe.changed(vocab_size=size).vocab_size for size in sizes})
+
+
+def _check_width(width: int) -> None:
+    if width < 1:
+        raise WorkbenchError(f"The width is {width}. Give the length of one embedding, such as {DEFAULT_WIDTH}.")
+
+
+def _named(progress: Progress, kind: str) -> Progress:
+    return lambda step: progress(step._replace(stage=f"{step.stage} ({kind})"))
+
+
+def _rivals(rivals: Tokenizers | None, documents: list[str], width: int, progress: Progress) -> pd.DataFrame:
+    named = by_name(rivals) if rivals else {}
+    rows = []
+    if named:
+        scores = compare(named, documents, basic=True, held_out=False, progress=progress)
+        utf8_bytes = sum(len(document.encode()) for document in documents)
+        for name, rival in named.items():
+            rows.append(_row(rival, int(scores.loc[name, "tokens"]), scores.loc[name, "fidelity"], utf8_bytes, width))
+    return pd.DataFrame(rows, index=pd.Index(list(named), name="tokenizer"), columns=COLUMNS)
+
+
+def _row(tokenizer: Tokenizer, tokens: int, fidelity: str, utf8_bytes: int, width: int) -> dict[str, Any]:
+    size = tokenizer.vocab_size
+    return dict(
+        zip(COLUMNS, (tokenizer.kind, size, tokens, ratio(utf8_bytes, tokens), size * width, fidelity), strict=True)
+    )
+
+
+class _Point(NamedTuple):
+    tokens: int
+    fidelity: str
+    floor: int
+
+
+class HeldOutWords:
+    def __init__(self, documents: list[str]) -> None:
+        self._documents = documents
+        self._by_count: dict[int, list[str]] = {}
+        self._by_unknowns: dict[int, _Point] = {}
+
+    def score(self, tokenizer: Tokenizer) -> _Point:
+        """Every tokenizer given to one of these must have the same pipeline."""
+        only_specials = len(tokenizer.added_tokens) == len(tokenizer.special_tokens)
+        if tokenizer.sentencepiece_model is not None or not only_specials:
+            return self._compared(tokenizer)
+        tokens, unknowns = self._count(tokenizer)
+        if unknowns not in self._by_unknowns:
+            self._by_unknowns[unknowns] = self._compared(tokenizer)
+        return self._by_unknowns[unknowns]._replace(tokens=tokens)
+
+    def _compared(self, tokenizer: Tokenizer) -> _Point:
+        row = compare([tokenizer], self._documents, basic=True, held_out=False).iloc[0]
+        return _Point(int(row["tokens"]), row["fidelity"], int(row["floor"]))
+
+    def _count(self, tokenizer: Tokenizer) -> tuple[int, int]:
+        if not self._by_count:
+            counts = count_cut_words(self._documents, cutting_of(tokenizer.library))
+            byte_level = counts.byte_level
+            for word, count in counts.items():
+                self._by_count.setdefault(count, []).append(to_byte_alphabet(word.encode()) if byte_level else word)
+        # Words of equal count go in together, as few long rows, because a row costs more than a word.
+        rows = [
+            (count, words[first : first + 2000])
+            for count, words in self._by_count.items()
+            for first in range(0, len(words), 2000)
+        ]
+        bare = LibraryTokenizer(tokenizer.library.model)
+        encodings = bare.encode_batch_fast([words for _, words in rows], is_pretokenized=True)
+        times = np.array([count for count, _ in rows])
+        unknown_id = tokenizer.unknown_id
+        unknowns = [0 if unknown_id is None else encoding.ids.count(unknown_id) for encoding in encodings]
+        return int(times @ [len(encoding) for encoding in encodings]), int(times @ unknowns)

@@ -1,0 +1,85 @@
+"""A comparison's result in sentences. Fewer tokens bought by changing or losing text are never called a plain win."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.analysis.scores.bootstrap import Saving
+from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT
+from tokenizer_lib.analysis.scores.tally import Tally
+from tokenizer_lib.wording import counted, listed, percent
+
+_NEAR_FLOOR = 0.05
+_MANY_CUTS_AT_MARKS = 0.1
+
+
+def treatment(row: Mapping[str, Any]) -> str:
+    """What a row of scores does to text: "loses nothing", "changes text (case)" or "loses 12% of the text"."""
+    if row["fidelity"] == EXACT:
+        return "loses nothing"
+    if row["fidelity"] == LOSES_TEXT:
+        most = "most of the text ({})" if row["lost_share"] > 0.5 else "{} of the text"
+        return "loses " + most.format(percent(row["lost_share"]))
+    return f"changes text ({row['changes']})" if row["changes"] else "changes text"
+
+
+def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
+    """The best against the closest that needs no fewer tokens, and then the catch of those that need fewer."""
+    best = scores.iloc[0]
+    cheaper = scores[scores["tokens"] < best["tokens"]]
+    others = scores.iloc[1:].drop(cheaper.index)
+    claim = f"needs {counted(best['tokens'], 'token')}"
+    if not others.empty:
+        closest = others["tokens"].idxmin()
+        claim = _margin(saving(best.name, closest), closest)
+    sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
+    if others.empty and not cheaper.empty and best["fidelity"] == EXACT:
+        sentences = [f"On {scope}, only {best.name} brings all the text back, but it needs the most tokens."]
+    for name, row in cheaper.iterrows():
+        fewer = percent(1 - row["tokens"] / best["tokens"])
+        sentences.append(f"{name} needs {fewer} fewer tokens than {best.name}, but {treatment(row)}.")
+    return sentences
+
+
+def notes(totals: Tally) -> Iterator[str]:
+    yield from torn_word_notes(totals)
+    for name, own in totals.tokenizers.items():
+        if 0 < own.lengths.sum() <= (1 + _NEAR_FLOOR) * own.pre_tokens and not own.lost_characters:
+            yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
+        if own.specials_matched:
+            yield (
+                f"{name} matched a special token in the text {counted(own.specials_matched, 'time')}. Its model holds "
+                "them as ordinary pieces, so they cannot be spelled out."
+            )
+    if totals.unspaced_characters and not totals.has_spaces:
+        yield "Much of this text is written without spaces, so the scores that count words are left out."
+
+
+def _margin(saving: Saving, rival: str) -> str:
+    if not saving.share or math.isnan(saving.share):
+        return f"needs as many tokens as {rival}"
+    claim = f"needs {percent(saving.share)} fewer tokens than {rival}"
+    if math.isnan(saving.low):
+        return claim
+    if saving.low <= 0:
+        return f"{claim}, which may be chance"
+    return f"{claim} (95% interval {saving.low:.1%} to {saving.high:.1%})"
+
+
+def torn_word_notes(totals: Tally) -> Iterator[str]:
+    """Why Hindi hits a floor under gpt2's pattern. Tokenizers with the same floor share a note."""
+    torn: dict[int, list[str]] = {}
+    for name, own in totals.tokenizers.items():
+        if own.cuts_at_marks > _MANY_CUTS_AT_MARKS * own.pre_tokens:
+            torn.setdefault(own.pre_tokens, []).append(name)
+    words = f" for these {counted(totals.words, 'word')}" if totals.has_spaces else ""
+    for floor, names in torn.items():
+        parts = totals.tokenizers[names[0]].word_cut_at_marks
+        yield (
+            f"The pattern of {listed(names)} does not count vowel signs and other marks as letters, so it cuts words "
+            f"at them before the vocabulary is consulted: {''.join(parts)} becomes {' | '.join(parts)}. That sets a "
+            f"floor of {floor:,} tokens{words}, which no larger or extended "
+            "vocabulary gets below. A new tokenizer that splits at whitespace has a far lower one."
+        )

@@ -1,0 +1,65 @@
+"""A vocabulary as a table to search and filter, with how often a corpus uses each entry."""
+
+import functools
+import unicodedata
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
+from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES
+from tokenizer_lib.analysis.scores.tally import id_counts
+from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.entries import entry_type, pieces_by_id
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.tokenizer.spelling import readable
+
+_SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana", "MODIFIER": ""}
+
+
+def vocabulary(
+    tokenizer: Tokenizer, texts: Iterable[str] | None = None, *, progress: Progress = silent
+) -> pd.DataFrame:
+    """One row an id: readable ``text``, ``piece``, ``type``, ``script``, ``bytes``, and why it is ``unreachable``.
+
+    With ``texts`` there is also ``count``, the number of times that they use the entry.
+    """
+    progress(Step("Reading the vocabulary"))
+    table = _entries(tokenizer).copy()
+    if texts is not None:
+        counts = pd.Series(id_counts(tokenizer, as_corpus(texts), progress))
+        table.insert(2, "count", counts.reindex(table.index, fill_value=0))
+    return table
+
+
+def type_summary(table: pd.DataFrame) -> pd.DataFrame:
+    """For each type in a ``vocabulary`` table: its entries, the unreachable ones and, with a corpus, the unused."""
+    flags = {"entries": True, "unreachable": table["unreachable"] != ""}
+    if "count" in table:
+        flags["unused"] = table["count"] == 0
+    sums = pd.DataFrame(flags).groupby(table["type"]).sum()
+    return sums.loc[[name for name in ENTRY_TYPES if name in sums.index]]
+
+
+@once_per_tokenizer
+def _entries(tokenizer: Tokenizer) -> pd.DataFrame:
+    reasons = {token_id: why_unreachable(tokenizer, token_id) for token_id in unreachable_ids(tokenizer)}
+    true_bytes, added = tokenizer.spelling.true_bytes, tokenizer.added_tokens
+    rows = []
+    for token_id, piece in pieces_by_id(tokenizer).items():
+        raw = piece.encode() if token_id in added else true_bytes(piece)
+        text, sort = readable(raw), entry_type(tokenizer, token_id, raw)
+        script = next(filter(None, map(_script, text)), "") if sort in ("word", "word part", "mixed") else ""
+        rows.append((token_id, text, piece, sort, script, len(raw), reasons.get(token_id, "")))
+    return pd.DataFrame(rows, columns=["id", "text", "piece", "type", "script", "bytes", "unreachable"]).set_index("id")
+
+
+@functools.cache
+def _script(character: str) -> str:
+    """A letter's Unicode name starts with its script, once styles such as full width are folded away."""
+    if unicodedata.category(character) not in ("Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc"):
+        return ""
+    first = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "").partition(" ")[0]
+    return "" if first in ("COMBINING", "VARIATION", "SPACE") else _SCRIPT_NAMES.get(first, first.title())

@@ -1,0 +1,163 @@
+"""Share a corpus's tokens out among its words, numbers, punctuation and spacing, each counted where it stands.
+
+A token belongs to the run that holds its last character, and a single space belongs to the run after it. So the
+costs of all runs add up to the tokens of the corpus.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tokenizer_lib.analysis.scores.characters import CharacterTable, Numbers, Texts
+from tokenizer_lib.analysis.scores.stretches import Portion, in_blocks
+from tokenizer_lib.analysis.scores.tally import NO_TEXT, Paths
+from tokenizer_lib.analysis.scores.token_offsets import OffsetEncoder
+from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.tokenizer import Tokenizer
+
+KINDS = ("words", "numbers", "punctuation", "spacing")
+_WORD, _NUMBER, _PUNCTUATION, _SPACING = range(4)
+_JOINERS = [ord(character) for character in "'’\u200c\u200d"]
+# Past this many, the rarest runs are forgotten between blocks. The totals by kind stay exact.
+_MOST_RUNS = 500_000
+_CONTEXT_CHARACTERS = 40
+_LONGEST_WORD = 300
+
+
+class WordCosts(NamedTuple):
+    runs: pd.DataFrame
+    """Indexed by kind and word, with occurrences, and for the tokenizer at place n, tokens_n and lost_n."""
+    kinds: pd.DataFrame
+    """The same columns, summed for each of ``KINDS``."""
+
+    def of(self, *places: int) -> "WordCosts":
+        """Only the tokenizers at these places, numbered anew from 0."""
+        names = {f"{count}_{old}": f"{count}_{new}" for new, old in enumerate(places) for count in ("tokens", "lost")}
+        return WordCosts(*(table[["occurrences", *names]].rename(columns=names) for table in self))
+
+
+def word_costs(tokenizers: Sequence[Tokenizer], corpus: Corpus, progress: Progress) -> WordCosts:
+    paths = Paths({str(place): tokenizer for place, tokenizer in enumerate(tokenizers)})
+    runs = pd.DataFrame()
+    kinds, done = [], 0
+    for documents in in_blocks(corpus.batches()):
+        progress(Step("Costing words", done, None, "documents" if done else ""))
+        tables = []
+        for path, (stretches, placers) in enumerate(paths.cut(documents)):
+            for portion in stretches.portions():
+                table = _costs(portion, placers)
+                tables.append(table.assign(occurrences=0) if path else table)
+        block = _summed(tables)
+        kinds.append(block.groupby("kind").sum())
+        runs = _summed([runs.nlargest(_MOST_RUNS, "occurrences").reset_index(), block.reset_index()]) if done else block
+        done += len(documents)
+    if runs.empty:
+        raise CorpusError(NO_TEXT)
+    return WordCosts(runs, pd.concat(kinds).groupby("kind").sum().reindex(KINDS, fill_value=0))
+
+
+def find_word(word: str, text: str) -> int:
+    """Where ``word`` first stands in ``text`` as a whole run, or -1."""
+    kind = _kind_of(word[0]) if _kind_of(word[0]) >= _PUNCTUATION else _WORD
+    joining = (_WORD, _NUMBER) if kind == _WORD else (kind,)
+    place = text.find(word)
+    while place >= 0:
+        neighbours = text[max(place - 1, 0) : place] + text[place + len(word) : place + len(word) + 1]
+        if not any(_kind_of(character) in joining for character in neighbours):
+            break
+        place = text.find(word, place + 1)
+    return place
+
+
+def _kind_of(character: str) -> int:
+    if character.isspace():
+        return _SPACING
+    return {"L": _WORD, "M": _WORD, "N": _NUMBER}.get(unicodedata.category(character)[0], _PUNCTUATION)
+
+
+_CHARACTER_KINDS = CharacterTable(_kind_of)
+
+
+def _summed(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(["kind", "word"]).sum().astype(np.int64)
+
+
+def _runs(texts: Texts) -> tuple[Numbers, Numbers, Numbers]:
+    """Each run's start (with the single space before it), its start proper, and its kind."""
+    kinds = _CHARACTER_KINDS[texts.codes]
+    joiners = np.flatnonzero(np.isin(texts.codes[:-1], _JOINERS) & texts.inside_word[:-1] & texts.inside_word[1:])
+    kinds[joiners[(kinds[joiners - 1] == _WORD) & (kinds[joiners + 1] == _WORD)]] = _WORD
+    opens = np.append(np.diff(np.maximum(kinds, _NUMBER), prepend=-1) != 0, True)  # "CYP3A4" is one word
+    opens[texts.edges] = True
+    edges = np.flatnonzero(opens)
+    starts, ends = edges[:-1], edges[1:]
+    run_kinds = np.minimum.reduceat(kinds, starts).astype(np.int64)
+    single_space = (ends - starts == 1) & (texts.codes[starts] == ord(" ")) & ~np.isin(ends, texts.edges)
+    spaced = np.append(False, single_space[:-1])
+    return (starts - spaced)[~single_space], starts[~single_space], run_kinds[~single_space]
+
+
+def _costs(portion: Portion, placers: Mapping[str, OffsetEncoder]) -> pd.DataFrame:
+    texts = portion.texts
+    spaced_starts, starts, kinds = _runs(texts)
+    ends = np.append(spaced_starts[1:], len(texts.codes))[: len(starts)]
+    repeats = portion.repeats[texts.text_at(starts)]
+    words = [texts.joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    columns = {"kind": np.array(KINDS)[kinds], "word": pd.Series(words, dtype=str), "occurrences": repeats}
+    for place, placer in placers.items():
+        placed = placer.place(portion)
+        first_characters = np.repeat(texts.edges[:-1], np.diff(placed.edges))
+        owners = np.searchsorted(spaced_starts, np.maximum(placed.ends - 1, first_characters), "right") - 1
+        columns[f"tokens_{place}"] = np.bincount(owners, minlength=len(starts)) * repeats
+        lost = np.zeros(len(texts.codes), bool)
+        for stretch, segments in placer.doubtful_splits(portion, placed):
+            for segment in segments:
+                if segment.lost_characters:
+                    lost[texts.edges[stretch] + segment.start : texts.edges[stretch] + segment.end] = True
+        losers = np.searchsorted(spaced_starts, np.flatnonzero(lost & texts.visible), "right") - 1
+        columns[f"lost_{place}"] = np.bincount(losers, minlength=len(starts)) * repeats
+    return pd.DataFrame(columns)
+
+
+class Example(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+    def pieces(self, tokenizer: Tokenizer) -> str:
+        """Such as "ib|up|ro|fen"."""
+        segments = tokenizer.split(self.text, special_as_text=True)
+        parts = (self.text[max(part.start, self.start) : min(part.end, self.end)] for part in segments)
+        return "|".join(filter(None, parts))
+
+
+def find_examples(words: Iterable[str], corpus: Corpus) -> dict[str, Example]:
+    """Reads only as far as the last word's first occurrence."""
+    examples = {word: _around(word, 0, len(word)) for word in words}
+    missing = set(examples)
+    for batch in corpus.batches():
+        joined = "\n".join(batch)
+        for word in [word for word in missing if word in joined]:
+            places = ((text, find_word(word, text)) for text in batch if word in text)
+            if found := next(((text, place) for text, place in places if place >= 0), None):
+                examples[word] = _around(*found, len(word))
+                missing.remove(word)
+        if not missing:
+            break
+    return examples
+
+
+def _around(text: str, start: int, length: int) -> Example:
+    end = start + min(length, _LONGEST_WORD)
+    left, right = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
+    # Whole words only, where there are spaces to go by.
+    if left:
+        left = text.find(" ", left, start - 1) + 1 or left
+    if right < len(text):
+        right = max(text.rfind(" ", end + 1, right), 0) or right
+    return Example(text[left:right], start - left, end - left)

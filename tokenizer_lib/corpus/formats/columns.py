@@ -1,0 +1,88 @@
+"""Which column holds the text."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from tokenizer_lib.errors import CorpusError, Message, Setting
+from tokenizer_lib.wording import listed
+
+TEXT_NAMES = ("text", "content")
+
+_LONG_BYTES = 20
+_MOST_LISTED = 30
+
+
+class ColumnError(CorpusError):
+    """The text column is not obvious, or the one asked for is missing. ``columns`` are those to choose from."""
+
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = tuple(columns)
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def named_column(file: str, columns: Sequence[str], asked: str | None) -> str | None:
+    """The column that names alone settle: the one asked for, or the only one called text or content."""
+    if asked is None:
+        usual = [name for name in columns if folded(name) in TEXT_NAMES]
+        return usual[0] if len(usual) == 1 else None
+    for matches in (
+        [name for name in columns if name == asked],
+        [name for name in columns if folded(name) == folded(asked)],
+        [name for name in columns if folded(name).endswith("." + folded(asked))],
+        [name for number, name in enumerate(columns, 1) if str(number) == asked],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+    raise _choose(f"{file} has no column {asked[:100]!r}", columns)
+
+
+def text_column(file: str, samples: Mapping[str, Sequence[str]], asked: str | None) -> str:
+    """``samples`` has the first values of each column."""
+    columns = list(samples)
+    if (named := named_column(file, columns, asked)) is not None:
+        return named
+    if len(columns) == 1:
+        return columns[0]
+    wordy = [name for name in columns if _is_wordy(samples[name])]
+    long = [name for name in wordy if _is_long(samples[name])]
+    prose = [name for name in long if _is_prose(samples[name])]
+    nested = [name for name in columns if folded(name.rpartition(".")[2]) in TEXT_NAMES]
+    for candidates in ([name for name in prose if name in nested], prose, long, nested, wordy):
+        if len(candidates) == 1:
+            return candidates[0]
+        if candidates:
+            break
+    raise _choose(f"It is not obvious which column of {file} holds the text", columns)
+
+
+def _choose(problem: str, columns: Sequence[str]) -> ColumnError:
+    names = [repr(name[:60]) for name in columns[:_MOST_LISTED]]
+    if len(columns) > _MOST_LISTED:
+        names.append(f"{len(columns) - _MOST_LISTED:,} more")
+    if columns:
+        choice = Message(f"Choose from {listed(names)} (", Setting("column", ...), ").")
+    else:
+        choice = Message(
+            "It has no column of text: to read its lines as they stand, use ", Setting("format", "text"), "."
+        )
+    return ColumnError(Message(f"{problem}. ", choice), columns)
+
+
+def _is_wordy(values: Sequence[str]) -> bool:
+    """Mostly letters, unlike numbers, dates, ids and addresses."""
+    text = "".join(value[:200] for value in values if not re.fullmatch(r"\w+://\S+|\S+@\S+|[\da-f-]{16,}", value[:300]))
+    return 2 * len(re.findall(r"[^\W\d_]|[^\x00-\x7f]", text)) > len(text.replace(" ", ""))
+
+
+def _is_long(values: Sequence[str]) -> bool:
+    sizes = [len(value[:1000].encode(errors="replace")) for value in values if value.strip()]
+    return sum(sizes) >= _LONG_BYTES * len(sizes)
+
+
+def _is_prose(values: Sequence[str]) -> bool:
+    filled = [value[:200] for value in values if value.strip()]
+    return 2 * sum(" " in value or not value.isascii() for value in filled) > len(filled)

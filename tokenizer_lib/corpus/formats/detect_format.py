@@ -1,0 +1,137 @@
+"""Which format a file is in, and the reader for it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from tokenizer_lib.corpus.formats.cells import FileContext, cell_blocks
+from tokenizer_lib.corpus.formats.columns import folded
+from tokenizer_lib.corpus.formats.json_records import document_records, is_json_start, json_layout, line_records
+from tokenizer_lib.corpus.formats.parquet import parquet_rows
+from tokenizer_lib.corpus.formats.records import FieldPath, record_rows
+from tokenizer_lib.corpus.formats.table import table_rows
+from tokenizer_lib.corpus.formats.text import text_blocks, whole_lines
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import Reading, UnreadableError
+from tokenizer_lib.corpus.streams.decoding import Decoder
+from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.stream import Budget, Stream
+
+LABELS = {
+    "text": "text",
+    "code": "source code",
+    "csv": "CSV",
+    "tsv": "TSV",
+    "json": "JSON",
+    "jsonl": "JSON Lines",
+    "parquet": "Parquet",
+}
+
+_CODE = """asm bash bat c cc cjs clj cmake cpp cs css cu cxx dart el erl ex exs f90 go gradle groovy h hpp hs
+htm html ini java jl js jsx kt kts less lisp lua m mjs mk ml nim php pl pm proto ps1 py pyi pyx r rb rs
+sass scala scm scss sh sol sql svelte swift tcl tf toml ts tsx v vb vue xml yaml yml zig zsh"""
+# train.pl is more likely Polish than Perl.
+_LANGUAGE_FILE = re.compile(r"(.*[._-])?(train|dev|valid|test|corpus|[a-z]{2}-[a-z]{2})\d*\.(cs|el|ml|mk|pl|sh)")
+_BY_EXTENSION = {
+    **dict.fromkeys(_CODE.split(), "code"),
+    **dict.fromkeys(("txt", "text", "md", "rst", "log"), "text"),
+    **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
+    **dict.fromkeys(("parquet", "pq"), "parquet"),
+    **{"csv": "csv", "psv": "csv", "tsv": "tsv", "tab": "tsv", "json": "json"},
+}
+_CODE_NAMES = ("makefile", "dockerfile", "cmakelists.txt", "gemfile", "rakefile")
+
+
+@dataclass
+class FileReader:
+    """Reads files that have no wrapper left."""
+
+    options: ReadOptions
+    reading: Reading
+    budget: Budget
+    field: FieldPath | None = None
+    """The text field of JSON Lines, where an earlier part of the file has settled it."""
+    lines_before: Callable[[], int] | None = None
+    """Set for a stream that starts inside its file."""
+
+    def __call__(self, stream: Stream) -> Iterator[bytes]:
+        reading, options = self.reading, self.options
+        reading.files += 1
+        if not stream.peek():
+            reading.skip("empty file")
+            return
+        if self.lines_before is None:
+            if is_parquet(stream, options):
+                reading.formats[LABELS["parquet"]] += 1
+                context = FileContext(stream.name, options, reading, lambda number: f"{stream.name}, row {number:,}")
+                yield from cell_blocks(parquet_rows(stream, context, self.budget), context)
+                return
+            refuse_other_kinds(stream.name, stream.peek())
+        decoder = Decoder(stream, options.encoding, reading, self.lines_before or (lambda: 0))
+        chunks = decoder.chunks()
+        head = next(chunks, b"")
+        kind = options.format if self.lines_before and options.format else format_of(stream, head, options)
+        reading.formats[LABELS[kind]] += 1
+        yield from self._blocks(kind, chain([head], chunks), FileContext(stream.name, options, reading, decoder.place))
+
+    def _blocks(self, kind: str, chunks: Iterator[bytes], context: FileContext) -> Iterator[bytes]:
+        if kind in ("csv", "tsv"):
+            return cell_blocks(table_rows(chunks, context, "," if kind == "csv" else "\t"), context)
+        if kind in ("json", "jsonl"):
+            records = line_records(chunks, context) if kind == "jsonl" else document_records(chunks, context)
+            return cell_blocks(record_rows(records, context, self.field), context)
+        if self.options.column and not self.options.format:
+            self.reading.note(f"{context.name} has no columns, and was read as plain text.")
+        if self.reading.rows_left is not None:
+            chunks = _first_lines(chunks, self.reading)
+        return text_blocks(chunks, self.options.unit or ("file" if kind == "code" else "line"), self.reading)
+
+
+def is_parquet(stream: Stream, options: ReadOptions) -> bool:
+    return (
+        container_of(stream.peek()) == "Parquet" or (options.format or _BY_EXTENSION.get(stream.extension)) == "parquet"
+    )
+
+
+def format_of(stream: Stream, head: bytes, options: ReadOptions) -> str:
+    """The format asked for, or the name's. The content decides between JSON's two, and where the name says nothing."""
+    kind = options.format or ("code" if stream.file_name in _CODE_NAMES else _BY_EXTENSION.get(stream.extension))
+    if not options.format and kind == "code" and _LANGUAGE_FILE.fullmatch(stream.file_name) and _is_prose(head):
+        return "text"
+    wants_table = bool(options.column or options.delimiter or options.unit == "cell")
+    if kind is None or (kind == "text" and wants_table and not options.format):
+        kind = _by_content(head, options)
+    if kind not in ("text", "code") and head.lstrip().startswith(b"```"):
+        raise UnreadableError(f"{stream.name}, line 1 is a Markdown code fence", "Delete the lines with ```")
+    if kind in ("json", "jsonl"):
+        return json_layout(head) or kind
+    return kind
+
+
+def _by_content(head: bytes, options: ReadOptions) -> str:
+    if is_json_start(head):
+        return "jsonl"
+    first_line = head.lstrip().partition(b"\n")[0].decode(errors="replace")
+    cells = [folded(cell.strip('" ')) for cell in re.split(r"[,;|\t]", first_line)]
+    numbered = options.column is not None and options.column.isdigit() and len(cells) > 1
+    if options.delimiter or numbered or (options.column and folded(options.column) in cells):
+        return "tsv" if "\t" in first_line else "csv"
+    return "code" if head.startswith(b"#!") else "text"
+
+
+def _is_prose(head: bytes) -> bool:
+    lines = head[:8192].splitlines()
+    return not head.startswith(b"#!") and not any(
+        line.startswith((b"  ", b"\t", b"#", b"//")) or line.endswith((b"{", b");")) for line in lines
+    )
+
+
+def _first_lines(chunks: Iterator[bytes], reading: Reading) -> Iterator[bytes]:
+    for chunk in whole_lines(chunks):
+        wanted = reading.rows_left or 0
+        *lines, rest = chunk.split(b"\n", wanted)
+        reading.rows_left = wanted - len(lines)
+        yield chunk[: len(chunk) - len(rest)]
+        if not reading.rows_left:
+            return

@@ -1,0 +1,83 @@
+"""What a file is, from its first bytes. Names lie: a ".csv" is often a workbook, and a ".txt" sometimes a PDF."""
+
+import re
+from collections.abc import Collection
+
+from tokenizer_lib.corpus.reading import NotTextError
+
+_CONTAINERS = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    "xz": rb"\xfd7zXZ\x00",
+    "Zstandard": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+    "zip": rb"PK(\x03\x04|\x05\x06|\x07\x08)",
+    "tar": rb".{257}ustar(\x00|  \x00)",
+    "Parquet": rb"PAR1\x15",
+}
+
+_MOST_CONTROL_CODES = 0.05
+_AS_TEXT = "Save its text as a .txt file"
+_AS_CSV = "Save the sheet as CSV"
+_REPACK = "Unpack it, or pack it again as zip or tar"
+_GIVE_TEXT = "Give a file of text instead"
+_EXPORT = "Export its text as CSV, JSON Lines or Parquet"
+_OTHERS = (
+    (rb"\s{0,8}%PDF-\d", "a PDF", "Extract its text first, with pdftotext for example"),
+    (rb"\xd0\xcf\x11\xe0", "an Office file (Word, Excel or PowerPoint)", "Save it as plain text or CSV"),
+    (rb"\{\\rtf1", "a Rich Text (RTF) document", _AS_TEXT),
+    (rb"\x89PNG", "a PNG image", _GIVE_TEXT),
+    (rb"\xff\xd8\xff", "a JPEG image", _GIVE_TEXT),
+    (rb"GIF8[79]a.{0,8}[\x00-\x08]", "a GIF image", _GIVE_TEXT),
+    (rb"RIFF....WEBP", "a WebP image", _GIVE_TEXT),
+    (rb"II\*\x00|MM\x00\*", "a TIFF image", _GIVE_TEXT),
+    (rb"BM....\x00\x00\x00\x00", "a BMP image", _GIVE_TEXT),
+    (rb"\x00...ftyp(hei|avi|mif)", "a HEIF image", _GIVE_TEXT),
+    (rb"RIFF....(WAVE|AVI )|ID3[\x02-\x04]|OggS\x00|fLaC\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video", _GIVE_TEXT),
+    (rb"7z\xbc\xaf", "a 7-Zip archive", _REPACK),
+    (rb"Rar!\x1a", "a RAR archive", _REPACK),
+    (rb"\x04\x22\x4d\x18", "an LZ4 archive", _REPACK),
+    (rb"SQLite format 3\x00", "an SQLite database", _EXPORT),
+    (rb"ARROW1\x00|\xff\xff\xff\xff..\x00\x00", "an Arrow table", _EXPORT),
+    (rb"\x80[\x04\x05]\x95", "a Python pickle", _EXPORT),
+    (rb"\x93NUMPY", "a NumPy array", _EXPORT),
+    (rb"\x7fELF|MZ\x90\x00|\xcf\xfa\xed\xfe", "a program", _GIVE_TEXT),
+    (rb"version https://git-lfs", "a Git LFS pointer, not the file itself", "Fetch the file with `git lfs pull`"),
+)
+_ZIPPED_DOCUMENTS = (
+    ("word/document.xml", "a Word document", _AS_TEXT),
+    ("xl/workbook.xml", "an Excel workbook", _AS_CSV),
+    ("xl/workbook.bin", "an Excel workbook", _AS_CSV),
+    ("ppt/presentation.xml", "a PowerPoint presentation", _AS_TEXT),
+    ("META-INF/container.xml", "an EPUB book", _AS_TEXT),
+    ("META-INF/manifest.xml", "an OpenDocument (LibreOffice) file", "Save it as plain text or CSV"),
+    ("Index/Document.iwa", "a Pages, Numbers or Keynote file", "Export it as plain text or CSV"),
+    ("[Content_Types].xml", "an Office file", "Save it as plain text or CSV"),
+)
+_DOCUMENT_EXTENSIONS = {
+    "docx": ("a Word document", _AS_TEXT),
+    "xlsx": ("an Excel workbook", _AS_CSV),
+    "pptx": ("a PowerPoint presentation", _AS_TEXT),
+}
+
+
+def container_of(head: bytes) -> str | None:
+    return next((kind for kind, start in _CONTAINERS.items() if re.match(start, head, re.DOTALL)), None)
+
+
+def refuse_other_kinds(name: str, head: bytes) -> None:
+    for start, kind, fix in _OTHERS:
+        if re.match(start, head, re.DOTALL):
+            raise NotTextError(f"{name} is {kind}", fix)
+
+
+def refuse_binary(name: str, head: bytes) -> None:
+    """Text that was scraped or logged holds the odd control code, but not many."""
+    if len(re.findall(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]", head)) > _MOST_CONTROL_CODES * len(head):
+        raise NotTextError(f"{name} is a binary file, not text", _GIVE_TEXT)
+
+
+def refuse_zipped_document(name: str, extension: str, members: Collection[str] = ()) -> None:
+    """Office files are zip archives of markup, which nobody means to train on."""
+    kinds = [(kind, fix) for member, kind, fix in _ZIPPED_DOCUMENTS if member in members]
+    if found := _DOCUMENT_EXTENSIONS.get(extension) or next(iter(kinds), None):
+        raise NotTextError(f"{name} is {found[0]}", found[1])

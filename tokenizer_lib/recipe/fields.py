@@ -1,0 +1,177 @@
+"""The fields of a recipe, and how each is typed on the command line and on the page."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from tokenizer_lib.errors import RecipeError, Setting
+from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe.borrowed import BorrowedPipeline
+from tokenizer_lib.recipe.kinds import KINDS, SPLITTINGS, Kind, Splitting
+from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
+from tokenizer_lib.wording import listed
+
+UnicodeForm = Literal["NFC", "NFD", "NFKC"]
+UNICODE_FORMS: tuple[UnicodeForm, ...] = get_args(UnicodeForm)
+
+_MAIN, _SPECIAL, _TEXT, _LEARNING = "Recipe", "Recipe: special tokens", "Recipe: text", "Recipe: learning"
+_NONE = "none"
+
+
+def _parse_roles(typed: Iterable[str]) -> dict[str, str | None]:
+    """``["pad=<p> bos="]`` is ``{"pad": "<p>", "bos": None}``."""
+    roles = {}
+    for word in " ".join(typed).split():
+        role, equals, token = word.partition("=")
+        if not equals or role not in USUAL_NAMES:
+            raise RecipeError(
+                Setting("roles"),
+                f" is {word[:60]!r}. Give one of {listed(USUAL_NAMES, 'or')} and its token: 'pad=<p>'.",
+            )
+        roles[role] = token or None
+    return roles
+
+
+def _spell_roles(roles: Mapping[str, str | None]) -> list[str]:
+    return [f"{role}={token or ''}" for role, token in roles.items()]
+
+
+def _parse_replacements(typed: Iterable[str]) -> list[tuple[str, str]]:
+    return [_parse_replacement(one) for one in typed if one != _NONE]
+
+
+def _parse_replacement(typed: str) -> tuple[str, str]:
+    """``a=>b``, or the JSON ``["=>", "⇒"]`` for text that holds an arrow or cannot be typed."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(pair := json.loads(typed), list) and len(pair) == 2:
+            return pair[0], pair[1]
+    old, arrow, new = typed.partition("=>")
+    if not arrow:
+        raise RecipeError(
+            Setting("replacements"), f" is {typed[:60]!r}. Give some text and what it becomes, as in '--=>-'."
+        )
+    return old, new
+
+
+def _spell_replacements(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    typed = []
+    for old, new in pairs:
+        plain = f"{old}=>{new}"
+        is_clear = plain.isprintable() and "=>" not in old and not plain.startswith("[")
+        typed.append(plain if is_clear else json.dumps([old, new]))
+    return typed or [_NONE]
+
+
+def _switch(label: str, help_text: str) -> Any:
+    return option(False, Option(label, help_text, group=_TEXT, negatable=True))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeFields:
+    """A field that is None follows from the kind. ``Recipe`` fills those in, and checks the whole."""
+
+    kind: str = option("bpe", Option("Kind", "What to train.", "KIND", _MAIN, choices=KINDS))
+    vocab_size: int = option(
+        8000, Option("Vocabulary size", "The most entries, special tokens and bytes included.", "N", _MAIN)
+    )
+    special_tokens: tuple[str, ...] = option(
+        None,
+        Option(
+            "Special tokens",
+            "They take the first ids, in this order.",
+            "TOKENS",
+            _SPECIAL,
+            example="<unk> <pad>",
+            parse=str.split,
+            spell=" ".join,
+        ),
+    )
+    roles: Roles = option(
+        None,
+        Option(
+            "Roles",
+            f"A token for {listed(USUAL_NAMES, 'or')}, where its name does not tell.",
+            "ROLE=TOKEN",
+            _SPECIAL,
+            flag="--role",
+            example="pad=<p>",
+            repeated=True,
+            parse=_parse_roles,
+            spell=_spell_roles,
+        ),
+    )
+    template: str = option(
+        None, Option("Template", "The special tokens around a text.", "TEXT", _SPECIAL, example="<s> A </s>")
+    )
+    pair_template: str = option(
+        None, Option("Pair template", "The same for two texts.", "TEXT", _SPECIAL, example="<s> A </s> B </s>")
+    )
+
+    replacements: tuple[tuple[str, str], ...] = option(
+        (),
+        Option(
+            "Replacements",
+            "Literal text and what it becomes, before all else; `none` clears a preset's.",
+            "OLD=>NEW",
+            _TEXT,
+            flag="--replace",
+            example="old=>new",
+            repeated=True,
+            parse=_parse_replacements,
+            spell=_spell_replacements,
+        ),
+    )
+    unicode_form: UnicodeForm | None = option(
+        None,
+        Option(
+            "Unicode form",
+            "The form to bring text into.",
+            "FORM",
+            _TEXT,
+            choices=UNICODE_FORMS,
+            unset=_NONE,
+            parse=lambda typed: None if typed.lower() == _NONE else typed.upper(),
+            spell=lambda form: form or _NONE,
+        ),
+    )
+    lowercase: bool = _switch("Lowercase", "Turn capitals into small letters.")
+    strip_accents: bool = _switch("Strip accents", "Turn é into e.")
+    bert_cleanup: bool = _switch("BERT's clean-up", "Drop control characters and space out Chinese, as BERT does.")
+
+    splitting: Splitting = option(
+        None, Option("Word splitting", "Where words end.", "RULE", _TEXT, choices=SPLITTINGS, unset="automatic")
+    )
+    split_digits: bool = _switch("Single digits", "Give each digit a token.")
+    merge_across_spaces: bool = _switch("Merge across spaces", "Let a SentencePiece token span words.")
+
+    min_frequency: int = option(0, Option("Minimum frequency", "Learn nothing that occurs less often.", "N", _LEARNING))
+    max_token_length: int = option(
+        None, Option("Longest token", "In bytes for bpe, else in characters.", "N", _LEARNING, unset="automatic")
+    )
+    character_coverage: float = option(
+        1.0, Option("Character coverage", "Below 1, the rarest characters get no entry.", "SHARE", _LEARNING)
+    )
+    byte_fallback: bool = option(
+        None,
+        Option(
+            "Byte fallback",
+            "Spell a character without an entry in bytes.",
+            group=_LEARNING,
+            unset="automatic",
+            negatable=True,
+        ),
+    )
+
+    like: BorrowedPipeline | None = None
+    """A pretrained tokenizer's stages, in place of ``splitting``. The recipe's own normalisation comes before them."""
+
+    @property
+    def traits(self) -> Kind:
+        """What its kind can do."""
+        return KINDS[self.kind]
+
+    @property
+    def word_marks(self) -> dict[str, str]:
+        return self.traits.word_marks if self.like is None else self.like.word_marks

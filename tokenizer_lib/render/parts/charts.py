@@ -1,0 +1,197 @@
+"""Line and bar charts as SVG and HTML.
+
+Gradio's plots have no log axis and no horizontal bars, and cannot go into a report that opens offline.
+Coordinates are percentages, so a chart fills any width and its labels keep their size.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from tokenizer_lib.render.parts.html import joined, plain
+
+SERIES_COLOURS = 6
+
+
+class Line(NamedTuple):
+    name: str
+    points: Sequence[tuple[float, float]]
+
+
+class Point(NamedTuple):
+    """A labelled mark: a ring if it is ``chosen`` on a line, else a diamond."""
+
+    name: str
+    x: float
+    y: float
+    chosen: bool = False
+
+
+class Level(NamedTuple):
+    """A dashed line across the chart."""
+
+    name: str
+    y: float
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    shown: str
+    """The value in words, at the end of the bar."""
+    series: int = 0
+    hatched: bool = False
+    """For a value that cannot be taken at face value, such as the tokens of a lossy tokenizer."""
+
+
+def short_number(value: float) -> str:
+    """8000 is "8k", and 2.50 is "2.5"."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:.4g}"
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    log: bool = False
+    from_zero: bool = False
+    format: Callable[[float], str] = short_number
+
+
+class _Scale:
+    def __init__(self, axis: Axis, values: Sequence[float]) -> None:
+        self._log = axis.log
+        spread = [self._stretch(value) for value in values] + [0.0] * axis.from_zero or [0.0]
+        margin = (max(spread) - min(spread)) * 0.06 or abs(spread[0]) * 0.1 or 1
+        self._low = 0.0 if axis.from_zero and min(spread) == 0 else min(spread) - margin
+        self._high = max(spread) + margin
+
+    def share(self, value: float) -> float:
+        return 100 * (self._stretch(value) - self._low) / (self._high - self._low)
+
+    def ticks(self) -> list[float]:
+        span = self._high - self._low
+        if self._log:
+            steps = (1, 2, 5) if span < 1.9 else (1, 3) if span < 3.2 else (1,)
+            powers = range(math.floor(self._low), math.ceil(self._high) + 1)
+            return [tick for power in powers for step in steps if 0 <= self.share(tick := step * 10.0**power) <= 100]
+        unit = 10.0 ** math.floor(math.log10(span / 5))
+        gap = next(unit * factor for factor in (1, 2, 5, 10) if span / (unit * factor) <= 6)
+        return [gap * count for count in range(math.ceil(self._low / gap), math.floor(self._high / gap) + 1)]
+
+    def _stretch(self, value: float) -> float:
+        return math.log10(max(value, 1e-9)) if self._log else value
+
+
+def line_chart(
+    lines: Sequence[Line], x: Axis, y: Axis, *, label: str, points: Sequence[Point] = (), levels: Sequence[Level] = ()
+) -> Markup:
+    """``label`` says in a sentence what the chart shows, for a screen reader."""
+    pairs = [pair for line in lines for pair in line.points] + [(point.x, point.y) for point in points]
+    across = _Scale(x, [pair[0] for pair in pairs])
+    up = _Scale(y, [pair[1] for pair in pairs] + [level.y for level in levels])
+    shapes = list(_grid(x, across, y, up))
+    for level in levels:
+        shapes.append(
+            Markup(
+                '<line class="tw-level" x1="0" x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/>'
+                '<text x="4" y="{0:.2f}%" dy="-6">{1}</text>'
+            ).format(100 - up.share(level.y), plain(level.name))
+        )
+    for series, line in enumerate(lines):
+        shapes.append(_curve(line, series, x, across, y, up))
+    shapes += _marks(points, x, across, y, up)
+    return Markup(
+        '<figure class="tw-chart"><figcaption><span>{}</span>{}</figcaption>'
+        '<div class="tw-plot"><svg role="img" aria-label="{}">{}</svg></div><p>{}</p></figure>'
+    ).format(y.title, _legend([line.name for line in lines]), label, joined(shapes), x.title)
+
+
+def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]], *, series: Sequence[str] = ()) -> Markup:
+    """Horizontal bars on one scale, under the title of their group, which may be empty."""
+    longest = max((bar.value for _, bars in groups for bar in bars if math.isfinite(bar.value)), default=0) or 1
+    rows = []
+    for title, bars in groups:
+        if title:
+            rows.append(Markup('<b class="tw-bar-group">{}</b>').format(plain(title)))
+        for bar in bars:
+            rows.append(
+                Markup(
+                    '<span class="tw-bar-label"><bdi>{}</bdi></span><span class="tw-bar-track">'
+                    '<span class="tw-bar tw-s{}{}" style="--share:{:.3f}"></span><span>{}</span></span>'
+                ).format(
+                    plain(bar.label),
+                    bar.series % SERIES_COLOURS,
+                    " tw-hatched" * bar.hatched,
+                    max(bar.value, 0) / longest if math.isfinite(bar.value) else 0,
+                    plain(bar.shown),
+                )
+            )
+    return Markup('<figure class="tw-chart">{}<div class="tw-bars">{}</div></figure>').format(
+        Markup("<figcaption>{}</figcaption>").format(_legend(series)) if len(series) > 1 else "", joined(rows)
+    )
+
+
+def _legend(names: Sequence[str]) -> Markup:
+    return joined(
+        Markup('<span class="tw-series tw-s{}">{}</span>').format(series % SERIES_COLOURS, plain(name))
+        for series, name in enumerate(names if len(names) > 1 else ())
+    )
+
+
+def _grid(x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
+    for tick in up.ticks():
+        yield Markup(
+            '<line class="tw-grid" x1="0" x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/>'
+            '<text x="-8" y="{0:.2f}%" dy="4" text-anchor="end">{1}</text>'
+        ).format(100 - up.share(tick), y.format(tick))
+    for tick in across.ticks():
+        yield Markup(
+            '<line class="tw-grid" x1="{0:.2f}%" x2="{0:.2f}%" y1="0" y2="100%"/>'
+            '<text x="{0:.2f}%" y="100%" dy="17" text-anchor="middle">{1}</text>'
+        ).format(across.share(tick), x.format(tick))
+
+
+def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale) -> Markup:
+    places = [(across.share(one), 100 - up.share(other)) for one, other in line.points]
+    strokes = (
+        Markup('<line x1="{:.2f}%" y1="{:.2f}%" x2="{:.2f}%" y2="{:.2f}%"/>').format(*start, *end)
+        for start, end in pairwise(places)
+    )
+    dots = (
+        Markup('<circle cx="{:.2f}%" cy="{:.2f}%" r="3"><title>{}: {} at {}</title></circle>').format(
+            *place, plain(line.name), y.format(other), x.format(one)
+        )
+        for place, (one, other) in zip(places, line.points, strict=True)
+        if len(places) <= 30
+    )
+    return Markup('<g class="tw-curve tw-s{}">{}{}</g>').format(series % SERIES_COLOURS, joined(strokes), joined(dots))
+
+
+def _marks(points: Sequence[Point], x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
+    taken: list[tuple[float, float]] = []
+    for point in sorted(points, key=lambda point: -point.y):
+        left, top = across.share(point.x), 100 - up.share(point.y)
+        label_top = top + 9
+        while any(abs(left - other_left) < 30 and abs(label_top - other_top) < 7 for other_left, other_top in taken):
+            label_top += 4
+        taken.append((left, label_top))
+        yield Markup(
+            '<svg x="{left:.2f}%" y="{top:.2f}%">{shape}<title>{name}: {y} at {x}</title></svg>'
+            '<text class="tw-point-name" x="{left:.2f}%" y="{label_top:.2f}%" text-anchor="{anchor}">{name}</text>'
+        ).format(
+            left=left,
+            top=top,
+            label_top=label_top if label_top < 100 else top - 5,
+            shape=Markup('<circle class="tw-chosen" r="7"/>' if point.chosen else '<path d="M0-6 6 0 0 6-6 0z"/>'),
+            name=plain(point.name),
+            x=x.format(point.x),
+            y=y.format(point.y),
+            anchor="end" if left > 85 else "start" if left < 15 else "middle",
+        )

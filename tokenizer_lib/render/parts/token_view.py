@@ -1,0 +1,98 @@
+"""The token view: coloured slices of the user's own text, one row a tokenizer."""
+
+import html
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, plain
+from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.tokenizer import Segment
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.splits import SplitRow, disagreements, whole_characters
+
+COLOURS = 6
+SHOWN_CHARACTERS = 10_000
+"""A browser lays out this much in six rows without a pause."""
+
+_TO_HTML = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        ">": "&gt;",
+        " ": '<i class="tw-sp"> </i>',
+        "\t": '<i class="tw-tab">\t</i>',
+        "\n": '<i class="tw-nl"></i>\n',
+    }
+)
+_LEGEND = {
+    "differs": "cut differently",
+    "multi": "several tokens",
+    "unknown": "unknown",
+    "lost": "dropped",
+    "special": "special token",
+}
+
+
+def token_view(rows: Sequence[SplitRow]) -> Markup:
+    """Rows of the same text. Pointing at a token lights the same characters in the other rows."""
+    slices = [whole_characters(row.segments) for row in rows]
+    drawn = [_row(*parts) for parts in zip(rows, slices, disagreements(slices), strict=True)]
+    body = joined(drawn)
+    keys = (
+        Markup('<span><span class="tw-key tw-c0 tw-{}" data-n="2">ab</span> {}</span>').format(mark, meaning)
+        for mark, meaning in _LEGEND.items()
+        if f' tw-{mark}"' in body or f" tw-{mark} " in body
+    )
+    left_out = max((row.characters_left_out for row in rows), default=0)
+    return Markup(
+        '<div class="tw-view{}">{}<div class="tw-legend">{}'
+        '<button type="button" class="tw-spaces-switch"><span>Show spaces</span><span>Hide spaces</span></button>'
+        "</div>{}</div>"
+    ).format(
+        " tw-several" if len(rows) > 1 else "",
+        body,
+        joined(keys),
+        hint(f"The last {counted(left_out, 'character')} are counted, but not drawn.") if left_out else "",
+    )
+
+
+def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) -> Markup:
+    spans = []
+    colour = 0
+    for segment, different in zip(segments, differs, strict=True):
+        spans.append(_span(row, segment, colour % COLOURS, different))
+        colour += bool(segment.ids)
+    return Markup(
+        '<div class="tw-row"><div class="tw-row-head"><b class="tw-name">{name}</b>'
+        '<span class="tw-count">{count}</span>{badge}</div>'
+        '<div class="tw-tokens" dir="auto" tabindex="0" role="group" '
+        'aria-label="{name}: {count}. Arrow keys step through them.">{spans}</div></div>'
+    ).format(
+        name=plain(row.name),
+        count=counted(row.tokens, "token"),
+        badge=fidelity_badge(row.fidelity),
+        spans=Markup("".join(spans)),
+    )
+
+
+def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
+    """Plain strings, because this runs for every token at every keystroke."""
+    text, start, ids, pieces, status = segment
+    content = (text if text.isprintable() else terminal_safe(text)).translate(_TO_HTML)
+    place = f'data-at="{start} {start + len(text)}"'
+    if not ids:
+        return f'<span class="tw-t tw-{"gap" if text.isspace() else "lost"}" {place}>{content}</span>'
+    classes = f"tw-t tw-c{colour}" + " tw-differs" * differs + f" tw-{status}" * (status != "plain")
+    if len(ids) > 1:
+        classes, place = classes + " tw-multi", f'{place} data-n="{len(ids)}"'
+    # One line a token: its id, its bytes in hex, its piece.
+    details = "\n".join(
+        [
+            f"{token_id} {row.token_bytes[token_id].hex()} {piece if piece.isprintable() else repr(piece)[1:-1]}"
+            for token_id, piece in zip(ids, pieces, strict=True)
+        ]
+    )
+    # A line breaks before a token's own space, not after it.
+    line_break = "<wbr>" * (text[0] == " ")
+    return f'{line_break}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'

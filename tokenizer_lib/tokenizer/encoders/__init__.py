@@ -1,0 +1,1 @@
+"""What turns text into ids: the two libraries, and our own random splits."""

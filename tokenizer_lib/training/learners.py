@@ -1,0 +1,103 @@
+"""The learner of each kind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tokenizers import models
+
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.checks import LARGEST_VOCABULARY
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.training import assembly
+from tokenizer_lib.training.alphabet import choose_alphabet
+from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.ladder import Ladder, TrainingData
+from tokenizer_lib.training.libraries.sentencepiece_trainer import train_with_sentencepiece
+from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_tokenizers
+from tokenizer_lib.training.merges import LearntMerges, learn_merges
+from tokenizer_lib.training.unigram import UnigramLearner
+
+
+class MergeLadder(Ladder):
+    """Smaller sizes are prefixes of the merges."""
+
+    counts: WordCounts
+
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        super().__init__(recipe, data)
+        self.counts = data.counts()
+        self._learnt: LearntMerges | None = None
+
+    def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:
+        self._reaching(max(sizes), progress)
+
+    def _reaching(self, size: int, progress: Progress) -> LearntMerges:
+        learnt = self._learnt
+        if learnt is None or size > learnt.largest_size >= learnt.recipe.vocab_size:
+            learnt = self._learnt = learn_merges(self.counts, replace(self.recipe, vocab_size=size), progress=progress)
+        return learnt
+
+    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
+        learnt = self._reaching(recipe.vocab_size, progress)
+        model = learnt.model_at(recipe.vocab_size)
+        crowded = not recipe.traits.byte_level and recipe.vocab_size <= len(learnt.reserved) + len(learnt.alphabet)
+        notes = _left_out_note(self.counts, recipe, model) if crowded else ()
+        return assembly.assemble(model, self._provenance(recipe, notes))
+
+
+class UnigramLadder(Ladder):
+    """Smaller sizes are later rounds of the pruning."""
+
+    counts: WordCounts
+
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        super().__init__(recipe, data)
+        self.counts = data.counts()
+        self._learner = UnigramLearner(self.counts, recipe)
+
+    def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:
+        self._learner.reach(sizes, progress)
+
+    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
+        model = assembly.unigram_model(recipe, self._learner.pieces_at(recipe.vocab_size, progress))
+        notes = _left_out_note(self.counts, recipe, model) if recipe.vocab_size < self._learner.base_size else ()
+        return assembly.assemble(model, self._provenance(recipe, notes))
+
+
+class _RetrainingLadder(Ladder):
+    """The libraries' trainers keep nothing between runs, so each size reads the corpus again."""
+
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        super().__init__(recipe, data)
+        self.corpus = data.text()
+        if not any(map(str.strip, self.corpus)):
+            raise CorpusError("The corpus holds no words to learn from. Give one with some text in it.")
+
+
+class SentencePieceLadder(_RetrainingLadder):
+    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
+        return train_with_sentencepiece(self.corpus, self._provenance(recipe), progress)
+
+
+class TokenizersLadder(_RetrainingLadder):
+    """Stands in for a kind's own learner under the ``tokenizers`` engine."""
+
+    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
+        return train_with_tokenizers(self.corpus, self._provenance(recipe), progress)
+
+
+LEARNERS: dict[str, type[Ladder]] = {
+    "bpe": MergeLadder,
+    "char-bpe": MergeLadder,
+    "wordpiece": MergeLadder,
+    "unigram": UnigramLadder,
+    "sentencepiece-bpe": SentencePieceLadder,
+    "sentencepiece-unigram": SentencePieceLadder,
+}
+
+
+def _left_out_note(counts: WordCounts, recipe: Recipe, model: models.Model) -> tuple[str, ...]:
+    wanted = choose_alphabet(counts, replace(recipe, vocab_size=LARGEST_VOCABULARY)).characters
+    return assembly.left_out_note(recipe, sum(model.token_to_id(character) is None for character in wanted))

@@ -1,0 +1,163 @@
+"""The two SentencePiece kinds, on that library's trainer.
+
+The trainer only learns pieces, from text that is already normalised and cut. The model around them is put together
+here, so that the special tokens keep their order, the size holds, and nothing of this machine ends up in the file.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tokenizers import normalizers
+
+from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.pipeline import SPACE_MARK, text_changes
+from tokenizer_lib.tokenizer import Provenance, Tokenizer, sentencepiece_proto
+from tokenizer_lib.training import assembly
+from tokenizer_lib.training.assembly import Scored
+from tokenizer_lib.training.libraries.characters import choose_characters, count_characters
+from tokenizer_lib.training.libraries.sentencepiece_rules import rule_table
+from tokenizer_lib.wording import percent
+
+MOST_CHARACTERS = 64_000_000  # its trainer holds the text whole, at some 30 bytes a character
+THREADS = 4  # Unigram's sums depend on the number of threads, so it is the same on every machine
+LONGEST_SENTENCE = 1000  # in characters; it skips a sentence of over 4,192 bytes
+
+_WALL = "\t"  # the trainer learns nothing across a tab, nor the tab itself
+_UNLEARNABLE = "\0▅"  # it skips a sentence that holds its own mark for unknown text
+_SENTENCE = re.compile(rf"(?s).{{1,{LONGEST_SENTENCE}}}(?:\Z|(?={SPACE_MARK}))|.{{1,{LONGEST_SENTENCE}}}")
+
+
+@dataclass
+class _Sentences:
+    """Every ``stride``-th sentence of the corpus."""
+
+    sentences: list[str]
+    stride: int = 1
+
+
+def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: Progress) -> Tokenizer:
+    recipe = provenance.recipe
+    assert recipe is not None
+    sample = _sample(corpus, recipe, progress)
+    sentences = sample.sentences
+    counts = count_characters("".join(sentences[start : start + 5000]) for start in range(0, len(sentences), 5000))
+    counts.pop("\0", None)  # no piece can hold it
+    room = recipe.vocab_size - len(assembly.reserved_pieces(recipe))
+    spelling = assembly.spelling_characters(recipe, recipe.vocab_size) if recipe.traits.model == "Unigram" else []
+    characters = choose_characters(counts, recipe, room, [SPACE_MARK, *spelling])
+
+    progress(Step("Learning the vocabulary"))
+    walls = dict.fromkeys(map(ord, [*characters.unwanted, *_UNLEARNABLE]), _WALL)
+    unlearnt = [character for character in characters.kept if character not in counts or character in "\t▅"]
+    proto = _run_trainer((sentence.translate(walls) for sentence in sentences), recipe, len(unlearnt))
+    _rebuild(proto, recipe, _learnt_pieces(proto, characters.kept, room))
+
+    library = sentencepiece_proto.convert(proto)
+    # Its own copy of the rule table would drop the accent of a decomposed É.
+    spaces = [normalizers.Prepend(SPACE_MARK), normalizers.Replace(" ", SPACE_MARK)]
+    library.normalizer = normalizers.Sequence([*text_changes(recipe), *spaces])
+    notes = assembly.left_out_note(recipe, characters.left_out) + _sampling_note(recipe, sample.stride)
+    return assembly.complete(
+        library, replace(provenance, notes=notes + provenance.notes), proto.SerializeToString(deterministic=True)
+    )
+
+
+def _sample(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Sentences:
+    sample, held = _Sentences([]), 0
+    for place, sentence in enumerate(_sentences(corpus, recipe, progress)):
+        if place % sample.stride == 0:
+            sample.sentences.append(sentence)
+            held += len(sentence)
+            if held > MOST_CHARACTERS:
+                sample = _Sentences(sample.sentences[::2], 2 * sample.stride)
+                held = sum(map(len, sample.sentences))
+    return sample
+
+
+def _sentences(corpus: Corpus, recipe: Recipe, progress: Progress) -> Iterator[str]:
+    steps = text_changes(recipe)
+    normalize = normalizers.Sequence(steps).normalize_str if steps else str
+    documents = 0
+    for batch in corpus.batches():
+        for document in filter(None, map(normalize, batch)):
+            marked = SPACE_MARK + document.replace(" ", SPACE_MARK)
+            yield from (marked,) if len(marked) <= LONGEST_SENTENCE else _SENTENCE.findall(marked)
+        documents += len(batch)
+        progress(Step("Reading the corpus", documents, None, "documents"))
+
+
+def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
+    import sentencepiece
+
+    written = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=sentences,
+            model_writer=written,
+            model_type=recipe.traits.model.lower(),
+            vocab_size=recipe.vocab_size - spare + 1,  # a wall can take a place; the surplus is cut afterwards
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            byte_fallback=recipe.byte_fallback,
+            max_sentencepiece_length=recipe.max_token_length,
+            split_digits=recipe.split_digits,
+            split_by_whitespace=not recipe.merge_across_spaces,
+            allow_whitespace_only_pieces=True,
+            normalization_rule_name="identity",
+            add_dummy_prefix=False,
+            remove_extra_whitespaces=False,
+            unk_piece=recipe.roles.unk,
+            control_symbols=[token for token in recipe.special_tokens if token != recipe.roles.unk],
+            bos_id=-1,
+            eos_id=-1,
+            num_threads=THREADS,
+            minloglevel=2,
+        )
+    except (RuntimeError, ValueError) as error:
+        twin = recipe.traits.alternative
+        raise CorpusError(f"SentencePiece cannot learn from this corpus ({error}). Pick {twin}.") from error
+    return sentencepiece_proto.parse_model(written.getvalue())
+
+
+def _learnt_pieces(proto: Any, characters: list[str], room: int) -> Scored:
+    """What the trainer learnt, cut to ``room``, with every one of ``characters`` among it."""
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == piece.NORMAL}
+    longer = [piece for piece in scores if len(piece) > 1][: room - len(characters)]
+    kept, lowest = {*characters, *longer}, min(scores.values(), default=0.0)
+    missing = [(character, lowest - 1) for character in characters if character not in scores]
+    return [(piece, score) for piece, score in scores.items() if piece in kept] + missing
+
+
+def _rebuild(proto: Any, recipe: Recipe, learnt: Scored) -> None:
+    types, spec = proto.SentencePiece, proto.trainer_spec
+    del proto.pieces[:]
+    for piece in assembly.reserved_pieces(recipe):
+        reserved = types.CONTROL if piece in recipe.special_tokens else types.BYTE
+        proto.pieces.add(piece=piece, score=0.0, type=types.UNKNOWN if piece == recipe.roles.unk else reserved)
+    for piece, score in learnt:
+        proto.pieces.add(piece=piece, score=score)
+    for role in ("unk", "bos", "eos", "pad"):
+        token = getattr(recipe.roles, role)
+        setattr(spec, f"{role}_id", -1 if token is None else recipe.special_tokens.index(token))
+        if token is not None:
+            setattr(spec, f"{role}_piece", token)
+    spec.vocab_size, spec.character_coverage = len(proto.pieces), recipe.character_coverage
+    proto.normalizer_spec.add_dummy_prefix = True
+    if table := rule_table(recipe):
+        proto.normalizer_spec.name, proto.normalizer_spec.precompiled_charsmap = "user_defined", table
+
+
+def _sampling_note(recipe: Recipe, stride: int) -> tuple[str, ...]:
+    if stride == 1:
+        return ()
+    twin = recipe.traits.alternative
+    return (
+        f"SentencePiece holds its text in memory, so it learnt from an evenly spread {percent(1 / stride)} "
+        f"of the corpus. {twin} learns from all of it.",
+    )

@@ -1,0 +1,116 @@
+"""The recipe that a run starts from: a saved one, a preset, or the pipeline of any tokenizer, with some changes."""
+
+import os
+from dataclasses import asdict, fields
+from typing import Any
+
+from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.files import PathLike
+from tokenizer_lib.internals import (
+    stages_json,
+)
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.borrowed import STAGES, BorrowedPipeline
+from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names
+from tokenizer_lib.recipe.kinds import Kind, kind_of_file
+from tokenizer_lib.recipe.presets import PRESETS
+from tokenizer_lib.recipe.templates import TEXTS, Slot, parse_template
+from tokenizer_lib.tokenizer import Tokenizer, load
+from tokenizer_lib.tokenizer.inputs.template_layout import find_layout
+from tokenizer_lib.wording import settings_listed
+
+_MODEL_SETTINGS = ("continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word")
+_SMALLEST_ROOM = 1024  # every byte, with and without both word marks
+_TOKEN_FLAGS = ("single_word", "lstrip", "rstrip")
+
+
+def choose_recipe(
+    *,
+    recipe: Recipe | PathLike | None = None,
+    preset: str | None = None,
+    like: Tokenizer | PathLike | None = None,
+    **changes: Any,
+) -> Recipe:
+    starts = [name for name, given in (("recipe", recipe), ("preset", preset), ("like", like)) if given is not None]
+    if len(starts) > 1:
+        raise RecipeError(
+            settings_listed(starts), " each give a whole recipe. Give one of them, and change its fields."
+        )
+    check_field_names(changes, [field.name for field in fields(Recipe)])
+    if preset is not None:
+        check_choice("preset", preset, PRESETS)
+        start = PRESETS[preset]
+    elif like is not None:
+        start = recipe_like(like)
+    elif recipe is not None:
+        if not isinstance(recipe, Recipe | str | os.PathLike):
+            raise RecipeError(f"recipe is a {type(recipe).__name__}. Give a Recipe, or the path of a saved one.")
+        start = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
+    else:
+        return Recipe(**changes)
+    return start.changed(**changes) if changes else start
+
+
+def recipe_like(source: Tokenizer | PathLike) -> Recipe:
+    """Its kind, size, stages, special tokens, roles and templates. Added tokens that are not special stay behind."""
+    tokenizer = source if isinstance(source, Tokenizer) else load(source)
+    if tokenizer.provenance.recipe is not None:
+        return tokenizer.provenance.recipe
+    library = tokenizer.library
+    roles = tokenizer.roles.assigned()
+    if tokenizer.unknown_id is not None:
+        roles["unk"] = tokenizer.id_to_token(tokenizer.unknown_id)
+    slots = [_slots(tokenizer, pair=pair) for pair in (False, True)]
+    in_templates = [slot.name for template in slots for slot in template if slot.name not in TEXTS]
+    needed = {*filter(can_be_special, tokenizer.special_tokens), *roles.values(), *in_templates}
+    kind = _kind(tokenizer)
+    if not kind.byte_level and "unk" not in roles:
+        roles["unk"] = "<unk>"
+    special_tokens = list(dict.fromkeys([*sorted(needed, key=library.token_to_id), *roles.values()]))
+    fields = {
+        "kind": kind.name,
+        "vocab_size": max(tokenizer.vocab_size, _SMALLEST_ROOM + len(special_tokens)),
+        "special_tokens": special_tokens,
+        "roles": dict.fromkeys(asdict(tokenizer.roles)) | roles,
+        "template": _template(slots[0], special_tokens, pair=False),
+        "pair_template": _template(slots[1], special_tokens, pair=True),
+        "byte_fallback": not kind.byte_level and tokenizer.spelling.byte_pieces,
+    }
+    saved = {
+        "source": tokenizer.provenance.hub_repo or tokenizer.name,
+        "stages": stages_json(library, STAGES),
+        "model": {name: value for name in _MODEL_SETTINGS if (value := getattr(library.model, name, None))},
+        "token_flags": _token_flags(tokenizer),
+        "config": tokenizer.config,
+        "fields": fields,
+    }
+    return Recipe.from_dict({**fields, "like": BorrowedPipeline.from_dict(saved)})
+
+
+def _kind(tokenizer: Tokenizer) -> Kind:
+    model, byte_level = tokenizer.model_type, tokenizer.spelling.byte_level
+    if model == "WordLevel" or (byte_level and model != "BPE"):
+        what = "a list of whole words" if model == "WordLevel" else f"a byte-level {model}"
+        raise RecipeError(f"{tokenizer.name} is {what}, which cannot be trained here. Pick a kind or a preset instead.")
+    return kind_of_file(model, byte_level=byte_level, sentencepiece=False)
+
+
+def _slots(tokenizer: Tokenizer, *, pair: bool) -> list[Slot]:
+    return [
+        Slot(tokenizer.id_to_token(part.token_id) if part.text is None else TEXTS[part.text], part.type_id)
+        for part in find_layout(tokenizer.library, pair=pair).parts
+    ]
+
+
+def _template(slots: list[Slot], special_tokens: list[str], *, pair: bool) -> str:
+    plain = " ".join(slot.name for slot in slots)
+    if parse_template(plain, special_tokens, pair=pair) == slots:
+        return plain
+    return " ".join(f"{name}:{type_id}" if type_id or name in TEXTS else name for name, type_id in slots)
+
+
+def _token_flags(tokenizer: Tokenizer) -> dict[str, Any]:
+    """RoBERTa's ``<mask>`` takes the space before it along."""
+    specials = [token for token in tokenizer.added_tokens.values() if token.special]
+    flags = {token.content: [flag for flag in _TOKEN_FLAGS if getattr(token, flag)] for token in specials}
+    return {token: names for token, names in flags.items() if names}

@@ -1,0 +1,1 @@
+"""The process that serves everyone: its start, routes, guard, workers and disk."""

@@ -1,0 +1,1 @@
+"""What one visitor has: corpora, tokenizers, and the Visit through which a handler reaches them."""

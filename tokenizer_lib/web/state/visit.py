@@ -1,0 +1,207 @@
+"""What a handler works with: one visitor's files, and the workers that do things for them."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, quote
+
+from markupsafe import Markup
+
+from tokenizer_lib.corpus import SAMPLES
+from tokenizer_lib.errors import LimitError, WorkbenchError
+from tokenizer_lib.hub import download
+from tokenizer_lib.hub.names import HubId, parse_hub_id
+from tokenizer_lib.jobs import Job
+from tokenizer_lib.web.server.site import Site
+from tokenizer_lib.web.server.workspace import RANDOM_NAME
+from tokenizer_lib.web.state.shelf import Shelf
+from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
+from tokenizer_lib.web.tasks.tokenizers import convert_in_place
+from tokenizer_lib.wording import byte_size
+from tokenizer_lib.workflows.command import command_line
+
+T = TypeVar("T")
+
+MOST_TOKENIZERS = 6
+
+# The page's script sends these as headers. As inputs of an event, Gradio would keep them with the session.
+KEY_HEADER = "x-workbench-visitor"
+TOKEN_HEADER = "x-workbench-hub-token"
+ADDRESS_HEADER = "x-workbench-page"
+
+_POLL_SECONDS = 0.03
+
+
+class Visit:
+    """Made for each event. ``event`` is the ``data-action`` and ``data-value`` of a button in a result."""
+
+    def __init__(
+        self, site: Site, headers: Mapping[str, str], *, signed_in: str | None = None, event: object = None
+    ) -> None:
+        self.site = site
+        self.settings = site.settings
+        key = headers.get(KEY_HEADER, "")
+        self.known = bool(RANDOM_NAME.fullmatch(key))
+        """False for a caller of the API, whose workspace lasts for one call."""
+        self.workspace = site.workspaces.of(key if self.known else secrets.token_hex(16))
+        self._asker = self.workspace.folder.name if self.known else "the API"
+        self.shelf = Shelf(site.settings, self.workspace)
+        self.token = headers.get(TOKEN_HEADER) or signed_in
+        self.event: dict[str, Any] = event if isinstance(event, dict) else {}
+        self.page_address = headers.get(ADDRESS_HEADER, "")
+        self.query = dict(parse_qsl(self.page_address.partition("?")[2], keep_blank_values=True))
+        self.local_command: str | None = None
+        """Set it before a job, and a refusal for size, time or memory will offer it."""
+        self.job: Job[Any] | None = None
+        self.stage = "Starting"
+        self._scratch: list[Path] = []
+
+    # Work
+
+    async def run(self, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        """Run a long task in a capped worker. It gets ``progress`` if it takes that."""
+        job = self.site.jobs.submit(task, *args, asker=self._asker, **kwargs)
+        try:
+            while not job.status.finished:
+                self.job = self.job or job  # a handler may wait for several at once
+                await asyncio.sleep(_POLL_SECONDS)
+            return job.result()
+        finally:
+            job.cancel()
+            if self.job is job:
+                self.job = None
+
+    async def live(self, task: Callable[..., T], *args: Any, key: Hashable = None, **kwargs: Any) -> T:
+        """Run a quick task in a worker that keeps tokenizers open. ``key`` is the tokenizer that it uses."""
+        result: T = await self.site.live.acall(task, *args, key=key, asker=self._asker, **kwargs)
+        return result
+
+    def check_typed(self, text: str | None, command: str = "tokenizer-workbench show TOKENIZER --text - < FILE") -> str:
+        if not isinstance(text, str | None):
+            raise WorkbenchError("That is not text. Reload the page and type it again.")
+        most = self.settings.limits.typed_characters
+        if len(text or "") > most:
+            raise LimitError(
+                f"That is {len(text or ''):,} characters, and this page takes {most:,}. "
+                f"On your own machine, run: {command}"
+            )
+        return text or ""
+
+    def check_form(self, form: Mapping[str, object], command: str) -> None:
+        """Every text box of a form. ``command`` is the one whose options they are."""
+        for value in form.values():
+            if isinstance(value, str):
+                self.check_typed(value, command_line(command, "--help"))
+
+    def check_vocab_size(self, size: int) -> None:
+        if size > self.settings.limits.vocab_size:
+            raise LimitError(f"This page makes up to {self.settings.limits.vocab_size:,} entries, not {size:,}.")
+
+    # Inputs
+
+    async def tokenizer(self, choice: object) -> TokenizerRef:
+        """What a tokenizer picker holds: a name on the shelf, or else a Hub id."""
+        if not isinstance(choice, str) or not choice.strip():
+            raise WorkbenchError("Choose a tokenizer, or type a Hub id such as openai-community/gpt2.")
+        return self.shelf.find(choice) or await self._from_hub(parse_hub_id(choice))
+
+    async def tokenizers(self, choices: Iterable[object] | None) -> list[TokenizerRef]:
+        """One to six, each under a name of its own."""
+        return with_distinct_names(await asyncio.gather(*map(self.tokenizer, distinct_choices(choices))))
+
+    def corpus(self, choice: object) -> CorpusRef:
+        """What a corpus picker holds."""
+        if not choice:
+            raise WorkbenchError("No corpus is chosen. Upload one that can be read, or choose a sample.")
+        if isinstance(choice, str) and choice in SAMPLES:
+            return CorpusRef(choice, ("--sample", choice), sample=choice)
+        if stored := self.workspace.recall("corpora", {}).get(str(choice)):
+            ref: CorpusRef = stored.ref
+            return ref
+        raise WorkbenchError("That corpus is not here any more. Upload it again, or choose a sample.")
+
+    def uploaded(self, upload: object) -> list[Path]:
+        """The files that an upload box holds, in the order of their names."""
+        folder = self.workspace.find_folder("uploads", upload.get("id")) if isinstance(upload, dict) else None
+        return sorted(folder.iterdir()) if folder else []
+
+    # Outputs
+
+    def scratch(self) -> Path:
+        """An empty folder for a task to write into. It is deleted when the handler ends."""
+        return self.discard_afterwards(self.workspace.new_folder("scratch"))
+
+    def discard_afterwards(self, folder: Path) -> Path:
+        self._scratch.append(folder)
+        return folder
+
+    def keep(self, folder: Path) -> None:
+        """Take back ``discard_afterwards``, now that the work in the folder has succeeded."""
+        self._scratch.remove(folder)
+
+    def download(self, content: Path | bytes, name: str, label: str, *, primary: bool = False) -> Markup:
+        """A link to a file, which is moved out of the scratch folder. Its address cannot be guessed."""
+        target = self.workspace.new_download(Path(name).name)
+        if isinstance(content, bytes):
+            target.write_bytes(content)
+        else:
+            shutil.move(content, target)
+        return Markup('<a class="tw-download{}" href="download/{}/{}/{}" download>{} <small>{}</small></a>').format(
+            " tw-primary" * primary,
+            self.workspace.folder.name,
+            target.parent.name,
+            quote(target.name),
+            label,
+            byte_size(target.stat().st_size),
+        )
+
+    async def attend(self, handling: Awaitable[T]) -> T:
+        """Await a handler, and clear up after it."""
+        try:
+            return await handling
+        except LimitError as error:
+            raise self.with_local_command(error) from None
+        finally:
+            for folder in self._scratch:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def with_local_command(self, error: WorkbenchError) -> WorkbenchError:
+        if isinstance(error, LimitError) and self.local_command and "tokenizer-workbench " not in str(error):
+            return LimitError(f"{error} On your own machine, run: {self.local_command}")
+        return error
+
+    async def _from_hub(self, hub_id: HubId) -> TokenizerRef:
+        # What a visitor's token opens stays in their workspace.
+        token, cache = (self.token, self.workspace.folder / "hub") if self.token and self.known else (None, None)
+        fetched = download.already_fetched(hub_id) or download.already_fetched(hub_id, token=token, cache=cache)
+        if not fetched:
+            self.stage = f"Fetching {hub_id}"
+            if cache:
+                await asyncio.to_thread(self.site.workspaces.reserve, self.workspace)
+            fetched = await self.site.fetcher.fetch(hub_id, token, cache)
+        name = hub_id.repo.rpartition("/")[2]
+        if not (fetched.folder / "tokenizer.json").exists() and (fetched.folder / "origin.json").exists():
+            await self.run(convert_in_place, fetched.folder, name)
+        return TokenizerRef(name, str(hub_id), fetched.folder, hub_repo=hub_id.repo, hub_commit=fetched.commit)
+
+
+def distinct_choices(choices: Iterable[object] | None) -> list[str]:
+    distinct = list(dict.fromkeys(map(str, choices or ())))
+    if not distinct:
+        raise WorkbenchError("Choose a tokenizer, or type a Hub id such as openai-community/gpt2.")
+    if len(distinct) > MOST_TOKENIZERS:
+        raise LimitError(
+            f"The page compares up to {MOST_TOKENIZERS} tokenizers. Remove some, "
+            "or on your own machine run: tokenizer-workbench compare TOKENIZER... --corpus FILE"
+        )
+    return distinct
+
+
+def with_distinct_names(refs: Iterable[TokenizerRef]) -> list[TokenizerRef]:
+    distinct = list(dict.fromkeys(refs))
+    names = [ref.name for ref in distinct]
+    return [ref if names.count(ref.name) == 1 else replace(ref, name=ref.source) for ref in distinct]
