@@ -3,7 +3,7 @@
 import tokenizer_lib as tl
 from benchmarks.harness import SHARED_DATA, Report, best_seconds
 from tokenizer_lib.render.parts.token_view import token_view
-from tokenizer_lib.workflows.splits import split_row
+from tokenizer_lib.workflows.split import split_row
 
 TEXTS = {"English": "biomedical/test.txt", "Hindi": "flores200/hin_Deva.dev.txt"}
 TOKENIZERS = ("openai-community/gpt2", "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base")

@@ -5,7 +5,6 @@ from .analysis.compare.comparison import compare as compare
 from .analysis.compare.comparison import full_comparison as full_comparison
 from .analysis.compare.costly_words import costly_words as costly_words
 from .analysis.compare.curve import size_curve as size_curve
-from .analysis.compare.curve import sweep as sweep
 from .analysis.compare.differences import differences as differences
 from .analysis.compare.differences import vocabulary_overlap as vocabulary_overlap
 from .analysis.compare.languages import compare_languages as compare_languages
@@ -49,9 +48,10 @@ from .training.counts import count_words as count_words
 from .training.train import learn as learn
 from .training.train import train as train
 from .version import __version__ as __version__
-from .workflows.extension import run_extension as run_extension
-from .workflows.studies import study_corpus as study_corpus
-from .workflows.studies import study_languages as study_languages
-from .workflows.training import Plan as Plan
-from .workflows.training import Run as Run
-from .workflows.training import train_and_score as train_and_score
+from .workflows.compare import study_corpus as study_corpus
+from .workflows.extend.run import run_extension as run_extension
+from .workflows.languages import study_languages as study_languages
+from .workflows.requests import Plan as Plan
+from .workflows.sweep import sweep as sweep
+from .workflows.train.from_text import Run as Run
+from .workflows.train.from_text import train_and_score as train_and_score

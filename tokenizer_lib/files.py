@@ -160,6 +160,15 @@ def write_errors_explained(path: PathLike) -> Iterator[None]:
         ) from error
 
 
+def folder_bytes(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += Path(parent, name).lstat().st_size
+    return total
+
+
 def _check_writable(target: PathLike) -> None:
     """Rehearse making ``target`` in a draft, since permissions alone do not tell."""
     path = Path(os.path.realpath(target))

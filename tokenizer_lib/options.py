@@ -64,7 +64,8 @@ def options_of(*owners: Any) -> dict[str, Option]:
     for field in (field for owner in owners for field in dataclasses.fields(owner) if _KEY in field.metadata):
         declared: Option = field.metadata[_KEY]
         flag = declared.flag or "--" + field.name.replace("_", "-")
-        types = get_args(field.type) if isinstance(field.type, UnionType) else (field.type,)
+        # ``int | None`` is typed as a number, and so is each item of a repeated ``Sequence[int]``.
+        types = get_args(field.type) if isinstance(field.type, UnionType) or declared.repeated else (field.type,)
         typed_as = next((number for number in (bool, int, float) if number in types), str)
         found[field.name] = replace(declared, name=field.name, flag=flag, default=field.default, typed_as=typed_as)
     return found

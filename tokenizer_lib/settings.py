@@ -1,4 +1,4 @@
-"""Limits and folders, read from the environment in one place.
+"""Limits and folders, read from the environment in one place, and the defaults that several layers share.
 
 A field such as ``upload_bytes`` is set by ``TOKENIZER_WORKBENCH_UPLOAD_BYTES``.
 """
@@ -16,6 +16,10 @@ from tokenizer_lib.errors import WorkbenchError
 PREFIX = "TOKENIZER_WORKBENCH_"
 MB = 1_000_000
 GB = 1_000 * MB
+
+DEFAULT_HOLDOUT = 0.05
+DEFAULT_CONTEXT_LENGTH = 512
+DEFAULT_EMBEDDING_WIDTH = 768
 
 _PACKAGE = Path(__file__).parent
 

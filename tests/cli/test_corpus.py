@@ -8,7 +8,7 @@ import pytest
 from tests.support.needs import ROOT
 from tests.support.stand_in_hub import Repo
 from tokenizer_lib.corpus import read_corpus, read_dataset, sample_corpus
-from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
+from tokenizer_lib.workflows.repeat import corpus_arguments
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 import tokenizer_lib as tl
 from tests.support.extension_bases import new_texts, notes, small_base, total_tokens
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
-from tokenizer_lib.workflows.extension import run_extension
+from tokenizer_lib.workflows.extend.run import run_extension
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,13 @@ import shlex
 from dataclasses import fields
 
 import pytest
+from tokenizer_lib.cli.pack_options import PackFlags
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, pretrained
 from tests.support.parallel_text import folder_bytes, sample_pairs, small_tokenizer, write_pairs
-from tokenizer_lib.cli.pack_options import PackFlags
 from tokenizer_lib.packing import PackOptions
-from tokenizer_lib.workflows.packing import pack_command
+from tokenizer_lib.workflows.pack import pack_command
 
 OURS = ["pack", "--src", "train.en", "--tgt", "train.fr", "--out", "out"]
 NEMOS = ["pack", "--src_fname", "train.en", "--tgt_fname=train.fr", "--out_dir", "out"]

@@ -5,16 +5,17 @@ import io
 import re
 
 import pandas as pd
+from tokenizer_lib.web.tasks.training import _details
 
 import tokenizer_lib as tl
 from tests.support.small import prose, small
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.render.extension import extension_details
 from tokenizer_lib.render.packing import packed_details
-from tokenizer_lib.web.tasks.training import _details
-from tokenizer_lib.workflows.extension import run_extension
-from tokenizer_lib.workflows.packing import decoded_batch
-from tokenizer_lib.workflows.training import Plan, train_and_score
+from tokenizer_lib.workflows.extend.run import run_extension
+from tokenizer_lib.workflows.pack import decoded_batch
+from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.train.from_text import train_and_score
 
 
 def downloads(html):

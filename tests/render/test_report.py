@@ -7,7 +7,8 @@ from tests.support.paper import bert_like, merging
 from tests.support.reports import Report, read_report
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.report import report_html, save_report
-from tokenizer_lib.workflows.studies import study_corpus, study_languages
+from tokenizer_lib.workflows.compare import study_corpus
+from tokenizer_lib.workflows.languages import study_languages
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 

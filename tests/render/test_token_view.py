@@ -7,7 +7,7 @@ from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.small import KINDS_AND_PRETRAINED, awkward_text, tokenizer_named
 from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.parts.visible import terminal_safe
-from tokenizer_lib.workflows.splits import split_row
+from tokenizer_lib.workflows.split import split_row
 
 
 class Spans(HTMLParser):

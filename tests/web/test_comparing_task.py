@@ -1,8 +1,9 @@
+from tokenizer_lib.web.tasks.comparing import try_sizes
+
 from tests.support.reports import Report
 from tests.support.small import small
 from tokenizer_lib.progress import silent
-from tokenizer_lib.web.tasks.comparing import try_sizes
-from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 
 
 def test_the_page_draws_each_kind_and_marks_the_one_that_changes_text(tmp_path):

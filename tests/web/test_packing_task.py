@@ -1,13 +1,13 @@
 import gzip
 
 import pytest
+from tokenizer_lib.web.tasks.packing import PackOrder, pack_and_zip
 
 from tests.support.parallel_text import sample_pairs, small_tokenizer, write_pairs
 from tokenizer_lib.errors import LimitError
 from tokenizer_lib.progress import silent
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.web.tasks.packing import PackOrder, pack_and_zip
-from tokenizer_lib.web.tasks.refs import TokenizerRef
+from tokenizer_lib.web.state.sources import TokenizerRef
 
 
 @pytest.mark.parametrize(

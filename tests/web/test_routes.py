@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 import tokenizer_lib as tl
-from tokenizer_lib.workflows.splits import split_row
+from tokenizer_lib.workflows.split import split_row
 
 VISITOR = {"X-Workbench-Visitor": "a" * 32}
 

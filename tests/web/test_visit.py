@@ -13,8 +13,8 @@ from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.jobs import JobQueue
 from tokenizer_lib.web.server.fetcher import Fetcher
 from tokenizer_lib.web.server.workspace import Workspaces
+from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks.refs import CorpusRef
 
 
 @pytest.fixture

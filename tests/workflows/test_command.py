@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tokenizer_lib.workflows.command import command_line, folder_name
+from tokenizer_lib.workflows.repeat import command_line, folder_name
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -2,15 +2,15 @@ import pytest
 import typer
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from tokenizer_lib.cli.recipe_options import RecipeOptions
 
 from tests.support.needs import ROBERTA, pretrained
 from tokenizer_lib import Recipe, RecipeError
-from tokenizer_lib.cli.groups import with_option_groups
-from tokenizer_lib.cli.recipe_options import RecipeOptions
+from tokenizer_lib.cli.flags import with_option_groups
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.training.starting_recipe import recipe_like
-from tokenizer_lib.workflows.recipe_arguments import recipe_arguments
+from tokenizer_lib.workflows.repeat import recipe_arguments
 
 _built = []
 

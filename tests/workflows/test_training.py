@@ -4,7 +4,7 @@ import tokenizer_lib as tl
 from tests.support.small import prose, small
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.tokenizer.saving import folder_files
-from tokenizer_lib.workflows.training import learn_plan, score_size
+from tokenizer_lib.workflows.train.from_text import learn_plan, score_size
 
 
 class CountingPasses(list):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from tokenizer_lib.analysis.scores.bootstrap import Saving
-from tokenizer_lib.workflows.verdict import Scored, verdict_against, verdict_alone, why_more_tokens
+from tokenizer_lib.workflows.train.verdict import Scored, verdict_against, verdict_alone, why_more_tokens
 
 HELD_OUT = Scored(412, "line", held_out=True)
 CLEAR_WIN, CLEAR_LOSS = Saving(0.23, 0.2, 0.26), Saving(-0.12, -0.15, -0.1)

@@ -1,7 +1,4 @@
-"""The command line: parse, call the library, print. Each command is the ``command`` of the module of its name.
-
-A command's module imports the library inside its function, so that ``--help`` loads nothing heavy.
-"""
+"""The command line: parse, call one workflow, print. Each command is the ``command`` of its module in ``commands``."""
 
 import importlib
 import os
@@ -11,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tokenizer_lib.cli.groups import with_option_groups
+from tokenizer_lib.cli.flags import with_option_groups
 from tokenizer_lib.cli.output import fail
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.version import __version__
@@ -68,5 +65,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         _without_types(typer.main.get_command(build_app()))(arguments, prog_name="tokenizer-workbench")
     except WorkbenchError as error:
-        fail(str(error))
+        fail(error.message)
         sys.exit(2)

@@ -3,39 +3,40 @@
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import is_missing, records
 from tokenizer_lib.render.parts.visible import terminal_safe
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
-OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
 
 
 def say(text: str = "", *, style: str = "") -> None:
     """Print a line as it is: no markup, no control characters, no wrapping."""
-    _console().print(Text(terminal_safe(text), style), soft_wrap=True)
+    _console().print(Text(terminal_safe(with_flags(text)), style), soft_wrap=True)
 
 
-def show(renderable: RenderableType) -> None:
-    """Print something from ``render.terminal``."""
-    _console().print(renderable)
+def show(parts: Iterable[RenderableType]) -> None:
+    """Print what ``render`` drew. Plain lines are not wrapped, so that a command can be copied."""
+    console = _console()
+    for part in parts:
+        console.print(part, soft_wrap=isinstance(part, Text))
 
 
-def note(text: str) -> None:
-    _console(stderr=True).print(Text(terminal_safe(text), "yellow"), soft_wrap=True)
+def note(*texts: str) -> None:
+    for text in texts:
+        _console(stderr=True).print(Text(terminal_safe(with_flags(text)), "yellow"), soft_wrap=True)
 
 
 def fail(text: str) -> None:
-    _console(stderr=True).print(Text.assemble(("Error: ", "bold red"), terminal_safe(text)), soft_wrap=True)
+    _console(stderr=True).print(Text.assemble(("Error: ", "bold red"), terminal_safe(with_flags(text))), soft_wrap=True)
 
 
 def print_json(content: object) -> None:
@@ -80,6 +81,8 @@ def _plain(content: Any) -> object:
         return {str(key): _plain(value) for key, value in content.items()}
     if isinstance(content, list | tuple):
         return [_plain(item) for item in content]
+    if isinstance(content, str):
+        return with_flags(content)
     if isinstance(content, PurePath):
         return str(content)
     return None if is_missing(content) or content in (math.inf, -math.inf) else content

@@ -21,6 +21,7 @@ from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, String
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import DEFAULT_HOLDOUT
 
 RULE_VERSION = 1
 LIMIT_BYTES = 2_000_000
@@ -45,7 +46,11 @@ class Split(NamedTuple):
 
 
 def hold_out(
-    corpus: Iterable[str], share: float = 0.05, *, limit_bytes: int = LIMIT_BYTES, progress: Progress = silent
+    corpus: Iterable[str],
+    share: float = DEFAULT_HOLDOUT,
+    *,
+    limit_bytes: int = LIMIT_BYTES,
+    progress: Progress = silent,
 ) -> Split:
     """Hold out about ``share`` of the text, and at most ``limit_bytes``. Every other document is for training."""
     if not 0 <= share <= 0.5:

@@ -67,7 +67,7 @@ def export_tokenizer(
     else:
         with new_folder(path, overwrite=overwrite, own_files=frozenset(form.file_names)) as draft:
             result = _verified(tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), progress)
-    snippet = form.snippet(tokenizer, (path if one_file else _place(form, path)).as_posix())
+    snippet = form.snippet(tokenizer, (path if one_file else form.place_in(path)).as_posix())
     names = (path.name,) if one_file else tuple(files)
     return Export(form.name, path, names, result, snippet, export_notes(tokenizer, form, result))
 
@@ -82,7 +82,7 @@ def check_saved(
     form, checked = FORMATS["json"], texts_to_check(tokenizer, texts)
     if folder is None:
         return verify_files(tokenizer, form, form.files(tokenizer), checked, silent)
-    return _verified(tokenizer, form, _place(form, Path(folder)), checked, silent)
+    return _verified(tokenizer, form, form.place_in(Path(folder)), checked, silent)
 
 
 def check_fit(tokenizer: Tokenizer, form: Format) -> None:
@@ -107,11 +107,7 @@ def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[
 def _write(form: Format, files: dict[str, bytes], folder: Path) -> Path:
     for name, content in files.items():
         (folder / name).write_bytes(content)
-    return _place(form, folder)
-
-
-def _place(form: Format, folder: Path) -> Path:
-    return folder / form.file_names[0] if len(form.file_names) == 1 else folder
+    return form.place_in(folder)
 
 
 def _verified(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTexts, progress: Progress) -> ReadBack:

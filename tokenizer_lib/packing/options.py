@@ -56,10 +56,16 @@ _OF_EITHER_SIDE = {
 }
 
 
-def _of_side(side: str, name: str, default: bool | None = None) -> Any:
+def _for_side(side: str, name: str) -> Option:
     both = _OF_EITHER_SIDE[name]
     label = f"{SIDES[side].capitalize()} {both.label.lower()}".replace("bpe", "BPE")
-    return option(default, replace(both, label=label, help=f"For the {SIDES[side]}. {both.help}", group=_ONE, unset=""))
+    return replace(
+        both,
+        label=label,
+        help=f"For the {SIDES[side]}. {both.help}",
+        group=_ONE,
+        unset="as for both" if both.unset else "",
+    )
 
 
 def _switch(label: str, help_text: str, group: str) -> Any:
@@ -93,21 +99,21 @@ class PackOptions:
     dropout: float | None = option(None, _OF_EITHER_SIDE["dropout"])
     add_missing_tokens: bool = option(False, _OF_EITHER_SIDE["add_missing_tokens"])
 
-    src_tokenizer: "Tokenizer | PathLike | None" = _of_side("src", "tokenizer")
-    src_kind: str | None = _of_side("src", "kind")
-    src_vocab_size: int | None = _of_side("src", "vocab_size")
-    src_coverage: float | None = _of_side("src", "coverage")
-    src_dropout: float | None = _of_side("src", "dropout")
-    src_right_to_left: bool = _of_side("src", "right_to_left", False)
-    src_add_missing_tokens: bool = _of_side("src", "add_missing_tokens", False)
+    src_tokenizer: "Tokenizer | PathLike | None" = option(None, _for_side("src", "tokenizer"))
+    src_kind: str | None = option(None, _for_side("src", "kind"))
+    src_vocab_size: int | None = option(None, _for_side("src", "vocab_size"))
+    src_coverage: float | None = option(None, _for_side("src", "coverage"))
+    src_dropout: float | None = option(None, _for_side("src", "dropout"))
+    src_right_to_left: bool = option(False, _for_side("src", "right_to_left"))
+    src_add_missing_tokens: bool = option(False, _for_side("src", "add_missing_tokens"))
 
-    tgt_tokenizer: "Tokenizer | PathLike | None" = _of_side("tgt", "tokenizer")
-    tgt_kind: str | None = _of_side("tgt", "kind")
-    tgt_vocab_size: int | None = _of_side("tgt", "vocab_size")
-    tgt_coverage: float | None = _of_side("tgt", "coverage")
-    tgt_dropout: float | None = _of_side("tgt", "dropout")
-    tgt_right_to_left: bool = _of_side("tgt", "right_to_left", False)
-    tgt_add_missing_tokens: bool = _of_side("tgt", "add_missing_tokens", False)
+    tgt_tokenizer: "Tokenizer | PathLike | None" = option(None, _for_side("tgt", "tokenizer"))
+    tgt_kind: str | None = option(None, _for_side("tgt", "kind"))
+    tgt_vocab_size: int | None = option(None, _for_side("tgt", "vocab_size"))
+    tgt_coverage: float | None = option(None, _for_side("tgt", "coverage"))
+    tgt_dropout: float | None = option(None, _for_side("tgt", "dropout"))
+    tgt_right_to_left: bool = option(False, _for_side("tgt", "right_to_left"))
+    tgt_add_missing_tokens: bool = option(False, _for_side("tgt", "add_missing_tokens"))
 
     clean: bool = _switch(
         "Clean: drop empty and overlong pairs", "Drop pairs with an empty side, or past a limit.", _CLEAN

@@ -9,12 +9,23 @@ from tokenizer_lib.analysis.compare.differences import Differences
 from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS, Bar, bar_chart
-from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined, lead, plain
+from tokenizer_lib.render.parts.html import (
+    badge,
+    folded,
+    heading,
+    hint,
+    joined,
+    lead,
+    plain,
+)
+from tokenizer_lib.render.parts.tables import Column
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
+from tokenizer_lib.render.scores import columns
 from tokenizer_lib.wording import counted, percent
-from tokenizer_lib.workflows.splits import SplitRow
-from tokenizer_lib.workflows.studies import Study, shown_documents
+from tokenizer_lib.workflows.compare import Study, shown_documents
+from tokenizer_lib.workflows.split import SplitRow
 
 _LABEL_CHARACTERS = 40
 
@@ -44,6 +55,33 @@ def explanation_html(study: Study) -> Markup:
         listing = _costly_html(study, name, words)
         parts.append(folded(f"Words that {name} splits worst", listing) if study.differences else listing)
     return joined(parts)
+
+
+def terminal_costly_words(name: str, words: pd.DataFrame) -> Shown:
+    if words.empty:
+        return [line(f"{name} has one token for every word of this text.", "bold")]
+    lost = ["lost_characters"] if words["lost_characters"].any() else []
+    return [
+        line(f"The words that {name} splits worst, by the tokens that they cost beyond one each:", "bold"),
+        line(),
+        terminal_table(words, columns("word", "pieces", "occurrences", "tokens_each", "extra_tokens", *lost)),
+    ]
+
+
+def terminal_differences(found: Differences) -> Shown:
+    counts = [Column("tokens_first", found.first), Column("tokens_second", found.second)]
+    pieces = [Column("pieces_first", found.first, word_label), Column("pieces_second", found.second, word_label)]
+    start = Column("text", "Text", lambda text: word_label(text).replace("·", " "))
+    key = f"Tokens saved are those that {found.first} saves; below zero, {found.second} is cheaper."
+    shown: Shown = [line(found.verdict, "bold"), line(key, "dim")]
+    for table, chosen in (
+        (found.kinds, [*columns("kind"), *counts, *columns("gain")]),
+        (found.words, [Column("word", "Word", word_label), *pieces, *columns("occurrences", "gain", "catch")]),
+        (found.documents, [*columns("document"), start, *counts, *columns("gain", "catch")]),
+    ):
+        if not table.empty:
+            shown += [line(), terminal_table(table, chosen)]
+    return [*shown, line(), line(overlap_sentence(found))]
 
 
 def _differences_html(study: Study, differences: Differences) -> Markup:

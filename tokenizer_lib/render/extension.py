@@ -1,21 +1,19 @@
 """An extension's report, for the page and for the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
-from rich.console import Group, RenderableType
-from rich.text import Text
 
 from tokenizer_lib.render.parts import html
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
-from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
-from tokenizer_lib.render.parts.terminal import terminal_splits, terminal_table
-from tokenizer_lib.render.parts.visible import terminal_safe, with_visible_whitespace
+from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_splits, terminal_table
+from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
-from tokenizer_lib.workflows.extension import ExtensionReport
-from tokenizer_lib.workflows.extension.run import ExtensionScores
+from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
 
 MOST_ROWS = 2_000
 # Further below than this, the floor would flatten the curve, and is not what limits it.
@@ -47,6 +45,31 @@ _GENERAL_COLUMNS = (
     Column("longer", "Longer"),
 )
 _TERM_COLUMNS = (Column("term", "Term"), Column("outcome", "Outcome"), Column("reason", "Why"))
+
+
+@dataclass(frozen=True)
+class ExtensionView:
+    verdict: Markup
+    details: Markup
+    table: bytes
+    """The new tokens as CSV."""
+    token_texts: dict[int, str]
+    example: str
+    held_out: bool
+
+
+def extension_view(run: ExtensionRun) -> ExtensionView:
+    report = run.report
+    return ExtensionView(
+        verdict=extension_verdict(report),
+        details=html.joined(
+            [extension_tokens(report), struck_tokens(run.request.additions.without), extension_details(report)]
+        ),
+        table=csv_bytes(report.tokens),
+        token_texts=report.tokens["token"].to_dict(),
+        example=report.example,
+        held_out=report.scores is not None and report.scores.held_out,
+    )
 
 
 def extension_verdict(report: ExtensionReport) -> Markup:
@@ -117,18 +140,25 @@ def model_snippet(folder: str, repo: str | None) -> str:
     )
 
 
-def terminal_extension(report: ExtensionReport, *, most: int) -> Group:
+def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
     width = max(len(label) for label, _ in _figures(report))
-    parts: list[RenderableType] = [Text("\n".join(f"{label:{width}}  {value}" for label, value in _figures(report)))]
+    parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in _figures(report)]]
     if report.splits[0].segments:
         parts.append(terminal_splits(report.splits))
     if len(report.tokens):
         if report.scores:
-            parts.append(terminal_table(report.scores.curve, _CURVE_COLUMNS))
-        parts.append(terminal_table(report.general, _GENERAL_COLUMNS))
-        parts += [terminal_table(report.tokens, _token_columns(report), most=most)] if most else []
-    parts.append(Text(terminal_safe("\n".join(reading.summary for reading in report.readings if reading.agrees))))
-    return Group(*(line for part in parts for line in (Text(), part)))
+            parts.append([terminal_table(report.scores.curve, _CURVE_COLUMNS)])
+        parts.append([terminal_table(report.general, _GENERAL_COLUMNS)])
+        if most:
+            parts.append([terminal_table(report.tokens, _token_columns(report), most=most)])
+    parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
+    saved = f"Saved in {report.folder}. Give a model its new rows with tokenizer_lib.resize_embeddings. To repeat this:"
+    parts.append([line(saved), line(f"  {report.command}")])
+    return [
+        line(report.verdict, "bold"),
+        *map(line, report.details),
+        *(one for part in parts for one in (line(), *part)),
+    ]
 
 
 def _token_columns(report: ExtensionReport) -> list[Column]:

@@ -1,10 +1,12 @@
-"""The pictures of the Inspect tab."""
+"""The inside of a tokenizer, as pictures for the page and as lines for the terminal."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup
+from pandas import DataFrame
 
 from tokenizer_lib.analysis.health import MEANINGS, verdict
 from tokenizer_lib.render.inspection_tables import (
@@ -16,13 +18,22 @@ from tokenizer_lib.render.inspection_tables import (
     vocabulary_sentence,
 )
 from tokenizer_lib.render.parts.charts import Bar, bar_chart
-from tokenizer_lib.render.parts.html import Tone, badge, block, folded, heading, hint, joined, lead, plain
-from tokenizer_lib.render.parts.tables import records, table_html
+from tokenizer_lib.render.parts.html import (
+    Tone,
+    badge,
+    block,
+    folded,
+    heading,
+    hint,
+    joined,
+    lead,
+    plain,
+)
+from tokenizer_lib.render.parts.tables import csv_bytes, records, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import COLOURS
 from tokenizer_lib.wording import counted, listed, percent
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from tokenizer_lib.workflows.inspect import Health, Inspection, Listing, Survey
 
 Record = dict[str, Any]
 
@@ -30,23 +41,72 @@ ROWS_SHOWN = 200
 _WORDS_SHOWN = 24
 _STEPS_SHOWN = 60
 _CHIPS_SHOWN = 400
+_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}
 
 
-def vocabulary_overview(name: str, summary: "DataFrame", health: "DataFrame") -> Markup:
+@dataclass(frozen=True)
+class SurveyView:
+    overview: Markup
+    health: Markup
+    health_csv: bytes
+    scripts: list[str]
+
+
+def survey_view(survey: Survey) -> SurveyView:
+    listing, health, types = survey.listing, survey.health, survey.listing.types
     bars = []
-    for row in records(summary):
+    for row in records(types):
         unused = f", {row['unused']:,} unused" if row.get("unused") else ""
         bars.append(Bar(row["type"], row["entries"], f"{row['entries']:,}{unused}"))
-    return block(lead(vocabulary_sentence(name, summary), verdict("It", health)), bar_chart([("", bars)]))
+    opening = lead(vocabulary_sentence(listing.name, types), verdict("It", health.table))
+    return SurveyView(
+        block(opening, bar_chart([("", bars)])),
+        health_view(health.name, health.table),
+        csv_bytes(health.table),
+        [script for script in listing.entries["script"].value_counts().index if script],
+    )
 
 
-def vocabulary_matches(table: "DataFrame") -> Markup:
+def table_csv(result: Listing | Inspection) -> bytes:
+    return csv_bytes(result.table)
+
+
+def steps_view(steps: Inspection) -> Markup | None:
+    if steps.table.empty:
+        return None
+    return next_best_view(steps.table) if steps.weighs_splits else merges_view(steps.table)
+
+
+def terminal_listing(listing: Listing, *, most: int) -> Shown:
+    shown: Shown = [line(vocabulary_sentence(listing.name, listing.types), "bold")]
+    if len(listing.table) < len(listing.entries):
+        shown.append(line(matches_sentence(len(listing.table))))
+    if len(listing.table):
+        shown.append(terminal_table(listing.table, vocabulary_columns(listing.table), most=most))
+    return shown
+
+
+def terminal_health(health: Health) -> Shown:
+    shown: Shown = []
+    for row in records(health.table):
+        shown += [
+            line(f"{row['status'].upper()}  {row['check']}", _STYLES[row["status"]]),
+            line(f"      {row['finding']}"),
+        ]
+        if row["example"] is not None:
+            shown.append(line(f"      Example: {spelled_out(row['example'])}  ->  {shown_result(row)}"))
+    return [*shown, line(), line(health.verdict, "bold")]
+
+
+def vocabulary_matches(listing: Listing) -> Markup:
+    table = listing.table
     drawn = table_html(table, vocabulary_columns(table), label="Vocabulary", most=ROWS_SHOWN) if len(table) else ""
     return block(hint(matches_sentence(len(table))), drawn)
 
 
-def stages_view(table: "DataFrame") -> Markup:
+def stages_view(stages: Inspection) -> Markup:
+    table = stages.table
     rows = records(table)
     words, tokens = (len(table.loc[stage, "parts"]) for stage in ("pre-tokenizer", "template"))
     outcome = "comes back changed" if rows[-1]["changed"] else "comes back exactly"
@@ -67,7 +127,7 @@ def _stage(row: Record) -> Markup:
     )
 
 
-def merges_view(table: "DataFrame") -> Markup:
+def merges_view(table: DataFrame) -> Markup:
     """Each word's steps, with a slider that walks through them."""
     words = list(_distinct_words(table))
     merges = int((table["action"] == "merge").sum())
@@ -100,7 +160,7 @@ def _stepper(shown: Sequence[Record], rows: Sequence[Record]) -> Markup:
     )
 
 
-def next_best_view(table: "DataFrame") -> Markup:
+def next_best_view(table: DataFrame) -> Markup:
     words = list(_distinct_words(table))
     sentence = "Unigram scores every way to split a word, and takes the best."
     closest = min(words, key=lambda rows: rows[0]["probability"], default=None)
@@ -123,7 +183,8 @@ def _rivals(rows: Sequence[Record]) -> Markup:
     )
 
 
-def ids_view(table: "DataFrame") -> Markup:
+def ids_view(ids: Inspection) -> Markup:
+    table = ids.table
     row = {"parts": table["text"].tolist(), "pieces": table["piece"].tolist(), "ids": table["id"].tolist()}
     return block(
         heading(f"{counted(len(table), 'id')} as text"),
@@ -133,7 +194,7 @@ def ids_view(table: "DataFrame") -> Markup:
     )
 
 
-def health_view(name: str, table: "DataFrame") -> Markup:
+def health_view(name: str, table: DataFrame) -> Markup:
     worst = next(status for status in ("fail", "warn", "pass") if (table["status"] == status).any())
     counts = listed(f"{number} {status}" for status, number in table["status"].value_counts().items())
     return block(
@@ -163,7 +224,7 @@ def shown_result(row: Record) -> str:
     return str(row["result"]) if row["check"].endswith("entries") else spelled_out(row["result"])
 
 
-def _distinct_words(table: "DataFrame") -> Iterator[list[Record]]:
+def _distinct_words(table: DataFrame) -> Iterator[list[Record]]:
     seen = set()
     for _, group in groupby(records(table), lambda row: row["word_number"]):
         rows = list(group)

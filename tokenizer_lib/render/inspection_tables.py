@@ -69,10 +69,13 @@ ID_COLUMNS = (_ID, _TEXT, _PIECE, _TYPE)
 
 
 def vocabulary_columns(table: "DataFrame") -> list[Column]:
-    count = [Column("count", "Count", meaning="How often the corpus uses it.")] * ("count" in table)
-    dead = [Column("unreachable", "Unreachable", meaning="Why no text encodes to it.")]
-    script, size = Column("script", "Script"), Column("bytes", "Bytes")
-    return [_ID, _TEXT, _PIECE, *count, _TYPE, script, size, *dead * bool((table["unreachable"] != "").any())]
+    columns = [_ID, _TEXT, _PIECE]
+    if "count" in table:
+        columns.append(Column("count", "Count", meaning="How often the corpus uses it."))
+    columns += [_TYPE, Column("script", "Script"), Column("bytes", "Bytes")]
+    if (table["unreachable"] != "").any():
+        columns.append(Column("unreachable", "Unreachable", meaning="Why no text encodes to it."))
+    return columns
 
 
 def vocabulary_sentence(name: str, summary: "DataFrame") -> str:

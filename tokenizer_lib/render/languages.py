@@ -10,12 +10,18 @@ from markupsafe import Markup
 from tokenizer_lib.analysis.compare.languages import PREMIUM_LOSS_LIMIT, LanguageComparison
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS
-from tokenizer_lib.render.parts.html import folded, hint, joined, lead
+from tokenizer_lib.render.parts.html import (
+    folded,
+    hint,
+    joined,
+    lead,
+)
 from tokenizer_lib.render.parts.tables import Column, meanings_html, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.scores import columns, notices
 from tokenizer_lib.wording import percent
-from tokenizer_lib.workflows.studies import Study
+from tokenizer_lib.workflows.compare import Study
 
 SUMMARY_COLUMNS = ("tokenizer", "fidelity", "tokens", "gini", "worst_language", "worst_premium", "languages_lost")
 
@@ -76,6 +82,19 @@ def languages_html(study: Study, languages: LanguageComparison) -> Markup:
             ),
         ]
     )
+
+
+def terminal_languages(languages: LanguageComparison) -> Shown:
+    return [
+        *(line(sentence, "bold") for sentence in languages.sentences),
+        line(),
+        terminal_table(*grid(languages)),
+        line(),
+        line(grid_key(languages), "dim"),
+        line(),
+        terminal_table(languages.summary, columns(*SUMMARY_COLUMNS)),
+        *(line(f"{column.title}: {column.meaning}", "dim") for column in columns("gini", "languages_lost")),
+    ]
 
 
 def _cell(cost: Mapping[str, Any], colour: int, most: int) -> Markup:

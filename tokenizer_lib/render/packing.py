@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass
 
 import pandas as pd
 from markupsafe import Markup
@@ -9,11 +10,29 @@ from markupsafe import Markup
 from tokenizer_lib.packing import Packed, PackedSide
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.parts.html import heading, hint, joined, lead, plain
+from tokenizer_lib.render.parts.html import (
+    code_block,
+    heading,
+    hint,
+    joined,
+    lead,
+    notice,
+    plain,
+)
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line
 from tokenizer_lib.render.parts.token_view import COLOURS
-from tokenizer_lib.wording import counted, percent
-from tokenizer_lib.workflows.packing import DecodedBatch, DecodedRow, drops, explanations, headline, losses
+from tokenizer_lib.wording import counted, listed, percent
+from tokenizer_lib.workflows.pack import (
+    DecodedBatch,
+    DecodedRow,
+    PackRun,
+    decoded_batch,
+    drops,
+    explanations,
+    headline,
+    losses,
+)
 
 _MOST_BINS = 30
 _SHOWN_CHARACTERS = 600
@@ -28,8 +47,40 @@ _SIDE_COLUMNS = (
 )
 
 
-def packed_lead(packed: Packed) -> Markup:
-    return lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
+@dataclass(frozen=True)
+class PackView:
+    lead: Markup
+    details: Markup
+    packed: Packed
+
+
+def pack_view(run: PackRun) -> PackView:
+    packed = run.packed
+    details = [
+        *(notice(note, "plain") for note in run.notes),
+        packed_details(packed, decoded_batch(packed)),
+        heading("Repeat this run"),
+        code_block(run.command),
+    ]
+    opening = lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
+    return PackView(opening, joined(details), packed)
+
+
+def terminal_pack(packed: Packed) -> Shown:
+    shown: Shown = [line(headline(packed), "bold"), *map(line, explanations(packed)), line()]
+    for title, side in (("Source", packed.src), ("Target", packed.tgt)):
+        facts = [
+            f"{side.tokenizer} ({side.kind}, {side.vocab_size:,} entries)",
+            counted(side.tokens, "token"),
+            f"{percent(side.unknown_share)} unknown",
+            f"longest row {max(side.lengths):,}",
+            *([f"dropout {side.dropout:g}"] if side.dropout else []),
+            *(["right to left"] if side.right_to_left else []),
+        ]
+        shown.append(line(f"  {title:<9}{', '.join(facts)}"))
+    shown += [line(f"  Dropped  {counted(count, 'pair')}: {reason}") for reason, count in drops(packed)]
+    files = listed(filter(None, [packed.metadata_file, packed.dropped_file]))
+    return [*shown, line(), line(f"Saved in {packed.folder}, with {files}.")]
 
 
 def packed_details(packed: Packed, batch: DecodedBatch) -> Markup:
@@ -66,10 +117,13 @@ def lengths_chart(packed: Packed) -> Markup:
 
 
 def _tables(packed: Packed) -> dict[str, pd.DataFrame]:
-    kinds: dict[str, str] = {kind: traits.title for kind, traits in KINDS.items()}
     rows = [
         vars(side)
-        | {"side": title, "tokenizer": kinds[side.kind] if side.trained else side.name, "longest": max(side.lengths)}
+        | {
+            "side": title,
+            "tokenizer": KINDS[side.kind].title if side.trained else side.name,
+            "longest": max(side.lengths),
+        }
         for title, side in (("Source", packed.src), ("Target", packed.tgt))
     ]
     lengths = pd.DataFrame({"source": packed.src.lengths, "target": packed.tgt.lengths})

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
@@ -9,12 +10,20 @@ from markupsafe import Markup
 from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
-from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, plain
-from tokenizer_lib.render.parts.tables import table_html
+from tokenizer_lib.render.parts.html import (
+    block,
+    bundle,
+    code_block,
+    heading,
+    hint,
+    joined,
+    plain,
+)
+from tokenizer_lib.render.parts.tables import csv_bytes, table_html
 from tokenizer_lib.render.scores import columns, comparison_html
 from tokenizer_lib.version import __version__
 from tokenizer_lib.wording import listed
-from tokenizer_lib.workflows.studies import Study
+from tokenizer_lib.workflows.compare import Study
 
 FORMAT_VERSION = 1
 
@@ -41,13 +50,32 @@ script-src 'sha256-{script_hash}'">
 """)
 
 
-def study_html(study: Study) -> Markup:
+@dataclass(frozen=True)
+class StudyView:
+    result: Markup
+    explanation: Markup
+    command: str
+    report: bytes
+    tables: dict[str, bytes]
+    """As CSV, the main one first."""
+
+
+def study_view(study: Study) -> StudyView:
+    tables = {title: csv_bytes(table) for title, table in study.tables().items()}
+    return StudyView(_result_html(study), _explanation_html(study), study.command, report_html(study).encode(), tables)
+
+
+def _result_html(study: Study) -> Markup:
     parts = []
     if study.comparison is not None:
-        parts += [comparison_html(study.comparison, study.sources.index), explanation_html(study)]
+        parts.append(comparison_html(study.comparison, study.sources.index))
     if study.languages is not None:
         parts.append(languages_html(study, study.languages))
     return joined(parts)
+
+
+def _explanation_html(study: Study) -> Markup:
+    return explanation_html(study) if study.costly_words else Markup()
 
 
 def report_html(study: Study) -> str:
@@ -57,7 +85,8 @@ def report_html(study: Study) -> str:
     subject = f"Scores on {study.corpus_name}" if study.comparison is not None else "What each language costs"
     content = block(
         Markup("<h2>{}</h2>").format(plain(subject)),
-        study_html(study),
+        _result_html(study),
+        _explanation_html(study),
         heading("The tokenizers"),
         table_html(study.sources, sources, label="The tokenizers and their Hub revisions"),
         heading("To repeat this") + code_block(study.command) if study.command else "",

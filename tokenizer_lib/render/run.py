@@ -1,19 +1,101 @@
-"""The result of a training run: its verdict and its table."""
+"""The result of training: its verdict, its scores, its size curve and its command."""
+
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.parts.html import Tone, lead
-from tokenizer_lib.render.parts.tables import Column
+from tokenizer_lib.render.parts.html import (
+    Tone,
+    action,
+    button_row,
+    code_block,
+    folded,
+    heading,
+    hint,
+    joined,
+    lead,
+)
+from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_splits, terminal_table
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.workflows.training import Run
-from tokenizer_lib.workflows.verdict import Outcome
+from tokenizer_lib.render.size_curve import curve_chart, curve_table, terminal_curve
+from tokenizer_lib.wording import byte_size, counted
+from tokenizer_lib.workflows.train.from_counts import CountRun
+from tokenizer_lib.workflows.train.from_text import Run
+from tokenizer_lib.workflows.train.verdict import Outcome
+
+COMMON_WORDS = 10
 
 _TONES: dict[Outcome, Tone] = {"better": "good", "worse": "warn", "mixed": "plain"}
+_COLUMNS = columns("tokenizer", "tokens", "bytes_per_token", "fidelity", "vocab_size")
 
 
-def run_columns() -> list[Column]:
-    return columns("tokenizer", "tokens", "bytes_per_token", "fidelity", "vocab_size")
+@dataclass(frozen=True)
+class RunView:
+    verdict: Markup
+    details: Markup
+    """Its buttons are "size", whose value is another size, and "curve"."""
+    example: str
+    held_out: bool
+    suggests_extending: bool
 
 
-def verdict_html(run: Run) -> Markup:
-    return lead(run.verdict.sentence, *run.notes, tone=_TONES[run.verdict.outcome])
+def run_view(run: Run) -> RunView:
+    details = [
+        table_html(run.scores, _COLUMNS, label="Scores"),
+        folded("What the scores mean", meanings_html(_COLUMNS)),
+        _curve_html(run),
+        csv_links({"Scores": run.scores} | ({"Size curve": run.curve.table} if run.curve else {})),
+        heading("Repeat this run"),
+        code_block(run.command),
+    ]
+    verdict = lead(run.verdict.sentence, *run.notes, tone=_TONES[run.verdict.outcome])
+    return RunView(verdict, joined(details), run.example, run.holdout is not None, run.verdict.needs_more_tokens)
+
+
+def terminal_run(run: Run) -> Shown:
+    shown: Shown = [line(run.verdict.sentence, "bold"), *map(line, run.notes), line()]
+    shown += [*terminal_splits(run.example_splits), line(), terminal_table(run.scores, _COLUMNS)]
+    if curve := run.curve:
+        shown += [
+            line(),
+            terminal_curve(curve.points, curve.points["bytes_per_token"].max()),
+            line(),
+            line(curve.reason),
+        ]
+    return shown
+
+
+def terminal_count(run: CountRun) -> Shown:
+    counts, read, file = run.counts, run.counts.fingerprint(), run.request.out.path
+    return [
+        line(
+            f"Counted {counted(counts.total, 'word')}, {len(counts):,} of them distinct, "
+            f"in {counted(read['documents'], run.unit)} ({byte_size(read['bytes'])})."
+        ),
+        line(f"Most common: {', '.join(repr(word[:20]) for word, _ in counts.most_common(COMMON_WORDS))}"),
+        line(f"Saved {file} ({byte_size(file.stat().st_size)})."),
+    ]
+
+
+def _curve_html(run: Run) -> Markup:
+    if run.curve is None:
+        if run.holdout is None:
+            return hint("A size curve needs held-out text. Give a larger corpus to see which size suits it.")
+        asking = action("Draw the size curve", "curve")
+        return joined([heading("Which size?"), button_row(asking, hint("This kind is trained again at each size."))])
+    size, suggested = run.tokenizer.vocab_size, run.curve.suggested_size
+    others = (
+        action(f"{other:,} (suggested)" if other == suggested else f"{other:,}", "size", other)
+        for other in map(int, run.curve.points["vocab_size"])
+        if other != size
+    )
+    return joined(
+        [
+            heading("Which size?"),
+            Markup("<p>{}</p>").format(run.curve.reason),
+            curve_chart(run.curve, size),
+            button_row(hint("Take another size:"), *others),
+            folded("What each size gives and costs", curve_table(run.curve)),
+        ]
+    )

@@ -11,9 +11,20 @@ from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.analysis.scores.formulas import EXACT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.parts.html import fidelity_badge, folded, hint, joined, lead, notice, plain
+from tokenizer_lib.render.parts.html import (
+    fidelity_badge,
+    folded,
+    hint,
+    joined,
+    lead,
+    notice,
+    plain,
+)
 from tokenizer_lib.render.parts.tables import Column, records, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.wording import percent
+
+_HEADLINE = ("tokenizer", "fidelity", "tokens", "bytes_per_token", "saving", "lost_share", "vocab_size")
 
 
 def columns(*keys: str) -> list[Column]:
@@ -69,7 +80,7 @@ def comparison_html(comparison: Comparison, order: Iterable[str]) -> Markup:
         for name, row in scores.iterrows()
     ]
     several = len(scores) > 1
-    against = f"Savings and agreement are against {comparison.baseline}. " * several
+    against = f"Savings and agreement are against {comparison.baseline}. " if several else ""
     context = f"The context length is {comparison.context_length:,} tokens."
     return joined(
         [
@@ -81,6 +92,19 @@ def comparison_html(comparison: Comparison, order: Iterable[str]) -> Markup:
             folded("Agreement on where to cut", _agreement_html(comparison.agreement)) if several else "",
         ]
     )
+
+
+def terminal_comparison(comparison: Comparison, *, everything: bool) -> Shown:
+    scores = comparison.scores
+    shown: Shown = [*(line(sentence, "bold") for sentence in comparison.sentences), line()]
+    if everything:
+        setting = f"The baseline is {comparison.baseline}, and the context length is {comparison.context_length:,}."
+        meanings = [line(f"{column.title}: {column.meaning}", "dim") for column in columns(*scores.columns)]
+        return [*shown, terminal_table(*turned(scores)), line(), line(setting), line(), *meanings]
+    several = len(scores) > 1
+    table = terminal_table(scores, columns(*(key for key in _HEADLINE if several or key != "saving")))
+    against = f"Savings are against {comparison.baseline}. " if several else ""
+    return [*shown, table, line(), line(f"{against}Add --all for every score and its meaning.", "dim")]
 
 
 def _bar_text(row: Mapping[str, Any]) -> str:

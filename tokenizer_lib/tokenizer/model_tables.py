@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from tokenizers import models
 
 from tokenizer_lib.internals import (
+    Json,
     from_json,
     json_of,
 )
@@ -64,7 +65,7 @@ class PieceScores:
 @once_per_tokenizer
 def bpe_merges(tokenizer: Tokenizer) -> Merges:
     model = json_of(tokenizer.library.model)
-    unmerged = {"model": model | {"merges": [], "ignore_merges": False, "dropout": None}}
+    unmerged: Json = {"model": model | {"merges": [], "ignore_merges": False, "dropout": None}}
     ranks = {(left, right): rank for rank, (left, right) in enumerate(model["merges"])}
     return Merges(ranks, from_json(unmerged).model)
 

@@ -1,8 +1,15 @@
 """The page. One process serves every visitor, and never runs a tokenizer or reads a corpus itself.
 
-That work is in ``tasks``, which worker processes import, so nothing here may import Gradio on the way.
+It sends each request to a worker, which runs the workflow and draws its result: see ``Visit.carry_out``. Workers import
+``state`` and ``server.work``, so nothing on the way to those may import Gradio.
 """
 
 import os
+from importlib.resources import files
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+
+
+def asset(name: str) -> str:
+    """One of the page's own styles and scripts."""
+    return (files(__name__) / "static" / name).read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.render.parts.html import action, block, button_row, hint
-from tokenizer_lib.web.assets import asset
+from tokenizer_lib.web import asset
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.server.api import add_endpoints

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 import gradio as gr
-from gradio.blocks import Block
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.parts.html import block, notice
@@ -35,9 +34,9 @@ class Page:
         """Components that other tabs fill in, under names such as "extend.base"."""
         self.changes: list[Any] = []
         """Triggers after which the visitor may have a new corpus or tokenizer."""
-        self.self_restoring: list[Block] = []
+        self.self_restoring: list[gr.Component] = []
         """Controls that bring their own value back after a reload."""
-        self._choices: dict[Block, Callable[[Visit], Sequence[Any]]] = {}
+        self._choices: dict[gr.Component, Callable[[Visit], Sequence[Any]]] = {}
         self._restorers: list[Handler] = []
         self._restored: list[Any] = []
         self._later: list[Callable[[], None]] = []
@@ -90,11 +89,9 @@ class Page:
         return triggers[0](**wiring) if len(triggers) == 1 else gr.on(list(triggers), **wiring)
 
     def visit(self, request: gr.Request, data: gr.EventData | None, sign_in: gr.OAuthToken | None) -> Visit:
-        return Visit(
-            self.site, request.headers, signed_in=sign_in.token if sign_in else None, event=data and data._data
-        )
+        return Visit(self.site, request.headers, signed_in=sign_in.token if sign_in else None, event=_pressed(data))
 
-    def offers(self, picker: Block, choices: Callable[[Visit], Sequence[Any]]) -> None:
+    def offers(self, picker: gr.Component, choices: Callable[[Visit], Sequence[Any]]) -> None:
         """Keep a dropdown's choices up to date with what the visitor makes in any tab."""
         self._choices[picker] = choices
 
@@ -134,6 +131,14 @@ class Page:
             self.on([trigger], refresh, outputs=list(self._choices))
 
 
+def _pressed(data: gr.EventData | None) -> dict[str, Any]:
+    """The button inside a result that set the event off. Other events have no such data."""
+    try:
+        return {"action": data.action, "value": data.value} if data else {}
+    except (AttributeError, TypeError):
+        return {}
+
+
 def components_of(inputs: Inputs) -> list[Any]:
     return list(inputs.values() if isinstance(inputs, Mapping) else inputs)
 
@@ -150,4 +155,4 @@ def finished(updates: Updates) -> dict[Any, Any]:
 def error_html(error: Exception) -> str:
     if not isinstance(error, WorkbenchError):
         logging.getLogger(__name__).error("A handler failed", exc_info=error)
-    return block(notice(str(error) if isinstance(error, WorkbenchError) else _FAULT, "bad"))
+    return block(notice(error.message if isinstance(error, WorkbenchError) else _FAULT, "bad"))

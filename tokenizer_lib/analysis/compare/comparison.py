@@ -17,12 +17,12 @@ from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, fair_text
 from tokenizer_lib.analysis.scores.tally import Tally, tally
-from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.errors import Setting, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
 
-DEFAULT_CONTEXT_LENGTH = 512
 _LENGTH_BINS = 40
 
 
@@ -126,7 +126,7 @@ def compare_on(
     if baseline not in named:
         raise WorkbenchError(f"The baseline {baseline!r} is not among those compared. Pick {listed(named, 'or')}.")
     if context_length < 1:
-        raise WorkbenchError(f"A context length is at least 1 token, but {context_length} was given. Raise it.")
+        raise WorkbenchError(Setting("context_length"), f" is {context_length}. A context length is at least 1 token.")
     totals = tally(named, text.corpus, progress)
     agreement = _agreement(totals)
     rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}

@@ -1,7 +1,7 @@
-"""Which size, which kind? Held-out bytes per token against vocabulary size."""
+"""Which size? Held-out bytes per token against vocabulary size."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,27 +11,22 @@ import pandas as pd
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.analysis.compare.comparison import compare
-from tokenizer_lib.analysis.scores.formulas import FIDELITIES, ratio
+from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
-from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import RecipeError, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
-from tokenizer_lib.recipe import KINDS, Recipe
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.training.counts import WordCounts, count_cut_words, cutting_of
+from tokenizer_lib.training.counts import count_cut_words, cutting_of
 from tokenizer_lib.training.ladder import Ladder, round_sizes
-from tokenizer_lib.training.starting_recipe import choose_recipe
-from tokenizer_lib.training.train import learn
-from tokenizer_lib.wording import counted, listed, percent
+from tokenizer_lib.wording import percent
 from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 
-DEFAULT_WIDTH = 768
-DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)
 WORTHWHILE_SAVING = 0.08
 """A rule of thumb: a doubling of the vocabulary has to save this share of the tokens."""
 COLUMNS = ["kind", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity"]
-
-_SWEEP_SIZE = 16_000
 
 
 @dataclass(frozen=True)
@@ -52,41 +47,7 @@ class SizeCurve:
     @property
     def table(self) -> pd.DataFrame:
         """The points under the name of their kind, and then the rivals."""
-        return _with_rivals(self.points, self.rivals)
-
-
-@dataclass(frozen=True)
-class Sweep:
-    curves: dict[str, SizeCurve]
-    rivals: pd.DataFrame
-    scope: str
-    """Such as "412 held-out lines"."""
-    held_out: bool
-    """False if the corpus was too small, so that the scores come from the training text."""
-
-    @property
-    def points(self) -> pd.DataFrame:
-        return pd.concat([curve.points for curve in self.curves.values()], ignore_index=True)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The points under the names of their kinds, and then the rivals."""
-        return _with_rivals(self.points, self.rivals)
-
-    @property
-    def summary(self) -> str:
-        """The best kind at the largest size that all reach: by fidelity first, so that none wins by changing text."""
-        points = self.points
-        common = [size for size, kinds in points.groupby("vocab_size").size().items() if kinds == len(self.curves)]
-        rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
-        best, *others = sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
-        sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
-        sentence += " per token" + ("" if best.fidelity == FIDELITIES[0] else f" and {best.fidelity}")
-        if peers := [row.kind for row in others if row.tokens > best.tokens]:
-            sentence += f", ahead of {listed(peers)}"
-        cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
-        flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
-        return f"{sentence}.{''.join(cheaper)}{flattered}"
+        return with_rivals(self.points, self.rivals)
 
 
 def curve_top(vocab_size: int) -> int:
@@ -100,16 +61,16 @@ def size_curve(
     *,
     rivals: Tokenizers | None = None,
     sizes: Sequence[int] | None = None,
-    width: int = DEFAULT_WIDTH,
+    width: int = DEFAULT_EMBEDDING_WIDTH,
     progress: Progress = silent,
 ) -> SizeCurve:
     """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings around that.
 
     Each point is what training at that size gives. A ladder that is not ``instant`` trains once for each.
     """
-    _check_width(width)
+    check_width(width)
     recipe, documents = ladder.recipe, list(as_corpus(texts))
-    sizes = _sizes_to_try(sizes, recipe)
+    sizes = sizes_to_try(sizes, recipe)
     ladder.prepare(sizes, progress=progress)
     utf8_bytes = sum(len(document.encode()) for document in documents)
     words = HeldOutWords(documents)
@@ -125,40 +86,8 @@ def size_curve(
     floor = score.floor if tokenizer.library.pre_tokenizer is not None and score.floor > len(documents) else None
     suggested, reason = suggest(points, width, exhausted=tokenizer.vocab_size < size)
     per_token = None if floor is None else ratio(utf8_bytes, floor)
-    rival_rows = _rivals(rivals, documents, width, progress)
+    rival_rows = rival_points(rivals, documents, width, progress)
     return SizeCurve(recipe.kind, points, rival_rows, floor, per_token, suggested, reason, width)
-
-
-def sweep(
-    corpus: Iterable[str],
-    *,
-    kinds: Sequence[str] | None = None,
-    sizes: Sequence[int] | None = None,
-    rivals: Tokenizers | None = None,
-    holdout: float = 0.05,
-    width: int = DEFAULT_WIDTH,
-    progress: Progress = silent,
-    **recipe_options: Any,
-) -> Sweep:
-    """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
-
-    ``recipe_options`` are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
-    """
-    _check_width(width)
-    recipes = _recipes(kinds, recipe_options)
-    plans = [(recipe, _sizes_to_try(sizes, recipe)) for recipe in recipes]
-    split = hold_out(corpus, holdout, progress=progress)
-    documents = split.held_out or list(split.training)
-    counts: list[WordCounts] = []
-    curves: dict[str, SizeCurve] = {}
-    for recipe, wanted in plans:
-        report = _named(progress, recipe.kind)
-        source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
-        ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
-        counts += [] if ladder.counts is None else [ladder.counts]
-        curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
-    scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {split.training.unit}")
-    return Sweep(curves, _rivals(rivals, documents, width, progress), scope, bool(split.held_out))
 
 
 def suggest(points: pd.DataFrame, width: int, *, exhausted: bool = False) -> tuple[int, str]:
@@ -193,21 +122,12 @@ def _parameters(number: int) -> str:
     return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,}"
 
 
-def _recipes(kinds: Sequence[str] | None, options: Mapping[str, Any]) -> list[Recipe]:
-    whole = any(options.get(start) is not None for start in ("recipe", "preset", "like"))
-    options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
-    if not kinds and (whole or "kind" in options):
-        return [choose_recipe(**options)]
-    chosen = [kinds] if isinstance(kinds, str) else kinds or DEFAULT_KINDS
-    return [choose_recipe(**{**options, "kind": kind}) for kind in dict.fromkeys(chosen)]
-
-
-def _with_rivals(points: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
+def with_rivals(points: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
     named = points.set_index(points["kind"].rename("tokenizer"))
     return pd.concat([named, rivals]) if len(rivals) else named
 
 
-def _sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
+def sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
     if sizes is None:
         sizes = [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))]
     if not len(sizes):
@@ -215,16 +135,14 @@ def _sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
     return sorted({recipe.changed(vocab_size=size).vocab_size for size in sizes})
 
 
-def _check_width(width: int) -> None:
+def check_width(width: int) -> None:
     if width < 1:
-        raise WorkbenchError(f"The width is {width}. Give the length of one embedding, such as {DEFAULT_WIDTH}.")
+        raise WorkbenchError(
+            f"The width is {width}. Give the length of one embedding, such as {DEFAULT_EMBEDDING_WIDTH}."
+        )
 
 
-def _named(progress: Progress, kind: str) -> Progress:
-    return lambda step: progress(step._replace(stage=f"{step.stage} ({kind})"))
-
-
-def _rivals(rivals: Tokenizers | None, documents: list[str], width: int, progress: Progress) -> pd.DataFrame:
+def rival_points(rivals: Tokenizers | None, documents: list[str], width: int, progress: Progress) -> pd.DataFrame:
     named = by_name(rivals) if rivals else {}
     rows = []
     if named:
@@ -249,6 +167,12 @@ class _Point(NamedTuple):
 
 
 class HeldOutWords:
+    """Counts the tokens of one text under many sizes of one recipe, cheaply.
+
+    The sizes share their pipeline, so the text is cut into words once, and each size only encodes the distinct words.
+    Fidelity takes a whole comparison, which is run again only when a size gives another number of unknown tokens.
+    """
+
     def __init__(self, documents: list[str]) -> None:
         self._documents = documents
         self._by_count: dict[int, list[str]] = {}

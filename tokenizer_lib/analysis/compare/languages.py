@@ -91,11 +91,15 @@ def full_language_comparison(
     return LanguageComparison(costs, summary, reference, [*_evenness(summary, reference), *sentences], tuple(notes))
 
 
-def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
+def check_languages(texts: object) -> None:
     if not isinstance(texts, Mapping) or len(texts) < 2:
         raise CorpusError(
             "Languages are compared on the same sentences in two or more of them. Give one text for each."
         )
+
+
+def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
+    check_languages(texts)
     corpora = {language: as_corpus(sentences) for language, sentences in texts.items()}
     sizes = {language: corpus.fingerprint()["documents"] for language, corpus in corpora.items()}
     first = next(iter(sizes))

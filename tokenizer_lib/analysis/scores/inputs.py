@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tokenizer_lib.corpus import Corpus, as_corpus, held_out_again
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.wording import listed
 
 Tokenizers = Mapping[str, Tokenizer] | Iterable[Tokenizer] | Tokenizer
@@ -32,11 +33,7 @@ def by_name(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
             )
     if isinstance(tokenizers, Mapping):
         return {str(name): tokenizer for name, tokenizer in tokenizers.items()}
-    named: dict[str, Tokenizer] = {}
-    for tokenizer in given:
-        names = (tokenizer.name, *(f"{tokenizer.name} ({number})" for number in range(2, len(given) + 2)))
-        named[next(name for name in names if name not in named)] = tokenizer
-    return named
+    return dict(zip(distinct_names([tokenizer.name for tokenizer in given]), given, strict=True))
 
 
 def check_top(top: int) -> None:

@@ -1,5 +1,3 @@
-"""``corpus``: show what a corpus is read as."""
-
 import json
 import os
 import re
@@ -8,8 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tokenizer_lib.cli.corpus_options import CorpusOptions
-from tokenizer_lib.cli.output import JsonFlag, note, print_json, progress_bar, say
+from tokenizer_lib.cli.options import (
+    CorpusOptions,
+    FilesArgument,
+    JsonFlag,
+)
+from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 
 if TYPE_CHECKING:
     from tokenizer_lib.corpus import Corpus
@@ -20,9 +22,7 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 def command(
     options: CorpusOptions,
-    files: Annotated[
-        list[str] | None, typer.Argument(help="Files, folders or globs; - for standard input.", show_default=False)
-    ] = None,
+    files: FilesArgument = None,
     documents: Annotated[
         bool, typer.Option("--documents", help="Print every document instead, as one JSON string a line.")
     ] = False,
@@ -32,23 +32,19 @@ def command(
 
     Example: `tokenizer-workbench corpus notes.csv --column text`
     """
-    corpus = options.read(files, say_notes=documents)
+    from tokenizer_lib.render.preview import terminal_preview
+
     if documents:
-        _print_documents(corpus)
+        _print_documents(options.source(files).open())
         return
+    corpus = options.open(files)
     with progress_bar() as progress:
         summary = corpus.summary(progress)
     if as_json:
         print_json({**summary.to_dict(), "fingerprint": corpus.fingerprint()})
-        return
-    say(summary.name, style="bold")
-    for label, value in summary.facts():
-        say(f"  {label:<10} {value}")
-    say("\nFirst documents", style="bold")
-    for document in summary.first_documents:
-        say("  " + document.replace("\n", "↵"))
-    for text in summary.notes:
-        note(text)
+    else:
+        show(terminal_preview(summary))
+        note(*summary.notes)
 
 
 def _print_documents(corpus: "Corpus") -> None:

@@ -1,20 +1,38 @@
-"""``pack``: two aligned files into training shards."""
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING
+import typer
 
 from tokenizer_lib.cli.commands.pack_nemo import NemoFlags, with_nemo_flags
-from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, note, print_json, progress_bar, say
-from tokenizer_lib.cli.pack_options import PackFlags
+from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.options import (
+    JsonFlag,
+    OverwriteFlag,
+)
+from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.wording import counted, listed, percent
+from tokenizer_lib.packing.options import FILES_GROUP, PackOptions
+from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.requests import (
+    PackRequest,
+)
+from tokenizer_lib.workflows.sources import Place
 
-if TYPE_CHECKING:
-    from tokenizer_lib.packing import Packed
+
+def _file(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text, rich_help_panel=FILES_GROUP, show_default=False)
+
+
+@dataclass(frozen=True)
+class _PackFiles:
+    src: Annotated[str | None, _file("FILE", "The source text, one sentence a line.")] = None
+    tgt: Annotated[str | None, _file("FILE", "Its translation, line for line.")] = None
+    out: Annotated[str | None, _file("DIR", "The folder for shards and tokenizers.")] = None
 
 
 def command(
-    flags: PackFlags,
+    files: _PackFiles,
+    flags: Annotated[Given, FlagsOf(PackOptions)],
     nemo: NemoFlags,  # type: ignore[valid-type]
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
@@ -25,41 +43,20 @@ def command(
 
     Example: `tokenizer-workbench pack --src train.en --tgt train.fr --out shards --shared-tokenizer --clean`
     """
-    options, notes = with_nemo_flags(asdict(flags), nemo)
-    if missing := [f"--{name}" for name in ("src", "tgt", "out") if not options.get(name)]:
+    options, notes = with_nemo_flags(vars(files) | flags, nemo)
+    if missing := [f"--{name}" for name in vars(files) if not options.get(name)]:
         raise WorkbenchError(f"pack needs {listed(missing)}, as in: pack --src train.en --tgt train.fr --out shards")
-    for text in notes:
-        note(text)
+    note(*notes)
 
-    from tokenizer_lib.packing import pack
+    from tokenizer_lib.render.packing import terminal_pack
+    from tokenizer_lib.workflows.pack import run_pack
 
+    src, tgt, out = (Place.typed(options.pop(name)) for name in vars(files))
+    request = PackRequest(src, tgt, replace(out, overwrite=overwrite), PackOptions.of(options))
     with progress_bar() as progress:
-        packed = pack(**options, overwrite=overwrite, progress=progress)
+        run = run_pack(request, progress)
     if as_json:
-        print_json(packed.to_dict() | {"notes": [*notes, *packed.notes]})
+        print_json(run.packed.to_dict() | {"notes": [*notes, *run.notes], "command": run.command})
     else:
-        _describe(packed)
-    for text in packed.notes:
-        note(text)
-
-
-def _describe(packed: "Packed") -> None:
-    from tokenizer_lib.workflows.packing import drops, explanations, headline
-
-    say(headline(packed), style="bold")
-    for sentence in explanations(packed):
-        say(sentence)
-    say()
-    for title, side in (("Source", packed.src), ("Target", packed.tgt)):
-        facts = [
-            f"{side.tokenizer} ({side.kind}, {side.vocab_size:,} entries)",
-            counted(side.tokens, "token"),
-            f"{percent(side.unknown_share)} unknown",
-            f"longest row {max(side.lengths):,}",
-            *([f"dropout {side.dropout:g}"] if side.dropout else []),
-            *(["right to left"] if side.right_to_left else []),
-        ]
-        say(f"  {title:<9}{', '.join(facts)}")
-    for reason, count in drops(packed):
-        say(f"  Dropped  {counted(count, 'pair')}: {reason}")
-    say(f"\nSaved in {packed.folder}, with {listed(filter(None, [packed.metadata_file, packed.dropped_file]))}.")
+        show(terminal_pack(run.packed))
+    note(*run.notes)

@@ -63,8 +63,9 @@ def with_nemo_flags(ours: dict[str, Any], nemo: object) -> tuple[dict[str, Any],
     for flag, name, value in translated:
         if options.setdefault(name, value) != value:
             raise WorkbenchError(f"--{flag} and --{name.replace('_', '-')} set the same thing, and differ. Give one.")
-    asks_for_yttm = any(given.get(f"{coder}_tokenizer_name") == "yttm" for coder in _SIDES)
-    return options, ["YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE."] * asks_for_yttm
+    if any(given.get(f"{coder}_tokenizer_name") == "yttm" for coder in _SIDES):
+        return options, ["YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE."]
+    return options, []
 
 
 def _chosen_tokenizer(given: dict[str, Any], coder: str, side: str) -> list[tuple[str, str, Any]]:

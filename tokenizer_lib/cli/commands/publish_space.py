@@ -2,14 +2,15 @@ from typing import Annotated
 
 import typer
 
-from tokenizer_lib.cli.commands.push import PublicFlag, ReplaceFlag, RepoArgument, agrees_to_replace
-from tokenizer_lib.cli.output import JsonFlag, print_json, progress_bar, say
+from tokenizer_lib.cli.commands.push import ReplaceFlag, RepoArgument, agrees_to_replace
+from tokenizer_lib.cli.options import JsonFlag
+from tokenizer_lib.cli.output import print_json, progress_bar, say
 from tokenizer_lib.wording import counted
 
 
 def command(
     repo: RepoArgument,
-    public: PublicFlag = False,
+    public: Annotated[bool, typer.Option("--public", help="Let everyone see it. It is private otherwise.")] = False,
     overwrite: ReplaceFlag = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the files, and upload nothing.")] = False,
     as_json: JsonFlag = False,

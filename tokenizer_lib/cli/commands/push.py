@@ -1,30 +1,34 @@
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from tokenizer_lib.cli.commands.export import CheckCorpusOption, say_how_to_load
-from tokenizer_lib.cli.corpus_options import CorpusOptions
-from tokenizer_lib.cli.output import JsonFlag, print_json, progress_bar, say
-from tokenizer_lib.cli.tokenizer_options import TokenizerArgument
+from tokenizer_lib.cli.commands.export import CheckCorpusOption
+from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.options import (
+    CorpusOptions,
+    JsonFlag,
+    TokenizerArgument,
+)
+from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.workflows.requests import (
+    PushRequest,
+)
+from tokenizer_lib.workflows.sources import GivenTokenizer, TypedTokenizer
 
 RepoArgument = Annotated[str, typer.Argument(metavar="REPO", help="owner/name, or a name under your own account.")]
-PublicFlag = Annotated[bool, typer.Option("--public", help="Let everyone see it. It is private otherwise.")]
 ReplaceFlag = Annotated[bool, typer.Option("--overwrite", "--yes", help="Replace the repo's files without asking.")]
 
 
 def command(
     tokenizer: TokenizerArgument,
     repo: RepoArgument,
-    corpus_options: CorpusOptions,
-    public: PublicFlag = False,
-    to: Annotated[
-        str,
-        typer.Option("--to", metavar="FORMAT", help="transformers, or a model's class: albert, bert, roberta, gpt2."),
-    ] = "transformers",
-    corpus: CheckCorpusOption = None,
+    options: Annotated[Given, FlagsOf(PushRequest)],
+    corpus: CorpusOptions,
+    files: CheckCorpusOption = None,
     overwrite: ReplaceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -34,19 +38,21 @@ def command(
 
     Example: `tokenizer-workbench push my-tokenizer my-name/my-tokenizer`
     """
-    from tokenizer_lib.export import check_push, push
-    from tokenizer_lib.tokenizer import load
+    from tokenizer_lib.export import check_push
+    from tokenizer_lib.render.export import terminal_push
+    from tokenizer_lib.workflows.export import run_push
 
-    loaded = load(tokenizer)
-    texts = corpus_options.read(corpus) if corpus_options.names_a_corpus(corpus) else None
-    overwrite = overwrite or agrees_to_replace(lambda: check_push(repo, private=not public))
+    # Opened now, so that a wrong name is refused before the Hub is asked.
+    source = GivenTokenizer(TypedTokenizer(tokenizer).open(), tokenizer)
+    request = PushRequest(source, repo, **options, corpus=corpus.optional(files))
+    overwrite = overwrite or agrees_to_replace(lambda: check_push(repo, private=not request.public))
     with progress_bar() as progress:
-        pushed = push(loaded, repo, private=not public, overwrite=overwrite, format=to, texts=texts, progress=progress)
+        run = run_push(replace(request, overwrite=overwrite), progress)
     if as_json:
-        print_json(pushed.to_dict())
+        print_json(run.pushed.to_dict())
     else:
-        say(f"Pushed to {pushed.url} ({'private' if pushed.private else 'public'}).")
-        say_how_to_load(pushed)
+        show(terminal_push(run.pushed))
+        note(*run.notes)
 
 
 def agrees_to_replace(check: Callable[[], object]) -> bool:

@@ -1,256 +1,170 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from tokenizer_lib import settings
 from tokenizer_lib.cli.commands.push import agrees_to_replace
-from tokenizer_lib.cli.corpus_options import CorpusOptions
-from tokenizer_lib.cli.groups import option
-from tokenizer_lib.cli.output import JsonFlag, OverwriteFlag, print_json, progress_bar, say, show
-from tokenizer_lib.cli.recipe_options import RecipeOptions
-from tokenizer_lib.cli.result_options import TableOptions
+from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.options import (
+    CorpusOptions,
+    FilesArgument,
+    RecipeFlags,
+    TableOptions,
+    plan_from,
+)
+from tokenizer_lib.cli.output import print_json, progress_bar, say, show
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.workflows.requests import (
+    Plan,
+    TrainFromCountsRequest,
+    TrainPerLanguageRequest,
+    TrainRequest,
+    default_name,
+)
+from tokenizer_lib.workflows.sources import Place
 
 if TYPE_CHECKING:
-    from tokenizer_lib.analysis.compare.curve import SizeCurve
-    from tokenizer_lib.tokenizer import Tokenizer
-    from tokenizer_lib.workflows.training import Plan, Run
+    from tokenizer_lib.workflows.train.from_counts import UnscoredRun
+    from tokenizer_lib.workflows.train.from_text import Run
+
+_CHOOSING_SPECIAL_TOKENS = {"preset", "recipe", "like", "special_tokens", "roles", "template", "pair_template"}
+
+
+def _output(flag: str, metavar: str | None, help_text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help_text, rich_help_panel="Output", show_default=False)
 
 
 @dataclass(frozen=True)
-class Scoring:
-    against: Annotated[
-        list[str] | None, option("Scoring", "--against", "TOKENIZER", "A tokenizer to score beside yours. Repeatable.")
-    ] = None
-    holdout: Annotated[
-        float, option("Scoring", "--holdout", "SHARE", "The share set aside for scoring. Default: 0.05.")
-    ] = 0.05
-
-
-@dataclass(frozen=True)
-class Scale:
-    counts: Annotated[
-        list[Path] | None, option("Large corpora", "--counts", "FILE", "Learn from what `count` saved. Repeatable.")
-    ] = None
-    weight: Annotated[
-        list[float] | None, option("Large corpora", "--weight", "X", "One for each --counts, in order.")
-    ] = None
-    scheduler: Annotated[
-        str | None, option("Large corpora", "--scheduler", "ADDRESS", "Count on this Dask cluster.")
-    ] = None
-    engine: Annotated[
-        str | None,
-        option("Large corpora", "--engine", "NAME", "`tokenizers` uses that library's trainer instead of ours."),
-    ] = None
-
-
-@dataclass(frozen=True)
-class Output:
-    out: Annotated[
-        Path | None, option("Output", "--out", "DIR", "Where to save it. Default: in trained_tokenizers.")
-    ] = None
+class _Output(TableOptions):
+    out: Annotated[Path | None, _output("--out", "DIR", "Where to save it. Default: in trained_tokenizers.")] = None
     languages: Annotated[
         str | None,
-        option(
-            "Output", "--languages", "en,fr", "Find `*.en` and `*.fr` in a folder, and save a vocab_en.json for each."
-        ),
+        _output("--languages", "en,fr", "Find `*.en` and `*.fr` in a folder, and save a vocab_en.json for each."),
     ] = None
-    push: Annotated[
-        str | None, option("Output", "--push", "REPO", "Also push it to this Hub repo, as a private one.")
-    ] = None
-    public: Annotated[bool, typer.Option("--public", help="Make that repo public.", rich_help_panel="Output")] = False
-    csv: Annotated[Path | None, option("Output", "--csv", "FILE", "Also write a table as CSV.")] = None
-    table: Annotated[Literal["scores", "curve"], option("Output", "--table", None, "Which one. Default: scores.")] = (
+    push: Annotated[str | None, _output("--push", "REPO", "Also push it to this Hub repo, as a private one.")] = None
+    public: Annotated[bool, _output("--public", None, "Make that repo public.")] = False
+    table: Annotated[Literal["scores", "curve"], _output("--table", None, "The table for --csv. Default: scores.")] = (
         "scores"
     )
-    overwrite: OverwriteFlag = False
-    as_json: JsonFlag = False
 
-
-class _Saved(NamedTuple):
-    tokenizer: "Tokenizer"
-    folder: Path
-    command: str
-    run: "Run | None"
+    def place(self, usual_name: str) -> Place:
+        folder = self.out or settings.current().saved_folder / usual_name
+        return Place(folder, str(self.out or usual_name), self.overwrite)
 
 
 def command(
-    recipe_options: RecipeOptions,
-    corpus_options: CorpusOptions,
-    scoring: Scoring,
-    scale: Scale,
-    output: Output,
-    files: Annotated[
-        list[str] | None, typer.Argument(metavar="FILE...", help="Files, folders or globs.", show_default=False)
-    ] = None,
+    recipe: RecipeFlags,
+    corpus: CorpusOptions,
+    scoring: Annotated[Given, FlagsOf(TrainRequest)],
+    options: Annotated[Given, FlagsOf(Plan)],
+    counted: Annotated[Given, FlagsOf(TrainFromCountsRequest)],
+    output: _Output,
+    files: FilesArgument = None,
 ) -> None:
     """Train a tokenizer, score it on held-out text, and save it.
 
     Example: `tokenizer-workbench train notes.csv --kind bpe --vocab-size 8000 --against gpt2 --out my-tokenizer`
     """
     from tokenizer_lib.export import check_push
-    from tokenizer_lib.workflows.per_language import for_translation
-    from tokenizer_lib.workflows.training import Plan
+    from tokenizer_lib.render.run import terminal_run
+    from tokenizer_lib.workflows.train.from_counts import run_train_from_counts
+    from tokenizer_lib.workflows.train.from_text import run_train
 
-    recipe = recipe_options.build()
-    if output.languages and not recipe_options.chooses_special_tokens:
-        recipe = for_translation(recipe)
-    start = str(recipe_options.recipe) if recipe_options.recipe else recipe_options.like
-    plan = Plan(recipe, scoring.holdout, scale.engine, scale.scheduler, start)
-    _check_flags_agree(scale, output)
-    table_file = TableOptions(csv=output.csv, overwrite=output.overwrite)
-    replacing = False
-    if repo := output.push:
-        check = partial(check_push, repo, private=not output.public, overwrite=output.overwrite)
-        replacing = agrees_to_replace(check) or output.overwrite
-    if scale.counts:
-        if corpus_options.names_a_corpus(files) or scoring.against:
-            raise WorkbenchError("Counts hold no text to score on. Give --counts alone, and run `compare` afterwards.")
-        _finish(_train_from_counts(plan, scale, output), output, replacing=replacing)
-    elif output.languages:
-        _train_languages(plan, files, corpus_options, scoring, output)
-    else:
-        saved = _train_one(plan, files, corpus_options, scoring, output)
-        _finish(saved, output, replacing=replacing)
-        if output.csv and saved.run:
-            table_file.write_csv(saved.run.scores if output.table == "scores" else _curve_of(saved.run).table)
+    plan = plan_from(recipe, options)
+    _check_flags_agree(counted, output, has_text=corpus.names_a_corpus(files) or bool(scoring))
+    if output.languages:
+        _train_per_language(
+            plan, files, corpus, scoring, output, own_tokens=bool(_CHOOSING_SPECIAL_TOKENS & recipe.keys())
+        )
+        return
+    replacing = output.overwrite
+    if repo := output.push:  # asked now, so that a long run does not end on a question
+        replacing |= agrees_to_replace(partial(check_push, repo, private=not output.public, overwrite=output.overwrite))
 
+    if counted:
+        out = output.place(default_name("counts", plan.recipe))
+        with progress_bar() as progress:
+            unscored = run_train_from_counts(TrainFromCountsRequest(plan, out, **counted), progress)
+        if not output.as_json:
+            for text in unscored.notes:
+                say(text)
+        _finish(unscored, out, output, replacing=replacing)
+        return
 
-def _curve_of(run: "Run") -> "SizeCurve":
-    if run.curve is None:
+    source = corpus.source(files)
+    out = output.place(default_name(source.name, plan.recipe))
+    with progress_bar() as progress:
+        run = run_train(TrainRequest(source, plan, **scoring, name=out.path.resolve().name, out=out), progress)
+    if not output.as_json:
+        show(terminal_run(run))
+    _finish(run, out, output, replacing=replacing)
+    if output.table == "scores":
+        output.write_csv(run.scores)
+    elif run.curve:
+        output.write_csv(run.curve.table)
+    elif output.csv:
         raise WorkbenchError("The tokenizer is saved, but this run has no size curve. `sweep --csv` draws one.")
-    return run.curve
 
 
-def _check_flags_agree(scale: Scale, output: Output) -> None:
-    if scale.weight and not scale.counts:
+def _check_flags_agree(counted: Given, output: _Output, *, has_text: bool) -> None:
+    if counted and "counts" not in counted:
         raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
-    if scale.scheduler and scale.counts:
-        raise WorkbenchError("A cluster only counts, and --counts are counted already. Leave out --scheduler.")
     if output.public and not output.push:
         raise WorkbenchError("--public belongs to --push. Give the repo too, as in --push you/my-tokenizer.")
-    if output.languages and (output.push or scale.counts):
+    if output.languages and (output.push or counted):
         raise WorkbenchError("--languages reads text and saves a file a language. Leave out --push and --counts.")
-    if output.csv and (output.languages or scale.counts):
+    if output.csv and (output.languages or counted):
         raise WorkbenchError("--csv holds the scores of one run on text. Leave it out, or use --json.")
+    if counted and has_text:
+        raise WorkbenchError("Counts hold no text to score on. Give --counts alone, and run `compare` afterwards.")
 
 
-def _train_one(
-    plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
-) -> _Saved:
-    from tokenizer_lib.workflows.corpus_arguments import corpus_arguments
-    from tokenizer_lib.workflows.training import default_name, train_and_score, train_command
-
-    corpus = reading.read(files)
-    folder = _free_folder(output, default_name(corpus.name, plan.recipe))
-    rivals = _rivals(scoring)
-    with progress_bar() as progress:
-        run = train_and_score(corpus, plan, against=rivals, name=folder.resolve().name, progress=progress)
-    run.tokenizer.save(folder, overwrite=output.overwrite)
-    if not output.as_json:
-        _show_run(run)
-    repeat = train_command(corpus_arguments(corpus), plan, list(rivals), output.out or folder.name)
-    return _Saved(run.tokenizer, folder, repeat, run)
-
-
-def _train_from_counts(plan: "Plan", scale: Scale, output: Output) -> _Saved:
-    from tokenizer_lib.training.counts import WordCounts, add_counts
-    from tokenizer_lib.training.train import train
-    from tokenizer_lib.workflows.training import default_name, train_command
-
-    folder = _free_folder(output, default_name("counts", plan.recipe))
-    counts = add_counts([WordCounts.load(path) for path in scale.counts or ()], scale.weight or None)
-    with progress_bar() as progress:
-        tokenizer = train(counts, recipe=plan.recipe, engine=plan.engine, progress=progress)
-    tokenizer.save(folder, overwrite=output.overwrite)
-    for note in () if output.as_json else tokenizer.provenance.notes:
-        say(note)
-    words = [word for path in scale.counts or () for word in ("--counts", str(path))]
-    words += [word for weight in scale.weight or () for word in ("--weight", str(weight))]
-    repeat = train_command(words, plan, (), output.out or folder.name)
-    return _Saved(tokenizer.replace(name=folder.resolve().name), folder, repeat, None)
-
-
-def _train_languages(
-    plan: "Plan", files: list[str] | None, reading: CorpusOptions, scoring: Scoring, output: Output
+def _train_per_language(
+    plan: Plan, files: list[str] | None, corpus: CorpusOptions, scoring: Given, output: _Output, *, own_tokens: bool
 ) -> None:
-    from tokenizer_lib import settings
-    from tokenizer_lib.workflows.per_language import language_arguments, language_files, train_per_language
-    from tokenizer_lib.workflows.training import train_command
+    from tokenizer_lib.render.run import terminal_run
+    from tokenizer_lib.workflows.train.per_language import for_translation, language_files, run_train_per_language
 
     if files is None or len(files) != 1:
         raise WorkbenchError("--languages looks through one folder. Give one, as in: train data --languages en,fr")
     languages = [language.strip() for language in str(output.languages).split(",") if language.strip()]
-    corpora = {language: reading.read(paths) for language, paths in language_files(files[0], languages).items()}
-    folder = output.out or settings.current().saved_folder
-    rivals = _rivals(scoring)
+    request = TrainPerLanguageRequest(
+        files[0],
+        {language: corpus.source(paths) for language, paths in language_files(files[0], languages).items()},
+        plan if own_tokens else replace(plan, recipe=for_translation(plan.recipe)),
+        output.place(""),
+        **scoring,
+    )
     with progress_bar() as progress:
-        runs = train_per_language(corpora, plan, folder, against=rivals, overwrite=output.overwrite, progress=progress)
-    repeat = train_command(language_arguments(files[0], corpora, plan), plan, list(rivals), output.out)
+        trained = run_train_per_language(request, progress)
     if output.as_json:
-        print_json([{**run.to_dict(), "command": repeat, "saved": path} for path, run in runs.items()])
+        print_json([{**run.to_dict(), "saved": path} for path, run in trained.runs.items()])
         return
-    for path, run in runs.items():
-        _show_run(run)
+    for path, run in trained.runs.items():
+        show(terminal_run(run))
         say(f"\nSaved {path}\n", style="green")
-    say(f"To repeat this: {repeat}")
+    say(f"To repeat this: {trained.command}")
 
 
-def _free_folder(output: Output, name: str) -> Path:
-    from tokenizer_lib import settings
-    from tokenizer_lib.tokenizer.saving import check_save_target
-
-    folder = output.out or settings.current().saved_folder / name
-    check_save_target(folder, overwrite=output.overwrite)
-    return folder
-
-
-def _rivals(scoring: Scoring) -> dict[str, "Tokenizer"]:
-    from tokenizer_lib.tokenizer import load
-
-    return {source: load(source) for source in scoring.against or ()}
-
-
-def _show_run(run: "Run") -> None:
-    from tokenizer_lib.render.curve import terminal_curve
-    from tokenizer_lib.render.parts.terminal import terminal_splits, terminal_table
-    from tokenizer_lib.render.run import run_columns
-
-    say(run.verdict.sentence, style="bold")
-    for note in run.notes:
-        say(note)
-    say()
-    show(terminal_splits(run.example_splits))
-    say()
-    show(terminal_table(run.scores, run_columns()))
-    if run.curve:
-        say()
-        show(terminal_curve(run.curve.points, run.curve.points["bytes_per_token"].max()))
-        say(f"\n{run.curve.reason}")
-
-
-def _finish(saved: _Saved, output: Output, *, replacing: bool) -> None:
+def _finish(run: "Run | UnscoredRun", out: Place, output: _Output, *, replacing: bool) -> None:
     """The folder is saved before the push, so a failed push loses nothing."""
-    from tokenizer_lib.export import push
+    from tokenizer_lib.workflows.export import push_request_for, run_push
 
-    tokenizer, folder, repeat, run = saved
-    result: dict[str, Any] = run.to_dict() if run else {"name": tokenizer.name, "notes": tokenizer.provenance.notes}
-    result |= {"vocab_size": tokenizer.vocab_size, "command": repeat, "saved": folder}
+    result = {**run.to_dict(), "saved": out.path}
     if not output.as_json:
-        say(f"\nTo repeat this: {repeat}")
-        say(f"Saved {tokenizer.vocab_size:,} entries in {folder}", style="green")
+        say(f"\nTo repeat this: {run.command}")
+        say(f"Saved {run.tokenizer.vocab_size:,} entries in {out.path}", style="green")
     if output.push:
-        scores, texts = (run.scores, run.texts) if run else (None, None)
+        request = push_request_for(run, out, output.push)
         try:
-            pushed = push(
-                tokenizer, output.push, private=not output.public, overwrite=replacing, scores=scores, texts=texts
-            )
+            result["pushed"] = run_push(replace(request, public=output.public, overwrite=replacing)).pushed.url
         except WorkbenchError as error:
-            raise WorkbenchError(f"{error} The tokenizer is saved in {folder}; `push` sends it from there.") from error
-        result["pushed"] = pushed.url
+            saved = f" The tokenizer is saved in {out.path}; `push` sends it from there."
+            raise WorkbenchError(error.message, saved) from error
         if not output.as_json:
-            say(f"Pushed to {pushed.url}", style="green")
+            say(f"Pushed to {result['pushed']}", style="green")
     if output.as_json:
         print_json(result)

@@ -15,7 +15,7 @@ from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.memory import parts_in_memory
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
-from tokenizer_lib.errors import CorpusError, Message, Setting
+from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.wording import listed
 

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.errors import Message, Setting
@@ -26,6 +27,10 @@ class Format(ABC):
     """Whether its library gives the control id for a ``</s>`` that stands in the text."""
     always_written = False
     """A disagreement, however frequent, is reported and not refused, because no other format would do better."""
+
+    def place_in(self, folder: Path) -> Path:
+        """What its library is pointed at: the one file, or else the folder."""
+        return folder / self.file_names[0] if len(self.file_names) == 1 else folder
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         """Why the format cannot hold this tokenizer, as far as that shows without writing it."""

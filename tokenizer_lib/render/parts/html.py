@@ -10,6 +10,7 @@ from typing import Literal
 
 from markupsafe import Markup, escape
 
+from tokenizer_lib.render.parts.setting_names import with_labels
 from tokenizer_lib.render.parts.visible import terminal_safe
 
 Tone = Literal["good", "warn", "bad", "plain"]
@@ -23,7 +24,11 @@ def joined(parts: Iterable[str]) -> Markup:
 
 def plain(text: object) -> Markup:
     """A user's text, with control characters shown instead of obeyed."""
-    return text if isinstance(text, Markup) else escape(terminal_safe(str(text)))
+    return (
+        text
+        if isinstance(text, Markup)
+        else escape(terminal_safe(with_labels(text) if isinstance(text, str) else str(text)))
+    )
 
 
 def lead(sentence: str, *details: str, tone: Tone = "plain") -> Markup:

@@ -4,23 +4,32 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import Column, records
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.splits import SplitRow, disagreements, whole_characters
+from tokenizer_lib.workflows.split import SplitRow, disagreements, whole_characters
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Shown = list[RenderableType]
+"""What a command prints, from top to bottom."""
 
 _BACKGROUNDS = ("light_steel_blue", "dark_sea_green2", "navajo_white1", "pink1", "pale_turquoise1", "thistle1")
 _SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LINE_MARKS = str.maketrans({"\t": "→", "\n": "↵"})
 _BRACKETS = {"unknown": "⟦{}⟧", "dropped": "⟪{}⟫"}
+
+
+def line(text: str = "", style: str = "") -> Text:
+    """Text as it is: no markup, no control characters, and settings named by their flags."""
+    return Text(terminal_safe(with_flags(text)), style)
 
 
 def terminal_table(table: "DataFrame", columns: Sequence[Column], *, most: int | None = None) -> Table:
@@ -35,14 +44,14 @@ def terminal_table(table: "DataFrame", columns: Sequence[Column], *, most: int |
     return drawn
 
 
-def terminal_splits(rows: Sequence[SplitRow], *, ids: bool = False) -> Group:
+def terminal_splits(rows: Sequence[SplitRow], *, ids: bool = False) -> Shown:
     """Bars part the tokens, so that a split also reads without colour."""
     slices = [whole_characters(row.segments) for row in rows]
-    lines: list[Text] = []
+    lines: Shown = []
     for row, segments, differs in zip(rows, slices, disagreements(slices), strict=True):
         title = (terminal_safe(row.name), "bold")
         lines.append(Text.assemble(title, f"  {counted(row.tokens, 'token')}, {row.fidelity}"))
-        lines.append(_tokens(segments, differs))
+        lines.append(Group(_tokens(segments, differs)))  # in a group it is folded at the terminal's edge
         if ids:
             lines.append(Text(" ".join(str(token_id) for segment in segments for token_id in segment.ids), "dim"))
         lines.append(Text())
@@ -53,26 +62,26 @@ def terminal_splits(rows: Sequence[SplitRow], *, ids: bool = False) -> Group:
         "⟪x⟫ is dropped": any(not segment.ids and segment.lost_characters for segment in everything),
     }
     if keys := [key for key, used in legend.items() if used]:
-        return Group(*lines, Text("; ".join(keys) + ".", "dim"))
-    return Group(*lines[:-1])
+        return [*lines, Text("; ".join(keys) + ".", "dim")]
+    return lines[:-1]
 
 
 def _tokens(segments: Sequence[Segment], differs: Sequence[bool]) -> Text:
-    line = Text(overflow="fold")
+    drawn = Text(overflow="fold")
     colour = 0
     for place, (segment, different) in enumerate(zip(segments, differs, strict=True)):
         shown = terminal_safe(segment.text).translate(_LINE_MARKS)
         if segment.lost_characters:
-            line.append(_BRACKETS[segment.status].format(shown), "bold red")
+            drawn.append(_BRACKETS[segment.status].format(shown), "bold red")
         elif segment.ids:
             if place and segments[place - 1].ids:
-                line.append("│", "dim")
-            line.append(shown, f"{'underline ' * different}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}")
+                drawn.append("│", "dim")
+            drawn.append(shown, f"{'underline ' * different}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}")
             colour += 1
         else:
-            line.append(shown)
+            drawn.append(shown)
         if len(segment.ids) > 1:
-            line.append(str(len(segment.ids)).translate(_SUPERSCRIPT))
+            drawn.append(str(len(segment.ids)).translate(_SUPERSCRIPT))
         if "\n" in segment.text:
-            line.append("\n")
-    return line
+            drawn.append("\n")
+    return drawn

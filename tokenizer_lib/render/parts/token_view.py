@@ -9,7 +9,7 @@ from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, plain
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.splits import SplitRow, disagreements, whole_characters
+from tokenizer_lib.workflows.split import SplitRow, disagreements, whole_characters
 
 COLOURS = 6
 SHOWN_CHARACTERS = 10_000

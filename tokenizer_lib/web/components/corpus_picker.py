@@ -1,25 +1,39 @@
 """Choose a corpus, or bring one: files, pasted text or a Hub dataset. It is then on offer in every tab."""
 
 import shutil
+from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.corpus import SAMPLES, UNITS, ColumnError
+from tokenizer_lib.corpus import SAMPLES, ColumnError, Origin, ReadOptions
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.options import options_of
 from tokenizer_lib.render.preview import preview_html
+from tokenizer_lib.web.components.form import control, given_in, typed_form
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Handler, Page, Updates, error_html
+from tokenizer_lib.web.state.corpora import CorpusInput, StoredCorpus, read_and_store, sample_summary
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks.corpora import CorpusSource, StoredCorpus, read_and_store, sample_summary
-from tokenizer_lib.workflows.command import command_line
 
 _SAMPLE_CHOICES = [(f"Sample: {label}", name) for name, label in SAMPLES.items()]
 _CHOICE = "corpus-choice"
-_AUTOMATIC = "automatic"
-_ENCODINGS = [_AUTOMATIC, "utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr"]
+_ORIGIN = options_of(Origin)
+_READING = options_of(ReadOptions)
+_READING["encoding"] = replace(
+    _READING["encoding"],
+    choices=("utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr"),
+)
+_OPTION_ROWS = (
+    ("unit", "encoding"),
+    ("format", "delimiter", "header"),
+    ("skip_bad",),
+    ("drop_duplicates",),
+    ("sample_size", "sample_seed"),
+)
+_LOOKS: dict[str, dict[str, Any]] = {"encoding": {"allow_custom_value": True, "filterable": True}}
 
 
 def corpus_picker(page: Page, tab: str, *, label: str = "Corpus") -> gr.Dropdown:
@@ -73,68 +87,57 @@ class _CorpusPicker:
             )
             self.job = JobButton(page, name, None)
             self.column = gr.Dropdown(
-                label="Text column", visible=False, allow_custom_value=True, interactive=True, elem_id=f"{name}-column"
+                label=_READING["column"].label,
+                visible=False,
+                allow_custom_value=True,
+                interactive=True,
+                elem_id=f"{name}-column",
             )
             self.preview = result_area(elem_id=f"{name}-preview")
             with gr.Accordion("Paste text, or use a Hub dataset", open=False):
                 self.pasted = gr.Textbox(label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
                 self.use_pasted = gr.Button("Use this text", size="md")
-                self.dataset: dict[str, Any] = {
-                    "name": gr.Textbox(label="Hub dataset", placeholder="Salesforce/wikitext")
-                }
+                self.dataset = {"name": control(_ORIGIN["dataset"])}
                 with gr.Row():
                     self.dataset |= {
-                        "config": gr.Textbox(
-                            label="Config", placeholder="wikitext-103-raw-v1", max_lines=1, min_width=150
-                        ),
-                        "split": gr.Textbox(label="Split", placeholder="train", min_width=70),
-                        "rows": gr.Number(50_000, label="Most rows", precision=0, min_width=90),
+                        "config": control(_ORIGIN["config"], min_width=150),
+                        "split": control(_ORIGIN["split"], min_width=70),
+                        "rows": control(_ORIGIN["rows"], value=50_000, min_width=90),
                     }
                 self.use_dataset = gr.Button("Use this dataset", size="md")
             with gr.Accordion("Reading options", open=False):
-                with gr.Row():
-                    self.options: dict[str, Any] = {
-                        "unit": gr.Dropdown([_AUTOMATIC, *UNITS], label="A document is one", min_width=120),
-                        "encoding": gr.Dropdown(_ENCODINGS, label="Encoding", allow_custom_value=True, min_width=120),
-                    }
-                self.options |= {
-                    "skip_bad": gr.Checkbox(label="Skip and count what is broken"),
-                    "drop_duplicates": gr.Checkbox(label="Drop duplicates"),
-                }
-                with gr.Row():
-                    self.options |= {
-                        "sample_size": gr.Number(0, label="Random sample (0 is all)", precision=0, min_width=120),
-                        "sample_seed": gr.Number(0, label="Its seed", precision=0, min_width=90),
-                    }
+                self.options: dict[str, Any] = {}
+                for names in _OPTION_ROWS:
+                    with gr.Row():
+                        self.options |= {one: control(_READING[one], **_LOOKS.get(one, {})) for one in names}
                 self.read_again = gr.Button("Read again", size="md")
 
     async def _take_upload(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if not (files := visit.uploaded(form["upload"])):
             raise WorkbenchError("The upload did not arrive. Try it again.")
-        visit.local_command = command_line("train", files[0].name if len(files) == 1 else "FOLDER")
-        return await self._read(visit, CorpusSource(files=tuple(files)), {})
+        return await self._read(visit, CorpusInput(files=tuple(files)), {})
 
     async def _take_pasted(self, visit: Visit, form: dict[str, Any]) -> Updates:
         pasted = visit.check_typed(form["pasted"], "tokenizer-workbench train FILE")
-        return await self._read(visit, CorpusSource(pasted=pasted), {})
+        return await self._read(visit, CorpusInput(pasted=pasted), {})
 
     async def _take_dataset(self, visit: Visit, form: dict[str, Any]) -> Updates:
         visit.check_form(form, "corpus")
         dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in form.items()}
         if not dataset["name"]:
             raise WorkbenchError("Type a dataset's name, such as Salesforce/wikitext.")
-        visit.local_command = command_line("train", "--dataset", dataset["name"])
-        return await self._read(visit, CorpusSource(dataset=dataset), {})
+        return await self._read(visit, CorpusInput(dataset=dataset), {})
 
     async def _read_again(self, visit: Visit, form: dict[str, Any]) -> Updates:
         visit.check_form(form, "corpus")
-        options = {key: value for key, value in form.items() if value and value != _AUTOMATIC}
-        return await self._read(visit, visit.workspace.recall(self._source_key, CorpusSource(sample="manual")), options)
+        options = given_in(form, _READING)
+        return await self._read(visit, visit.workspace.recall(self._source_key, CorpusInput(sample="manual")), options)
 
-    async def _read(self, visit: Visit, source: CorpusSource, options: dict[str, Any]) -> Updates:
+    async def _read(self, visit: Visit, source: CorpusInput, options: dict[str, Any]) -> Updates:
         """The source is remembered first, so that other options can be tried on one that was refused."""
         visit.workspace.remember(self._source_key, source)
         visit.workspace.remember(_CHOICE, None)
+        visit.local_command = source.command
         folder = visit.discard_afterwards(visit.workspace.new_folder("corpora"))
         try:
             stored = await visit.run(read_and_store, source, options, folder, visit.settings.limits, visit.token)
@@ -159,19 +162,19 @@ class _CorpusPicker:
             return {self.job.status: gr.skip()}
         if visit.known and (choice != "manual" or visit.workspace.folder.exists()):
             visit.workspace.remember(_CHOICE, choice)
-        if sample := visit.corpus(choice).sample:
-            source, options, summary = CorpusSource(sample=sample), {}, await visit.live(sample_summary, sample)
+        if choice in SAMPLES:
+            source, options, summary = CorpusInput(sample=choice), {}, await visit.live(sample_summary, choice)
         else:
-            stored = visit.workspace.recall("corpora")[choice]
+            stored = visit.stored_corpus(choice)
             source, options, summary = stored.source, stored.options, stored.summary
         if visit.workspace.folder.exists():
             visit.workspace.remember(self._source_key, source)
-        blank = {"unit": _AUTOMATIC, "encoding": _AUTOMATIC, "skip_bad": False, "drop_duplicates": False}
+        typed = typed_form(options, _READING)
         columns = list(summary.columns)
         return {
             self.preview: preview_html(summary, opened=source.sample is None),
             self.column: gr.update(choices=columns, value=summary.column, visible=len(columns) > 1),
-            **{control: options.get(key, blank.get(key, 0)) for key, control in self.options.items()},
+            **{component: typed[name] for name, component in self.options.items()},
         }
 
     async def _restore(self, visit: Visit) -> Updates:

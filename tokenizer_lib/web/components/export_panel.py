@@ -1,24 +1,31 @@
 """Take the chosen tokenizer along: as a download in any format that can hold it, or to the Hub."""
 
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from markupsafe import Markup
 
 from tokenizer_lib.corpus import SAMPLES
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.export import FORMATS, Export, FormatChoice, Pushed
+from tokenizer_lib.export import FORMATS
 from tokenizer_lib.export.formats import find_format
 from tokenizer_lib.hub.upload import ReplaceError
-from tokenizer_lib.render.parts.html import action, block, button_row, code_block, folded, heading, hint, lead, notice
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.export import able_first, export_view, push_html, refusals_html
+from tokenizer_lib.render.parts.html import action, block, button_row, hint, notice
+from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.server.work import as_one_file
+from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks import exports
-from tokenizer_lib.web.tasks.refs import CorpusRef
-from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.command import command_line
+from tokenizer_lib.workflows.export import formats_for, run_export, run_push
+from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.requests import (
+    ExportRequest,
+    PushRequest,
+)
 
 _EMPTY = "Choose a format and press Export. It is loaded back and compared id for id before you get it."
 
@@ -52,7 +59,7 @@ class _ExportPanel:
                 self.export = JobButton(page, "export", "Export")
                 with gr.Accordion("Push to the Hub", open=False):
                     self.repo = gr.Textbox(label="Repo", placeholder="my-tokenizer", max_lines=1, elem_id="push-repo")
-                    self.public = gr.Checkbox(label="Public", elem_id="push-public")
+                    self.public = control(options_of(PushRequest)["public"], elem_id="push-public")
                     result_area(html=block(hint(_about_pushing(page))))
                     self.push = JobButton(page, "push", "Push", primary=False)
             with gr.Column(scale=3, min_width=330):
@@ -62,26 +69,23 @@ class _ExportPanel:
     async def _explain_formats(self, visit: Visit, form: dict[str, Any]) -> Updates:
         try:
             ref = await visit.tokenizer(form["tokenizer"])
-            choices = await visit.live(exports.formats_for, ref, key=ref)
+            choices = await visit.live(formats_for, ref, key=ref)
         except WorkbenchError:  # the picker's own tab says what is wrong with it, and so will Export
             return {self.refusals: ""}
-        choices = sorted(choices, key=lambda choice: bool(choice.refusal))
-        labels = [(choice.title + " (cannot hold it)" * bool(choice.refusal), choice.name) for choice in choices]
-        return {self.format: gr.update(choices=labels), self.refusals: _refusals_html(choices, form["format"])}
+        labels = [
+            (f"{one.title} (cannot hold it)" if one.refusal else one.title, one.name) for one in able_first(choices)
+        ]
+        return {self.format: gr.update(choices=labels), self.refusals: refusals_html(choices, form["format"])}
 
     async def _export(self, visit: Visit, form: dict[str, Any]) -> Updates:
         ref, chosen = await visit.tokenizer(form["tokenizer"]), find_format(form["format"])
-        visit.local_command = command_line("export", ref.source, "--to", chosen.name, "--out", "FOLDER")
-        made = await visit.run(exports.export_download, ref, chosen.name, _corpora(visit), visit.scratch())
-        zipped = made.file.suffix == ".zip"
-        result = block(
-            *_read_back_html(f"{ref.name} is ready for {chosen.library}", made.export),
-            button_row(visit.download(made.file, made.file.name, f"Download {made.file.name}", primary=True)),
-            heading(f"Unzip it as {made.file.stem}, and load it" if zipped else "Load it"),
-            code_block(made.snippet.rstrip()),
-            folded("The same from the command line", code_block(made.command)),
-        )
-        return {self.result: result, self.pushed: ""}
+        suffix = Path(chosen.file_names[0]).suffix if len(chosen.file_names) == 1 else ""
+        out = visit.place(folder_name(f"{ref.name}-{chosen.name}") + suffix)
+        request = ExportRequest(ref, chosen.name, out, at_hand=_corpora(visit))
+        view = await visit.carry_out(run_export, request, export_view, download=out)
+        file = as_one_file(out.path)
+        link = visit.download(file, file.name, f"Download {file.name}", primary=True)
+        return {self.result: block(view.verdict, button_row(link), view.details), self.pushed: ""}
 
     async def _push(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if visit.event.get("action") == "keep":
@@ -91,22 +95,17 @@ class _ExportPanel:
             raise WorkbenchError("Type a name for the repo, such as my-tokenizer or my-team/my-tokenizer.")
         ref = await visit.tokenizer(form["tokenizer"])
         # A yes counts only for what was asked about, even if the controls have changed since.
-        question = f"{ref.source} {repo}"
+        question = f"{ref.argument} {repo}"
         agreed = visit.event == {"action": "replace", "value": question}
-        request = exports.PushRequest(repo, find_format(form["format"]).name, not form["public"], agreed)
-        visit.local_command = command_line("push", ref.source, repo)
+        # A format that the Hub cannot load, chosen for a download, gives way to the plain folder.
+        chosen = find_format(form["format"])
+        to = chosen.name if chosen.library == "transformers" else PushRequest.to
+        request = PushRequest(ref, repo, to, bool(form["public"]), agreed, at_hand=_corpora(visit), token=visit.token)
         try:
-            pushed = await visit.run(exports.push_tokenizer, ref, request, _corpora(visit), visit.token)
+            return {self.pushed: await visit.carry_out(run_push, request, push_html)}
         except ReplaceError as error:
             answers = button_row(action("Replace them", "replace", question, primary=True), action("Keep them", "keep"))
             return {self.pushed: block(notice(f"{error.finding} Replace them with {ref.name}?"), answers)}
-        link = Markup('<a class="tw-download" href="{}" target="_blank" rel="noopener">Open it on the Hub</a>')
-        result = block(
-            *_read_back_html(f"Pushed to {pushed.repo}, which is {'private' if pushed.private else 'public'}", pushed),
-            button_row(link.format(pushed.url)),
-            code_block(pushed.snippet.rstrip()),
-        )
-        return {self.pushed: result}
 
 
 def _about_pushing(page: Page) -> str:
@@ -117,18 +116,3 @@ def _about_pushing(page: Page) -> str:
 
 def _corpora(visit: Visit) -> list[CorpusRef]:
     return [visit.corpus(choice) for choice in (*visit.workspace.recall("corpora", {}), *SAMPLES)]
-
-
-def _refusals_html(choices: list[FormatChoice], chosen: str) -> Markup:
-    refused = [choice for choice in choices if choice.refusal]
-    reasons = (hint(Markup("<b>{}.</b> {}").format(choice.title, choice.refusal)) for choice in refused)
-    return block(
-        *(notice(str(choice.refusal)) for choice in refused if choice.name == chosen),
-        folded(f"Why {counted(len(refused), 'format')} cannot hold it", *reasons),
-    )
-
-
-def _read_back_html(outcome: str, result: Export | Pushed) -> list[Markup]:
-    agrees = result.read_back.agrees
-    sentence = f"{outcome}." if agrees else f"{outcome}, but some texts get other ids."
-    return [lead(sentence, result.read_back.summary, tone="good" if agrees else "warn"), *map(hint, result.notes)]

@@ -2,20 +2,23 @@
 
 import asyncio
 from collections.abc import Iterable
+from operator import attrgetter
 
 from markupsafe import Markup
 
-from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.errors import Message, WorkbenchError
 from tokenizer_lib.hub.access import HubUnreachableError
 from tokenizer_lib.render.parts.html import block, empty_state, notice
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, token_view
 from tokenizer_lib.settings import Settings
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit, distinct_choices, with_distinct_names
-from tokenizer_lib.web.tasks.refs import TokenizerRef
-from tokenizer_lib.web.tasks.tokenizers import split
-from tokenizer_lib.workflows.splits import SplitRow, split_row
+from tokenizer_lib.workflows.requests import (
+    SplitRequest,
+)
+from tokenizer_lib.workflows.split import SplitRow, run_split, split_row
 
 OPENING_TEXT = (
     "An asynchronous generator's __anext__() returns an awaitable, and raises StopAsyncIteration at the end 🦩"
@@ -40,14 +43,16 @@ async def live_splits(
             return await visit.tokenizer(choice)
         except WorkbenchError as error:
             offline = isinstance(error, HubUnreachableError)
-            problems.append(notice(str(error), "warn" if offline else "bad"))
+            problems.append(notice(error.message, "warn" if offline else "bad"))
             return visit.shelf.find(stand_in) if offline and stand_in else None
 
     async def row(ref: TokenizerRef) -> SplitRow | None:
         try:
-            return await visit.live(split, ref, text, special_as_text=special_as_text, shown=SHOWN_CHARACTERS, key=ref)
+            request = SplitRequest([ref], text or "", special_as_text, SHOWN_CHARACTERS)
+            rows: list[SplitRow] = await visit.at_once(run_split, request, attrgetter("rows"), key=ref)
+            return rows[0]
         except WorkbenchError as error:
-            problems.append(notice(str(error) if ref.name in str(error) else f"{ref.name}: {error}", "bad"))
+            problems.append(notice(Message("" if ref.name in str(error) else f"{ref.name}: ", error.message), "bad"))
             return None
 
     try:
@@ -55,7 +60,7 @@ async def live_splits(
             return block(empty_state("Type some text to see how it is split."))
         wanted = distinct_choices(choices)
     except WorkbenchError as error:
-        return block(notice(str(error), "bad"))
+        return block(notice(error.message, "bad"))
     refs = with_distinct_names(filter(None, await asyncio.gather(*map(find, wanted))))
     rows = list(filter(None, await asyncio.gather(*map(row, refs))))
     return block(token_view(rows) if rows else "", *problems)

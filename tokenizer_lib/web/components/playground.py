@@ -7,13 +7,18 @@ from urllib.parse import urlencode
 import gradio as gr
 
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import action, block, button_row, code_block, hint
+from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view, shipped_pair
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.requests import (
+    SplitRequest,
+)
 
 EXAMPLES = {
     "Medicine": "Hepatotoxicity was observed in 12.5% of the patients given acetaminophen (4 g/day).",
@@ -36,7 +41,7 @@ def playground(page: Page) -> gr.Dropdown:
         examples = result_area(html=block(button_row(hint("Try:"), *(action(name, name) for name in EXAMPLES))))
     view = result_area(html=opening_view(page.settings), elem_id="compare-splits")
     with gr.Row(elem_classes="tw-inline"):
-        as_text = gr.Checkbox(label="Read special tokens as ordinary text", container=False, elem_id="compare-as-text")
+        as_text = control(options_of(SplitRequest)["special_as_text"], container=False, elem_id="compare-as-text")
         share = gr.Button("Link to this", size="sm", scale=0, min_width=120)
     link = result_area(elem_id="compare-link")
     tokenizer_upload(page, tokenizers)
@@ -53,8 +58,9 @@ def playground(page: Page) -> gr.Dropdown:
     async def make_link(visit: Visit, chosen: list[str], typed: str) -> Updates:
         private = [name for name in visit.shelf.own() if name in chosen]
         address = link_to(visit.page_address, typed[:MOST_LINK_CHARACTERS], [n for n in chosen if n not in private])
-        remarks = [f"It leaves out {listed(private)}, which only you have."] * bool(private)
-        remarks += [f"It holds the first {MOST_LINK_CHARACTERS:,} characters."] * (len(typed) > MOST_LINK_CHARACTERS)
+        remarks = [f"It leaves out {listed(private)}, which only you have."] if private else []
+        if len(typed) > MOST_LINK_CHARACTERS:
+            remarks.append(f"It holds the first {MOST_LINK_CHARACTERS:,} characters.")
         return {link: block(code_block(address), hint(" ".join(["Anyone with this link sees the text.", *remarks])))}
 
     async def arrive(visit: Visit) -> Updates:

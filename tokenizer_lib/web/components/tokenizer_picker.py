@@ -12,8 +12,8 @@ from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.tokenizer_uploads import take_upload
 from tokenizer_lib.web.state.visit import MOST_TOKENIZERS, Visit
-from tokenizer_lib.web.tasks.tokenizers import take_upload
 
 
 def tokenizer_picker(

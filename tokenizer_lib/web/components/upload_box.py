@@ -5,7 +5,7 @@ from typing import Literal
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.web.assets import asset
+from tokenizer_lib.web import asset
 
 _TEMPLATE = Markup(
     '<label class="tw tw-drop"><input type="file" aria-label="{label}" data-command="{command}"{multiple}>'

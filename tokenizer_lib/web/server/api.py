@@ -12,10 +12,18 @@ from gradio.data_classes import JsonData
 from gradio.events import api
 from pydantic import model_serializer
 
+from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.render.for_programs import packed_row_json, score_records
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks.tokenizers import compare_texts, split_as_packed_json
+from tokenizer_lib.workflows.compare import run_compare
+from tokenizer_lib.workflows.requests import (
+    CompareRequest,
+    SplitRequest,
+)
+from tokenizer_lib.workflows.sources import GivenCorpus
+from tokenizer_lib.workflows.split import run_split
 
 
 class _PackedRow(JsonData):
@@ -36,7 +44,7 @@ def add_endpoints(site: Site) -> None:
             _check_strings(text=[text], tokenizers=tokenizers)
             visit.check_typed(text)
             calls = (
-                visit.live(split_as_packed_json, ref, text, special_as_text=bool(special_as_text), key=ref)
+                visit.at_once(run_split, SplitRequest([ref], text, bool(special_as_text)), packed_row_json, key=ref)
                 for ref in await visit.tokenizers(tokenizers)
             )
             return cast(list[dict[str, Any]], [_PackedRow(row) for row in await asyncio.gather(*calls)])
@@ -47,7 +55,8 @@ def add_endpoints(site: Site) -> None:
         with _as_api_error():
             _check_strings(texts=texts, tokenizers=tokenizers)
             visit.check_typed("\n".join(texts), "tokenizer-workbench compare TOKENIZER... --corpus FILE")
-            return await visit.run(compare_texts, await visit.tokenizers(tokenizers), texts)
+            request = CompareRequest(await visit.tokenizers(tokenizers), GivenCorpus(as_corpus(texts)), explain=False)
+            return await visit.carry_out(run_compare, request, score_records)
 
     api(split, api_name="split", concurrency_limit=8)
     api(compare, api_name="compare", concurrency_limit=2)

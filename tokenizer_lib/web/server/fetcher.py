@@ -6,9 +6,10 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tokenizer_lib.files import folder_bytes
 from tokenizer_lib.hub.download import Fetched, common_cache, fetch_tokenizer
 from tokenizer_lib.hub.names import HubId
-from tokenizer_lib.web.server.workspace import folder_bytes, idle_seconds, oldest_first
+from tokenizer_lib.web.server.workspace import idle_seconds, oldest_first
 
 _FAILURE_SECONDS = 10
 

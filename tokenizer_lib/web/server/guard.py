@@ -1,7 +1,7 @@
-"""Turn requests away before Gradio sees them.
+"""Let through only the requests that the page and its API need.
 
 Gradio has routes that store uploads, run ffmpeg and fetch any address for whoever asks. It also takes an object with
-a ``path`` in any input for a file to open or fetch. The page needs none of that, and all of it is past our limits.
+a ``path`` in any input for a file to open or fetch. All of that is past our limits.
 """
 
 import ipaddress
@@ -11,13 +11,24 @@ import re
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from tokenizer_lib.settings import PREFIX, Limits
 
-_OPEN_FOR_WRITING = re.compile(
-    r"POST /upload|PUT /upload/\w+|POST /gradio_api/(queue/join|cancel|reset|(run|api|call|call/v2)/\w+)/?"
+_EVENT = r"(run|api|call|call/v2)/\w+"
+_READ = (
+    r"|config|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|svelte)/.+",  # the page itself
+    r"gradio_api/(info|openapi\.json|app_id|startup-events|queue/data|heartbeat/\w+|call(/v2)?/\w+/\w+)",
+    r"login/(huggingface|callback)|logout",
+    r"download/\w+/\w+/.+",
 )
-_CLOSED_FOR_READING = re.compile(r"/gradio_api/(file[=/](?!/)|proxy=|deep_link|upload_progress)")
+_OPEN_ROUTES = {
+    **dict.fromkeys(("GET", "HEAD"), "|".join(_READ)),
+    "POST": rf"upload|gradio_api/(queue/join|cancel|reset|{_EVENT})",
+    "PUT": r"upload/\w+",
+}
+# A browser asks first whether it may call a route from another site.
+_OPEN_ROUTES["OPTIONS"] = "|".join(_OPEN_ROUTES.values())
 
 
 class Guard:
@@ -33,7 +44,7 @@ class Guard:
         self._most_values = max(10_000, 2 * limits.typed_characters)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None
+        refusal: ASGIApp | None = WebSocketClose() if scope["type"] == "websocket" else None
         if scope["type"] == "http":
             request = Request(scope, receive)
             refusal = self._check_head(request)
@@ -49,8 +60,8 @@ class Guard:
         if self._only_loopback and not is_loopback(re.sub(r":\d*$", "", request.headers.get("host", ""))):
             return _refusal(403, f"This page serves its own machine only. To serve others, set {PREFIX}HOSTED=1.")
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-        reads = request.method in ("GET", "HEAD", "OPTIONS")
-        if _CLOSED_FOR_READING.match(path) or not (reads or _OPEN_FOR_WRITING.fullmatch(f"{request.method} {path}")):
+        routes = _OPEN_ROUTES.get(request.method)
+        if routes is None or not re.fullmatch(f"/({routes})/?", path):
             return _refusal(404, "This page does not use that route.")
         length = request.headers.get("content-length", "0")
         unknown_size = "transfer-encoding" in request.headers or not length.isdecimal()

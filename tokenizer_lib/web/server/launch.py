@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 from tokenizer_lib import settings
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.parts.html import bundle
-from tokenizer_lib.web.assets import asset
+from tokenizer_lib.web import asset
 from tokenizer_lib.web.server.guard import Guard, is_loopback
 from tokenizer_lib.web.server.routes import file_routes
 from tokenizer_lib.web.server.site import Site

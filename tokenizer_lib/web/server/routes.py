@@ -17,7 +17,7 @@ from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.server.workspace import RANDOM_NAME, Workspace
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import byte_size
-from tokenizer_lib.workflows.command import command_line
+from tokenizer_lib.workflows.repeat import command_line
 
 _LONGEST_NAME_BYTES = 200
 _COMMANDS = {

@@ -9,8 +9,8 @@ from tokenizer_lib.settings import Settings
 from tokenizer_lib.web.server.fetcher import Fetcher, trim_cache
 from tokenizer_lib.web.server.workspace import Workspaces, private_folder
 
-_JOB_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_jobs", "tokenizer_lib.web.tasks.packing:warm_up"]
-_LIVE_WARM_UP = ["tokenizer_lib.web.tasks.warm_up:for_typing"]
+_JOB_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_jobs"]
+_LIVE_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_typing"]
 _SWEEP_SECONDS = 60
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.errors import LimitError, OutputError, WorkbenchError
+from tokenizer_lib.files import folder_bytes
 from tokenizer_lib.settings import PREFIX, Limits
 from tokenizer_lib.wording import byte_size
 
@@ -125,12 +126,3 @@ def idle_seconds(path: Path) -> float:
         return time.time() - path.stat().st_mtime
     except FileNotFoundError:
         return 0.0
-
-
-def folder_bytes(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):
-                total += Path(parent, name).lstat().st_size
-    return total

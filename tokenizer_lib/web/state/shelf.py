@@ -7,10 +7,11 @@ from pathlib import Path
 
 from tokenizer_lib.errors import OutputError
 from tokenizer_lib.export.shipped import SHIPPED_NAMES
+from tokenizer_lib.files import draft_in
 from tokenizer_lib.settings import PREFIX, Settings
 from tokenizer_lib.web.server.workspace import Workspace, oldest_first
-from tokenizer_lib.web.tasks.refs import TokenizerRef
-from tokenizer_lib.workflows.command import folder_name
+from tokenizer_lib.web.state.sources import TokenizerRef
+from tokenizer_lib.workflows.repeat import folder_name
 
 
 def shipped_tokenizers(settings: Settings) -> dict[str, Path]:
@@ -49,9 +50,8 @@ class Shelf:
                 break
         try:
             if not target.exists():
-                self._folder.mkdir(parents=True, exist_ok=True)
-                draft = shutil.move(folder, self._folder / f".draft-{folder.parent.name}")
-                Path(draft).rename(target)
+                with draft_in(self._folder) as draft:  # the move may be a copy from another disk
+                    Path(shutil.move(folder, draft.new / target.name)).rename(target)
         except OSError as error:
             raise OutputError(
                 f"Cannot save the tokenizer: {error.strerror}. Set {PREFIX}SAVED_FOLDER to a folder that is writable."

@@ -11,20 +11,30 @@ from urllib.parse import parse_qsl, quote
 
 from markupsafe import Markup
 
-from tokenizer_lib.corpus import SAMPLES
+from tokenizer_lib.corpus import SAMPLES, Origin
 from tokenizer_lib.errors import LimitError, WorkbenchError
 from tokenizer_lib.hub import download
 from tokenizer_lib.hub.names import HubId, parse_hub_id
 from tokenizer_lib.jobs import Job
+from tokenizer_lib.progress import Progress
+from tokenizer_lib.tokenizer.naming import distinct_names
+from tokenizer_lib.web.server import work
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.server.workspace import RANDOM_NAME
+from tokenizer_lib.web.state.corpora import StoredCorpus
 from tokenizer_lib.web.state.shelf import Shelf
-from tokenizer_lib.web.tasks.refs import CorpusRef, TokenizerRef
-from tokenizer_lib.web.tasks.tokenizers import convert_in_place
+from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.tokenizer_uploads import convert_in_place
 from tokenizer_lib.wording import byte_size
-from tokenizer_lib.workflows.command import command_line
+from tokenizer_lib.workflows.repeat import command_line
+from tokenizer_lib.workflows.requests import (
+    Request,
+)
+from tokenizer_lib.workflows.sources import Place
 
 T = TypeVar("T")
+Asked = TypeVar("Asked", bound=Request)
+Found = TypeVar("Found")
 
 MOST_TOKENIZERS = 6
 
@@ -40,7 +50,12 @@ class Visit:
     """Made for each event. ``event`` is the ``data-action`` and ``data-value`` of a button in a result."""
 
     def __init__(
-        self, site: Site, headers: Mapping[str, str], *, signed_in: str | None = None, event: object = None
+        self,
+        site: Site,
+        headers: Mapping[str, str],
+        *,
+        signed_in: str | None = None,
+        event: Mapping[str, Any] | None = None,
     ) -> None:
         self.site = site
         self.settings = site.settings
@@ -51,7 +66,7 @@ class Visit:
         self._asker = self.workspace.folder.name if self.known else "the API"
         self.shelf = Shelf(site.settings, self.workspace)
         self.token = headers.get(TOKEN_HEADER) or signed_in
-        self.event: dict[str, Any] = event if isinstance(event, dict) else {}
+        self.event = dict(event or {})
         self.page_address = headers.get(ADDRESS_HEADER, "")
         self.query = dict(parse_qsl(self.page_address.partition("?")[2], keep_blank_values=True))
         self.local_command: str | None = None
@@ -61,6 +76,24 @@ class Visit:
         self._scratch: list[Path] = []
 
     # Work
+
+    async def carry_out(
+        self,
+        workflow: Callable[[Asked, Progress], Found],
+        request: Asked,
+        draw: Callable[[Found], T],
+        *,
+        download: Place | None = None,
+    ) -> T:
+        """Run a workflow as a job, and return its result as ``draw`` shows it."""
+        self.local_command = request.command
+        return await self.run(work.carry_out, workflow, request, draw, download.path if download else None)
+
+    async def at_once(
+        self, workflow: Callable[[Asked, Progress], Found], request: Asked, draw: Callable[[Found], T], *, key: Hashable
+    ) -> T:
+        """The same for a workflow that is quick enough to run while someone types."""
+        return await self.live(work.carry_out, workflow, request, draw, key=key)
 
     async def run(self, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Run a long task in a capped worker. It gets ``progress`` if it takes that."""
@@ -118,11 +151,14 @@ class Visit:
         if not choice:
             raise WorkbenchError("No corpus is chosen. Upload one that can be read, or choose a sample.")
         if isinstance(choice, str) and choice in SAMPLES:
-            return CorpusRef(choice, ("--sample", choice), sample=choice)
-        if stored := self.workspace.recall("corpora", {}).get(str(choice)):
-            ref: CorpusRef = stored.ref
-            return ref
-        raise WorkbenchError("That corpus is not here any more. Upload it again, or choose a sample.")
+            return CorpusRef(SAMPLES[choice], Origin(sample=choice))
+        return self.stored_corpus(choice).ref
+
+    def stored_corpus(self, choice: object) -> StoredCorpus:
+        stored: StoredCorpus | None = self.workspace.recall("corpora", {}).get(str(choice))
+        if stored is None:
+            raise WorkbenchError("That corpus is not here any more. Upload it again, or choose a sample.")
+        return stored
 
     def uploaded(self, upload: object) -> list[Path]:
         """The files that an upload box holds, in the order of their names."""
@@ -134,6 +170,10 @@ class Visit:
     def scratch(self) -> Path:
         """An empty folder for a task to write into. It is deleted when the handler ends."""
         return self.discard_afterwards(self.workspace.new_folder("scratch"))
+
+    def place(self, name: str) -> Place:
+        """Where a workflow is to write what the visitor will download as ``name``."""
+        return Place(self.scratch() / name, name)
 
     def discard_afterwards(self, folder: Path) -> Path:
         self._scratch.append(folder)
@@ -171,7 +211,7 @@ class Visit:
 
     def with_local_command(self, error: WorkbenchError) -> WorkbenchError:
         if isinstance(error, LimitError) and self.local_command and "tokenizer-workbench " not in str(error):
-            return LimitError(f"{error} On your own machine, run: {self.local_command}")
+            return LimitError(error.message, f" On your own machine, run: {self.local_command}")
         return error
 
     async def _from_hub(self, hub_id: HubId) -> TokenizerRef:
@@ -182,9 +222,13 @@ class Visit:
             self.stage = f"Fetching {hub_id}"
             if cache:
                 await asyncio.to_thread(self.site.workspaces.reserve, self.workspace)
-            fetched = await self.site.fetcher.fetch(hub_id, token, cache)
+            try:
+                fetched = await self.site.fetcher.fetch(hub_id, token, cache)
+            except LimitError as error:
+                command = command_line("show", hub_id, "--text", "Hello")
+                raise LimitError(error.message, f" On your own machine, run: {command}") from None
         name = hub_id.repo.rpartition("/")[2]
-        if not (fetched.folder / "tokenizer.json").exists() and (fetched.folder / "origin.json").exists():
+        if not (fetched.folder / "tokenizer.json").exists() and fetched.is_in_our_cache:
             await self.run(convert_in_place, fetched.folder, name)
         return TokenizerRef(name, str(hub_id), fetched.folder, hub_repo=hub_id.repo, hub_commit=fetched.commit)
 
@@ -203,5 +247,5 @@ def distinct_choices(choices: Iterable[object] | None) -> list[str]:
 
 def with_distinct_names(refs: Iterable[TokenizerRef]) -> list[TokenizerRef]:
     distinct = list(dict.fromkeys(refs))
-    names = [ref.name for ref in distinct]
-    return [ref if names.count(ref.name) == 1 else replace(ref, name=ref.source) for ref in distinct]
+    names = distinct_names([ref.name for ref in distinct], [ref.argument for ref in distinct])
+    return [replace(ref, name=name) for ref, name in zip(distinct, names, strict=True)]

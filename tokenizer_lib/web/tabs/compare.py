@@ -5,19 +5,30 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.analysis.compare.comparison import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import action, block, button_row, code_block, folded, hint
+from tokenizer_lib.render.report import StudyView, study_view
+from tokenizer_lib.render.size_curve import sweep_html
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
+from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.playground import playground
 from tokenizer_lib.web.components.result import result_area, section
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks.comparing import Shown, cost_languages, score, try_sizes
-from tokenizer_lib.workflows.command import command_line
+from tokenizer_lib.workflows.compare import run_compare
+from tokenizer_lib.workflows.languages import language_names, run_languages
+from tokenizer_lib.workflows.requests import (
+    CompareRequest,
+    LanguagesRequest,
+    SweepRequest,
+)
+from tokenizer_lib.workflows.sources import Place
+from tokenizer_lib.workflows.sweep import run_sweep
 
+_OPTIONS = options_of(CompareRequest, LanguagesRequest)
 _SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"
 
 
@@ -33,10 +44,8 @@ def _scores_panel(page: Page, tokenizers: gr.Dropdown) -> None:
         with gr.Column(scale=1, min_width=330):
             corpus = corpus_picker(page, "compare")
             with gr.Accordion("Scoring options", open=False):
-                length = gr.Number(
-                    DEFAULT_CONTEXT_LENGTH, label="Context length, in tokens", precision=0, elem_id="scores-context"
-                )
-                whole = gr.Checkbox(label="Also score text that a tokenizer trained on", elem_id="scores-whole")
+                length = control(_OPTIONS["context_length"], elem_id="scores-context")
+                whole = control(_OPTIONS["whole_corpus"], elem_id="scores-whole")
             job = JobButton(page, "scores", "Score")
         with gr.Column(scale=2, min_width=330):
             result = result_area(
@@ -49,16 +58,13 @@ def _scores_panel(page: Page, tokenizers: gr.Dropdown) -> None:
         refs, text = await visit.tokenizers(form["tokenizers"]), visit.corpus(form["corpus"])
         names, asked = [ref.name for ref in refs], visit.event.get("value")
         baseline = str(asked) if asked in names else names[0]
-        visit.local_command = command_line("compare", *(ref.source for ref in refs), "--corpus", "FILE")
-        context_length = DEFAULT_CONTEXT_LENGTH if form["length"] is None else form["length"]
-        shown = await visit.run(
-            score, refs, text, baseline=baseline, context_length=context_length, held_out=not form["whole"]
-        )
+        request = CompareRequest(refs, text, baseline, **given_in(form, _OPTIONS))
+        shown = await visit.carry_out(run_compare, request, study_view)
         others = [action(name, "baseline", name) for name in names if name != baseline]
         switch = button_row(hint(f"The baseline is {baseline}. Switch to:"), *others) if others else ""
         return {result: block(shown.result, _take_along(visit, shown, "scores"), switch, shown.explanation)}
 
-    form = {"tokenizers": tokenizers, "corpus": corpus, "length": length, "whole": whole}
+    form = {"tokenizers": tokenizers, "corpus": corpus, "context_length": length, "whole_corpus": whole}
     scored = job.runs(run, form, [result], triggers=[job.button.click, result.select])  # type: ignore[union-attr]
     scored.then(None, js="() => revealResult('scores-status', 'scores-result')")
     _sizes_panel(page, tokenizers, corpus)
@@ -72,10 +78,7 @@ def _sizes_panel(page: Page, tokenizers: gr.Dropdown, corpus: gr.Dropdown) -> No
 
     async def run(visit: Visit, form: dict[str, Any]) -> Updates:
         refs, text = await visit.tokenizers(form["tokenizers"]), visit.corpus(form["corpus"])
-        rivals = [word for ref in refs for word in ("--against", ref.source)]
-        command = visit.local_command = command_line("sweep", *text.arguments, *rivals)
-        drawn = await visit.run(try_sizes, refs, text)
-        return {result: block(drawn, folded("The command that repeats this", code_block(command)))}
+        return {result: block(await visit.carry_out(run_sweep, SweepRequest(text, against=refs), sweep_html))}
 
     tried = job.runs(run, {"tokenizers": tokenizers, "corpus": corpus}, [result])
     tried.then(None, js="() => revealResult('sizes-status', 'sizes-result')")
@@ -94,12 +97,7 @@ def _languages_panel(page: Page, tokenizers: gr.Dropdown) -> None:
                 command="languages",
             )
         with gr.Accordion("Language options", open=False):
-            reference = gr.Textbox(
-                label="Reference language",
-                info="Premiums are against it. Left empty, it is English, or else the first.",
-                max_lines=1,
-                elem_id="languages-reference",
-            )
+            reference = control(_OPTIONS["reference"], info=_OPTIONS["reference"].help, elem_id="languages-reference")
         job = JobButton(page, "languages", "Compare languages")
     result = result_area(
         "Press Compare languages to try the sample, or drop in your own files first.", elem_id="languages-result"
@@ -113,9 +111,11 @@ def _languages_panel(page: Page, tokenizers: gr.Dropdown) -> None:
         if form["source"] == _FILES and not files:
             raise WorkbenchError("There are no files yet. Drop in one for each language, or choose the sample.")
         refs = await visit.tokenizers(form["tokenizers"])
-        visit.local_command = command_line("languages", *(ref.source for ref in refs), "--file", "FOLDER/*")
-        language = visit.check_typed(form["reference"]).strip() or None
-        shown = await visit.run(cost_languages, refs, files, language, visit.settings.limits)
+        languages = language_names([file.name for file in files])
+        places = {language: Place(file, file.name) for language, file in zip(languages, files, strict=True)}
+        reference = visit.check_typed(form["reference"]).strip() or None
+        request = LanguagesRequest(refs, places or None, reference, limits=visit.settings.limits)
+        shown = await visit.carry_out(run_languages, request, study_view)
         return {result: block(shown.result, _take_along(visit, shown, "languages"))}
 
     page.on([upload.upload], use_files, outputs=[source])
@@ -123,7 +123,7 @@ def _languages_panel(page: Page, tokenizers: gr.Dropdown) -> None:
     job.runs(run, form, [result]).then(None, js="() => revealResult('languages-status', 'languages-result')")
 
 
-def _take_along(visit: Visit, shown: Shown, name: str) -> Markup:
+def _take_along(visit: Visit, shown: StudyView, name: str) -> Markup:
     main, *others = (
         visit.download(content, f"{title.replace(' ', '-')}.csv", f"{title.capitalize()} as CSV")
         for title, content in shown.tables.items()

@@ -1,35 +1,50 @@
 """The Inspect tab: one tokenizer's vocabulary, stages, steps and health, and the way to take it along."""
 
-import asyncio
-import secrets
-from dataclasses import replace
-from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.analysis.health.equivalence import FOLDS
-from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES, VocabularyFilter
+from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.errors import LimitError, WorkbenchError
-from tokenizer_lib.render.parts.html import action, block, button_row, code_block, empty_state, folded, joined
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.inspection import (
+    SurveyView,
+    ids_view,
+    stages_view,
+    steps_view,
+    survey_view,
+    table_csv,
+    vocabulary_matches,
+)
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, empty_state, folded, joined, notice
 from tokenizer_lib.web.components.corpus_picker import corpus_picker
 from tokenizer_lib.web.components.export_panel import export_panel
+from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import shipped_pair
 from tokenizer_lib.web.components.result import result_area, section
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tasks import inspection
-from tokenizer_lib.web.tasks.inspection import Subject, Survey
-from tokenizer_lib.workflows.command import command_line, folder_name
+from tokenizer_lib.workflows.inspect import run_ids, run_stages, run_steps, run_survey, run_vocabulary
+from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.requests import (
+    CheckRequest,
+    IdsRequest,
+    StagesRequest,
+    StepsRequest,
+    SurveyRequest,
+    VocabularyRequest,
+)
 
 _OPENING_TEXT = "Unbelievably, naïve tokenizers"
 _MOST_FOLLOWED = 2_000
-_SETTLE_SECONDS = 0.4
-_SURVEY = "inspect-survey"
-_ANY = "any"
+_SURVEY = "inspect-surveyed"
+_FILTERS = options_of(VocabularyFilter)
+_ANY = _FILTERS["script"].unset
 _USES = [("All", "all"), ("Used in the corpus", "used"), ("Unused", "unused"), ("Unreachable", "unreachable")]
 _ORDERS = [("Longest", "longest"), ("Id", "id"), ("Most used", "frequent"), ("Least used", "rare"), ("Text", "text")]
 _WAITING = "This appears once the tokenizer has been read."
@@ -41,6 +56,12 @@ _PARTS = {
     "Export and push": "export-format",
 }
 _NO_IDS = "Paste ids above, as numbers or as a printed list or tensor."
+
+
+class _Surveyed(NamedTuple):
+    request: SurveyRequest
+    corpus: CorpusRef | None
+    view: SurveyView
 
 
 def build(page: Page) -> None:
@@ -57,7 +78,7 @@ class _InspectTab:
         with gr.Accordion("What a round trip may change", open=False):
             self.up_to = gr.CheckboxGroup(
                 list(FOLDS),
-                label="Allowed changes",
+                label=options_of(CheckRequest)["up_to"].label,
                 info="With none ticked: spacing, and whatever the tokenizer's own normalizer does.",
                 elem_id="inspect-up-to",
             )
@@ -85,33 +106,24 @@ class _InspectTab:
                 self.overview = result_area("Choose a tokenizer to look inside it.", elem_id="inspect-overview")
 
     def _draw_vocabulary(self) -> None:
-        def choice(name: str, label: str, choices: list[Any]) -> gr.Dropdown:
-            return gr.Dropdown(
-                choices,
-                label=label,
-                filterable=name == "script",
-                allow_custom_value=name == "script",
-                interactive=True,
-                min_width=130,
-                elem_id=f"inspect-{name}",
-            )
+        def choice(name: str, **look: Any) -> Any:
+            return control(_FILTERS[name], elem_id=f"inspect-{name}", **look)
 
         section("Vocabulary", "Every entry as the text that it stands for. A dot (·) is a space.")
         with gr.Column(elem_classes="tw-card"):
-            search = gr.Textbox(
-                label="Search", placeholder="Text, a piece or an id", max_lines=1, elem_id="inspect-search"
-            )
+            self.filters = {"search": choice("search", placeholder="Text, a piece or an id")}
             with gr.Accordion("Filters and order", open=False):
                 with gr.Row():
-                    self.filters: dict[str, Any] = {
-                        "search": search,
-                        "type": choice("type", "Type", [_ANY, *ENTRY_TYPES]),
-                        "script": choice("script", "Script", [_ANY]),
-                        "use": choice("use", "Entries", _USES),
-                        "order": choice("order", "Order", _ORDERS),
-                        "min_bytes": gr.Number(0, label="Fewest bytes", precision=0, min_width=110),
+                    self.filters |= {
+                        "type": choice("type"),
+                        "script": choice(
+                            "script", choices=[_ANY], value=_ANY, filterable=True, allow_custom_value=True
+                        ),
+                        "use": choice("use", choices=_USES),
+                        "order": choice("order", choices=_ORDERS, value="longest"),
+                        "min_bytes": choice("min_bytes", min_width=110),
                     }
-                self.filters["regex"] = gr.Checkbox(label="Search by regular expression", elem_id="inspect-regex")
+                self.filters["regex"] = choice("regex")
         self.matches = result_area(_WAITING, elem_id="inspect-vocabulary")
 
     def _draw_text_and_ids(self) -> None:
@@ -156,22 +168,21 @@ class _InspectTab:
 
     async def _survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
         """The corpus stays chosen for as long as the tokenizer does."""
-        subject = Subject(await visit.tokenizer(form["tokenizer"]), up_to=tuple(form["up_to"] or ()) or None)
-        survey: Survey | None = visit.workspace.recall(_SURVEY)
+        ref = await visit.tokenizer(form["tokenizer"])
+        earlier: _Surveyed | None = visit.workspace.recall(_SURVEY)
+        corpus = None
         if "corpus" in form:
-            subject = replace(subject, corpus=visit.corpus(form["corpus"]))
-        elif survey and survey.subject.tokenizer == subject.tokenizer and _is_there(survey.subject):
-            subject = replace(subject, corpus=survey.subject.corpus)
-        visit.local_command = _check_command(subject)
-        if survey is None or survey.subject != subject:
-            # Opening the tab can set off two of these, and ending the first in its worker would cost a warm one.
-            await asyncio.sleep(_SETTLE_SECONDS)
-            earlier = survey
-            survey = await visit.run(inspection.survey, subject, visit.scratch() / "vocabulary.parquet")
-            kept = survey.vocabulary_file.rename(visit.workspace.folder / f"vocabulary-{secrets.token_hex(8)}.parquet")
-            visit.workspace.remember(_SURVEY, survey._replace(vocabulary_file=kept))
+            corpus = visit.corpus(form["corpus"])
+        elif earlier and earlier.request.check.tokenizer == ref and earlier.corpus and earlier.corpus.is_there:
+            corpus = earlier.corpus
+        check = CheckRequest(ref, corpus, ",".join(form["up_to"] or ()) or None)
+        if earlier is None or earlier.request.check != check:
+            request = SurveyRequest(check, visit.scratch() / "vocabulary.parquet")
+            view = await visit.carry_out(run_survey, request, survey_view)
+            visit.keep(request.memo.parent)
+            visit.workspace.remember(_SURVEY, _Surveyed(request, corpus, view))
             if earlier:
-                earlier.vocabulary_file.unlink(missing_ok=True)
+                visit.discard_afterwards(earlier.request.memo.parent)
         return {}
 
     async def _show_survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
@@ -182,83 +193,79 @@ class _InspectTab:
             matches = {self.matches: error_html(error)}
         if (survey := await _current_survey(visit, form["tokenizer"])) is None:
             return {**matches, self.overview: block(empty_state(_WAITING)), self.health: block(empty_state(_WAITING))}
-        command = folded("The same from the command line", code_block(_check_command(survey.subject)))
+        command = folded("The same from the command line", code_block(survey.request.command))
         return {
             **matches,
-            self.overview: survey.overview,
-            self.health: _with_csv(survey.health, "health", command),
-            self.filters["script"]: gr.update(choices=[_ANY, *survey.scripts]),
+            self.overview: survey.view.overview,
+            self.health: _with_csv(survey.view.health, "health", command),
+            self.filters["script"]: gr.update(choices=[_ANY, *survey.view.scripts]),
         }
 
     async def _search(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if (survey := await _current_survey(visit, form["tokenizer"])) is None:
             return {self.matches: block(empty_state(_WAITING))}
-        wanted = self._wanted(visit, form, survey)
-        found = await visit.live(inspection.search, survey.vocabulary_file, wanted, key=survey.vocabulary_file)
+        request = _search_request(visit, form, survey)
+        found = await visit.at_once(run_vocabulary, request, vocabulary_matches, key=request.memo)
         return {self.matches: _with_csv(found, "vocabulary")}
-
-    def _wanted(self, visit: Visit, form: dict[str, Any], survey: Survey) -> VocabularyFilter:
-        visit.check_typed(form["search"], "tokenizer-workbench inspect vocabulary TOKENIZER --search TEXT")
-        given = {name: form[name] for name in self.filters if form[name] and (name == "search" or form[name] != _ANY)}
-        wanted = VocabularyFilter(**given)
-        if wanted.needs_corpus and survey.subject.corpus is None:
-            raise WorkbenchError("That needs counts. Open “Try it on a corpus” above, and press Count and check.")
-        return wanted
 
     async def _follow(self, visit: Visit, choice: object, text: str | None) -> Updates:
         if not text:
             return {self.stages: block(empty_state("Type a text above to follow it.")), self.steps: ""}
         try:
             ref = await visit.tokenizer(choice)
-            stages, steps = await visit.live(inspection.follow, ref, _short(text), key=ref)
+            stages = await visit.at_once(run_stages, StagesRequest(ref, _short(text)), stages_view, key=ref)
         except WorkbenchError as error:
             return {self.stages: error_html(error), self.steps: ""}
+        try:
+            steps = await visit.at_once(run_steps, StepsRequest(ref, text), steps_view, key=ref)
+        except WorkbenchError as error:  # a word too long to step through still has its stages
+            return {self.stages: _with_csv(stages, "stages"), self.steps: block(notice(error.message))}
         return {self.stages: _with_csv(stages, "stages"), self.steps: _with_csv(steps, "steps") if steps else ""}
 
     async def _decode(self, visit: Visit, choice: object, pasted: str | None) -> Updates:
         if not (pasted := _pasted(visit, pasted)).strip():
             return {self.decoded: block(empty_state(_NO_IDS))}
         ref = await visit.tokenizer(choice)
-        return {self.decoded: _with_csv(await visit.live(inspection.decode, ref, pasted, key=ref), "ids")}
+        return {
+            self.decoded: _with_csv(await visit.at_once(run_ids, IdsRequest(ref, pasted), ids_view, key=ref), "ids")
+        }
 
     async def _csv(self, visit: Visit, form: dict[str, Any]) -> Updates:
         ref, table = await visit.tokenizer(form["tokenizer"]), str(visit.event.get("value"))
-        if table in ("stages", "steps"):
-            task = inspection.stages_csv if table == "stages" else inspection.steps_csv
-            content = await visit.live(task, ref, _short(form["text"] or ""), key=ref)
+        if table == "stages":
+            content = await visit.at_once(
+                run_stages, StagesRequest(ref, _short(form["text"] or "")), table_csv, key=ref
+            )
+        elif table == "steps":
+            content = await visit.at_once(run_steps, StepsRequest(ref, _short(form["text"] or "")), table_csv, key=ref)
         elif table == "ids":
-            content = await visit.live(inspection.ids_csv, ref, _pasted(visit, form["ids"]), key=ref)
+            content = await visit.at_once(run_ids, IdsRequest(ref, _pasted(visit, form["ids"])), table_csv, key=ref)
         elif (survey := await _current_survey(visit, form["tokenizer"])) is None:
             raise WorkbenchError("That table is not here any more. Choose the tokenizer again.")
         elif table == "health":
-            content = survey.health_csv
+            content = survey.view.health_csv
         else:
             table = "vocabulary"
-            content = await visit.run(inspection.search_csv, survey.vocabulary_file, self._wanted(visit, form, survey))
+            content = await visit.carry_out(run_vocabulary, _search_request(visit, form, survey), table_csv)
         name = f"{folder_name(ref.name)}-{table}.csv"
         return {self.csv_link: visit.download(content, name, name)}
 
 
-async def _current_survey(visit: Visit, choice: object) -> Survey | None:
+async def _current_survey(visit: Visit, choice: object) -> _Surveyed | None:
     """None while the chosen tokenizer is being read, or if it cannot be; the survey's own status says which."""
-    survey: Survey | None = visit.workspace.recall(_SURVEY)
+    survey: _Surveyed | None = visit.workspace.recall(_SURVEY)
     try:
-        return survey if survey and survey.subject.tokenizer == await visit.tokenizer(choice) else None
+        return survey if survey and survey.request.check.tokenizer == await visit.tokenizer(choice) else None
     except WorkbenchError:
         return None
 
 
-def _is_there(subject: Subject) -> bool:
-    """Reading a corpus again with other options deletes the earlier reading."""
-    return subject.corpus is None or subject.corpus.pickled is None or subject.corpus.pickled.exists()
-
-
-def _check_command(subject: Subject) -> str:
-    words = subject.corpus.arguments if subject.corpus else ()
-    files = list(takewhile(lambda word: not word.startswith("--"), words))
-    corpus = [*(word for file in files for word in ("--corpus", file)), *words[len(files) :]]
-    up_to = ["--up-to", ",".join(subject.up_to)] if subject.up_to else []
-    return command_line("check", subject.tokenizer.source, *corpus, *up_to)
+def _search_request(visit: Visit, form: dict[str, Any], survey: _Surveyed) -> VocabularyRequest:
+    visit.check_typed(form["search"], "tokenizer-workbench inspect vocabulary TOKENIZER --search TEXT")
+    wanted = VocabularyFilter(**given_in(form, _FILTERS, {"script": _ANY}))
+    if wanted.needs_corpus and survey.corpus is None:
+        raise WorkbenchError("That needs counts. Open “Try it on a corpus” above, and press Count and check.")
+    return survey.request.vocabulary(wanted)
 
 
 def _short(text: str) -> str:

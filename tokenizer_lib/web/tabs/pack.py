@@ -1,22 +1,32 @@
 """The Pack tab: two aligned files and their tokenizers on the left; lengths, drops, a batch and a zip on the right."""
 
 import asyncio
+import shutil
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.packing import Packed, PackOptions
 from tokenizer_lib.packing.options import SIDES
+from tokenizer_lib.render.packing import pack_view
 from tokenizer_lib.render.parts.html import block, button_row, empty_state, hint, lead
+from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.server.work import as_one_file
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_form import TRAIN_ONE, options_from, pack_controls
-from tokenizer_lib.web.tasks.packing import FOLDER, PackOrder, pack_and_zip
 from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.pack import run_pack
+from tokenizer_lib.workflows.requests import (
+    PackRequest,
+)
+from tokenizer_lib.workflows.sources import Place
 
 _INVITATION = (
     "Turn two aligned files into shards for training a translation model.",
@@ -25,6 +35,8 @@ _INVITATION = (
 _NEXT = (
     "Drop a source file and its translation, then press Pack. Or press Pack now, to try it on a few sample sentences."
 )
+_FOLDER = "shards"
+_SAMPLE_FILES = {"sample.en": "English", "sample.fr": "French"}
 _BOXES = {
     "src": ("Drop the source file, or browse", "One sentence a line, such as train.en"),
     "tgt": ("Drop the target file, or browse", "Its translation, line for line, such as train.fr"),
@@ -43,39 +55,68 @@ def build(page: Page) -> None:
             result = result_area(html=block(lead(*_INVITATION), empty_state(_NEXT)), elem_id="pack-result")
 
     async def show(visit: Visit, form: dict[str, Any]) -> Updates:
-        return {result: await _packed_html(visit, await _order(visit, form))}
+        return {result: await _packed_html(visit, form)}
 
     job.runs(show, boxes | controls, [result]).then(None, js="() => revealResult('pack-status', 'pack-result')")
 
 
-async def _order(visit: Visit, form: dict[str, Any]) -> PackOrder:
-    visit.check_form(form, "pack")
-    files = _files(visit, {side: form[side] for side in SIDES})
-    choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
-    options = options_from({name: value for name, value in form.items() if name not in (*SIDES, *choices)})
-    given = {name: await visit.tokenizer(choice) for name, choice in choices.items() if choice and choice != TRAIN_ONE}
-    # The result says what was added, and holds the changed copy.
-    return PackOrder(files, given, options | ({"add_missing_tokens": True} if given else {}))
+async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
+    request = await _request(visit, form)
+    visit.local_command, out = request.command, request.out
+    visit.check_vocab_size(max(request.options.side(side).vocab_size or 0 for side in SIDES))
 
+    view = await visit.carry_out(run_pack, request, pack_view, download=out)
 
-def _files(visit: Visit, uploads: dict[str, object]) -> tuple[Path, ...]:
-    if not any(uploads.values()):
-        return ()
-    found = {side: visit.uploaded(upload) for side, upload in uploads.items()}
-    if missing := [SIDES[side] for side, files in found.items() if not files]:
-        raise WorkbenchError(f"Packing needs both files. Drop the {listed(missing)} file, then press Pack again.")
-    return tuple(files[0] for files in found.values())
-
-
-async def _packed_html(visit: Visit, order: PackOrder) -> str:
-    visit.local_command = order.command
-    visit.check_vocab_size(
-        max(order.options.get(name, 0) for name in ("vocab_size", "src_vocab_size", "tgt_vocab_size"))
-    )
-    result = await visit.run(pack_and_zip, order, visit.scratch(), visit.settings.limits)
+    archive = as_one_file(out.path)
+    names = [visit.shelf.add(folder, name).name for name, folder in _trained_tokenizers(request, view.packed).items()]
+    await asyncio.to_thread(shutil.rmtree, out.path)
     await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace)
-    names = [visit.shelf.add(folder, name).name for name, folder in result.trained.items()]
-    remarks = [f"The other tabs now offer {listed(names)}."] * bool(names)
-    remarks += ["These are model-written sample sentences, which the zip holds too."] * (not order.files)
-    link = visit.download(result.archive, f"{FOLDER}.zip", "Download shards and tokenizers", primary=True)
-    return block(result.lead, button_row(link, *map(hint, remarks)), result.details)
+    remarks = [hint(f"The other tabs now offer {listed(names)}.")] if names else []
+    if request.src.path.parent == out.path:
+        remarks.append(hint("These are model-written sample sentences, which the zip holds too."))
+    link = visit.download(archive, archive.name, "Download shards and tokenizers", primary=True)
+    return block(view.lead, button_row(link, *remarks), view.details)
+
+
+async def _request(visit: Visit, form: dict[str, Any]) -> PackRequest:
+    visit.check_form(form, "pack")
+    out = visit.place(_FOLDER)
+    src, tgt = _uploaded_files(visit, form) if any(form[side] for side in SIDES) else _sample_files(out.path)
+    choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
+    given = {name: await visit.tokenizer(choice) for name, choice in choices.items() if choice and choice != TRAIN_ONE}
+    options = options_from({name: value for name, value in form.items() if name not in choices})
+    # The result says what was added, and holds the changed copy.
+    return PackRequest(
+        src, tgt, out, PackOptions(**options, add_missing_tokens=bool(given)), given, visit.settings.limits
+    )
+
+
+def _uploaded_files(visit: Visit, form: dict[str, Any]) -> list[Place]:
+    found = {title: visit.uploaded(form[side]) for side, title in SIDES.items()}
+    if missing := [title for title, files in found.items() if not files]:
+        raise WorkbenchError(f"Packing needs both files. Drop the {listed(missing)} file, then press Pack again.")
+    paths = {title: files[0] for title, files in found.items()}
+    names = distinct_names(
+        [path.name for path in paths.values()], [f"{title}/{path.name}" for title, path in paths.items()]
+    )
+    return list(map(Place, paths.values(), names))
+
+
+def _sample_files(folder: Path) -> list[Place]:
+    """Written into the result, so that the command that is shown has its files."""
+    folder.mkdir()
+    for name, language in _SAMPLE_FILES.items():
+        (folder / name).write_bytes("".join(line + "\n" for line in aligned_sample()[language]).encode())
+    return [Place(folder / name, name) for name in _SAMPLE_FILES]
+
+
+def _trained_tokenizers(request: PackRequest, packed: Packed) -> dict[str, Path]:
+    """The folder of each new tokenizer, by a name for it."""
+    src, tgt = request.src.argument, request.tgt.argument
+    shared = packed.src.tokenizer == packed.tgt.tokenizer
+    sides = {f"{src}-{tgt}": packed.src} if shared else {src: packed.src, tgt: packed.tgt}
+    return {
+        f"packed-{name.replace('.', '-')}": packed.folder / side.tokenizer
+        for name, side in sides.items()
+        if side.trained
+    }

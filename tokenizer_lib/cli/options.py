@@ -1,0 +1,130 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.output import note
+from tokenizer_lib.corpus.options import Origin, ReadOptions
+from tokenizer_lib.errors import CorpusError, OutputError
+from tokenizer_lib.files import PathLike, check_file_target, new_file
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.presets import Start
+from tokenizer_lib.render.parts.tables import csv_bytes
+from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.sources import GivenCorpus, TypedTokenizer
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from tokenizer_lib.corpus import Corpus
+    from tokenizer_lib.workflows.compare import Study
+
+_FORMS = "A Hub id (with @revision, or its URL), a folder, a tokenizer.json or a SentencePiece .model."
+
+TokenizerArgument = Annotated[str, typer.Argument(metavar="TOKENIZER", help=_FORMS, show_default=False)]
+TokenizersArgument = Annotated[list[str], typer.Argument(metavar="TOKENIZER...", help=_FORMS, show_default=False)]
+FilesArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[FILE]...", help="Files, folders or globs; - for standard input.", show_default=False),
+]
+CorpusFiles = Annotated[
+    list[str] | None,
+    typer.Option("--corpus", metavar="FILE", help="A file, a folder or a quoted glob. May be given several times."),
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
+RecipeFlags = Annotated[Given, FlagsOf(Recipe, Start)]
+
+
+def typed_tokenizers(arguments: Sequence[str]) -> list[TypedTokenizer]:
+    return [TypedTokenizer(argument) for argument in dict.fromkeys(arguments)]
+
+
+def typed_or_piped(text: str) -> str:
+    return typer.get_binary_stream("stdin").read().decode("utf-8-sig", "surrogateescape") if text == "-" else text
+
+
+def plan_from(recipe: Given, options: Given) -> Plan:
+    from tokenizer_lib.training.starting_recipe import choose_recipe
+
+    return Plan(choose_recipe(**recipe), **options, like=recipe.get("recipe") or recipe.get("like"))
+
+
+@dataclass(frozen=True)
+class CorpusOptions:
+    reading: Annotated[Given, FlagsOf(ReadOptions)]
+    origin: Annotated[Given, FlagsOf(Origin)]
+    context: typer.Context
+
+    def names_a_corpus(self, files: Sequence[PathLike] | None) -> bool:
+        return bool(files or self.origin.get("sample") or self.origin.get("dataset"))
+
+    def optional(self, files: Sequence[PathLike] | None) -> GivenCorpus | None:
+        return self.source(files) if self.names_a_corpus(files) else None
+
+    def source(self, files: Sequence[PathLike] | None) -> GivenCorpus:
+        """Its guesses and skipped rows are printed when the command ends."""
+        corpus = self.open(files)
+        self.context.call_on_close(lambda: note(*corpus.notes))
+        return GivenCorpus(corpus)
+
+    def open(self, files: Sequence[PathLike] | None) -> "Corpus":
+        from tokenizer_lib import corpus
+
+        within = dict(self.origin)
+        sample, dataset = within.pop("sample", None), within.pop("dataset", None)
+        if sum(map(bool, (files, sample, dataset))) != 1:
+            problem = "only one" if self.names_a_corpus(files) else "a"
+            raise CorpusError(f"Give {problem} corpus: files, or --dataset NAME, or --sample manual.")
+        if dataset:
+            return corpus.read_dataset(dataset, **within, **self.reading)
+        if within:
+            raise CorpusError(
+                "--dataset-config, --dataset-split and --rows need --dataset. For part of a file, use --sample-size."
+            )
+        return (
+            corpus.sample_corpus(sample, **self.reading) if sample else corpus.read_corpus(files or (), **self.reading)
+        )
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """A name that is taken or cannot be written is refused at once, before the work is done."""
+
+    as_json: JsonFlag = False
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the whole table as CSV.")] = None
+    overwrite: OverwriteFlag = False
+
+    def __post_init__(self) -> None:
+        if self.csv:
+            check_file_target(self.csv, overwrite=self.overwrite)
+
+    def write_csv(self, table: "DataFrame") -> None:
+        if self.csv:
+            with new_file(self.csv, overwrite=self.overwrite) as draft:
+                draft.write_bytes(csv_bytes(table))
+            note(f"Wrote {self.csv}")
+
+
+@dataclass(frozen=True)
+class ReportOptions(TableOptions):
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one HTML file that opens offline.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.report:
+            check_file_target(self.report, overwrite=self.overwrite)
+        if self.csv and self.report and self.csv.resolve() == self.report.resolve():
+            raise OutputError(f"--csv and --report both name {self.csv}. Give each a file of its own.")
+
+    def write(self, table: "DataFrame", study: "Study") -> None:
+        from tokenizer_lib.render.report import save_report
+
+        self.write_csv(table)
+        if self.report:
+            note(f"Wrote {save_report(study, self.report, overwrite=self.overwrite)}")

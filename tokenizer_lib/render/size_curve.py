@@ -1,0 +1,102 @@
+"""The size curve: as a chart, as a table, and as bars for the terminal."""
+
+import pandas as pd
+from markupsafe import Markup
+from rich.table import Table
+
+from tokenizer_lib.analysis.compare.curve import SizeCurve
+from tokenizer_lib.analysis.scores.formulas import EXACT
+from tokenizer_lib.render.parts.charts import Axis, Level, Line, Point, line_chart
+from tokenizer_lib.render.parts.html import (
+    code_block,
+    folded,
+    hint,
+    joined,
+    lead,
+)
+from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
+from tokenizer_lib.render.scores import columns
+from tokenizer_lib.workflows.sweep import Sweep
+
+_BAR_CELLS = 16
+_TERMINAL_COLUMNS = (
+    Column("vocab_size", "Entries"),
+    Column("tokens", "Tokens"),
+    Column("bytes_per_token", "Bytes/token"),
+    Column("bar", ""),
+    Column("embedding_parameters", "Parameters"),
+    Column("fidelity", "Text"),
+)
+
+
+def curve_chart(curve: SizeCurve, size: int) -> Markup:
+    """``size`` is the one to ring."""
+    drawn, floor = _line(curve), curve.floor_bytes_per_token
+    return line_chart(
+        [drawn],
+        *_axes(held_out=True),
+        label=f"Bytes per token against vocabulary size. {curve.reason}",
+        points=[*(Point("yours", x, y, chosen=True) for x, y in drawn.points if x == size), *_points(curve.rivals)],
+        levels=[Level("The floor: one token a word", floor)] if floor else [],
+    )
+
+
+def curve_table(curve: SizeCurve) -> Markup:
+    return _sizes_html(curve.table, curve.width)
+
+
+def sweep_html(sweep: Sweep) -> Markup:
+    curves = list(sweep.curves.values())
+    chart = line_chart(
+        list(map(_line, curves)), *_axes(held_out=sweep.held_out), label=sweep.summary, points=_points(sweep.rivals)
+    )
+    reasons = (hint(f"{curve.kind}: {curve.reason}") for curve in curves)
+    table = folded("What each size gives and costs", _sizes_html(sweep.table, curves[0].width))
+    command = folded("The command that repeats this", code_block(sweep.command))
+    return joined([lead(sweep.summary), chart, *reasons, table, csv_links({"Sizes": sweep.table}), command])
+
+
+def terminal_sweep(sweep: Sweep) -> Shown:
+    longest = sweep.table["bytes_per_token"].max()
+    shown: Shown = [line(sweep.summary, "bold")]
+    for kind, curve in sweep.curves.items():
+        shown += [line(), line(kind, "bold"), terminal_curve(curve.points, longest)]
+        if curve.floor is not None:
+            floor = f"The floor is {curve.floor:,} tokens, or {curve.floor_bytes_per_token:.2f} bytes per token."
+            shown.append(line(floor, "dim"))
+        shown.append(line(curve.reason))
+    return [*shown, line(), terminal_curve(sweep.rivals, longest)] if len(sweep.rivals) else shown
+
+
+def terminal_curve(rows: pd.DataFrame, longest: float) -> Table:
+    """A curve's points or its rivals. ``longest`` is the bytes per token that fill a bar."""
+    bars = rows["bytes_per_token"].fillna(0).map(lambda value: "█" * round(_BAR_CELLS * value / longest))
+    names = [Column("tokenizer", "Against")] if rows.index.name else []
+    return terminal_table(rows.assign(bar=bars), [*names, *_TERMINAL_COLUMNS])
+
+
+def _sizes_html(table: pd.DataFrame, width: int) -> Markup:
+    shown = columns("tokenizer", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity")
+    meaning = hint(f"Embedding parameters are the entries times a width of {width:,}.")
+    return table_html(table, shown, label="Sizes") + meaning
+
+
+def _axes(*, held_out: bool) -> tuple[Axis, Axis]:
+    title = f"Bytes per token on {'held-out' if held_out else 'training'} text (higher is better)"
+    return Axis("Vocabulary size", log=True), Axis(title, format=lambda value: f"{value:.3g}")
+
+
+def _line(curve: SizeCurve) -> Line:
+    points = list(zip(curve.points["vocab_size"], curve.points["bytes_per_token"], strict=True))
+    return Line(_label(curve.kind, curve.points["fidelity"].iloc[-1]), points)
+
+
+def _points(rivals: pd.DataFrame) -> list[Point]:
+    """A rival that gives no tokens has no place on the chart."""
+    rows = rivals.dropna(subset="bytes_per_token").iterrows()
+    return [Point(_label(name, row["fidelity"]), row["vocab_size"], row["bytes_per_token"]) for name, row in rows]
+
+
+def _label(name: str, fidelity: str) -> str:
+    return name if fidelity == EXACT else f"{name} ({fidelity})"

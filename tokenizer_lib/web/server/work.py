@@ -1,0 +1,61 @@
+"""What the page's workers run: a workflow, and then the drawing of its result. Only the drawing travels back."""
+
+import importlib
+import pkgutil
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from tokenizer_lib.progress import Progress, Step, silent
+
+Asked = TypeVar("Asked")
+Found = TypeVar("Found")
+Drawn = TypeVar("Drawn")
+
+
+def carry_out(
+    workflow: Callable[[Asked, Progress], Found],
+    request: Asked,
+    draw: Callable[[Found], Drawn],
+    download: Path | None = None,
+    progress: Progress = silent,
+) -> Drawn:
+    """``download`` is what the workflow writes. If that is a folder, it is also zipped."""
+    drawn = draw(workflow(request, progress))
+    if download is not None and download.is_dir():
+        progress(Step("Making the zip"))
+        # The files lie at the top of the archive, so that it unpacks into a folder that loads.
+        with zipfile.ZipFile(as_one_file(download), "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+            for file in sorted(download.rglob("*")):
+                archive.write(file, file.relative_to(download))
+    return drawn
+
+
+def as_one_file(download: Path) -> Path:
+    return download.with_name(download.name + ".zip") if download.is_dir() else download
+
+
+def warm_up_for_typing() -> None:
+    for module in ("web.state.sources", "workflows.split"):
+        importlib.import_module(f"tokenizer_lib.{module}")
+
+
+def warm_up_for_jobs() -> None:
+    """So that no visitor waits for imports or for the compiler."""
+    from tokenizer_lib import render, workflows
+    from tokenizer_lib.corpus import SAMPLES, sample_corpus
+    from tokenizer_lib.training.train import train, warm_up
+
+    for package in (workflows, render):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    for name in ("corpora", "tokenizer_uploads"):
+        importlib.import_module(f"tokenizer_lib.web.state.{name}")
+    for name in SAMPLES:
+        sample_corpus(name)
+    warm_up()
+    # Packing uses BPE dropout by default.
+    train(["warm up"], preset="llama", unicode_form=None, vocab_size=300).encode("warm", dropout=0.1)
+    # Exports and extensions are read back with it, and it takes seconds to import.
+    importlib.import_module("transformers.models.auto.tokenization_auto")

@@ -1,0 +1,88 @@
+"""Read what a visitor gave, once, and keep it ready for every tab."""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib import corpus as corpora
+from tokenizer_lib.corpus import Corpus, Origin, Summary
+from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.progress import Progress
+from tokenizer_lib.settings import Limits
+from tokenizer_lib.web.state.sources import CorpusRef
+from tokenizer_lib.workflows.repeat import command_line, corpus_arguments
+
+_MOST_NAMED_FILES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusInput:
+    """One of uploaded files, pasted text, a Hub dataset or a sample."""
+
+    files: tuple[Path, ...] = ()
+    pasted: str | None = None
+    dataset: dict[str, Any] = field(default_factory=dict)
+    sample: str | None = None
+
+    @property
+    def command(self) -> str:
+        """What to run where it is past the page's limits."""
+        names = [file.name for file in self.files] if len(self.files) <= _MOST_NAMED_FILES else ["FOLDER"]
+        within = {key: value for key, value in self.dataset.items() if key != "name"}
+        origin = Origin(paths=tuple(names), sample=self.sample, dataset=self.dataset.get("name"), **within)
+        return command_line("train", *corpus_arguments(origin), "--out", "my-tokenizer")
+
+
+@dataclass(frozen=True)
+class StoredCorpus:
+    source: CorpusInput
+    options: dict[str, Any]
+    ref: CorpusRef
+    summary: Summary
+
+
+def read_and_store(
+    source: CorpusInput, options: dict[str, Any], folder: Path, limits: Limits, token: str | None, progress: Progress
+) -> StoredCorpus:
+    corpus = _open(source, options, limits, token)
+    # A copy spares every later job the download, and holds no token.
+    kept = _copied(corpus, folder / "documents", progress) if source.dataset else corpus
+    summary = corpus.summary(progress)
+    pickled = folder / "corpus.pickle"
+    pickled.write_bytes(pickle.dumps(kept))
+    return StoredCorpus(source, options, CorpusRef(corpus.name, corpus.origin, pickled), summary)
+
+
+@dataclass(frozen=True)
+class _SavedBlocks:
+    path: Path
+    block_sizes: tuple[int, ...]
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            yield from map(file.read, self.block_sizes)
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return [self]
+
+
+def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
+    with path.open("wb") as file:
+        sizes = tuple(map(file.write, corpus.utf8_blocks(progress)))
+    return Corpus(_SavedBlocks(path, sizes), name=corpus.name, unit=corpus.unit, origin=corpus.origin)
+
+
+def sample_summary(name: str) -> Summary:
+    return corpora.sample_corpus(name).summary()
+
+
+def _open(source: CorpusInput, options: dict[str, Any], limits: Limits, token: str | None) -> Corpus:
+    if source.files:
+        return corpora.read_uploads(source.files, limits=limits, **options)
+    if source.dataset:
+        return corpora.read_dataset(**source.dataset, token=token, limits=limits, **options)
+    if source.sample:
+        return corpora.sample_corpus(source.sample, **options)
+    return Corpus.from_text(source.pasted or "", **options)

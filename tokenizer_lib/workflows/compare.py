@@ -1,0 +1,140 @@
+"""Compare tokenizers on a corpus. The result holds all that the page and the report draw, and no tokenizer."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from tokenizer_lib.analysis.compare.comparison import Comparison, compare_on
+from tokenizer_lib.analysis.compare.costly_words import costliest_of
+from tokenizer_lib.analysis.compare.differences import Differences, differences_of
+from tokenizer_lib.analysis.compare.languages import LanguageComparison
+from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, check_top, fair_text
+from tokenizer_lib.analysis.scores.word_costs import word_costs
+from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.workflows.requests import (
+    CompareRequest,
+    LanguagesRequest,
+)
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name, pinned
+from tokenizer_lib.workflows.split import SplitRow, split_row
+
+SHOWN_DOCUMENTS = 3
+"""In favour of each side. Their splits are most of a report's size."""
+_SHOWN_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Study:
+    sources: pd.DataFrame
+    """Each tokenizer's kind, size, and Hub repo and revision if it has them."""
+    splits: dict[tuple[str, str], SplitRow]
+    """By tokenizer name and text, for every example that is shown."""
+    corpus_name: str = ""
+    comparison: Comparison | None = None
+    differences: list[Differences] = field(default_factory=list)
+    """The baseline against each of the others, best first."""
+    costly_words: dict[str, pd.DataFrame] = field(default_factory=dict)
+    languages: LanguageComparison | None = None
+    first_sentences: dict[str, str] = field(default_factory=dict)
+    command: str = ""
+    request: CompareRequest | LanguagesRequest | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(note for part in (self.comparison, self.languages) if part is not None for note in part.notes)
+
+    def rows(self, text: str, names: Iterable[str]) -> list[SplitRow]:
+        return [self.splits[name, text] for name in names]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that it holds, the main one first."""
+        tables: dict[str, pd.DataFrame] = {}
+        if self.comparison is not None:
+            tables |= {"scores": self.comparison.scores, "document lengths": self.comparison.length_distribution()}
+        if self.costly_words:
+            tables["worst words"] = pd.concat(self.costly_words, names=["tokenizer"])
+        if self.comparison is not None and self.differences:
+            for title, part in (("word gains", "words"), ("document gains", "documents"), ("gains by kind", "kinds")):
+                pairs = {(one.first, one.second): getattr(one, part) for one in self.differences}
+                tables[title] = pd.concat(pairs, names=["first", "second"])
+            tables["overlap"] = pd.concat([one.overlap for one in self.differences])
+            tables["agreement"] = self.comparison.agreement
+        if self.languages is not None:
+            tables |= {"languages": self.languages.costs, "language summary": self.languages.summary}
+        return tables
+
+
+def study_corpus(
+    tokenizers: Tokenizers,
+    texts: Iterable[str],
+    *,
+    baseline: str | None = None,
+    context_length: int = DEFAULT_CONTEXT_LENGTH,
+    top: int = 10,
+    held_out: bool = True,
+    progress: Progress = silent,
+) -> Study:
+    """The scores, the words that each tokenizer splits worst, and why each differs from the baseline."""
+    sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
+    request = CompareRequest(sources, GivenCorpus(as_corpus(texts)), baseline, context_length, not held_out, top=top)
+    return run_compare(request, progress)
+
+
+def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
+    check_top(request.top)
+    progress(Step("Opening the tokenizers"))
+    named, corpus = open_by_name(request.tokenizers), request.corpus.open()
+    sources = dict(zip(named, dict.fromkeys(request.tokenizers), strict=True))
+    # The baseline may be given by its name, or as it was typed.
+    typed = {source.argument: name for name, source in sources.items()}
+    baseline = request.baseline if request.baseline in named else typed.get(request.baseline or "", request.baseline)
+
+    text = fair_text(named, corpus, held_out=not request.whole_corpus)
+    comparison = compare_on(named, text, baseline=baseline, context_length=request.context_length, progress=progress)
+
+    exact = {name: pinned(named[name], source) for name, source in sources.items()}
+    is_first = comparison.baseline == next(iter(named))
+    again = replace(
+        request, tokenizers=list(exact.values()), baseline=None if is_first else exact[comparison.baseline].argument
+    )
+    study = Study(tokenizer_sources(named), {}, corpus.name, comparison, command=again.command, request=request)
+    return _explained(study, comparison, named, text, request.top, progress) if request.explain else study
+
+
+def _explained(
+    study: Study, comparison: Comparison, named: Mapping[str, Tokenizer], text: FairText, top: int, progress: Progress
+) -> Study:
+    costs, place = word_costs(list(named.values()), text.corpus, progress), list(named).index
+    progress(Step("Finding examples"))
+    costly = {name: costliest_of(named[name], costs.of(place(name)), text.corpus, top) for name in named}
+    wanted = [(name, example) for name, table in costly.items() for example in table["example"]]
+    explained = []
+    for other in comparison.scores.index.drop(comparison.baseline):
+        pair = {name: named[name] for name in (comparison.baseline, other)}
+        explained.append(differences_of(pair, comparison, costs.of(*map(place, pair)), text.corpus, top))
+        examples = [*explained[-1].words["example"], *shown_documents(explained[-1])["text"]]
+        wanted += [(name, example) for name in pair for example in examples]
+    return replace(study, splits=example_splits(named, wanted), differences=explained, costly_words=costly)
+
+
+def shown_documents(differences: Differences) -> pd.DataFrame:
+    documents = differences.documents
+    return documents.groupby(documents["gain"] > 0).head(SHOWN_DOCUMENTS)
+
+
+def tokenizer_sources(named: Mapping[str, Tokenizer]) -> pd.DataFrame:
+    rows = [(one.kind, one.vocab_size, one.provenance.hub_repo, one.provenance.hub_commit) for one in named.values()]
+    return pd.DataFrame(rows, pd.Index(named, name="tokenizer"), ["kind", "vocab_size", "hub_repo", "hub_revision"])
+
+
+def example_splits(
+    named: Mapping[str, Tokenizer], wanted: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], SplitRow]:
+    return {
+        (name, text): split_row(named[name], text, name=name, special_as_text=True, shown=_SHOWN_CHARACTERS)
+        for name, text in dict.fromkeys(wanted)
+    }

@@ -1,0 +1,77 @@
+"""Take a tokenizer along: in another library's format, or to the Hub."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokenizer_lib.corpus import Corpus, as_corpus
+from tokenizer_lib.export import Export, FormatChoice, Pushed, export_tokenizer, format_choices, push
+from tokenizer_lib.export.formats import find_format
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.workflows.requests import ExportRequest, PushRequest
+from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place, TokenizerSource
+from tokenizer_lib.workflows.train.from_counts import UnscoredRun
+from tokenizer_lib.workflows.train.from_text import Run
+
+_format_choices = once_per_tokenizer(format_choices)
+
+
+@dataclass(frozen=True)
+class ExportRun(Result[ExportRequest]):
+    export: Export
+    snippet: str
+    """Loads it from where the command writes it."""
+
+
+@dataclass(frozen=True)
+class PushRun(Result[PushRequest]):
+    pushed: Pushed
+
+
+def formats_for(source: TokenizerSource) -> list[FormatChoice]:
+    """Every format, with the reason if it cannot hold the tokenizer."""
+    return _format_choices(source.open())
+
+
+def run_export(request: ExportRequest, progress: Progress = silent) -> ExportRun:
+    tokenizer, form, out = request.tokenizer.open(), find_format(request.to), request.out
+    texts = _texts(tokenizer, request)
+    export = export_tokenizer(tokenizer, form.name, out.path, texts=texts, overwrite=out.overwrite, progress=progress)
+    place = form.place_in(Path(out.argument)) if export.path.is_dir() else Path(out.argument)
+    return ExportRun(request, export, form.snippet(tokenizer, place.as_posix()), notes=export.notes)
+
+
+def push_request_for(run: Run | UnscoredRun, out: Place, repo: str) -> PushRequest:
+    """For what was just trained: its card gets the run's scores, and it is read back on the run's text."""
+    request = PushRequest(GivenTokenizer(run.tokenizer, out.argument), repo)
+    return (
+        replace(request, corpus=GivenCorpus(as_corpus(run.texts)), scores=run.scores)
+        if isinstance(run, Run)
+        else request
+    )
+
+
+def run_push(request: PushRequest, progress: Progress = silent) -> PushRun:
+    tokenizer = request.tokenizer.open()
+    pushed = push(
+        tokenizer,
+        request.repo,
+        private=not request.public,
+        token=request.token,
+        overwrite=request.overwrite,
+        format=request.to,
+        texts=_texts(tokenizer, request),
+        scores=request.scores,
+        progress=progress,
+    )
+    return PushRun(request, pushed, notes=pushed.notes)
+
+
+def _texts(tokenizer: Tokenizer, request: ExportRequest | PushRequest) -> Corpus | None:
+    if request.corpus:
+        return request.corpus.open()
+    history = tokenizer.provenance
+    opened = (source.open() for source in request.at_hand if history.holdout)
+    return next((corpus for corpus in opened if corpus.fingerprint() == history.corpus), None)

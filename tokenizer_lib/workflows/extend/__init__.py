@@ -1,0 +1,1 @@
+"""Extend a tokenizer, and report what that is worth."""

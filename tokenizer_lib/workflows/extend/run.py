@@ -1,0 +1,213 @@
+"""Hold text out, extend, score, and read the result back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tokenizer_lib.adapting.extension.borrowing import Borrowed
+from tokenizer_lib.adapting.extension.extending import Extension, learn_extension
+from tokenizer_lib.adapting.extension.request import ExtensionRequest, check_is_tokenizer
+from tokenizer_lib.adapting.extension.terms import Term
+from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
+from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.export import with_scores
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import DEFAULT_HOLDOUT
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.saving import check_save_target
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.extend import measures, verdict
+from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
+from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.requests import (
+    ExtendRequest,
+)
+from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.scoring_texts import first_documents
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
+from tokenizer_lib.workflows.split import SplitRow, split_row
+
+_EXAMPLE_WORDS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtensionScores:
+    """The base and the extension on the same text."""
+
+    scope: str
+    held_out: bool
+    tokens_before: int
+    tokens_after: int
+    floor: int
+    table: pd.DataFrame
+    curve: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtensionReport:
+    """Holds no tokenizer, so that it is cheap to send between processes."""
+
+    base: str
+    base_repo: str | None
+    name: str
+    folder: str
+    """Where the command saves it."""
+    verdict: str
+    details: list[str]
+    """Sentences that follow the verdict: the terms, the other tokenizer's entries, general text."""
+    notes: list[str]
+    size_before: int
+    size_after: int
+    scores: ExtensionScores | None
+    """None without a corpus."""
+    general: pd.DataFrame
+    tokens: pd.DataFrame
+    terms: list[Term]
+    borrowed: Borrowed | None
+    example: str
+    splits: list[SplitRow]
+    readings: list[Agreement]
+    command: str
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.notes, *(reading.summary for reading in self.readings if not reading.agrees)]
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = self.scores and vars(self.scores)
+        return vars(self) | {"scores": scores, "splits": [row.to_dict() for row in self.splits]}
+
+
+@dataclass(frozen=True)
+class ExtensionRun(Result[ExtendRequest]):
+    tokenizer: Tokenizer
+    report: ExtensionReport
+
+
+class Sources(NamedTuple):
+    """How the command of ``run_extension`` names what that is handed as objects."""
+
+    base: str
+    out: str
+    from_tokenizer: str | None = None
+    terms_file: str | None = None
+
+
+def run_extension(
+    base: Tokenizer,
+    corpus: Iterable[str] | None = None,
+    request: ExtensionRequest | None = None,
+    *,
+    holdout: float = DEFAULT_HOLDOUT,
+    sources: Sources | None = None,
+    progress: Progress = silent,
+) -> ExtensionRun:
+    """``extend``, with a share of the corpus set aside to judge it on. ``sources`` are for the command."""
+    check_is_tokenizer(base, "The base")
+    additions = request or ExtensionRequest()
+    given = GivenTokenizer.of(base)
+    lender = GivenTokenizer.of(additions.from_tokenizer) if additions.from_tokenizer else None
+    sources = sources or Sources(given.argument, folder_name(f"{base.name}-extended"))
+    task = ExtendRequest(
+        replace(given, argument=sources.base),
+        None if corpus is None else GivenCorpus(as_corpus(corpus)),
+        additions,
+        lender=lender and replace(lender, argument=sources.from_tokenizer or lender.argument),
+        terms_file=sources.terms_file,
+        holdout=holdout,
+        folder=sources.out,
+    )
+    return run_extend(task, progress)
+
+
+def run_extend(request: ExtendRequest, progress: Progress = silent) -> ExtensionRun:
+    if out := request.out:
+        check_save_target(out.path, overwrite=out.overwrite)
+    base, holdout = request.base.open(), request.holdout
+    additions = replace(request.additions, from_tokenizer=request.lender.open() if request.lender else None)
+    whole = request.corpus.open() if request.corpus else None
+    split = None if whole is None else hold_out(whole, holdout, progress=progress)
+    extension = learn_extension(base, split.training if split else None, additions, progress=progress)
+    history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
+    extended = extension.at(None, **history)
+
+    notes = list(extension.notes)
+
+    scores, comparison, texts = None, None, []
+    if whole is not None and split:
+        texts = split.held_out or first_documents(whole)
+        comparison = full_comparison([base, extended], texts, basic=True, held_out=False, progress=progress)
+        scope = counted(len(texts), f"held-out {whole.unit}" if split.rule else whole.unit)
+        scope += "" if split.rule else " of the text that it learnt from"
+        scores = _scores(extension, extended.name, comparison, texts, scope, bool(split.rule), progress)
+        notes += comparison.notes
+        if split.rule:
+            extended = with_scores(extended, comparison.scores.loc[extended.name])
+        else:
+            why = "The corpus is too small to hold text out" if holdout else "No text was held out"
+            notes.append(f"{why}, so the saving is flattering: expect less on new text.")
+
+    progress(Step("Trying general text"))
+    general = measures.general_effect(base, extended, learnt_sample=None if whole is None else whole.origin.sample)
+    tokens = measures.token_table(extension, extended)
+    example = measures.typical_text(base, extended, texts) if texts else _from_vocabulary(extension, tokens)
+    progress(Step("Reading it back"))
+    report = ExtensionReport(
+        base=base.name,
+        base_repo=base.provenance.hub_repo,
+        name=extended.name,
+        folder=out.argument if out else request.folder,
+        verdict=verdict.verdict(extension, extended.name, comparison, scores.scope if scores else ""),
+        details=_details(extension, general),
+        notes=notes,
+        size_before=base.vocab_size,
+        size_after=extended.vocab_size,
+        scores=scores,
+        general=general,
+        tokens=tokens,
+        terms=extension.terms,
+        borrowed=extension.borrowed,
+        example=example,
+        splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, extended)],
+        readings=read_back(extended, texts),
+        command=request.command,
+    )
+    if out:
+        extended.save(out.path, overwrite=out.overwrite)
+    return ExtensionRun(request, extended, report, notes=tuple(report.warnings))
+
+
+def _scores(
+    extension: Extension,
+    name: str,
+    comparison: Comparison,
+    texts: list[str],
+    scope: str,
+    held_out: bool,
+    progress: Progress,
+) -> ExtensionScores:
+    table = comparison.scores.loc[[extension.base.name, name]]
+    before, after = map(int, table["tokens"])
+    return ExtensionScores(
+        scope=scope,
+        held_out=held_out,
+        tokens_before=before,
+        tokens_after=after,
+        floor=measures.floor(extension.base, texts, int(table.loc[name, "floor"]), after),
+        table=table,
+        curve=measures.saving_curve(extension, texts, (before, after), progress),
+    )
+
+
+def _details(extension: Extension, general: pd.DataFrame) -> list[str]:
+    details = [verdict.about_terms(extension.terms)] if extension.terms else []
+    if extension.borrowed:
+        details.append(verdict.about_borrowed(extension.borrowed, extension.base.name))
+    return [*details, verdict.about_general_text(general)] if extension.tokens else details
+
+
+def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:
+    words = [term.term for term in extension.terms] or [text.strip() for text in tokens["token"] if text[:1] == " "]
+    return " ".join(words[:_EXAMPLE_WORDS])

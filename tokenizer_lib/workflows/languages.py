@@ -1,0 +1,106 @@
+"""What each language costs, on files or sentences that say the same in all of them."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os.path import lexists
+from pathlib import Path, PurePath
+
+from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
+from tokenizer_lib.corpus import aligned_sample, as_corpus, read_aligned_lines
+from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.files import PathLike
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import Limits
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.compare import Study, example_splits, tokenizer_sources
+from tokenizer_lib.workflows.requests import (
+    LanguagesRequest,
+)
+from tokenizer_lib.workflows.sources import GivenTokenizer, Place, open_by_name, pinned
+
+
+def language_names(file_names: Sequence[str]) -> list[str]:
+    """What sets each name apart: ``train.en`` and ``train.fr`` are "en" and "fr", ``en/a.txt`` and ``fr/a.txt`` too."""
+    parts = [[word for part in PurePath(name).parts for word in part.split(".")] for name in file_names]
+    common = set.intersection(*map(set, parts)) if parts else set()
+    names = [".".join(word for word in words if word not in common) for words in parts]
+    return names if all(names) and len(set(names)) == len(names) else list(file_names)
+
+
+def language_paths(arguments: Sequence[str]) -> dict[str, Path]:
+    """Each argument is a file, a glob, or ``NAME=FILE``."""
+    arguments = [
+        path
+        for word in arguments
+        for path in ([word] if lexists(word) else sorted(glob.glob(word)) or [word])  # noqa: PTH207
+    ]
+    labelled = {word: word.split("=", 1) for word in arguments if "=" in word[1:] and not lexists(word)}
+    bare = [word for word in arguments if word not in labelled]
+    names = dict(zip(bare, language_names(bare), strict=True))
+    paths: dict[str, Path] = {}
+    for word in arguments:
+        language, path = labelled.get(word) or (names[word], word)
+        if language in paths:
+            raise CorpusError(f"The language {language} is given twice. Give each once, or name them as NAME=FILE.")
+        paths[language] = Path(path)
+    return paths
+
+
+def study_languages(
+    tokenizers: Tokenizers,
+    texts: Mapping[str, Iterable[str]] | None = None,
+    *,
+    reference: str | None = None,
+    progress: Progress = silent,
+) -> Study:
+    """What each language costs, with its first sentence as each tokenizer splits it."""
+    sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
+    if texts is not None:
+        check_languages(texts)
+    return run_languages(LanguagesRequest(sources, texts, reference), progress)
+
+
+def run_languages(request: LanguagesRequest, progress: Progress = silent) -> Study:
+    progress(Step("Opening the tokenizers"))
+    named, given = open_by_name(request.tokenizers), request.texts
+    files = {language: text.path for language, text in (given or {}).items() if isinstance(text, Place)}
+    read, notes = read_languages(files, encoding=request.encoding, limits=request.limits)
+    corpora = None
+    if given is not None:
+        corpora = {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}
+    languages = full_language_comparison(named, corpora, reference=request.reference, progress=progress)
+    firsts = {language: next(iter(sentences)) for language, sentences in (corpora or aligned_sample()).items()}
+    exact = list(map(pinned, named.values(), dict.fromkeys(request.tokenizers)))
+    return Study(
+        tokenizer_sources(named),
+        example_splits(named, [(name, sentence) for name in named for sentence in firsts.values()]),
+        languages=replace(languages, notes=(*notes, *languages.notes)),
+        first_sentences=firsts,
+        command=replace(request, tokenizers=exact).command,
+        request=request,
+    )
+
+
+def read_languages(
+    paths: Mapping[str, PathLike], *, encoding: str | None = None, limits: Limits | None = None
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The sentences by language, and notes on the reading. A line that is blank in any file is left out of all."""
+    notes: list[str] = []
+    lines = {
+        language: list(read_aligned_lines(path, encoding=encoding, name=Path(path).name, limits=limits, notes=notes))
+        for language, path in paths.items()
+    }
+    for sentences in lines.values():
+        while sentences and not sentences[-1].strip() and len(sentences) > min(map(len, lines.values())):
+            sentences.pop()
+    if len({len(sentences) for sentences in lines.values()}) > 1:
+        return lines, notes  # the comparison refuses these, and says which differ
+    rows = list(zip(*lines.values(), strict=True))
+    whole = [row for row in rows if all(map(str.strip, row))]
+    if lines and not whole:
+        raise CorpusError("No line has text in all the files. Give the same sentences in each, one on a line.")
+    if blank := len(rows) - len(whole):
+        notes.append(f"Left out {counted(blank, 'line')} with no text in at least one language.")
+    return {language: [row[place] for row in whole] for place, language in enumerate(lines)}, notes

@@ -1,0 +1,114 @@
+"""One text under several tokenizers: what the token view and the ``show`` command draw."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer import Segment, Tokenizer
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.requests import (
+    SplitRequest,
+)
+from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.sources import open_by_name
+
+_JOINER = "\u200d"
+
+
+@dataclass(frozen=True)
+class SplitRow:
+    """How one tokenizer splits one text. ``segments`` may stop early; the counts always cover all of it."""
+
+    name: str
+    vocab_size: int
+    segments: list[Segment]
+    token_bytes: dict[int, bytes]
+    tokens: int
+    lost_characters: int
+    exact: bool
+    characters_left_out: int
+
+    @property
+    def fidelity(self) -> str:
+        if self.lost_characters:
+            return f"loses {counted(self.lost_characters, 'character')}"
+        return "exact" if self.exact else "changes text"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "vocab_size": self.vocab_size,
+            "tokens": self.tokens,
+            "exact": self.exact,
+            "lost_characters": self.lost_characters,
+            "ids": [token_id for segment in self.segments for token_id in segment.ids],
+            "segments": [segment._asdict() for segment in self.segments],
+        }
+
+
+@dataclass(frozen=True)
+class Splits(Result[SplitRequest]):
+    rows: list[SplitRow]
+
+
+def run_split(request: SplitRequest, progress: Progress = silent) -> Splits:
+    rows = [
+        split_row(tokenizer, request.text, name=name, special_as_text=request.special_as_text, shown=request.shown)
+        for name, tokenizer in open_by_name(request.tokenizers).items()
+    ]
+    return Splits(request, rows)
+
+
+def split_row(
+    tokenizer: Tokenizer, text: str, *, name: str | None = None, special_as_text: bool = False, shown: int | None = None
+) -> SplitRow:
+    """``shown`` keeps only the segments that start within that many characters."""
+    segments = tokenizer.split(text, special_as_text=special_as_text)
+    ids = [token_id for segment in segments for token_id in segment.ids]
+    kept = segments if shown is None or len(text) <= shown else [part for part in segments if part.start < shown]
+    return SplitRow(
+        name=name or tokenizer.name,
+        vocab_size=tokenizer.vocab_size,
+        segments=kept,
+        token_bytes={token_id: tokenizer.token_bytes(token_id) for token_id in set(ids)},
+        tokens=len(ids),
+        lost_characters=sum(segment.lost_characters for segment in segments if segment.status != "plain"),
+        exact=tokenizer.decode(ids) == text,
+        characters_left_out=len(text) - kept[-1].end if kept else 0,
+    )
+
+
+def whole_characters(segments: Sequence[Segment]) -> list[Segment]:
+    """Join what a reader sees as one character: a vowel sign or an accent cannot be drawn without its letter."""
+    joined: list[Segment] = []
+    for segment in segments:
+        last = joined[-1] if joined and not segment.text.isascii() else None
+        if last and last.status == segment.status and _continues(last.text[-1], segment.text[0]):
+            joined[-1] = last._replace(
+                text=last.text + segment.text, ids=last.ids + segment.ids, pieces=last.pieces + segment.pieces
+            )
+        else:
+            joined.append(segment)
+    return joined
+
+
+def _continues(before: str, character: str) -> bool:
+    skin_tone = "\U0001f3fb" <= character <= "\U0001f3ff"
+    attached = skin_tone or unicodedata.category(character)[0] == "M" or _JOINER in (before, character)
+    return attached and not before.isspace()
+
+
+def disagreements(rows: Sequence[Sequence[Segment]]) -> list[list[bool]]:
+    """For each segment, whether some other row cuts there differently. Who gets the space does not count."""
+    marks = [[_mark(segment) for segment in segments] for segments in rows]
+    shared = set(marks[0]).intersection(*marks[1:]) if marks else set()
+    return [[mark is not None and mark not in shared for mark in row] for row in marks]
+
+
+def _mark(segment: Segment) -> tuple[int, int, int] | None:
+    if not segment.ids:
+        return None
+    core = segment.text.strip() or segment.text
+    return segment.start + segment.text.index(core), len(core), len(segment.ids)

@@ -1,0 +1,148 @@
+"""Which size, which kind? A size curve for each of several kinds, all scored on the same held-out text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.analysis.compare.curve import (
+    SizeCurve,
+    check_width,
+    rival_points,
+    size_curve,
+    sizes_to_try,
+    with_rivals,
+)
+from tokenizer_lib.analysis.scores.formulas import FIDELITIES
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
+from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.options import keywords_from
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.recipe import KINDS, Recipe
+from tokenizer_lib.recipe.presets import Start
+from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
+from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.starting_recipe import choose_recipe
+from tokenizer_lib.training.train import learn
+from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.workflows.requests import (
+    SweepRequest,
+)
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
+
+DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)
+_SWEEP_SIZE = 16_000
+
+
+@dataclass(frozen=True)
+class Sweep:
+    curves: dict[str, SizeCurve]
+    rivals: pd.DataFrame
+    scope: str
+    """Such as "412 held-out lines"."""
+    held_out: bool
+    """False if the corpus was too small, so that the scores come from the training text."""
+    request: SweepRequest
+    notes: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        return self.request.command
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = ("points", "floor", "floor_bytes_per_token", "suggested_size", "reason", "width")
+        curves = {kind: {name: getattr(curve, name) for name in shown} for kind, curve in self.curves.items()}
+        return {
+            "summary": self.summary,
+            "held_out": self.held_out,
+            "curves": curves,
+            "rivals": self.rivals,
+            "command": self.command,
+        }
+
+    @property
+    def points(self) -> pd.DataFrame:
+        return pd.concat([curve.points for curve in self.curves.values()], ignore_index=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points under the names of their kinds, and then the rivals."""
+        return with_rivals(self.points, self.rivals)
+
+    @property
+    def summary(self) -> str:
+        """The best kind at the largest size that all reach: by fidelity first, so that none wins by changing text."""
+        points = self.points
+        common = [size for size, kinds in points.groupby("vocab_size").size().items() if kinds == len(self.curves)]
+        rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
+        best, *others = sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
+        sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
+        sentence += " per token" + ("" if best.fidelity == FIDELITIES[0] else f" and {best.fidelity}")
+        if peers := [row.kind for row in others if row.tokens > best.tokens]:
+            sentence += f", ahead of {listed(peers)}"
+        cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
+        flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
+        return f"{sentence}.{''.join(cheaper)}{flattered}"
+
+
+@keywords_from(Start, Recipe)
+def sweep(
+    corpus: Iterable[str],
+    *,
+    kinds: Sequence[str] | None = None,
+    sizes: Sequence[int] | None = None,
+    rivals: Tokenizers | None = None,
+    holdout: float = DEFAULT_HOLDOUT,
+    width: int = DEFAULT_EMBEDDING_WIDTH,
+    progress: Progress = silent,
+    **recipe_options: Any,
+) -> Sweep:
+    """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
+
+    The other keywords are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
+    """
+    request = SweepRequest(
+        GivenCorpus(as_corpus(corpus)),
+        recipe_options,
+        kinds=(kinds,) if isinstance(kinds, str) else tuple(kinds or ()),
+        sizes=None if sizes is None else tuple(sizes),
+        against=tuple(GivenTokenizer.of(rival, name) for name, rival in by_name(rivals).items()) if rivals else (),
+        holdout=holdout,
+        width=width,
+    )
+    return run_sweep(request, progress)
+
+
+def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
+    width = request.width
+    check_width(width)
+    plans = [
+        (recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request.recipe_options)
+    ]
+    rivals = open_by_name(request.against)
+    split = hold_out(request.corpus.open(), request.holdout, progress=progress)
+    documents = split.held_out or list(split.training)
+    counts: list[WordCounts] = []
+    curves: dict[str, SizeCurve] = {}
+    for recipe, wanted in plans:
+        report = _named(progress, recipe.kind)
+        source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
+        ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
+        if ladder.counts is not None:
+            counts.append(ladder.counts)
+        curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
+    scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {split.training.unit}")
+    return Sweep(curves, rival_points(rivals, documents, width, progress), scope, bool(split.held_out), request)
+
+
+def _recipes(kinds: Sequence[str], options: Mapping[str, Any]) -> list[Recipe]:
+    whole = any(options.get(start) is not None for start in ("recipe", "preset", "like"))
+    options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
+    if not kinds and (whole or "kind" in options):
+        return [choose_recipe(**options)]
+    return [choose_recipe(**{**options, "kind": kind}) for kind in dict.fromkeys(kinds or DEFAULT_KINDS)]
+
+
+def _named(progress: Progress, kind: str) -> Progress:
+    return lambda step: progress(step._replace(stage=f"{step.stage} ({kind})"))

@@ -1,0 +1,56 @@
+"""Count a corpus's words once, and later train from those counts. Counts hold no text, so nothing is scored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tokenizer_lib.errors import CorpusError, Setting
+from tokenizer_lib.files import check_file_target
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.saving import check_save_target
+from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
+from tokenizer_lib.training.train import train
+from tokenizer_lib.workflows.requests import CountRequest, TrainFromCountsRequest
+from tokenizer_lib.workflows.result import Result
+
+
+@dataclass(frozen=True)
+class CountRun(Result[CountRequest]):
+    counts: WordCounts
+    unit: str
+
+
+@dataclass(frozen=True)
+class UnscoredRun(Result[TrainFromCountsRequest]):
+    tokenizer: Tokenizer
+
+    def to_dict(self) -> dict[str, Any]:
+        tokenizer = self.tokenizer
+        return {
+            "name": tokenizer.name,
+            "vocab_size": tokenizer.vocab_size,
+            "notes": self.notes,
+            "command": self.command,
+        }
+
+
+def run_count(request: CountRequest, progress: Progress = silent) -> CountRun:
+    out, plan = request.out, request.plan
+    if request.min_count < 1:
+        raise CorpusError(Setting("min_count"), f" is {request.min_count}. Give 1 or more.")
+    check_file_target(out.path, overwrite=out.overwrite)
+    corpus = request.corpus.open()
+    counts = count_words(corpus, plan.recipe, progress=progress, scheduler=plan.scheduler).at_least(request.min_count)
+    counts.save(out.path, overwrite=out.overwrite)
+    return CountRun(request, counts, corpus.unit, notes=counts.notes)
+
+
+def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = silent) -> UnscoredRun:
+    out, plan = request.out, request.plan
+    if plan.scheduler:
+        raise CorpusError("A cluster only counts, and these are counted already. Leave out ", Setting("scheduler"), ".")
+    check_save_target(out.path, overwrite=out.overwrite)
+    counts = add_counts([WordCounts.load(path) for path in request.counts], request.weight or None)
+    tokenizer = train(counts, recipe=plan.recipe, engine=plan.engine, progress=progress)
+    tokenizer.save(out.path, overwrite=out.overwrite)
+    return UnscoredRun(request, tokenizer.replace(name=out.path.resolve().name), notes=tokenizer.provenance.notes)

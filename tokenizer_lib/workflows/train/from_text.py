@@ -1,0 +1,190 @@
+"""The main job: hold some text out, train on the rest, score the result beside its rivals, and say how it went."""
+
+import copy
+import pickle
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.analysis.compare.comparison import full_comparison
+from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_top, size_curve
+from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.export import check_saved, with_scores
+from tokenizer_lib.files import new_file
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.naming import distinct_names
+from tokenizer_lib.tokenizer.saving import check_save_target
+from tokenizer_lib.training.ladder import Ladder
+from tokenizer_lib.training.train import learn
+from tokenizer_lib.workflows.requests import (
+    Plan,
+    TrainRequest,
+)
+from tokenizer_lib.workflows.scoring_texts import EXAMPLE_CHARACTERS, first_documents, start_of
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
+from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    tokenizer: Tokenizer
+    holdout: Mapping[str, Any] | None
+    """The rule that chose the held-out text. None if the scores come from training text."""
+    scores: pd.DataFrame
+    verdict: Verdict
+    notes: tuple[str, ...]
+    command: str
+    texts: list[str]
+    """What it was scored on."""
+    example: str
+    example_splits: list[SplitRow]
+    curve: SizeCurve | None
+    request: TrainRequest | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        curve = self.curve and {
+            "points": self.curve.points,
+            "floor": self.curve.floor,
+            "suggested_size": self.curve.suggested_size,
+            "reason": self.curve.reason,
+        }
+        return {
+            "name": self.tokenizer.name,
+            "vocab_size": self.tokenizer.vocab_size,
+            "verdict": self.verdict.sentence,
+            "outcome": self.verdict.outcome,
+            "notes": self.notes,
+            "holdout": self.holdout,
+            "scores": self.scores,
+            "curve": curve,
+            "command": self.command,
+        }
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """The costly part of a run, which every size shares."""
+
+    corpus: Corpus
+    plan: Plan
+    ladder: Ladder
+    texts: list[str]
+
+    def serves(self, plan: Plan) -> bool:
+        return replace(plan, recipe=plan.recipe.changed(vocab_size=self.plan.recipe.vocab_size)) == self.plan
+
+
+def train_and_score(
+    corpus: Iterable[str],
+    plan: Plan | None = None,
+    *,
+    against: Mapping[str, Tokenizer] | None = None,
+    name: str | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """``against`` maps each rival's source, such as its Hub id, to the tokenizer. The verdict is about the first."""
+    rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
+    return run_train(TrainRequest(GivenCorpus(as_corpus(corpus)), plan or Plan(), rivals, name), progress)
+
+
+def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
+    if out := request.out:
+        check_save_target(out.path, overwrite=out.overwrite)
+    corpus, rivals = request.corpus.open(), _open_rivals(request)
+    earlier = _recall(request)
+    learnt = learn_plan(earlier.corpus if earlier else corpus, request.plan, earlier=earlier, progress=progress)
+    run = _score(request, learnt, rivals, progress)
+    if request.memo:
+        with new_file(request.memo, overwrite=True) as draft:
+            draft.write_bytes(pickle.dumps((request.corpus, learnt)))
+    if out:
+        run.tokenizer.save(out.path, overwrite=out.overwrite)
+    return run
+
+
+def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, progress: Progress = silent) -> Learnt:
+    """``earlier`` is a run on the same corpus, whose counts and merges are used again where they fit."""
+    if earlier and earlier.serves(plan):
+        ladder = copy.copy(earlier.ladder)
+        ladder.recipe = plan.recipe
+        return replace(earlier, plan=plan, ladder=ladder)
+    counts = earlier.ladder.counts if earlier and earlier.plan.holdout == plan.holdout else None
+    largest = curve_top(plan.recipe.vocab_size)
+    if earlier and counts is not None and plan.engine is None and counts.fits(plan.recipe):
+        ladder = learn(counts, plan.recipe, largest=largest, progress=progress)
+        rule, texts = earlier.ladder.provenance.holdout, earlier.texts
+    else:
+        training, held_out, rule = hold_out(corpus, plan.holdout, progress=progress)
+        ladder = learn(
+            training, plan.recipe, largest=largest, engine=plan.engine, scheduler=plan.scheduler, progress=progress
+        )
+        texts = held_out or first_documents(corpus)
+    if rule or plan.scheduler is None:  # otherwise only the cluster has read it all, and has its fingerprint
+        ladder.provenance = replace(ladder.provenance, corpus=corpus.fingerprint(progress), holdout=rule)
+    return Learnt(corpus, plan, ladder, texts)
+
+
+def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer], progress: Progress) -> Run:
+    corpus, plan, ladder, texts = learnt.corpus, learnt.plan, learnt.ladder, learnt.texts
+    mine = ladder.at(progress=progress).replace(name=request.tokenizer_name)
+    comparison = full_comparison({mine.name: mine, **rivals}, texts, basic=True, held_out=False, progress=progress)
+    scores, rule = comparison.scores, mine.provenance.holdout
+    scored = Scored(len(texts), corpus.unit, rule is not None)
+    notes = [] if scored.held_out else [_why_training_text(plan.holdout)]
+    if rival := next(iter(rivals), None):
+        saving = comparison.saving(mine.name, rival)
+        verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)
+        if verdict.needs_more_tokens:
+            corpus_bytes = (mine.provenance.corpus or corpus.fingerprint())["bytes"]
+            notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes))
+    else:
+        verdict = verdict_alone(scored, scores.loc[mine.name])
+    notes += [*mine.provenance.notes, *comparison.notes]
+    if mine.sentencepiece_model is not None and not (read_back := check_saved(mine, texts)).agrees:
+        notes.append(read_back.summary)
+    if scored.held_out:
+        mine = with_scores(mine, scores.loc[mine.name])
+    example = _example(texts)
+    drawn = scored.held_out and (ladder.instant or request.slow_curve)
+    return Run(
+        tokenizer=mine,
+        holdout=rule,
+        scores=scores,
+        verdict=verdict,
+        notes=tuple(notes),
+        command=request.command,
+        texts=texts,
+        example=example,
+        example_splits=[split_row(one, example, name=label) for label, one in {mine.name: mine, **rivals}.items()],
+        curve=size_curve(ladder, texts, rivals=rivals, progress=progress) if drawn else None,
+        request=request,
+    )
+
+
+def _open_rivals(request: TrainRequest) -> dict[str, Tokenizer]:
+    rivals = [source.open() for source in request.against]
+    mine = request.tokenizer_name
+    longer = [f"{source.argument} (rival)" for source in request.against]
+    _, *names = distinct_names([mine, *(rival.name for rival in rivals)], [mine, *longer])
+    return dict(zip(names, rivals, strict=True))
+
+
+def _recall(request: TrainRequest) -> Learnt | None:
+    if request.memo is None or not request.memo.exists():
+        return None
+    corpus, learnt = pickle.loads(request.memo.read_bytes())
+    return learnt if corpus == request.corpus else None
+
+
+def _example(texts: Sequence[str]) -> str:
+    """A text that is long enough to show something. Its length alone decides, not who wins on it."""
+    return start_of(min(texts, key=lambda text: abs(len(text) - 0.8 * EXAMPLE_CHARACTERS)))
+
+
+def _why_training_text(holdout: float) -> str:
+    cause = "The corpus is too small or too repetitive to hold any out" if holdout else "Nothing was held out"
+    return f"{cause}, so these scores come from the training text, which flatters your tokenizer."
