@@ -6,13 +6,18 @@ BENCH_CORPORA ?= $(HOME)/.cache/tokenizer-workbench/corpora
 BENCH_MEMORY_KB ?= 12000000
 export BENCH_CORPORA
 
-.PHONY: run test lint bench corpora shipped
+.PHONY: run test test-all lint bench corpora shipped
 
 run: .venv/.has-app
 	$(WORKBENCH) serve
 
+# The quick tier: no browser, and a file to each core.
 test: .venv/.has-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -m "not slow" --numprocesses logical --maxprocesses 4 --dist loadfile
+
+# The slow tests run one at a time, because the page's workers fill the cores.
+test-all: test
+	$(BIN)/python -m pytest -m slow
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .
@@ -27,7 +32,7 @@ bench: .venv/.has-bench
 	done; exit $$status
 
 corpora:
-	../shared/make-corpus $(BENCH_CORPORA)
+	$(PYTHON) benchmarks/build_corpora.py $(BENCH_CORPORA)
 
 shipped: .venv/.has-app
 	$(WORKBENCH) train --sample manual --kind bpe --vocab-size 4000 --out trained_tokenizers/sample-manual-bpe --overwrite

@@ -15,6 +15,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The quick tier has no browser, and no whole jobs on public corpora."""
+    for item in items:
+        if "browser" in item.fixturenames or item.path.parent.name == "jobs_end_to_end":
+            item.add_marker(pytest.mark.slow)
+
+
 class Outcome(NamedTuple):
     code: int
     out: str

@@ -8,8 +8,9 @@ import pytest
 import typer
 
 import tokenizer_lib as tl
-from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, T5, needs_torch, pretrained, shared_lines
+from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, T5, needs_torch, pretrained
 from tokenizer_lib.cli import build_app
+from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.settings import Limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,11 +42,11 @@ def example_files(tmp_path, monkeypatch):
         pretrained(repo)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOKENIZER_WORKBENCH_SAVED_FOLDER", str(tmp_path / "trained_tokenizers"))
-    notes = shared_lines("biomedical/train.txt")[:1500]
+    notes = [" ".join(paragraph.split()) for paragraph in tl.sample_corpus("manual")]
     (tmp_path / "corpus.txt").write_text("\n".join(notes), encoding="utf-8")
     pd.DataFrame({"id": range(len(notes)), "text": notes}).to_csv(tmp_path / "notes.csv", index=False)
-    for ending, language in (("en", "eng_Latn"), ("fr", "fra_Latn")):
-        (tmp_path / f"train.{ending}").write_text("\n".join(shared_lines(f"flores200/{language}.dev.txt")), "utf-8")
+    for ending, language in (("en", "English"), ("fr", "French")):
+        (tmp_path / f"train.{ending}").write_text("\n".join(aligned_sample()[language]), "utf-8")
 
 
 @pytest.mark.usefixtures("example_files")

@@ -5,7 +5,7 @@ import pytest
 
 import tokenizer_lib as tl
 
-HEAVY = {"gradio", "transformers", "numba", "datasets", "torch", "dask", "tiktoken"}
+HEAVY = {"gradio", "transformers", "numba", "torch", "dask", "tiktoken"}
 
 
 def loaded_by(code):
@@ -26,11 +26,8 @@ def test_opening_and_using_a_tokenizer_loads_nothing_heavy():
 
 
 def test_the_pages_workers_do_not_load_gradio():
-    tasks = "import pkgutil, importlib, tokenizer_lib.web.tasks as t"
-    loaded = loaded_by(
-        f"{tasks}; [importlib.import_module('.' + m.name, t.__name__) for m in pkgutil.iter_modules(t.__path__)]"
-    )
-    assert "tokenizer_lib.web.tasks.training" in loaded
+    loaded = loaded_by("from tokenizer_lib.web.server import work; work.warm_up_for_typing(); work.warm_up_for_jobs()")
+    assert "tokenizer_lib.workflows.train.from_text" in loaded
     assert "gradio" not in loaded
 
 

@@ -46,6 +46,10 @@ class Draft:
         for source, target in moves:
             _rename(source, target)
 
+    def has_begun(self) -> bool:
+        """A run makes nothing but its lock before it holds that."""
+        return any(child.name != _LOCK for child in self.folder.glob("*"))
+
     def is_in_use(self) -> bool:
         try:
             with FileLock(self.folder / _LOCK, blocking=False):
@@ -101,9 +105,7 @@ def clear_abandoned_drafts(folder: Path) -> None:
             status = draft.folder.stat()
             # In a shared folder, another user's journal must not move our files.
             mine = not hasattr(os, "getuid") or status.st_uid == os.getuid()
-            # A run makes nothing but its lock before it holds that.
-            started = any(child.name != _LOCK for child in draft.folder.iterdir())
-            if mine and (started or time.time() - status.st_mtime > _STARTING_SECONDS):
+            if mine and (draft.has_begun() or time.time() - status.st_mtime > _STARTING_SECONDS):
                 with FileLock(draft.folder / _LOCK, blocking=False):
                     settled = draft.settle()
                 if settled:
@@ -196,7 +198,8 @@ def _check_folder_is_free(path: Path, overwrite: bool, own_files: frozenset[str]
             return
         if not path.is_dir():
             raise OutputError(f"{path} is a file. Give the name of a folder.")
-        names = {child.name for child in path.iterdir()}
+        empty_drafts = {draft.folder.name for draft in drafts_in(path) if not draft.has_begun()}
+        names = {child.name for child in path.iterdir()} - empty_drafts
     if others := sorted(names - own_files):
         raise OutputError(
             f"{path} holds other files, such as {others[0]}, which replacing it would delete. Choose a new folder."

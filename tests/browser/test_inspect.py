@@ -106,3 +106,32 @@ def test_train_hands_its_tokenizer_to_inspect(visit):
     expect(visitor["inspect-overview"]).to_contain_text(re.compile(r"manual-bpe-8000 has [\d,]+ entries"))
     expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
     expect(visitor["inspect-steps"]).to_contain_text("merges build this text")
+
+
+def test_a_tokenizer_is_read_once_however_the_tab_is_reached(visit):
+    visitor = visit()
+    visitor.choose("train-rival", "sample-code-bpe")
+    visitor.fill("train-size", 500)
+    expect(visitor.run("train")).to_have_text("")
+    jobs = []
+    visitor.page.on("request", lambda request: "queue/join" in request.url and jobs.append(request.post_data_json))
+
+    visitor.page.get_by_role("button", name="Inspect or export").click()
+    expect(visitor["inspect-overview"]).to_contain_text("has 500 entries")
+    assert len(jobs) == 1
+
+    visitor.tab("Train")
+    visitor.tab("Inspect")
+    visitor.choose("inspect-tokenizer", "sample-code-bpe")
+    expect(visitor["inspect-overview"]).to_contain_text("sample-code-bpe has 4,000 entries")
+    assert len(jobs) == 2
+
+
+def test_a_tokenizer_that_did_not_open_can_be_read_again(visit):
+    visitor = visit()
+    visitor.tab("Inspect")
+    expect(visitor["inspect-overview"]).to_contain_text("entries")
+    visitor.enter("inspect-tokenizer", "not a name")
+    expect(visitor["inspect-status"]).to_contain_text("not a name")
+    visitor.finish("inspect", visitor["inspect-overview"].get_by_role("button", name="Read it again").click)
+    expect(visitor["inspect-status"]).to_contain_text("not a name")

@@ -10,11 +10,13 @@ from tests.support.stand_in_hub import Repo
 from tokenizer_lib.corpus import read_corpus, read_dataset, sample_corpus
 from tokenizer_lib.workflows.repeat import corpus_arguments
 
+FRENCH = "Nous avons déjà mangé à côté du café très connu."
+
 
 @pytest.fixture
 def notes(tmp_path):
     path = tmp_path / "notes.csv"
-    path.write_bytes('id;text\r\n1;café\r\n2;"two\r\nlines"\r\n3;\r\n4;[b]\x1b[2J\r\n'.encode("cp1252"))
+    path.write_bytes(f'id;text\r\n1;{FRENCH}\r\n2;"two\r\nlines"\r\n3;\r\n4;[b]\x1b[2J\r\n'.encode("cp1252"))
     return path
 
 
@@ -29,7 +31,7 @@ def test_the_preview_says_what_was_read_and_text_stays_text(cli, notes):
 
 def test_documents_are_one_json_string_a_line_and_notes_go_elsewhere(cli, notes):
     _, out, err = cli("corpus", notes, "--documents")
-    assert [json.loads(line) for line in out.splitlines()] == ["café", "two\nlines", "[b]\x1b[2J"]
+    assert [json.loads(line) for line in out.splitlines()] == [FRENCH, "two\nlines", "[b]\x1b[2J"]
     assert "which is a guess" in err
 
 
@@ -59,7 +61,7 @@ def test_the_arguments_of_a_corpus_read_it_again(cli, hub, tmp_path, monkeypatch
         read_dataset("some/data", config="x", split="test", column="b", rows=2),
         sample_corpus("multilingual", sample_size=5),
     ):
-        assert cli("corpus", *corpus_arguments(corpus), "--json").json["fingerprint"] == corpus.fingerprint()
+        assert cli("corpus", *corpus_arguments(corpus.origin), "--json").json["fingerprint"] == corpus.fingerprint()
 
 
 def test_standard_input_is_read_without_loading_anything_heavy():
@@ -68,4 +70,4 @@ def test_standard_input_is_read_without_loading_anything_heavy():
     assert done.stdout == b'"hi"\n'
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"pandas", "pyarrow", "tokenizers", "huggingface_hub", "charset_normalizer"}
+    assert not loaded & {"pandas", "pyarrow", "tokenizers", "huggingface_hub", "chardet"}

@@ -2,13 +2,14 @@ import shlex
 from dataclasses import fields
 
 import pytest
-from tokenizer_lib.cli.pack_options import PackFlags
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, pretrained
 from tests.support.parallel_text import folder_bytes, sample_pairs, small_tokenizer, write_pairs
+from tokenizer_lib.options import options_of
 from tokenizer_lib.packing import PackOptions
-from tokenizer_lib.workflows.pack import pack_command
+from tokenizer_lib.workflows.requests import PackRequest
+from tokenizer_lib.workflows.sources import Place
 
 OURS = ["pack", "--src", "train.en", "--tgt", "train.fr", "--out", "out"]
 NEMOS = ["pack", "--src_fname", "train.en", "--tgt_fname=train.fr", "--out_dir", "out"]
@@ -29,11 +30,7 @@ def test_the_summary_gives_pairs_drops_and_the_unknown_share(cli):
 
 
 def test_every_option_of_the_library_has_a_flag():
-    assert {field.name for field in fields(PackFlags)} == {field.name for field in fields(PackOptions)} | {
-        "src",
-        "tgt",
-        "out",
-    }
+    assert set(options_of(PackOptions)) == {field.name for field in fields(PackOptions)}
 
 
 def test_every_nemo_flag_and_the_shown_command_mean_what_the_library_does(cli, files, tmp_path):
@@ -56,7 +53,8 @@ def test_every_nemo_flag_and_the_shown_command_mean_what_the_library_does(cli, f
     ).changed_values()  # fmt: skip
     expected = folder_bytes(tl.pack(*files, "library", **options).folder)
     assert folder_bytes(tmp_path / "out") == expected
-    assert cli(*shlex.split(pack_command("train.en", "train.fr", "my shards", options))[1:]).code == 0
+    request = PackRequest(*map(Place.typed, ("train.en", "train.fr", "my shards")), PackOptions(**options))
+    assert cli(*shlex.split(request.command)[1:]).code == 0
     assert folder_bytes(tmp_path / "my shards") == expected
 
 

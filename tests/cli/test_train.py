@@ -95,7 +95,7 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(cli, corpus, 
     (tmp_path / "a.en").write_text("the green house")
     (tmp_path / "loop").symlink_to("loop")
     steps, before = [], set(tmp_path.iterdir())
-    monkeypatch.setattr(f"tokenizer_lib.cli.{words[0]}.progress_bar", lambda: nullcontext(steps.append))
+    monkeypatch.setattr(f"tokenizer_lib.cli.commands.{words[0]}.progress_bar", lambda: nullcontext(steps.append))
     outcome = cli(*words, out)
     assert (outcome.code, "Cannot write" in outcome.err, steps) == (2, True, [])
     assert set(tmp_path.iterdir()) == before

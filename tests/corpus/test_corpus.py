@@ -114,7 +114,9 @@ def test_a_sample_is_seeded_in_order_of_the_size_asked_and_fair(read, chunk_byte
 
 
 def test_the_summary_tells_what_was_read(read):
-    summary = read("a.csv", f"id;text\n1;café\n2;\n3;{'x' * 400}\n".encode("cp1252")).summary()
+    summary = read(
+        "a.csv", f"id;text\n1;Nous avons déjà mangé à côté du café très connu.\n2;\n3;{'x' * 400}\n".encode("cp1252")
+    ).summary()
     assert summary.facts() == [
         ("Format", "CSV"),
         ("Encoding", "Windows-1252 (guessed)"),

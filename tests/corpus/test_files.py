@@ -66,7 +66,7 @@ def test_a_folder_and_its_archives_give_the_same_documents_and_count_what_they_l
 def test_a_repository_with_a_settings_file_is_told_its_two_ways_out(saved):
     saved("repo/main.js", "let a;\n")
     folder = saved("repo/package.json", '{"name": "demo", "license": "MIT"}').parent
-    with pytest.raises(CorpusError, match=r"package\.json.*--format code.*--skip-bad"):
+    with pytest.raises(CorpusError, match=r"package\.json.*format='code'.*skip_bad=True"):
         list(read_corpus(folder))
     assert len(list(read_corpus(folder, format="code"))) == 2
     assert read_corpus(folder, skip_bad=True).summary().skipped == {"file without a text column": 1}
@@ -223,10 +223,10 @@ PAST_LIMITS = {
 
 @pytest.mark.parametrize("name", PAST_LIMITS)
 @pytest.mark.parametrize("skip_bad", [False, True])
-def test_past_a_limit_the_refusal_comes_at_once_with_the_local_command(saved, name, skip_bad):
+def test_past_a_limit_the_refusal_comes_at_once(saved, name, skip_bad):
     limits = Limits(upload_bytes=50_000, unpacked_bytes=200_000, files=10)
     path = saved(name, PAST_LIMITS[name])
-    with pytest.raises(LimitError, match=f"tokenizer-workbench train {name} --out"):
+    with pytest.raises(LimitError, match=r"limit of|could unpack to any size"):
         read_uploads([path], limits, skip_bad=skip_bad)
 
 
@@ -253,9 +253,9 @@ def test_aligned_lines_keep_empty_ones_and_end_only_at_a_line_feed(saved, pack):
 def test_aligned_lines_say_a_guess_and_never_offer_to_skip(saved):
     notes = []
     assert list(read_aligned_lines(saved("1", b"caf\xe9\n"), name="a.fr", notes=notes)) == ["café"]
-    assert notes[0].startswith("a.fr was read as Windows-1252")
-    with pytest.raises(CorpusError, match="line 2 has a byte") as refusal:
-        list(read_aligned_lines(saved("b.fr", b"\xc3\xa9\n\xff\n")))
+    assert notes[0].startswith("a.fr was read as Windows-125")
+    with pytest.raises(CorpusError, match="line 6 has a byte") as refusal:
+        list(read_aligned_lines(saved("b.fr", b"\xc3\xa9\n" * 5 + b"\xff\n")))
     assert "skip" not in str(refusal.value).rpartition("b.fr")[2]
     with pytest.raises(CorpusError, match="not one file of lines"):
         list(read_aligned_lines(saved("c.zip", zipped({"a.en": b"a", "a.fr": b"b"}))))

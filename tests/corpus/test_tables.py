@@ -124,7 +124,7 @@ def test_ids_addresses_and_dates_are_not_taken_for_the_text(read):
 @pytest.mark.parametrize("broken", ["3,one,too many", "3", '3,"never closed', '3,"a "quote" inside"'])
 def test_a_broken_row_is_reported_by_line_or_skipped_alone(read, broken):
     content = f'id,text\n1,"two\nlines"\n{broken}\n4,"after, it"\n5,last\n'
-    with pytest.raises(CorpusError, match=r"a\.csv, line 4 has .*--skip-bad"):
+    with pytest.raises(CorpusError, match=r"a\.csv, line 4 has .*skip_bad=True"):
         read("a.csv", content)
     corpus = read("a.csv", content, skip_bad=True)
     assert list(corpus) == ["two\nlines", "after, it", "last"]
@@ -132,8 +132,9 @@ def test_a_broken_row_is_reported_by_line_or_skipped_alone(read, broken):
 
 
 def test_a_bad_byte_costs_only_its_cell(read):
-    corpus = read("a.csv", 'id,text\n1,é\n2,"b\nc\udcff"\n3,è\n'.encode(errors="surrogateescape"), skip_bad=True)
-    assert (list(corpus), corpus.summary().skipped) == (["é", "è"], {"cell with bad bytes": 1})
+    content = "id,text\n" + "1,é\n" * 5 + '2,"b\nc\udcff"\n3,è\n'
+    corpus = read("a.csv", content.encode(errors="surrogateescape"), skip_bad=True)
+    assert (list(corpus), corpus.summary().skipped) == ([*"ééééé", "è"], {"cell with bad bytes": 1})
 
 
 def test_everything_left_out_is_counted(read):

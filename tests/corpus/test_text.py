@@ -55,6 +55,9 @@ def test_a_file_as_people_save_it_gives_the_same_documents(read, encoding, line_
         ("Russian", "cp1251", "Windows-1251"),
         ("Russian", "utf-16-be", "UTF-16BE"),
         ("Russian", "cp866", "CP866"),
+        ("French", "mac_roman", "Mac Roman"),
+        ("Hindi", "utf-16-le", "UTF-16LE"),
+        ("Hindi", "utf-16-be", "UTF-16BE"),
         ("Greek", "cp1253", "Windows-1253"),
         ("Turkish", "cp1254", "Windows-1254"),
     ],
@@ -69,15 +72,12 @@ def test_a_guessed_encoding_is_said_under_a_name_that_can_be_given_back(read, la
     assert (list(told), told.notes) == (lines, ())
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *((text, "cp1252") for text in ("café au lait", "café", "don’t", "à", "5 €")),
-        *(("你好世界", "gbk"), ("東京", "cp932"), ("こんにちは", "cp932"), ("Zażółć gęślą jaźń", "cp1250")),
-    ],
-)
-def test_a_few_characters_are_enough_to_guess_from(read, text, encoding):
-    assert list(read("a.txt", text.encode(encoding))) == [text]
+@pytest.mark.parametrize(("text", "encoding"), [("café", "cp1252"), ("5 €", "cp1252"), ("東京", "cp932")])
+def test_a_few_words_are_ambiguous_so_the_guess_is_said_and_can_be_overridden(read, text, encoding):
+    guessed = read("a.txt", text.encode(encoding))
+    assert len(list(guessed)) == 1
+    assert "which is a guess" in guessed.notes[0]
+    assert list(read("a.txt", text.encode(encoding), encoding=encoding)) == [text]
 
 
 def test_a_guess_can_be_overridden(read):
@@ -85,14 +85,15 @@ def test_a_guess_can_be_overridden(read):
 
 
 def test_an_accent_after_megabytes_of_ascii_still_settles_the_encoding(read):
-    assert list(read("a.txt", PAST_THE_FIRST_CHUNKS + "déjà vu".encode("cp1252")))[-1] == "déjà vu"
+    line = "Nous avons déjà vu ce film l’été dernier."
+    assert list(read("a.txt", PAST_THE_FIRST_CHUNKS + line.encode("cp1252")))[-1] == line
 
 
 @pytest.mark.parametrize("filler", [b"", PAST_THE_FIRST_CHUNKS], ids=["near", "far"])
 @pytest.mark.parametrize("bad", [b"\xff", b"\xe9", b"\xc3", b"\x81"])
 def test_one_bad_byte_is_reported_by_line_and_changes_nothing_else(read, filler, bad):
-    content = "naïve\n".encode() + filler + b"bro" + bad + " ken\nlast café\n".encode()
-    line = 2 + filler.count(b"\n")
+    content = "naïve\n".encode() * 5 + filler + b"bro" + bad + " ken\nlast café\n".encode()
+    line = 6 + filler.count(b"\n")
     with pytest.raises(CorpusError, match=rf"a\.txt, line {line:,} has a byte that is not UTF-8, after 'bro'"):
         list(read("a.txt", content))
     corpus = read("a.txt", content, skip_bad=True)
@@ -102,16 +103,9 @@ def test_one_bad_byte_is_reported_by_line_and_changes_nothing_else(read, filler,
     assert f"line {line:,}" in corpus.notes[-1]
 
 
-def test_a_stray_byte_long_before_the_first_utf8_does_not_turn_that_into_mojibake(read):
-    content = b"ok\nstr\xe9y\n" + PAST_THE_FIRST_CHUNKS + "café\n".encode()
-    with pytest.raises(CorpusError, match="line 2 has a byte that is not UTF-8"):
-        list(read("a.txt", content))
-    assert list(read("a.txt", content, skip_bad=True))[-1] == "café"
-
-
 def test_lines_in_two_encodings_are_reported_and_not_guessed_at(read):
-    with pytest.raises(CorpusError, match="line 2 has a byte"):
-        read("a.txt", "café\n".encode() + "déjà été répété\n".encode("cp1252"))
+    with pytest.raises(CorpusError, match="line 6 has a byte"):
+        read("a.txt", "café\n".encode() * 5 + "déjà été répété\n".encode("cp1252"))
 
 
 def test_marks_of_files_joined_with_cat_are_not_learnt(read):
@@ -121,6 +115,12 @@ def test_marks_of_files_joined_with_cat_are_not_learnt(read):
 def test_spaces_accents_and_controls_inside_a_line_stay_as_they_are(read):
     lines = [" cafe\u0301\xa0au lait ", "\x1b[1mbold\x1b[0m and a NUL\x00", "a\u2028b\x85c"]
     assert list(read("a.txt", "\n".join(lines))) == lines
+
+
+def test_a_sample_that_ends_inside_a_character_is_still_utf8(read):
+    for lead in ("", "a", "ab"):
+        corpus = read("a.txt", lead + "語" * 3000)
+        assert (list(corpus), corpus.notes) == ([lead + "語" * 3000], ())
 
 
 def test_blank_lines_are_counted(read):

@@ -129,7 +129,7 @@ def byte_level(folder, pieces, merges, *, alphabet=BYTE_ALPHABET, ignore_merges=
 @pytest.mark.parametrize("format", ["tiktoken", "merges", "gpt2"])
 def test_whole_word_entries_are_refused_with_the_merges_only_fix(format, tmp_path):
     tokenizer = byte_level(tmp_path, ["ab", "abc"], [("a", "b")], ignore_merges=True)
-    with pytest.raises(tl.TokenizerError, match=r"1 whole-word entry without a merge, such as 'abc'.*--merges-only"):
+    with pytest.raises(tl.TokenizerError, match=r"1 whole-word entry without a merge, such as 'abc'.*merges_only=True"):
         export(tokenizer, format, tmp_path)
 
 
@@ -160,7 +160,7 @@ def test_an_extended_tokenizer_exports_rightly_or_names_merges_only(kind, merges
             assert export(extended, choice.name, tmp_path, notes[:50]).read_back.differing_texts == 0
         elif choice.name in able(base):
             assert not merges_only
-            assert "--merges-only" in choice.refusal
+            assert "merges_only=True" in choice.refusal
 
 
 @pytest.mark.parametrize("format", ["transformers", "tiktoken", "merges"])

@@ -79,7 +79,7 @@ def test_replacing_needs_a_yes_and_takes_the_old_tokenizers_files_along(hub):
     repo = hub.repos["tester/mine"]
     repo.files |= {"special_tokens_map.json": b'{"pad_token": "<pad>"}', "notes.txt": b"mine"}
     before = dict(repo.files)
-    with pytest.raises(ReplaceError, match=r"already has README\.md, special_tokens_map.*--overwrite") as caught:
+    with pytest.raises(ReplaceError, match=r"already has README\.md, special_tokens_map.*overwrite=True") as caught:
         tl.push(made("bpe"), "mine", token=hub.TOKEN)
     assert repo.files == before
     assert pickle.loads(pickle.dumps(caught.value)).files == caught.value.files
@@ -98,7 +98,7 @@ def test_a_model_keeps_its_card_and_its_weights(hub):
 
 def test_a_private_push_never_lands_in_a_public_repo(hub):
     hub.repos["tester/mine"] = Repo()
-    with pytest.raises(tl.HubError, match=r"is public.*--public"):
+    with pytest.raises(tl.HubError, match=r"is public.*private=False"):
         tl.push(made("bpe"), "mine", token=hub.TOKEN, overwrite=True)
     assert not tl.push(made("bpe"), "mine", token=hub.TOKEN, private=False, texts=TEXTS).private
 
@@ -108,7 +108,7 @@ def test_the_users_login_is_used_locally_and_never_for_a_stranger(hub, monkeypat
     assert check_push("mine") == "tester/mine"
     monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
     hub.requests.clear()
-    with pytest.raises(tl.HubError, match="Sign in, or paste a token"):
+    with pytest.raises(tl.HubError, match="Sign in with a token"):
         tl.push(made("bpe"), "mine", token="")
     assert hub.requests == []
 

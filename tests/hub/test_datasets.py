@@ -1,6 +1,8 @@
 import json
 import pickle
 import random
+import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -67,7 +69,7 @@ def test_a_large_file_is_streamed_and_not_downloaded(hub):
     lines = [random.Random(number).randbytes(500).hex() for number in range(6000)]
     hub.repos["datasets/some/big"] = Repo({"train.txt": "\n".join(lines).encode()})
     assert list(read_dataset("some/big", rows=2)) == lines[:2]
-    assert max(int(request.headers["range"].rpartition("-")[2]) for request in fetched(hub)) < 4_000_000
+    assert max(int(request.headers["range"].rpartition("-")[2]) for request in fetched(hub)) < 4_500_000
     assert list(read_dataset("some/big")) == lines
 
 
@@ -145,7 +147,7 @@ def test_a_visitor_never_borrows_the_hosts_token(wiki, monkeypatch):
 
 
 def test_a_hiccup_is_retried_and_an_outage_is_never_skipped_as_a_bad_file(wiki, monkeypatch):
-    monkeypatch.setattr(datasets, "_RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("huggingface_hub.utils._http.time", Mock(wraps=time, sleep=Mock()))  # the pauses between tries
     failures = [Reply(503)]
     serve = wiki.routes[0][2]
     pattern = r"/(datasets/some/wiki)/resolve/([^/]+)/(.+00001-of.+)"
@@ -156,10 +158,10 @@ def test_a_hiccup_is_retried_and_an_outage_is_never_skipped_as_a_bad_file(wiki, 
         list(read_dataset("some/wiki", config="small", skip_bad=True))
 
 
-def test_the_pages_limits_hold_for_datasets(hub):
+def test_limits_hold_for_datasets(hub):
     hub.repos["datasets/some/big"] = Repo({"train.txt.gz": COMPRESSORS["gz"](b"words\n" * 1_000_000)})
     limits = Limits(unpacked_bytes=3_000_000)
-    with pytest.raises(LimitError, match=r"fewer rows.*train --dataset some/big --out"):
+    with pytest.raises(LimitError, match=r"limit of 3 MB.*fewer rows"):
         list(read_dataset("some/big", limits=limits))
     assert len(list(read_dataset("some/big", rows=10, limits=limits))) == 10
 

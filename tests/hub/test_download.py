@@ -86,7 +86,7 @@ def test_the_hosts_token_is_never_sent_when_hosted(hub, mine, monkeypatch, tmp_p
     monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
     tl.load("me/mine", token=token)
     tl.load(tmp_path / "fetched" / "tokenizer.json", repo="me/mine", token=token)
-    with pytest.raises(tl.HubError, match="give a Hub token"):
+    with pytest.raises(tl.HubError, match="sign in"):
         tl.load("me/private", token=token)
     assert {request.token for request in hub.requests} == {None}
 
@@ -103,7 +103,7 @@ def test_what_one_visitors_token_opened_is_closed_to_the_next(hub, mine, monkeyp
 def test_a_hosted_page_does_not_fetch_a_huge_file(hub, mine, monkeypatch):
     monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
     monkeypatch.setenv("TOKENIZER_WORKBENCH_UPLOAD_BYTES", "1000")
-    with pytest.raises(tl.LimitError, match="is over 1 kB"):
+    with pytest.raises(tl.LimitError, match="is over the limit of 1 kB"):
         tl.load("me/mine")
     assert downloaded(hub) == []
 
@@ -111,7 +111,7 @@ def test_a_hosted_page_does_not_fetch_a_huge_file(hub, mine, monkeypatch):
 def test_a_hosted_page_limits_a_tokenizers_files_together(hub, mine, monkeypatch):
     monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
     monkeypatch.setenv("TOKENIZER_WORKBENCH_UPLOAD_BYTES", str(max(map(len, mine.files.values()))))
-    with pytest.raises(tl.LimitError, match="the most that this page fetches"):
+    with pytest.raises(tl.LimitError, match="is over the limit of"):
         tl.load("me/mine")
     assert list(common_cache().iterdir()) == []
 

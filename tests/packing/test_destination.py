@@ -8,6 +8,7 @@ import pytest
 import tokenizer_lib as tl
 from tests.support.parallel_text import folder_bytes, sample_pairs, small_tokenizer, write_pairs
 from tokenizer_lib.errors import PackError
+from tokenizer_lib.files import Draft
 
 SMALL = {"tokens_per_batch": 600, "batches_per_shard": 4}
 
@@ -15,7 +16,7 @@ SMALL = {"tokens_per_batch": 600, "batches_per_shard": 4}
 def test_an_earlier_result_stays_unless_asked(pack):
     before = folder_bytes(pack().folder)
     for options in ({}, {"tokens_per_batch": 500}):
-        with pytest.raises(tl.OutputError, match=r"already holds a packed result.*--overwrite"):
+        with pytest.raises(tl.OutputError, match=r"already holds a packed result.*overwrite=True"):
             folder = pack(**options).folder
     folder = pack(overwrite=True).folder
     assert folder_bytes(folder) == before
@@ -113,3 +114,27 @@ def test_a_file_is_no_place_for_shards(pack):
         pack(out="train.en")
     with pytest.raises(tl.OutputError, match="Cannot write"):
         pack(out="train.en/out")
+
+
+@pytest.mark.parametrize("tidies_up", [True, False], ids=["interrupted", "killed"])
+def test_an_overwrite_that_stops_at_any_move_keeps_the_earlier_result(pack, monkeypatch, tidies_up):
+    folder = pack(**SMALL).folder
+    before, replace = folder_bytes(folder), Path.replace
+    for last_move in itertools.count():
+        moves = itertools.count()
+
+        def dying_replace(path, target, moves=moves, last_move=last_move):
+            if next(moves) == last_move:
+                raise KeyboardInterrupt
+            return replace(path, target)
+
+        with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+            patch.setattr(Path, "replace", dying_replace)
+            if not tidies_up:
+                patch.setattr(Draft, "settle", lambda draft: False)
+            pack(overwrite=True)
+            break
+        with pytest.raises(tl.OutputError, match="already holds a packed result"):
+            pack()
+        assert folder_bytes(folder) == before
+    assert last_move > len(before)

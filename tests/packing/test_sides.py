@@ -79,7 +79,7 @@ def test_two_different_tokenizers_cannot_be_shared(pack):
 
 def test_a_tokenizer_without_a_pad_of_its_own_is_refused_or_given_one(pack):
     gpt2 = pretrained(GPT2).with_roles(pad="<|endoftext|>")
-    with pytest.raises(PackError, match=r"no pad token of its own.*--add-missing-tokens"):
+    with pytest.raises(PackError, match=r"no pad token of its own.*add_missing_tokens=True"):
         pack(tokenizer=gpt2)
     pairs = [*sample_pairs(), ("a<|endoftext|>b", "<pad>")]
     packed = pack(pairs, tokenizer=gpt2, add_missing_tokens=True, dropout=0.1)

@@ -5,13 +5,13 @@ import io
 import re
 
 import pandas as pd
-from tokenizer_lib.web.tasks.training import _details
 
 import tokenizer_lib as tl
 from tests.support.small import prose, small
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.render.extension import extension_details
 from tokenizer_lib.render.packing import packed_details
+from tokenizer_lib.render.run import run_view
 from tokenizer_lib.workflows.extend.run import run_extension
 from tokenizer_lib.workflows.pack import decoded_batch
 from tokenizer_lib.workflows.requests import Plan
@@ -26,7 +26,7 @@ def downloads(html):
 def test_a_run_offers_its_scores_and_shows_what_each_size_costs():
     corpus = tl.sample_corpus("manual")
     run = train_and_score(corpus, Plan(tl.Recipe(vocab_size=500)), against={"rival": small("wordpiece")})
-    html = _details(run)
+    html = run_view(run).details
     scores, curve = (downloads(html)[name] for name in ("scores.csv", "size-curve.csv"))
     assert scores["tokens"].tolist() == run.scores["tokens"].tolist()
     assert curve["tokenizer"].tolist() == ["bpe", "bpe", "bpe", small("wordpiece").name]

@@ -3,32 +3,36 @@ from tokenizers import Tokenizer, models
 
 import tokenizer_lib as tl
 from tests.support.small import numbered, small
-from tokenizer_lib.analysis.inspect.ids import explain_ids
 from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
-from tokenizer_lib.analysis.inspect.next_best import next_best_splits
-from tokenizer_lib.analysis.inspect.stages import stages
-from tokenizer_lib.analysis.inspect.vocabulary import type_summary, vocabulary
 from tokenizer_lib.render import inspection
 from tokenizer_lib.render.inspection_tables import legible, spelled_out
+from tokenizer_lib.workflows.inspect import run_ids, run_stages, run_steps, run_survey, run_vocabulary
+from tokenizer_lib.workflows.requests import (
+    CheckRequest,
+    IdsRequest,
+    StagesRequest,
+    StepsRequest,
+    SurveyRequest,
+    VocabularyRequest,
+)
+from tokenizer_lib.workflows.sources import GivenTokenizer
 
 MARKUP = '"><img/src=x>'
 
 
 @pytest.mark.parametrize("unigram", [False, True])
-def test_a_tokenizers_text_stays_text_in_every_picture(unigram):
+def test_a_tokenizers_text_stays_text_in_every_picture(unigram, tmp_path):
     pieces = ["<unk>", *set(MARKUP), MARKUP]
     model = models.Unigram([(piece, -1.0) for piece in pieces], 0) if unigram else models.BPE(numbered(*pieces), [])
-    tokenizer = tl.Tokenizer(Tokenizer(model))
-    entries, health = vocabulary(tokenizer), tl.check(tokenizer)
+    source = GivenTokenizer.of(tl.Tokenizer(Tokenizer(model)).replace(name=MARKUP))
+    survey = inspection.survey_view(run_survey(SurveyRequest(CheckRequest(source), tmp_path / "memo")))
     pictures = [
-        inspection.vocabulary_overview(MARKUP, type_summary(entries), health),
-        inspection.vocabulary_matches(entries),
-        inspection.stages_view(stages(tokenizer, MARKUP)),
-        inspection.next_best_view(next_best_splits(tokenizer, MARKUP))
-        if unigram
-        else inspection.merges_view(merge_steps(tokenizer, MARKUP)),
-        inspection.ids_view(explain_ids(tokenizer, [len(pieces) - 1])),
-        inspection.health_view(MARKUP, health),
+        survey.overview,
+        survey.health,
+        inspection.vocabulary_matches(run_vocabulary(VocabularyRequest(source))),
+        inspection.stages_view(run_stages(StagesRequest(source, MARKUP))),
+        inspection.steps_view(run_steps(StepsRequest(source, MARKUP))),
+        inspection.ids_view(run_ids(IdsRequest(source, str(len(pieces) - 1)))),
     ]
     for picture in pictures:
         assert "&lt;img/src=x&gt;" in picture

@@ -39,7 +39,7 @@ def pretrained(repo):
     try:
         return tl.load(repo)
     except tl.HubError as error:
-        pytest.skip(f"needs the Hub: {error}")
+        missing(f"needs the Hub: {error}")
 
 
 def needs_torch():

@@ -5,9 +5,10 @@ import functools
 import pytest
 
 import tokenizer_lib as tl
-from tokenizer_lib.recipe import KINDS, SENTENCEPIECE_KINDS
+from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.tokenizer.saving import folder_files
 
+SENTENCEPIECE_KINDS = [name for name, kind in KINDS.items() if kind.sentencepiece]
 OWN_KINDS = [kind for kind in KINDS if kind not in SENTENCEPIECE_KINDS]
 WAYS = [{"kind": kind} for kind in KINDS] + [{"kind": kind, "engine": "tokenizers"} for kind in OWN_KINDS]
 

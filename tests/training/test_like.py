@@ -100,5 +100,5 @@ def test_a_word_list_is_refused():
 @pytest.mark.parametrize("damage", [{"stages": {"normalizer": {"type": "Nonsense"}}}, {"model": 3}, {"source": None}])
 def test_a_damaged_stored_pipeline_is_refused(llama_like, damage):
     saved = recipe_like(llama_like).to_dict()
-    with pytest.raises(tl.RecipeError, match="--like"):
+    with pytest.raises(tl.RecipeError, match="like="):
         tl.Recipe.from_dict(saved | {"like": saved["like"] | damage})

@@ -2,8 +2,7 @@ import pytest
 from sentencepiece import SentencePieceProcessor
 
 import tokenizer_lib as tl
-from tests.support.training import learnt_pieces, manual, round_trip, trained
-from tokenizer_lib.recipe import SENTENCEPIECE_KINDS
+from tests.support.training import SENTENCEPIECE_KINDS, learnt_pieces, manual, round_trip, trained
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 from tokenizer_lib.training.libraries import sentencepiece_trainer
 

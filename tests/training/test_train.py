@@ -4,8 +4,17 @@ import random
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.training import OWN_KINDS, learnt_pieces, manual, round_trip, same_files, trained, ways
-from tokenizer_lib.recipe import KINDS, SENTENCEPIECE_KINDS
+from tests.support.training import (
+    OWN_KINDS,
+    SENTENCEPIECE_KINDS,
+    learnt_pieces,
+    manual,
+    round_trip,
+    same_files,
+    trained,
+    ways,
+)
+from tokenizer_lib.recipe import KINDS
 
 CHINESE = [chr(0x4E00 + number) for number in range(300)]
 

@@ -31,12 +31,13 @@ def test_an_event_arrives_whole_whatever_its_text_says(route):
         ("POST", "component_server/"),
         ("DELETE", "queue/join"),
         ("GET", "deep_link"),
+        ("GET", "a_route_of_a_later_gradio"),
         ("GET", "file=http://testserver/"),
         ("HEAD", "file/http://testserver/"),
         ("GET", "proxy=http://testserver/"),
     ],
 )
-def test_routes_that_store_or_fetch_for_anyone_are_closed(method, route):
+def test_every_route_that_the_page_does_not_need_is_closed(method, route):
     assert client().request(method, f"/gradio_api/{route}").status_code == 404
 
 

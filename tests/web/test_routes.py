@@ -52,7 +52,7 @@ def test_no_other_route_stores_or_serves_files(client, server):
     client.put(f"upload/{batch}?name=private.txt", content=b"x")
     (file,) = server.work_folder.rglob("private.txt")
 
-    assert client.get(f"gradio_api/file={file}").status_code == 403
+    assert client.get(f"gradio_api/file={file}").status_code == 404
     assert client.get(f"download/{file.parents[2].name}/{batch}/private.txt").status_code == 404
     assert client.post("gradio_api/upload", files={"files": b"x"}).status_code == 404
     assert client.post("gradio_api/run/predict", json={"data": ["x" * 4_000_001]}).status_code == 413

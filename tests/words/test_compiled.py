@@ -4,8 +4,6 @@ import importlib.util
 import json
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numba
 import pytest
@@ -13,7 +11,7 @@ import pytest
 from tests.support.needs import ROOT
 from tokenizer_lib import settings
 
-SOURCE = "from tokenizer_lib.training.compiled import kernel\n\n@kernel\ndef double(number):\n    return 2 * number\n"
+SOURCE = "from tokenizer_lib.words.compiled import kernel\n\n@kernel\ndef double(number):\n    return 2 * number\n"
 
 
 @pytest.fixture
@@ -26,7 +24,6 @@ def load_kernel(tmp_path, monkeypatch):
     for variable in ("CACHE_FOLDER", "WORK_FOLDER"):
         monkeypatch.delenv(settings.PREFIX + variable, raising=False)
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
     def load():
         spec = importlib.util.spec_from_file_location("doubling", tmp_path / "doubling.py")
@@ -47,20 +44,15 @@ def test_a_read_only_package_and_home_cache_in_the_cache_folder(load_kernel, tmp
     assert numba.config.CACHE_DIR == ""
 
 
-def test_the_last_resort_is_a_temporary_folder_that_nobody_else_can_write(load_kernel, tmp_path):
-    load_kernel()
-    stats = load_kernel()
-    assert stats.cache_hits
-    assert Path(stats.cache_path).parents[1] == tmp_path
-    Path(stats.cache_path).parent.chmod(0o777)
+def test_with_nowhere_to_cache_it_is_compiled_each_time(load_kernel):
     assert load_kernel().cache_path is None
 
 
 KERNELS_AFTER_WARMING_UP = """
 import json, sys, numba.extending
-from tokenizer_lib.training.warm_up import warm_up
+from tokenizer_lib.training.train import warm_up
 warm_up()
-modules = [module for name, module in sys.modules.items() if name.startswith("tokenizer_lib.training.")]
+modules = [module for name, module in sys.modules.items() if name.startswith("tokenizer_lib.")]
 jitted = [value for module in modules for value in vars(module).values() if numba.extending.is_jitted(value)]
 print(json.dumps({one.__name__: len(one.signatures) for one in jitted if one.targetoptions.get("nogil")}))
 """

@@ -2,11 +2,11 @@ import pytest
 import typer
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from tokenizer_lib.cli.recipe_options import RecipeOptions
 
 from tests.support.needs import ROBERTA, pretrained
 from tokenizer_lib import Recipe, RecipeError
 from tokenizer_lib.cli.flags import with_option_groups
+from tokenizer_lib.cli.options import RecipeFlags, plan_from
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.training.starting_recipe import recipe_like
@@ -15,8 +15,8 @@ from tokenizer_lib.workflows.repeat import recipe_arguments
 _built = []
 
 
-def _command(options: RecipeOptions):
-    _built.append(options.build())
+def _command(options: RecipeFlags):
+    _built.append(plan_from(options, {}).recipe)
 
 
 _app = typer.Typer()

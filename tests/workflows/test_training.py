@@ -4,15 +4,30 @@ import tokenizer_lib as tl
 from tests.support.small import prose, small
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.tokenizer.saving import folder_files
-from tokenizer_lib.workflows.train.from_text import learn_plan, score_size
+from tokenizer_lib.workflows.requests import TrainRequest
+from tokenizer_lib.workflows.sources import GivenCorpus
+from tokenizer_lib.workflows.train.from_text import run_train
 
 
-class CountingPasses(list):
+class CountingPasses:
+    """The class keeps the count, so that it includes passes over a copy that was read from a memo."""
+
     passes = 0
 
     def __iter__(self):
-        self.passes += 1
-        return super().__iter__()
+        CountingPasses.passes += 1
+        return iter(prose())
+
+
+class NamedCorpus(GivenCorpus):
+    """Like the page's sources, it is still the same after it has been pickled."""
+
+    def __eq__(self, other):
+        return self.name == other.name
+
+
+def run_with_memo(documents, plan, folder):
+    return run_train(TrainRequest(NamedCorpus(as_corpus(documents)), plan, memo=folder / "memo"))
 
 
 def plan(**recipe):
@@ -45,18 +60,18 @@ def test_a_corpus_too_small_to_hold_any_out_is_scored_on_itself_and_says_so():
         (plan(kind="char-bpe"), plan(kind="unigram")),
     ],
 )
-def test_another_size_or_kind_reads_nothing_again_and_gives_the_files_of_a_fresh_run(first, second):
-    documents = CountingPasses(prose())
-    earlier = learn_plan(corpus := as_corpus(documents), first)
-    passes = documents.passes
+def test_another_size_or_kind_reads_nothing_again_and_gives_the_files_of_a_fresh_run(first, second, tmp_path):
+    corpus = as_corpus(CountingPasses())
+    run_with_memo(corpus, first, tmp_path)
+    passes = CountingPasses.passes
 
-    again = score_size(learn_plan(corpus, second, earlier=earlier))
-    assert documents.passes == passes
+    again = run_with_memo(corpus, second, tmp_path)
+    assert CountingPasses.passes == passes
     assert folder_files(again.tokenizer) == folder_files(tl.train_and_score(prose(), second).tokenizer)
 
 
 @pytest.mark.parametrize("other", [plan(lowercase=True), tl.Plan(tl.Recipe(vocab_size=500), holdout=0.1)])
-def test_counts_are_not_reused_for_other_words(other):
-    corpus = as_corpus(prose())
-    again = score_size(learn_plan(corpus, other, earlier=learn_plan(corpus, plan())))
+def test_counts_are_not_reused_for_other_words(other, tmp_path):
+    run_with_memo(prose(), plan(), tmp_path)
+    again = run_with_memo(prose(), other, tmp_path)
     assert folder_files(again.tokenizer) == folder_files(tl.train_and_score(prose(), other).tokenizer)

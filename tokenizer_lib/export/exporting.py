@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
-from tokenizer_lib.files import PathLike, new_file, new_folder
+from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
@@ -58,7 +58,8 @@ def export_tokenizer(
     """
     form, path = find_format(format), Path(out)
     check_fit(tokenizer, form)
-    one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
+    with write_errors_explained(path):
+        one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
     files = form.files(tokenizer)
     if one_file:
         with new_file(path, overwrite=overwrite) as draft:

@@ -46,7 +46,7 @@ class Kind:
     """What can train it, the default first."""
     sampling: Literal["dropout", "alpha"] | None = None
     """The option of ``encode`` that draws random splits."""
-    alternative: str | None = None
+    alternative: str = "char-bpe"
     """The kind to suggest where this one cannot do what was asked."""
 
     @property
@@ -84,7 +84,6 @@ KINDS: dict[str, Kind] = {
             special_tokens=("<|endoftext|>",),
             max_token_length=128,
             byte_fallback=False,
-            alternative="char-bpe",
         ),
         Kind(name="char-bpe", title="Character BPE", model="BPE"),
         Kind(
@@ -96,7 +95,6 @@ KINDS: dict[str, Kind] = {
             special_tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
             template="[CLS] A [SEP]",
             byte_fallback=False,
-            alternative="char-bpe",
         ),
         Kind(name="unigram", title="Unigram", model="Unigram", max_token_length=16),
         _sentencepiece("BPE", "dropout", "char-bpe"),

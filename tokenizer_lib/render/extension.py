@@ -10,7 +10,8 @@ from markupsafe import Markup
 from tokenizer_lib.render.parts import html
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
-from tokenizer_lib.render.parts.terminal import Shown, line, terminal_splits, terminal_table
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
+from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores

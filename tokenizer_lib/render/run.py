@@ -16,7 +16,8 @@ from tokenizer_lib.render.parts.html import (
     lead,
 )
 from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
-from tokenizer_lib.render.parts.terminal import Shown, line, terminal_splits, terminal_table
+from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
+from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.render.scores import columns
 from tokenizer_lib.render.size_curve import curve_chart, curve_table, terminal_curve
 from tokenizer_lib.wording import byte_size, counted

@@ -117,6 +117,8 @@ def test_a_scheduler_that_goes_away_is_told(monkeypatch):
 
 
 def test_an_address_where_nothing_listens_is_named(cluster, monkeypatch):
+    from distributed import Client
+
     monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -124,3 +126,5 @@ def test_an_address_where_nothing_listens_is_named(cluster, monkeypatch):
         for wrong in (address, f"nonsense://{address}", "127.0.0.1:port", ""):
             with pytest.raises(WorkbenchError, match="No Dask scheduler answers"):
                 count_words(["a"], scheduler=wrong)
+            # One that is left to the garbage collector can deadlock the next.
+            assert "connecting" not in {client.status for client in Client._instances}

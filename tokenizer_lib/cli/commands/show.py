@@ -26,7 +26,7 @@ def command(
 
     Example: `tokenizer-workbench show openai-community/gpt2 my-tokenizer --text "Hello world"`
     """
-    from tokenizer_lib.render.parts.terminal import terminal_splits
+    from tokenizer_lib.render.parts.terminal_splits import terminal_splits
     from tokenizer_lib.workflows.split import run_split
 
     splits = run_split(SplitRequest(typed_tokenizers(tokenizers), typed_or_piped(text), **options))

@@ -1,3 +1,4 @@
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -96,8 +97,9 @@ def command(
 
     source = corpus.source(files)
     out = output.place(default_name(source.name, plan.recipe))
+    name = Path(os.path.realpath(out.path)).name
     with progress_bar() as progress:
-        run = run_train(TrainRequest(source, plan, **scoring, name=out.path.resolve().name, out=out), progress)
+        run = run_train(TrainRequest(source, plan, **scoring, name=name, out=out), progress)
     if not output.as_json:
         show(terminal_run(run))
     _finish(run, out, output, replacing=replacing)

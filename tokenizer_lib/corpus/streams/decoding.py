@@ -27,7 +27,22 @@ _MARKS = {
 _WIDER = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
 _LABELS = {"cp932": "Shift-JIS", "gb18030": "GBK", "cp949": "EUC-KR", "cp950": "Big5", "mac-roman": "Mac Roman"}
 _MARKS_AT_LINE_START = re.compile(rb"\xef(?<=\n\xef)\xbb\xbf(?:\xef\xbb\xbf)*")  # a literal first is quick to find
-# Past ASCII, or a sign of UTF-16 or ISO-2022.
+# Those of the modern web, with Russian DOS and the Mac's Excel. Each further one spoils guesses at short Western text.
+_GUESSABLE = (
+    *(
+        "ascii",
+        "utf-8",
+        "mac-roman",
+        "cp866",
+        "cp874",
+        "koi8-r",
+        "koi8-u",
+        *(f"cp{page}" for page in range(1250, 1259)),
+    ),
+    *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "iso2022_jp_2"),
+)
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+# Past ASCII, or a sign of a binary file or of ISO-2022.
 _NOT_PLAIN = re.compile(rb"[\x80-\xff\x00-\x08]|\x1b\$")
 # More lines guess no better, and would let one stray byte turn a whole UTF-8 file into Windows-1252.
 _SAMPLE_LINES, _SAMPLE_BYTES, _LEAD_BYTES = 5, 4096, 200
@@ -49,8 +64,21 @@ def guess_encoding(data: bytes) -> str | None:
         end = data.find(b"\n", found.start()) + 1 or len(data)
         lines.append(data[start:end])
     sample = b"".join(lines)[:_SAMPLE_BYTES]
-    name = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+    name = chardet.detect(sample, include_encodings=_GUESSABLE, prefer_superset=True)["encoding"]
     return name and codecs.lookup(name).name
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or UTF-32 without a mark, known by the zero bytes beside its spaces and line ends.
+
+    chardet takes Hindi and Thai for the other byte order, and a short UTF-8 text with one NUL for UTF-16.
+    """
+    if 0 not in head:
+        return None
+    breaks = {codec: len(re.findall("[ \r\n]", head.decode(codec, "replace"))) for codec in _WIDE}
+    # UTF-32 shows as many breaks when it is read as UTF-16, so it comes first and wins the tie.
+    best = max(breaks, key=breaks.__getitem__)
+    return best if 4 * breaks[best] > len(re.findall(b"[ \r\n]", head)) else None
 
 
 class Decoder:
@@ -102,9 +130,12 @@ class Decoder:
         if marked := next((codec for mark, codec in _MARKS.items() if head.startswith(mark)), None):
             self._settle(marked)
         elif given in ("utf-16", "utf-32"):
-            self._settle(given + ("-be" if guess_encoding(head) == given + "-be" else "-le"))
+            self._settle(given + ("-be" if _wide_encoding(head) == given + "-be" else "-le"))
         elif given:
             self._settle(_WIDER.get(given, given.removesuffix("-sig")))
+        elif wide := _wide_encoding(head):
+            refuse_binary(self.stream.name, head.decode(wide, "replace").encode())
+            self._settle_on_guess(wide)
         elif _NOT_PLAIN.search(head):
             guess = guess_encoding(self.stream.peek(CHUNK_BYTES))
             if guess is None:

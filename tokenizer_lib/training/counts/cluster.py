@@ -91,8 +91,19 @@ def _connected(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError as error:
         raise WorkbenchError("Counting on a cluster needs Dask. Install it: pip install 'dask[distributed]'") from error
+
+    class ClosingClient(Client):  # type: ignore[misc]
+        """One that failed to connect is closed now. Left to the garbage collector, it can deadlock the next one."""
+
+        def start(self, **options: object) -> None:
+            try:
+                super().start(**options)
+            except BaseException:
+                self.close()
+                raise
+
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = ClosingClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise WorkbenchError(
             f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, and give the address "

@@ -30,25 +30,20 @@ from tokenizer_lib.workflows.requests import (
 _EMPTY = "Choose a format and press Export. It is loaded back and compared id for id before you get it."
 
 
-def export_panel(page: Page, picker: gr.Dropdown) -> None:
-    """Draws the controls and the result for the tokenizer that ``picker`` holds. The caller gives the heading."""
-    _ExportPanel(page, picker)
+def export_panel(page: Page, picker: gr.Dropdown, chosen: Any) -> None:
+    """Draws the controls and the result for the tokenizer that ``picker`` holds. ``chosen`` fires for a new one."""
+    _ExportPanel(page, picker, chosen)
 
 
 class _ExportPanel:
-    def __init__(self, page: Page, picker: gr.Dropdown) -> None:
+    def __init__(self, page: Page, picker: gr.Dropdown, chosen: Any) -> None:
         self._draw(page)
-        chosen = {"tokenizer": picker, "format": self.format}
-        self.export.runs(self._export, chosen, [self.result, self.pushed], keep=False)
-        where = {**chosen, "repo": self.repo, "public": self.public}
+        what = {"tokenizer": picker, "format": self.format}
+        self.export.runs(self._export, what, [self.result, self.pushed], keep=False)
+        where = {**what, "repo": self.repo, "public": self.public}
         self.push.runs(self._push, where, [self.pushed], keep=False)
         self.push.runs(self._push, where, [self.pushed], triggers=[self.pushed.select], keep=False)
-
-        def wire_choices() -> None:
-            triggers = [picker.change, self.format.input, page.tab["inspect"].select]
-            page.on(triggers, self._explain_formats, chosen, [self.format, self.refusals])
-
-        page.later(wire_choices)
+        page.on([chosen, self.format.change], self._explain_formats, what, [self.format, self.refusals])
 
     def _draw(self, page: Page) -> None:
         with gr.Row(elem_classes="tw-columns"):

@@ -85,7 +85,7 @@ class _InspectTab:
         self.csv = JobButton(page, "inspect-csv", None)
         self.csv_link = result_area(elem_id="inspect-csv-link")
         section("Export and push", "Take this tokenizer along. Every export is loaded back and compared id for id.")
-        export_panel(page, self.picker)
+        export_panel(page, self.picker, self.shown.change)
         page.shared["inspect.tokenizer"] = self.picker
         self._wire(page)
 
@@ -96,6 +96,7 @@ class _InspectTab:
                     first = shipped_pair(page.settings)[0]
                     self.picker = tokenizer_picker(page, "Tokenizer", first, elem_id="inspect-tokenizer")
                     tokenizer_upload(page, self.picker)
+                    self.shown = gr.Textbox(visible="hidden", container=False)
                 with gr.Accordion("Try it on a corpus", open=False):
                     self.corpus = corpus_picker(page, "inspect")
                     self.use_corpus = gr.Button("Count and check", variant="primary", elem_id="inspect-count")
@@ -138,33 +139,40 @@ class _InspectTab:
         self.decoded = result_area(_NO_IDS, elem_id="inspect-decoded")
 
     def _wire(self, page: Page) -> None:
-        chosen = [page.tab["inspect"].select, self.picker.change]
-        opened = page.on([page.tab["inspect"].select], self._offer_newest, outputs=[self.picker])
+        # Opening the tab can also change the picker. Both only write `shown`, which then changes once or not at all.
+        page.on(
+            [page.tab["inspect"].select, self.picker.change], self._choose, [self.picker], [self.picker, self.shown]
+        )
         subject = {"tokenizer": self.picker, "up_to": self.up_to}
         surveyed = [self.overview, self.health, self.filters["script"]]
         searching = {**self.filters, "tokenizer": self.picker}
         for inputs, triggers in (
-            (subject, [opened.then]),
-            (subject, [self.picker.change, self.up_to.input]),
+            (subject, [self.shown.change, self.up_to.input, self.overview.select]),
             ({**subject, "corpus": self.corpus}, [self.use_corpus.click]),
         ):
             done = self.job.runs(self._survey, inputs, triggers=triggers, keep=False)
             page.on([done.then], self._show_survey, searching, surveyed, message=self.matches)
         page.on([control.change for control in self.filters.values()], self._search, searching, message=self.matches)
-        page.on([*chosen, self.text.change], self._follow, [self.picker, self.text], [self.steps], message=self.stages)
-        page.on([*chosen, self.ids.change], self._decode, [self.picker, self.ids], message=self.decoded)
+        page.on(
+            [self.shown.change, self.text.change],
+            self._follow,
+            [self.picker, self.text],
+            [self.steps],
+            message=self.stages,
+        )
+        page.on([self.shown.change, self.ids.change], self._decode, [self.picker, self.ids], message=self.decoded)
         pressed = [area.select for area in (self.matches, self.stages, self.steps, self.decoded, self.health)]
         everything = {**searching, "text": self.text, "ids": self.ids}
         made = self.csv.runs(self._csv, everything, [self.csv_link], triggers=pressed, keep=False)
         made.then(None, js="() => followNewLink('inspect-csv-link')")
 
-    async def _offer_newest(self, visit: Visit) -> Updates:
-        """Once for each newly trained tokenizer, so that the visitor's own choice then stands."""
+    async def _choose(self, visit: Visit, choice: object) -> Updates:
+        """A newly trained tokenizer is offered once, so that the visitor's own choice then stands."""
         newest = visit.workspace.recall("train-result")
         if newest == visit.workspace.recall("inspect-offered"):
-            return {}
+            return {self.shown: str(choice)}
         visit.workspace.remember("inspect-offered", newest)
-        return {self.picker: newest}
+        return {self.picker: newest, self.shown: newest}
 
     async def _survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
         """The corpus stays chosen for as long as the tokenizer does."""
@@ -192,7 +200,8 @@ class _InspectTab:
         except WorkbenchError as error:
             matches = {self.matches: error_html(error)}
         if (survey := await _current_survey(visit, form["tokenizer"])) is None:
-            return {**matches, self.overview: block(empty_state(_WAITING)), self.health: block(empty_state(_WAITING))}
+            again = block(empty_state(_WAITING), button_row(action("Read it again", "survey")))
+            return {**matches, self.overview: again, self.health: block(empty_state(_WAITING))}
         command = folded("The same from the command line", code_block(survey.request.command))
         return {
             **matches,
