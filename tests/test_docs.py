@@ -75,6 +75,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_are_named_exist(page):
+    named = re.findall(r"`(\w+/[a-z_/]+\.pyi?)`", page.read_text())
+    assert [name for name in named if not (ROOT / name).exists() and not (ROOT / "tokenizer_lib" / name).exists()] == []
+
+
 def test_commands_that_are_shown_but_not_run_have_real_flags():
     known = dict(commands())
     lines = [words for page in PAGES for _, code in blocks(page, "sh") for words in command_lines(code)]

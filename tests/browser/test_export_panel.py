@@ -1,5 +1,6 @@
 import contextlib
 
+import pytest
 from playwright.sync_api import expect
 
 import tokenizer_lib as tl
@@ -65,3 +66,20 @@ def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, vi
         visitor.page.close()  # or it would log that the server has gone
         kept = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
         assert not any(hub.TOKEN.encode() in content for content in kept)
+
+
+def test_an_open_list_stays_in_place_while_results_arrive_above_it(visit):
+    visitor, held = visit(), []
+    visitor.page.route("**/queue/join*", lambda route: held.append(route))
+    with visitor.page.expect_request("**/queue/join*"):
+        visitor.tab("Inspect")
+    expect(visitor["export-refusals"]).to_contain_text("formats cannot hold it")
+    box = visitor["export-format"].locator("input")
+    box.click()
+    expect(visitor["export-format"].get_by_role("option").first).to_be_visible()
+    before = box.bounding_box()["y"]
+
+    held.pop().continue_()
+    expect(visitor["inspect-health"]).to_contain_text(SHIPPED)
+    expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
+    assert box.bounding_box()["y"] == pytest.approx(before, abs=2)

@@ -10,7 +10,7 @@ from tests.support.stand_in_hub import Repo
 from tokenizer_lib.corpus import read_corpus, read_dataset, sample_corpus
 from tokenizer_lib.workflows.repeat import corpus_arguments
 
-FRENCH = "Nous avons déjà mangé à côté du café très connu."
+FRENCH = "Le musée est fermé après six heures, même en été."
 
 
 @pytest.fixture

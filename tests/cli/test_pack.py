@@ -8,7 +8,7 @@ from tests.support.needs import BERT, pretrained
 from tests.support.parallel_text import folder_bytes, sample_pairs, small_tokenizer, write_pairs
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing import PackOptions
-from tokenizer_lib.workflows.requests import PackRequest
+from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.sources import Place
 
 OURS = ["pack", "--src", "train.en", "--tgt", "train.fr", "--out", "out"]

@@ -115,7 +115,7 @@ def test_a_sample_is_seeded_in_order_of_the_size_asked_and_fair(read, chunk_byte
 
 def test_the_summary_tells_what_was_read(read):
     summary = read(
-        "a.csv", f"id;text\n1;Nous avons déjà mangé à côté du café très connu.\n2;\n3;{'x' * 400}\n".encode("cp1252")
+        "a.csv", f"id;text\n1;Le musée est fermé après six heures, même en été.\n2;\n3;{'x' * 400}\n".encode("cp1252")
     ).summary()
     assert summary.facts() == [
         ("Format", "CSV"),

@@ -11,7 +11,7 @@ from tests.support.small import prose
 from tokenizer_lib.export import FORMATS, check_saved
 from tokenizer_lib.export.formats.tiktoken_ranks import TiktokenRanks
 from tokenizer_lib.recipe import KINDS
-from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.requests.training import Plan
 from tokenizer_lib.workflows.train.from_text import train_and_score
 
 

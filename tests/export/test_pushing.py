@@ -10,7 +10,7 @@ from tests.support.small import prose, small
 from tests.support.stand_in_hub import Reply, Repo
 from tokenizer_lib.export import check_push, with_scores
 from tokenizer_lib.hub.upload import ReplaceError
-from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.requests.training import Plan
 from tokenizer_lib.workflows.train.from_text import train_and_score
 
 TEXTS = prose()[:10]

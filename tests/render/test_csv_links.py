@@ -14,7 +14,7 @@ from tokenizer_lib.render.packing import packed_details
 from tokenizer_lib.render.run import run_view
 from tokenizer_lib.workflows.extend.run import run_extension
 from tokenizer_lib.workflows.pack import decoded_batch
-from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.requests.training import Plan
 from tokenizer_lib.workflows.train.from_text import train_and_score
 
 

@@ -7,7 +7,7 @@ from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
 from tokenizer_lib.render import inspection
 from tokenizer_lib.render.inspection_tables import legible, spelled_out
 from tokenizer_lib.workflows.inspect import run_ids, run_stages, run_steps, run_survey, run_vocabulary
-from tokenizer_lib.workflows.requests import (
+from tokenizer_lib.workflows.requests.judging import (
     CheckRequest,
     IdsRequest,
     StagesRequest,

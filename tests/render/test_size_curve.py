@@ -2,7 +2,7 @@ from tests.support.reports import Report
 from tests.support.small import small
 from tokenizer_lib.corpus import sample_corpus
 from tokenizer_lib.render.size_curve import sweep_html
-from tokenizer_lib.workflows.requests import SweepRequest
+from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
 from tokenizer_lib.workflows.sweep import run_sweep
 

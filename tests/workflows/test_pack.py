@@ -7,7 +7,7 @@ from tokenizer_lib.errors import LimitError
 from tokenizer_lib.packing import PackOptions
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.workflows.pack import run_pack
-from tokenizer_lib.workflows.requests import PackRequest
+from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer, Place
 
 

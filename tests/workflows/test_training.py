@@ -4,7 +4,7 @@ import tokenizer_lib as tl
 from tests.support.small import prose, small
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.tokenizer.saving import folder_files
-from tokenizer_lib.workflows.requests import TrainRequest
+from tokenizer_lib.workflows.requests.training import TrainRequest
 from tokenizer_lib.workflows.sources import GivenCorpus
 from tokenizer_lib.workflows.train.from_text import run_train
 

@@ -15,7 +15,7 @@ from tokenizer_lib.files import PathLike, check_file_target, new_file
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.render.parts.tables import csv_bytes
-from tokenizer_lib.workflows.requests import Plan
+from tokenizer_lib.workflows.requests.training import Plan
 from tokenizer_lib.workflows.sources import GivenCorpus, TypedTokenizer
 
 if TYPE_CHECKING:

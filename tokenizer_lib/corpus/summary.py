@@ -32,7 +32,7 @@ class Summary:
         facts = [
             ("Files", f"{self.files:,}" if self.files > 1 else ""),
             ("Format", listed(self.formats)),
-            ("Encoding", listed(self.encodings) + " (guessed)" * self.encoding_guessed),
+            ("Encoding", listed(self.encodings) + (" (guessed)" if self.encoding_guessed else "")),
             ("Column", self.column or ""),
             ("Documents", counted(self.documents, self.unit)),
             ("Size", byte_size(self.bytes)),

@@ -12,9 +12,7 @@ from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.corpus import SAMPLES, Corpus, held_out_again, sample_corpus
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
-from tokenizer_lib.internals import (
-    is_failure,
-)
+from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import pieces_by_id
 from tokenizer_lib.wording import counted, percent

@@ -6,9 +6,7 @@ from tokenizers import AddedToken
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import PackError, Setting
-from tokenizer_lib.internals import (
-    copy_of,
-)
+from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer import Tokenizer, sentencepiece_proto
 from tokenizer_lib.wording import listed
 

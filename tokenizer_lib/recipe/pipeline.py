@@ -5,9 +5,7 @@ from typing import Any
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.internals import (
-    stage_steps,
-)
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.recipe import Recipe
 
 SPACE_MARK = "▁"

@@ -9,15 +9,7 @@ from tokenizer_lib.analysis.compare.differences import Differences
 from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS, Bar, bar_chart
-from tokenizer_lib.render.parts.html import (
-    badge,
-    folded,
-    heading,
-    hint,
-    joined,
-    lead,
-    plain,
-)
+from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined, lead, plain
 from tokenizer_lib.render.parts.tables import Column
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
@@ -147,7 +139,7 @@ def _costly_html(study: Study, name: str, words: pd.DataFrame) -> Markup:
         )
         for word, row in words.iterrows()
     ]
-    cost = "Extra tokens" + " and lost characters" * bool(words["lost_characters"].any())
+    cost = "Extra tokens" + (" and lost characters" if words["lost_characters"].any() else "")
     return _listing("Word", cost, entries, study.sources.index.get_loc(name), "Every word is one token.")
 
 

@@ -18,17 +18,7 @@ from tokenizer_lib.render.inspection_tables import (
     vocabulary_sentence,
 )
 from tokenizer_lib.render.parts.charts import Bar, bar_chart
-from tokenizer_lib.render.parts.html import (
-    Tone,
-    badge,
-    block,
-    folded,
-    heading,
-    hint,
-    joined,
-    lead,
-    plain,
-)
+from tokenizer_lib.render.parts.html import Tone, badge, block, folded, heading, hint, joined, lead, plain
 from tokenizer_lib.render.parts.tables import csv_bytes, records, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import COLOURS

@@ -10,12 +10,7 @@ from markupsafe import Markup
 from tokenizer_lib.analysis.compare.languages import PREMIUM_LOSS_LIMIT, LanguageComparison
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS
-from tokenizer_lib.render.parts.html import (
-    folded,
-    hint,
-    joined,
-    lead,
-)
+from tokenizer_lib.render.parts.html import folded, hint, joined, lead
 from tokenizer_lib.render.parts.tables import Column, meanings_html, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
@@ -101,9 +96,9 @@ def _cell(cost: Mapping[str, Any], colour: int, most: int) -> Markup:
     return Markup(
         '<span class="tw-cost{}">{}</span><span class="tw-bar tw-s{}{}" style="--share:{:.3f}"></span>'
     ).format(
-        " tw-invalid" * (cost["lost_share"] > PREMIUM_LOSS_LIMIT),
+        (" tw-invalid" if cost["lost_share"] > PREMIUM_LOSS_LIMIT else ""),
         cost_in_words(cost),
         colour,
-        " tw-hatched" * (cost["fidelity"] != EXACT),
+        (" tw-hatched" if cost["fidelity"] != EXACT else ""),
         cost["tokens"] / most,
     )

@@ -10,15 +10,7 @@ from markupsafe import Markup
 from tokenizer_lib.packing import Packed, PackedSide
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.parts.html import (
-    code_block,
-    heading,
-    hint,
-    joined,
-    lead,
-    notice,
-    plain,
-)
+from tokenizer_lib.render.parts.html import code_block, heading, hint, joined, lead, notice, plain
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line
 from tokenizer_lib.render.parts.token_view import COLOURS
@@ -110,7 +102,7 @@ def lengths_chart(packed: Packed) -> Markup:
         lines.append(Line(title, [(place * width + width // 2, bins[place]) for place in places]))
     return line_chart(
         lines,
-        Axis("Tokens in a row, with BOS and EOS" + f", in steps of {width:,}" * (width > 1)),
+        Axis("Tokens in a row, with BOS and EOS" + (f", in steps of {width:,}" if width > 1 else "")),
         Axis("Pairs", from_zero=True),
         label=f"How many pairs have each length. The longest row has {longest:,} tokens.",
     )
@@ -146,7 +138,7 @@ def _drops(packed: Packed) -> Markup:
 def _batch(batch: DecodedBatch, packed: Packed) -> Markup:
     shape = (
         f"{counted(batch.rows, 'row')}, {batch.src_width:,} tokens wide for the source and {batch.tgt_width:,} for "
-        "the target." + f" Here are {len(batch.pairs)} of them." * (len(batch.pairs) < batch.rows)
+        "the target." + (f" Here are {len(batch.pairs)} of them." if len(batch.pairs) < batch.rows else "")
     )
     pairs = (
         Markup('<dl class="tw-row tw-pair">{}{}</dl>').format(
@@ -166,10 +158,10 @@ def _row(title: str, row: DecodedRow, side: PackedSide) -> Markup:
         )
         for place, (token_id, piece) in enumerate(zip(row.ids, row.pieces, strict=True))
     )
-    rest = [f"{row.left_out:,} more"] * bool(row.left_out) + [f"{row.padding:,} × pad"] * bool(row.padding)
+    rest = ([f"{row.left_out:,} more"] if row.left_out else []) + ([f"{row.padding:,} × pad"] if row.padding else [])
     # Reversed ids, and characters spelt in bytes, cannot be read from their pieces.
     readable = "".join(row.text.split()) in "".join("".join(row.pieces).split())
-    text = row.text[:_SHOWN_CHARACTERS] + "…" * (len(row.text) > _SHOWN_CHARACTERS)
+    text = row.text[:_SHOWN_CHARACTERS] + ("…" if len(row.text) > _SHOWN_CHARACTERS else "")
     return Markup('<dt>{}</dt><dd><p class="tw-pair-ids">{}{}</p>{}</dd>').format(
         title,
         joined(tokens),

@@ -3,14 +3,7 @@
 from markupsafe import Markup
 
 from tokenizer_lib.corpus import Summary
-from tokenizer_lib.render.parts.html import (
-    block,
-    figures,
-    folded,
-    joined,
-    notice,
-    plain,
-)
+from tokenizer_lib.render.parts.html import block, figures, folded, joined, notice, plain
 from tokenizer_lib.render.parts.terminal import Shown, line
 
 

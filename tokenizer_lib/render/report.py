@@ -10,15 +10,7 @@ from markupsafe import Markup
 from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
-from tokenizer_lib.render.parts.html import (
-    block,
-    bundle,
-    code_block,
-    heading,
-    hint,
-    joined,
-    plain,
-)
+from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, plain
 from tokenizer_lib.render.parts.tables import csv_bytes, table_html
 from tokenizer_lib.render.scores import columns, comparison_html
 from tokenizer_lib.version import __version__

@@ -4,17 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.parts.html import (
-    Tone,
-    action,
-    button_row,
-    code_block,
-    folded,
-    heading,
-    hint,
-    joined,
-    lead,
-)
+from tokenizer_lib.render.parts.html import Tone, action, button_row, code_block, folded, heading, hint, joined, lead
 from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits

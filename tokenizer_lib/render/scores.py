@@ -11,15 +11,7 @@ from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.analysis.scores.formulas import EXACT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
-from tokenizer_lib.render.parts.html import (
-    fidelity_badge,
-    folded,
-    hint,
-    joined,
-    lead,
-    notice,
-    plain,
-)
+from tokenizer_lib.render.parts.html import fidelity_badge, folded, hint, joined, lead, notice, plain
 from tokenizer_lib.render.parts.tables import Column, records, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.wording import percent

@@ -7,13 +7,7 @@ from rich.table import Table
 from tokenizer_lib.analysis.compare.curve import SizeCurve
 from tokenizer_lib.analysis.scores.formulas import EXACT
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, Point, line_chart
-from tokenizer_lib.render.parts.html import (
-    code_block,
-    folded,
-    hint,
-    joined,
-    lead,
-)
+from tokenizer_lib.render.parts.html import code_block, folded, hint, joined, lead
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.scores import columns

@@ -9,11 +9,7 @@ from weakref import WeakKeyDictionary
 
 from tokenizers import models
 
-from tokenizer_lib.internals import (
-    Json,
-    from_json,
-    json_of,
-)
+from tokenizer_lib.internals import Json, from_json, json_of
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer, sentencepiece_proto
 

@@ -7,9 +7,7 @@ from typing import Any, Protocol
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.files import PathLike, check_folder_target, new_folder
-from tokenizer_lib.internals import (
-    copy_of,
-)
+from tokenizer_lib.internals import copy_of
 from tokenizer_lib.recipe import Roles
 from tokenizer_lib.tokenizer.provenance import Provenance
 

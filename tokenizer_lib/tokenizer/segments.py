@@ -50,7 +50,7 @@ def build_segments(
     groups = _groups(located.offsets, len(text))
     if len(groups) < len(pieces):
         groups = [part for group in groups for part in _by_character(text, pieces, group)]
-    next_starts = [start for _, _, start, _ in groups[1:]] + [len(text)] * bool(groups)
+    next_starts = [start for _, _, start, _ in groups[1:]] + ([len(text)] if groups else [])
     for (first, last, start, end), next_start in zip(groups, next_starts, strict=True):
         if start > covered:
             segments += _dropped(text, covered, start)

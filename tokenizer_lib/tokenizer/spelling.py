@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizers import models
 
-from tokenizer_lib.internals import (
-    stage_steps,
-)
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet
 

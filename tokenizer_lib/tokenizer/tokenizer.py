@@ -12,10 +12,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.internals import (
-    is_failure,
-    unigram_unknown_id,
-)
+from tokenizer_lib.internals import is_failure, unigram_unknown_id
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import Roles
 from tokenizer_lib.recipe.kinds import Kind, ModelType, kind_of_file

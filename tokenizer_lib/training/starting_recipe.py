@@ -6,9 +6,7 @@ from typing import Any
 
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.internals import (
-    stages_json,
-)
+from tokenizer_lib.internals import stages_json
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.borrowed import STAGES, BorrowedPipeline
 from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names

@@ -13,10 +13,7 @@ from tokenizers import Regex, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.corpus.blocks import bounds
-from tokenizer_lib.internals import (
-    Json,
-    word_echo,
-)
+from tokenizer_lib.internals import Json, word_echo
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.words import scanner
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET

@@ -15,10 +15,7 @@ from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.workflows.requests import (
-    CompareRequest,
-    LanguagesRequest,
-)
+from tokenizer_lib.workflows.requests.judging import CompareRequest, LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name, pinned
 from tokenizer_lib.workflows.split import SplitRow, split_row
 

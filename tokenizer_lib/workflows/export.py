@@ -9,7 +9,7 @@ from tokenizer_lib.export.formats import find_format
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
-from tokenizer_lib.workflows.requests import ExportRequest, PushRequest
+from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place, TokenizerSource
 from tokenizer_lib.workflows.train.from_counts import UnscoredRun

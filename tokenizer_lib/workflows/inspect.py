@@ -17,7 +17,7 @@ from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.errors import Setting, TokenizerError
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress, silent
-from tokenizer_lib.workflows.requests import (
+from tokenizer_lib.workflows.requests.judging import (
     CheckRequest,
     IdsRequest,
     StagesRequest,

@@ -15,9 +15,7 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.compare import Study, example_splits, tokenizer_sources
-from tokenizer_lib.workflows.requests import (
-    LanguagesRequest,
-)
+from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer, Place, open_by_name, pinned
 
 

@@ -18,9 +18,7 @@ from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.wording import byte_size, counted, percent
-from tokenizer_lib.workflows.requests import (
-    PackRequest,
-)
+from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.result import Result
 
 _HIGH_SHARE = 0.1

@@ -1,9 +1,14 @@
 """What every workflow's result has."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from tokenizer_lib.workflows.requests import Request
+
+class Request(Protocol):
+    @property
+    def command(self) -> str:
+        """The command line that does the same."""
+
 
 Asked = TypeVar("Asked", bound=Request)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from tokenizer_lib.corpus.options import Origin
-from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.repeat import corpus_arguments, folder_name
 
 if TYPE_CHECKING:
     from tokenizer_lib.corpus import Corpus
@@ -108,3 +108,8 @@ def pinned(tokenizer: "Tokenizer", source: TokenizerSource) -> TokenizerSource:
     """A tokenizer from the Hub at the very revision that was used, for a report's command."""
     repo, commit = tokenizer.provenance.hub_repo, tokenizer.provenance.hub_commit
     return GivenTokenizer(tokenizer, f"{repo}@{commit}") if repo and commit else source
+
+
+def corpus_flags(corpus: CorpusSource | None) -> list[str]:
+    """For a command that takes its corpus behind ``--corpus``."""
+    return corpus_arguments(corpus.origin, file_flag="--corpus") if corpus else []

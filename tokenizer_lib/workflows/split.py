@@ -8,9 +8,7 @@ from typing import Any
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.requests import (
-    SplitRequest,
-)
+from tokenizer_lib.workflows.requests.judging import SplitRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sources import open_by_name
 

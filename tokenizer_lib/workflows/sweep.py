@@ -26,9 +26,7 @@ from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.training.train import learn
 from tokenizer_lib.wording import counted, listed
-from tokenizer_lib.workflows.requests import (
-    SweepRequest,
-)
+from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
 
 DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)

@@ -9,9 +9,7 @@ from itertools import pairwise
 
 from tokenizer_lib.adapting.extension.vocabulary import NewToken, Run, Split, Vocabulary
 from tokenizer_lib.adapting.extension.words import PreTokenizer
-from tokenizer_lib.internals import (
-    copy_of,
-)
+from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer import Tokenizer
 
 

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenizer_lib.adapting.extension.vocabulary import NewToken
-from tokenizer_lib.internals import (
-    from_json,
-    json_of,
-)
+from tokenizer_lib.internals import from_json, json_of
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 

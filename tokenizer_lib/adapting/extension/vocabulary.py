@@ -11,9 +11,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from tokenizer_lib.internals import (
-    json_of,
-)
+from tokenizer_lib.internals import json_of
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.spelling import readable
 

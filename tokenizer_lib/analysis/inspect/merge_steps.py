@@ -124,4 +124,4 @@ def _longest_matches(tokenizer: Tokenizer, word: Word) -> Iterator[_Moment]:
     prefix, rest = tokenizer.spelling.continuation_prefix or "", word.text
     for at, piece in enumerate(pieces):
         rest = rest[len(piece) - len(prefix) * bool(at) :]
-        yield _Moment("longest match", pieces[: at + 1] + [rest] * bool(rest), at, settled=at + 1)
+        yield _Moment("longest match", pieces[: at + 1] + ([rest] if rest else []), at, settled=at + 1)

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.internals import (
-    word_echo,
-)
+from tokenizer_lib.internals import word_echo
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.backends import SentencePieceBackend

@@ -36,7 +36,7 @@ def stages(tokenizer: Tokenizer, text: str) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows).set_index("stage")
     # The decoder is judged against the text, since its job is to undo all the others.
-    before = [[text], [text] * bool(text), *table["pieces"].iloc[1:-2], [text]]
+    before = [[text], ([text] if text else []), *table["pieces"].iloc[1:-2], [text]]
     table["changed"] = [pieces != earlier for pieces, earlier in zip(table["pieces"], before, strict=True)]
     return table
 

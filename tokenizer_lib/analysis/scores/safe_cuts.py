@@ -12,10 +12,7 @@ import numpy as np
 
 from tokenizer_lib.analysis.scores.characters import CharacterTable, Numbers, Texts
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.internals import (
-    Json,
-    stage_steps,
-)
+from tokenizer_lib.internals import Json, stage_steps
 from tokenizer_lib.recipe.pipeline import PATTERNS, SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer
 

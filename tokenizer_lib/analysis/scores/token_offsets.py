@@ -12,10 +12,7 @@ import numpy as np
 from tokenizer_lib.analysis.scores.characters import Flags, Numbers, edges_of, sums_between, times_covered
 from tokenizer_lib.analysis.scores.safe_cuts import ANCHOR, needs_anchor
 from tokenizer_lib.analysis.scores.stretches import Portion
-from tokenizer_lib.internals import (
-    is_failure,
-    without_post_processor,
-)
+from tokenizer_lib.internals import is_failure, without_post_processor
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.tokenizer.encoders.dropped_characters import drops_characters

@@ -3,16 +3,9 @@ from typing import Annotated
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusFiles,
-    CorpusOptions,
-    TableOptions,
-    TokenizerArgument,
-)
+from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, TableOptions, TokenizerArgument
 from tokenizer_lib.cli.output import print_json, progress_bar, show
-from tokenizer_lib.workflows.requests import (
-    CheckRequest,
-)
+from tokenizer_lib.workflows.requests.judging import CheckRequest
 from tokenizer_lib.workflows.sources import TypedTokenizer
 
 

@@ -3,17 +3,9 @@ from typing import Annotated, Literal
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusFiles,
-    CorpusOptions,
-    ReportOptions,
-    TokenizersArgument,
-    typed_tokenizers,
-)
+from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, ReportOptions, TokenizersArgument, typed_tokenizers
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
-from tokenizer_lib.workflows.requests import (
-    CompareRequest,
-)
+from tokenizer_lib.workflows.requests.judging import CompareRequest
 
 
 def command(

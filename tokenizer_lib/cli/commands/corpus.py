@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    FilesArgument,
-    JsonFlag,
-)
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, JsonFlag
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 
 if TYPE_CHECKING:

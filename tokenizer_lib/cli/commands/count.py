@@ -4,19 +4,9 @@ from typing import Annotated
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    FilesArgument,
-    JsonFlag,
-    OverwriteFlag,
-    RecipeFlags,
-    plan_from,
-)
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, JsonFlag, OverwriteFlag, RecipeFlags, plan_from
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
-from tokenizer_lib.workflows.requests import (
-    CountRequest,
-    Plan,
-)
+from tokenizer_lib.workflows.requests.training import CountRequest, Plan
 from tokenizer_lib.workflows.sources import Place
 
 

@@ -3,17 +3,10 @@ from typing import Annotated
 
 import typer
 
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    JsonFlag,
-    OverwriteFlag,
-    TokenizerArgument,
-)
+from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, OverwriteFlag, TokenizerArgument
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import OutputError
-from tokenizer_lib.workflows.requests import (
-    ExportRequest,
-)
+from tokenizer_lib.workflows.requests.writing import ExportRequest
 from tokenizer_lib.workflows.sources import Place, TypedTokenizer
 
 CheckCorpusOption = Annotated[

@@ -5,16 +5,10 @@ import typer
 
 from tokenizer_lib.adapting.extension.request import GROUP, ExtensionRequest
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    FilesArgument,
-    TableOptions,
-)
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, TableOptions
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.workflows.requests import (
-    ExtendRequest,
-)
+from tokenizer_lib.workflows.requests.training import ExtendRequest
 from tokenizer_lib.workflows.sources import Place, TypedTokenizer
 
 

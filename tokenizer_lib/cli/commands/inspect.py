@@ -5,22 +5,11 @@ import typer
 
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.cli.flags import FlagsOf, Given, with_option_groups
-from tokenizer_lib.cli.options import (
-    CorpusFiles,
-    CorpusOptions,
-    TableOptions,
-    TokenizerArgument,
-    typed_or_piped,
-)
+from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, TableOptions, TokenizerArgument, typed_or_piped
 from tokenizer_lib.cli.output import print_json, progress_bar, show
 from tokenizer_lib.render.inspection_tables import ID_COLUMNS, MERGE_COLUMNS, SPLIT_COLUMNS, STAGE_COLUMNS
 from tokenizer_lib.render.parts.tables import Column
-from tokenizer_lib.workflows.requests import (
-    IdsRequest,
-    StagesRequest,
-    StepsRequest,
-    VocabularyRequest,
-)
+from tokenizer_lib.workflows.requests.judging import IdsRequest, StagesRequest, StepsRequest, VocabularyRequest
 from tokenizer_lib.workflows.sources import TypedTokenizer
 
 if TYPE_CHECKING:

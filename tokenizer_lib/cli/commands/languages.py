@@ -3,15 +3,9 @@ from typing import Annotated, Literal
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    ReportOptions,
-    TokenizersArgument,
-    typed_tokenizers,
-)
+from tokenizer_lib.cli.options import ReportOptions, TokenizersArgument, typed_tokenizers
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
-from tokenizer_lib.workflows.requests import (
-    LanguagesRequest,
-)
+from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.sources import Place
 
 _FILES_HELP = "A language's sentences, one on a line: FILE, NAME=FILE or a quoted glob. Give it for each language."

@@ -5,17 +5,12 @@ import typer
 
 from tokenizer_lib.cli.commands.pack_nemo import NemoFlags, with_nemo_flags
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    JsonFlag,
-    OverwriteFlag,
-)
+from tokenizer_lib.cli.options import JsonFlag, OverwriteFlag
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.packing.options import FILES_GROUP, PackOptions
 from tokenizer_lib.wording import listed
-from tokenizer_lib.workflows.requests import (
-    PackRequest,
-)
+from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.sources import Place
 
 

@@ -3,16 +3,9 @@ from typing import Annotated
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    JsonFlag,
-    TokenizersArgument,
-    typed_or_piped,
-    typed_tokenizers,
-)
+from tokenizer_lib.cli.options import JsonFlag, TokenizersArgument, typed_or_piped, typed_tokenizers
 from tokenizer_lib.cli.output import print_json, show
-from tokenizer_lib.workflows.requests import (
-    SplitRequest,
-)
+from tokenizer_lib.workflows.requests.judging import SplitRequest
 
 
 def command(

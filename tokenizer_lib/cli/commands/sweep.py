@@ -1,16 +1,9 @@
 from typing import Annotated
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    FilesArgument,
-    RecipeFlags,
-    TableOptions,
-)
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, RecipeFlags, TableOptions
 from tokenizer_lib.cli.output import print_json, progress_bar, show
-from tokenizer_lib.workflows.requests import (
-    SweepRequest,
-)
+from tokenizer_lib.workflows.requests.training import SweepRequest
 
 
 def command(

@@ -9,16 +9,10 @@ import typer
 from tokenizer_lib import settings
 from tokenizer_lib.cli.commands.push import agrees_to_replace
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import (
-    CorpusOptions,
-    FilesArgument,
-    RecipeFlags,
-    TableOptions,
-    plan_from,
-)
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, RecipeFlags, TableOptions, plan_from
 from tokenizer_lib.cli.output import print_json, progress_bar, say, show
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.workflows.requests import (
+from tokenizer_lib.workflows.requests.training import (
     Plan,
     TrainFromCountsRequest,
     TrainPerLanguageRequest,

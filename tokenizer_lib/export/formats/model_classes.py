@@ -51,7 +51,7 @@ class _ModelClass(TransformersFolder):
     def _template_refusal(self, tokenizer: Tokenizer, pair: str) -> str | None:
         names = {tokenizer.cls_token_id: "CLS", tokenizer.sep_token_id: "SEP"}
         words = [
-            (names.get(part.token_id, "?") if part.text is None else "AB"[part.text]) + ":1" * bool(part.type_id)
+            (names.get(part.token_id, "?") if part.text is None else "AB"[part.text]) + (":1" if part.type_id else "")
             for part in tokenizer.pair_layout.parts
         ]
         if " ".join(words) == pair and tokenizer.layout.ids([]) == [tokenizer.cls_token_id, tokenizer.sep_token_id]:

@@ -40,7 +40,11 @@ def pipeline_source(tokenizer: Tokenizer, model_source: str) -> str:
             lines.append(f"tokenizer.{stage} = {steps}")
     if tokens := [_added_token(token) for token in tokenizer.added_tokens.values()]:
         lines.append(f"tokenizer.add_tokens({_list(tokens)})")
-    classes = ["AddedToken"] * bool(tokens) + ["Regex"] * any("Regex(" in line for line in lines) + ["Tokenizer"]
+    classes = (
+        (["AddedToken"] if tokens else [])
+        + (["Regex"] if any("Regex(" in line for line in lines) else [])
+        + ["Tokenizer"]
+    )
     return f"from tokenizers import {', '.join(classes + sorted(modules))}\n\n" + "\n".join(lines) + "\n"
 
 

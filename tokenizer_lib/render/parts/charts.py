@@ -67,7 +67,7 @@ class Axis:
 class _Scale:
     def __init__(self, axis: Axis, values: Sequence[float]) -> None:
         self._log = axis.log
-        spread = [self._stretch(value) for value in values] + [0.0] * axis.from_zero or [0.0]
+        spread = [self._stretch(value) for value in values] + ([0.0] if axis.from_zero else []) or [0.0]
         margin = (max(spread) - min(spread)) * 0.06 or abs(spread[0]) * 0.1 or 1
         self._low = 0.0 if axis.from_zero and min(spread) == 0 else min(spread) - margin
         self._high = max(spread) + margin
@@ -128,7 +128,7 @@ def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]], *, series: Sequence[s
                 ).format(
                     plain(bar.label),
                     bar.series % SERIES_COLOURS,
-                    " tw-hatched" * bar.hatched,
+                    (" tw-hatched" if bar.hatched else ""),
                     max(bar.value, 0) / longest if math.isfinite(bar.value) else 0,
                     plain(bar.shown),
                 )

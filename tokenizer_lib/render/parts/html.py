@@ -97,7 +97,7 @@ def bundle(suffix: Literal[".css", ".js"]) -> str:
 def action(label: str, name: str, value: object = "", *, primary: bool = False) -> Markup:
     """A button inside a result, which the page's handler knows by ``name`` and ``value``."""
     return Markup('<button type="button" class="tw-action{}" data-action="{}" data-value="{}">{}</button>').format(
-        " tw-primary" * primary, name, value, plain(label)
+        (" tw-primary" if primary else ""), name, value, plain(label)
     )
 
 

@@ -1,8 +1,22 @@
 """The settings in a message, in the words of the terminal and of the page."""
 
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
+from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.errors import Message, Setting
+from tokenizer_lib.options import options_of
+from tokenizer_lib.packing.options import PackOptions
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.workflows.repeat import flags_for
-from tokenizer_lib.workflows.requests import OPTIONS
+from tokenizer_lib.workflows.requests.judging import CheckRequest, CompareRequest, LanguagesRequest, SplitRequest
+from tokenizer_lib.workflows.requests.training import CountRequest, Plan, SweepRequest, TrainFromCountsRequest
+from tokenizer_lib.workflows.requests.writing import PushRequest
+
+_OPTIONS = options_of(
+    *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
+    *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
+)
 
 # Keywords of the library that are no declared option.
 _FLAGS = {"token": "`hf auth login`", "private": "--public", "overwrite": "--overwrite"}
@@ -18,14 +32,14 @@ def with_labels(text: str) -> str:
 
 
 def _flag(setting: Setting) -> str:
-    if setting.name not in OPTIONS:
+    if setting.name not in _OPTIONS:
         return _FLAGS.get(setting.name, "--" + setting.name.replace("_", "-"))
-    option = OPTIONS[setting.name]
+    option = _OPTIONS[setting.name]
     return option.flag if setting.value in (None, ...) else " ".join(flags_for(option, setting.value))
 
 
 def _label(setting: Setting) -> str:
-    if setting.name not in OPTIONS:
+    if setting.name not in _OPTIONS:
         return _LABELS.get(setting.name, f"“{setting.name.replace('_', ' ').capitalize()}”")
-    label = f"“{OPTIONS[setting.name].label}”"
+    label = f"“{_OPTIONS[setting.name].label}”"
     return f"{label} set to {setting.value}" if isinstance(setting.value, str) else label

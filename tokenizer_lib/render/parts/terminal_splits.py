@@ -48,7 +48,9 @@ def _tokens(segments: Sequence[Segment], differs: Sequence[bool]) -> Text:
         elif segment.ids:
             if place and segments[place - 1].ids:
                 drawn.append("│", "dim")
-            drawn.append(shown, f"{'underline ' * different}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}")
+            drawn.append(
+                shown, f"{('underline ' if different else '')}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}"
+            )
             colour += 1
         else:
             drawn.append(shown)

@@ -83,7 +83,7 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
     place = f'data-at="{start} {start + len(text)}"'
     if not ids:
         return f'<span class="tw-t tw-{"gap" if text.isspace() else "lost"}" {place}>{content}</span>'
-    classes = f"tw-t tw-c{colour}" + " tw-differs" * differs + f" tw-{status}" * (status != "plain")
+    classes = f"tw-t tw-c{colour}" + (" tw-differs" if differs else "") + (f" tw-{status}" if status != "plain" else "")
     if len(ids) > 1:
         classes, place = classes + " tw-multi", f'{place} data-n="{len(ids)}"'
     # One line a token: its id, its bytes in hex, its piece.
@@ -94,5 +94,5 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
         ]
     )
     # A line breaks before a token's own space, not after it.
-    line_break = "<wbr>" * (text[0] == " ")
+    line_break = "<wbr>" if text[0] == " " else ""
     return f'{line_break}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'

@@ -15,10 +15,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizers import normalizers
 
 from tokenizer_lib import settings
-from tokenizer_lib.internals import (
-    stage_steps,
-    without_post_processor,
-)
+from tokenizer_lib.internals import stage_steps, without_post_processor
 from tokenizer_lib.tokenizer.encoders.dropped_characters import Realigner, drops_characters
 from tokenizer_lib.tokenizer.encoders.variation import Variation
 from tokenizer_lib.tokenizer.segments import Located

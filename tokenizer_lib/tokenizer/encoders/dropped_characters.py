@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from tokenizers import Encoding, models
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.internals import (
-    without_merges,
-)
+from tokenizer_lib.internals import without_merges
 from tokenizer_lib.tokenizer.segments import Located
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES, Spelling
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET

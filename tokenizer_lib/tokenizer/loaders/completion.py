@@ -8,10 +8,7 @@ from tokenizers import AddedToken, decoders
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.internals import (
-    from_json,
-    stage_steps,
-)
+from tokenizer_lib.internals import from_json, stage_steps
 from tokenizer_lib.recipe import Roles
 from tokenizer_lib.recipe.pipeline import space_mark_decoder
 from tokenizer_lib.recipe.roles import USUAL_NAMES

@@ -12,9 +12,7 @@ from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.hub import download
 from tokenizer_lib.hub.names import HubId, parse_hub_id
-from tokenizer_lib.internals import (
-    is_failure,
-)
+from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.loaders import completion
 from tokenizer_lib.tokenizer.loaders.detect_format import open_file, open_folder
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer

@@ -13,9 +13,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import RecipeError
-from tokenizer_lib.internals import (
-    json_of,
-)
+from tokenizer_lib.internals import json_of
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import build_pipeline

@@ -192,5 +192,5 @@ def _choices(visit: Visit) -> list[tuple[str, str]]:
     for key, stored in reversed(visit.workspace.recall("corpora", {}).items()):
         labels.append(stored.summary.name)
         earlier = labels.count(stored.summary.name) - 1
-        own.append((stored.summary.name + f" ({earlier + 1})" * bool(earlier), key))
+        own.append((stored.summary.name + (f" ({earlier + 1})" if earlier else ""), key))
     return [*reversed(own), *_SAMPLE_CHOICES]

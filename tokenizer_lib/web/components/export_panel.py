@@ -22,10 +22,7 @@ from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.export import formats_for, run_export, run_push
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests import (
-    ExportRequest,
-    PushRequest,
-)
+from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
 
 _EMPTY = "Choose a format and press Export. It is loaded back and compared id for id before you get it."
 

@@ -15,9 +15,7 @@ from tokenizer_lib.tokenizer import load
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit, distinct_choices, with_distinct_names
-from tokenizer_lib.workflows.requests import (
-    SplitRequest,
-)
+from tokenizer_lib.workflows.requests.judging import SplitRequest
 from tokenizer_lib.workflows.split import SplitRow, run_split, split_row
 
 OPENING_TEXT = (

@@ -16,9 +16,7 @@ from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, toke
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
-from tokenizer_lib.workflows.requests import (
-    SplitRequest,
-)
+from tokenizer_lib.workflows.requests.judging import SplitRequest
 
 EXAMPLES = {
     "Medicine": "Hepatotoxicity was observed in 12.5% of the patients given acetaminophen (4 g/day).",

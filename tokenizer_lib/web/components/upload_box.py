@@ -28,7 +28,7 @@ def upload_box(
 
     ``command`` is the one to suggest for files that are too large for the page.
     """
-    template = _TEMPLATE.format(label=label, hint=hint, command=command, multiple=" multiple" * multiple)
+    template = _TEMPLATE.format(label=label, hint=hint, command=command, multiple=(" multiple" if multiple else ""))
     return gr.HTML(
         None, html_template=str(template), js_on_load=asset("upload_box.js"), apply_default_css=False, elem_id=elem_id
     )

@@ -18,10 +18,7 @@ from tokenizer_lib.render.for_programs import packed_row_json, score_records
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.compare import run_compare
-from tokenizer_lib.workflows.requests import (
-    CompareRequest,
-    SplitRequest,
-)
+from tokenizer_lib.workflows.requests.judging import CompareRequest, SplitRequest
 from tokenizer_lib.workflows.sources import GivenCorpus
 from tokenizer_lib.workflows.split import run_split
 

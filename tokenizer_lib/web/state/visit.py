@@ -27,9 +27,7 @@ from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.tokenizer_uploads import convert_in_place
 from tokenizer_lib.wording import byte_size
 from tokenizer_lib.workflows.repeat import command_line
-from tokenizer_lib.workflows.requests import (
-    Request,
-)
+from tokenizer_lib.workflows.result import Request
 from tokenizer_lib.workflows.sources import Place
 
 T = TypeVar("T")
@@ -191,7 +189,7 @@ class Visit:
         else:
             shutil.move(content, target)
         return Markup('<a class="tw-download{}" href="download/{}/{}/{}" download>{} <small>{}</small></a>').format(
-            " tw-primary" * primary,
+            (" tw-primary" if primary else ""),
             self.workspace.folder.name,
             target.parent.name,
             quote(target.name),

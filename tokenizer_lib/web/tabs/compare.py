@@ -20,11 +20,8 @@ from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.compare import run_compare
 from tokenizer_lib.workflows.languages import language_names, run_languages
-from tokenizer_lib.workflows.requests import (
-    CompareRequest,
-    LanguagesRequest,
-    SweepRequest,
-)
+from tokenizer_lib.workflows.requests.judging import CompareRequest, LanguagesRequest
+from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.sources import Place
 from tokenizer_lib.workflows.sweep import run_sweep
 

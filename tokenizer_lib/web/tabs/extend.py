@@ -23,9 +23,7 @@ from tokenizer_lib.web.server.work import as_one_file
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.extend.run import run_extend
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests import (
-    ExtendRequest,
-)
+from tokenizer_lib.workflows.requests.training import ExtendRequest
 
 _INVITATION = (
     "Keep your model's tokenizer, and add the words that it splits worst.",

@@ -31,7 +31,7 @@ from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.inspect import run_ids, run_stages, run_steps, run_survey, run_vocabulary
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests import (
+from tokenizer_lib.workflows.requests.judging import (
     CheckRequest,
     IdsRequest,
     StagesRequest,

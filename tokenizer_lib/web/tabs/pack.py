@@ -23,9 +23,7 @@ from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_form import TRAIN_ONE, options_from, pack_controls
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.pack import run_pack
-from tokenizer_lib.workflows.requests import (
-    PackRequest,
-)
+from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.sources import Place
 
 _INVITATION = (

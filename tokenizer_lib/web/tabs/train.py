@@ -23,10 +23,7 @@ from tokenizer_lib.web.server.work import as_one_file
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests import (
-    Plan,
-    TrainRequest,
-)
+from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
 from tokenizer_lib.workflows.train.from_text import run_train
 
 _INVITATION = (

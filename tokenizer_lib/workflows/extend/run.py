@@ -21,9 +21,7 @@ from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.extend import measures, verdict
 from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests import (
-    ExtendRequest,
-)
+from tokenizer_lib.workflows.requests.training import ExtendRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer

@@ -29,7 +29,7 @@ def verdict(extension: Extension, name: str, comparison: Comparison | None, scop
     if before["fidelity"] == LOSES_TEXT and after["lost_share"] < before["lost_share"]:
         text = f"and loses {percent(after['lost_share'])} of the text instead of {percent(before['lost_share'])}"
     else:
-        text = f"and {'still ' * (treatment(after) == treatment(before))}{treatment(after)}"
+        text = f"and {('still ' if treatment(after) == treatment(before) else '')}{treatment(after)}"
     return f"With {added}, {base} needs {gain} on {scope}, {text}."
 
 

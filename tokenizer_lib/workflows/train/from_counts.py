@@ -10,7 +10,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
 from tokenizer_lib.training.train import train
-from tokenizer_lib.workflows.requests import CountRequest, TrainFromCountsRequest
+from tokenizer_lib.workflows.requests.training import CountRequest, TrainFromCountsRequest
 from tokenizer_lib.workflows.result import Result
 
 

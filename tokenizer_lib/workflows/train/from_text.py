@@ -19,10 +19,7 @@ from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.train import learn
-from tokenizer_lib.workflows.requests import (
-    Plan,
-    TrainRequest,
-)
+from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
 from tokenizer_lib.workflows.scoring_texts import EXAMPLE_CHARACTERS, first_documents, start_of
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
 from tokenizer_lib.workflows.split import SplitRow, split_row

@@ -13,10 +13,7 @@ from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.tokenizer import Tokenizer, load
-from tokenizer_lib.workflows.requests import (
-    TrainPerLanguageRequest,
-    TrainRequest,
-)
+from tokenizer_lib.workflows.requests.training import TrainPerLanguageRequest, TrainRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sources import GivenTokenizer
 from tokenizer_lib.workflows.train.from_text import Run, run_train

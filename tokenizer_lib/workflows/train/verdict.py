@@ -51,7 +51,7 @@ def verdict_against(
         f"with {_size_in_words(mine['vocab_size'], rival['vocab_size'])}, {_joint(mine)} {treatment(mine)}."
     )
     if rival["fidelity"] != EXACT:
-        sentence += f" {name} {'also ' * (rival['fidelity'] == mine['fidelity'])}{treatment(rival)}."
+        sentence += f" {name} {('also ' if rival['fidelity'] == mine['fidelity'] else '')}{treatment(rival)}."
     if fewer and mine["fidelity"] == EXACT and scored.held_out:
         return Verdict(sentence, "better")
     return Verdict(sentence, "worse" if more and rival["fidelity"] == EXACT else "mixed", more)

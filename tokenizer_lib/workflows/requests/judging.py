@@ -1,0 +1,156 @@
+"""Requests that look at tokenizers: splitting, comparing and inspecting."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
+from tokenizer_lib.corpus.options import ENCODING
+from tokenizer_lib.options import Option, option
+from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH, Limits
+from tokenizer_lib.workflows.repeat import changed_flags, command_line, folder_name
+from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, corpus_flags
+
+
+@dataclass(frozen=True)
+class SplitRequest:
+    tokenizers: Sequence[TokenizerSource]
+    text: str
+    special_as_text: bool = option(
+        False, Option("Read special tokens as ordinary text", "Spell out a special token that stands in the text.")
+    )
+    shown: int | None = None
+    """Keep only the segments that start within so many characters."""
+
+    @property
+    def command(self) -> str:
+        return command_line("show", *_arguments(self.tokenizers), "--text", self.text, *changed_flags(self))
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    tokenizers: Sequence[TokenizerSource]
+    corpus: CorpusSource
+    baseline: str | None = option(
+        None, Option("Baseline", "Savings are against this one.", "TOKENIZER", unset="the first")
+    )
+    context_length: int = option(
+        DEFAULT_CONTEXT_LENGTH, Option("Context length, in tokens", "Count the documents over so many tokens.", "N")
+    )
+    whole_corpus: bool = option(
+        False,
+        Option("Also score text that a tokenizer trained on", "Score all of it, even if a tokenizer trained on it."),
+    )
+    explain: bool = True
+    """Also find the words and documents behind the scores, which reads the corpus again."""
+    top: int = 10
+
+    @property
+    def command(self) -> str:
+        words = [*_arguments(self.tokenizers), *corpus_flags(self.corpus), *changed_flags(self)]
+        return command_line("compare", *words, *(["--report", "report.html"] if self.explain else []))
+
+
+@dataclass(frozen=True)
+class LanguagesRequest:
+    tokenizers: Sequence[TokenizerSource]
+    texts: Mapping[str, Place | Iterable[str]] | None = None
+    """The file or the sentences of each language. None for the bundled sample."""
+    reference: str | None = option(
+        None, Option("Reference language", "Premiums are against it.", "LANGUAGE", unset="English, or else the first")
+    )
+    encoding: str | None = option(None, ENCODING)
+    limits: Limits | None = None
+
+    @property
+    def command(self) -> str:
+        words = _arguments(self.tokenizers)
+        for language, text in (self.texts or {}).items():
+            file = text.argument if isinstance(text, Place) else f"{folder_name(language)}.txt"
+            words += ["--file", f"{language}={file}"]
+        return command_line("languages", *words, *changed_flags(self), "--report", "report.html")
+
+
+@dataclass(frozen=True)
+class VocabularyRequest:
+    tokenizer: TokenizerSource
+    corpus: CorpusSource | None = None
+    wanted: VocabularyFilter = field(default_factory=VocabularyFilter)
+    memo: Path | None = None
+    """A file that keeps the whole table for this tokenizer and corpus, so that the next search is quick."""
+
+    @property
+    def command(self) -> str:
+        words = [self.tokenizer.argument, *corpus_flags(self.corpus), *changed_flags(self.wanted)]
+        return command_line("inspect", "vocabulary", *words)
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    tokenizer: TokenizerSource
+    corpus: CorpusSource | None = None
+    up_to: str | None = option(
+        None,
+        Option(
+            "Allowed changes",
+            "What a round trip may change: NFC, NFD, NFKC, NFKD, case, accents, spacing or nothing.",
+            "CHANGES",
+            example="NFKC,spacing",
+            unset="spacing, and what the tokenizer's own normalizer does",
+        ),
+    )
+    strict: bool = option(False, Option("Strict", "Exit 1 on a warning too."))
+
+    @property
+    def command(self) -> str:
+        return command_line("check", self.tokenizer.argument, *corpus_flags(self.corpus), *changed_flags(self))
+
+
+@dataclass(frozen=True)
+class SurveyRequest:
+    """A tokenizer's vocabulary and its health together."""
+
+    check: CheckRequest
+    memo: Path
+
+    def vocabulary(self, wanted: VocabularyFilter) -> VocabularyRequest:
+        return VocabularyRequest(self.check.tokenizer, self.check.corpus, wanted, self.memo)
+
+    @property
+    def command(self) -> str:
+        return self.check.command
+
+
+@dataclass(frozen=True)
+class StagesRequest:
+    tokenizer: TokenizerSource
+    text: str
+
+    @property
+    def command(self) -> str:
+        return command_line("inspect", "stages", self.tokenizer.argument, "--text", self.text)
+
+
+@dataclass(frozen=True)
+class StepsRequest:
+    tokenizer: TokenizerSource
+    text: str
+    splits: int = option(5, Option("Splits", "For Unigram: the splits to show of each word.", "N"))
+
+    @property
+    def command(self) -> str:
+        return command_line("inspect", "merges", self.tokenizer.argument, "--text", self.text, *changed_flags(self))
+
+
+@dataclass(frozen=True)
+class IdsRequest:
+    tokenizer: TokenizerSource
+    ids: str
+
+    @property
+    def command(self) -> str:
+        return command_line("inspect", "ids", self.tokenizer.argument, self.ids)
+
+
+def _arguments(sources: Iterable[TokenizerSource]) -> list[str]:
+    return [source.argument for source in sources]

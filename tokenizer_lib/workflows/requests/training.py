@@ -1,0 +1,215 @@
+"""Requests that make a tokenizer: training, counting, sweeping and extending."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.errors import RecipeError, Setting
+from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe import Recipe, Roles
+from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
+from tokenizer_lib.workflows.repeat import (
+    changed_flags,
+    command_line,
+    corpus_arguments,
+    folder_name,
+    path_argument,
+    recipe_arguments,
+    recipe_flags,
+)
+from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, TypedTokenizer
+
+_SCORING, _LARGE = "Scoring", "Large corpora"
+_SCHEDULER = Option("Scheduler", "Count on this Dask cluster.", "ADDRESS", _LARGE)
+_HOLDOUT = Option("Share held out for scoring", "The share of the text set aside for scoring.", "SHARE", _SCORING)
+_AGAINST = Option(
+    "Compare with",
+    "A tokenizer to score beside yours.",
+    "TOKENIZER",
+    _SCORING,
+    repeated=True,
+    parse=lambda typed: tuple(map(TypedTokenizer, dict.fromkeys(typed))),
+    spell=lambda sources: [source.argument for source in sources],
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to train, and how."""
+
+    recipe: Recipe = field(default_factory=Recipe)
+    holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
+    engine: str | None = option(
+        None, Option("Engine", "`tokenizers` uses that library's trainer instead of ours.", "NAME", _LARGE)
+    )
+    scheduler: str | None = option(None, _SCHEDULER)
+    like: str | None = None
+    """The tokenizer or saved recipe that the recipe's borrowed pipeline came from, since a recipe holds no path."""
+
+    def arguments(self) -> list[str]:
+        """A cluster gives the same file as one machine, so the scheduler is left out."""
+        return [*recipe_arguments(self.recipe, like=self.like), *changed_flags(self, without=["scheduler"])]
+
+
+def default_name(corpus_name: str, recipe: Recipe) -> str:
+    """Such as "notes-bpe-8000"."""
+    stem = corpus_name.rpartition("/")[2].partition(".")[0].removeprefix("the ").removeprefix("The ")
+    return f"{folder_name(stem[:24]).lower()}-{recipe.kind}-{recipe.vocab_size}"
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    corpus: CorpusSource
+    plan: Plan
+    against: Sequence[TokenizerSource] = option((), _AGAINST)
+    name: str | None = None
+    out: Place | None = None
+    slow_curve: bool = False
+    """Draw the size curve also for a kind that must be trained again at each size."""
+    memo: Path | None = None
+    """A file that keeps the counts and merges, so that another size or kind does not read the corpus again."""
+
+    @property
+    def tokenizer_name(self) -> str:
+        return self.name or default_name(self.corpus.name, self.plan.recipe)
+
+    @property
+    def command(self) -> str:
+        out = self.out.argument if self.out else folder_name(self.tokenizer_name)
+        words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
+        return command_line("train", *words, "--out", out)
+
+
+@dataclass(frozen=True)
+class TrainFromCountsRequest:
+    plan: Plan
+    out: Place
+    counts: Sequence[str] = option(
+        (), Option("Counts", "Learn from what `count` saved.", "FILE", _LARGE, repeated=True)
+    )
+    weight: Sequence[float] = option(
+        (), Option("Weight", "One for each --counts, in order.", "X", _LARGE, repeated=True)
+    )
+
+    @property
+    def command(self) -> str:
+        return command_line("train", *changed_flags(self), *self.plan.arguments(), "--out", self.out.argument)
+
+
+@dataclass(frozen=True)
+class TrainPerLanguageRequest:
+    folder: str
+    corpora: Mapping[str, CorpusSource]
+    """The files of each language in ``folder``."""
+    plan: Plan
+    out: Place
+    against: Sequence[TokenizerSource] = option((), _AGAINST)
+
+    @property
+    def command(self) -> str:
+        reading = changed_flags(next(iter(self.corpora.values())).origin.options)
+        words = [path_argument(self.folder), "--languages", ",".join(self.corpora), *reading, *self.plan.arguments()]
+        if {"--preset", "--recipe", "--like", "--special-tokens"}.isdisjoint(self.plan.arguments()):
+            # Left unsaid, they would be those for translation.
+            words += recipe_flags({"special_tokens": self.plan.recipe.special_tokens})
+        out = ["--out", self.out.argument] if self.out.argument else []
+        return command_line("train", *words, *changed_flags(self), *out)
+
+
+@dataclass(frozen=True)
+class CountRequest:
+    corpus: CorpusSource
+    plan: Plan
+    out: Place
+    min_count: int = option(1, Option("Minimum count", "Leave out rarer words.", "N"))
+
+    @property
+    def command(self) -> str:
+        words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
+        return command_line("count", *words, "--out", self.out.argument)
+
+
+def _words(typed: str) -> tuple[str, ...]:
+    return tuple(typed.replace(",", " ").split())
+
+
+def _sizes(typed: str) -> tuple[int, ...]:
+    if not all(word.isdecimal() and int(word) for word in _words(typed)):
+        raise RecipeError(Setting("sizes"), f" is {typed!r}. Give whole numbers with commas between them: 4000,8000.")
+    return tuple(map(int, _words(typed)))
+
+
+def _with_commas(items: Iterable[object]) -> str:
+    return ",".join(map(str, items))
+
+
+@dataclass(frozen=True)
+class SweepRequest:
+    corpus: CorpusSource
+    recipe_options: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords of ``train`` that choose a recipe."""
+    kinds: Sequence[str] = option(
+        (),
+        Option(
+            "Kinds", "The kinds to try.", "K,K", unset="all that learn from counts", parse=_words, spell=_with_commas
+        ),
+    )
+    sizes: Sequence[int] | None = option(
+        None,
+        Option(
+            "Sizes",
+            "The sizes to try.",
+            "N,N",
+            unset="doublings, to 4 times --vocab-size",
+            parse=_sizes,
+            spell=_with_commas,
+        ),
+    )
+    against: Sequence[TokenizerSource] = option((), _AGAINST)
+    holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
+    width: int = option(DEFAULT_EMBEDDING_WIDTH, Option("Width", "The length of one embedding in your model.", "N"))
+
+    @property
+    def command(self) -> str:
+        given = {
+            name: value for name, value in self.recipe_options.items() if value is not None or name == "unicode_form"
+        }
+        whole = recipe_arguments(given.pop("recipe")) if isinstance(given.get("recipe"), Recipe) else []
+        if isinstance(given.get("roles"), Roles):
+            given["roles"] = asdict(given["roles"])
+        if isinstance(given.get("replacements"), Mapping):
+            given["replacements"] = given["replacements"].items()
+        if history := getattr(given.get("like"), "provenance", None):
+            given["like"] = history.hub_repo or folder_name(given["like"].name)
+        words = [*corpus_arguments(self.corpus.origin), *whole, *recipe_flags(given), *changed_flags(self)]
+        return command_line("sweep", *words)
+
+
+@dataclass(frozen=True)
+class ExtendRequest:
+    base: TokenizerSource
+    corpus: CorpusSource | None
+    additions: ExtensionRequest
+    """What to add. Its other tokenizer is ``lender``, which only the workflow opens."""
+    lender: TokenizerSource | None = None
+    terms_file: str | None = None
+    """A file that holds all of the terms. Without one, the command spells them out."""
+    holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
+    out: Place | None = None
+    folder: str = "extended"
+    """What the command saves it as, where the workflow has no ``out``."""
+
+    @property
+    def command(self) -> str:
+        words = [self.base.argument, *(corpus_arguments(self.corpus.origin) if self.corpus else ())]
+        if self.corpus or self.lender:
+            words += ["--new-tokens", str(self.additions.new_tokens)]
+        if self.terms_file:
+            words += ["--terms", self.terms_file]
+        if self.lender:
+            words += ["--from", self.lender.argument]
+        said = ["new_tokens", "from_tokenizer", *(["terms"] if self.terms_file else [])]
+        words += [*changed_flags(self.additions, without=said), *changed_flags(self)]
+        return command_line("extend", *words, "--out", self.out.argument if self.out else self.folder)

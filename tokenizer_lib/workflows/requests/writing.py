@@ -1,0 +1,66 @@
+"""Requests that write files for other programs: exporting, pushing and packing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tokenizer_lib.options import Option, option
+from tokenizer_lib.packing.options import PackOptions
+from tokenizer_lib.settings import Limits
+from tokenizer_lib.workflows.repeat import changed_flags, command_line
+from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, corpus_flags
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    tokenizer: TokenizerSource
+    to: str
+    out: Place
+    corpus: CorpusSource | None = None
+    """Text to read it back on."""
+    at_hand: Sequence[CorpusSource] = ()
+    """Without a ``corpus``, the one of these that it was trained on is taken."""
+
+    @property
+    def command(self) -> str:
+        words = [self.tokenizer.argument, "--to", self.to, *corpus_flags(self.corpus)]
+        return command_line("export", *words, "--out", self.out.argument)
+
+
+@dataclass(frozen=True)
+class PushRequest:
+    tokenizer: TokenizerSource
+    repo: str
+    to: str = option(
+        "transformers", Option("Format", "transformers, or a model's class: albert, bert, roberta, gpt2.", "FORMAT")
+    )
+    public: bool = option(False, Option("Public", "Let everyone see it. It is private otherwise."))
+    overwrite: bool = False
+    corpus: CorpusSource | None = None
+    at_hand: Sequence[CorpusSource] = ()
+    """These two are as for an export."""
+    scores: Any = field(default=None, compare=False)
+    """The table of the run that trained it, for its card."""
+    token: str | None = field(default=None, repr=False)
+
+    @property
+    def command(self) -> str:
+        words = [self.tokenizer.argument, self.repo, *corpus_flags(self.corpus), *changed_flags(self)]
+        return command_line("push", *words)
+
+
+@dataclass(frozen=True)
+class PackRequest:
+    src: Place
+    tgt: Place
+    out: Place
+    options: PackOptions = field(default_factory=PackOptions)
+    tokenizers: Mapping[str, TokenizerSource] = field(default_factory=dict)
+    """In place of the options of these names."""
+    limits: Limits | None = None
+
+    @property
+    def command(self) -> str:
+        named: dict[str, Any] = {name: source.argument for name, source in self.tokenizers.items()}
+        files = ["--src", self.src.argument, "--tgt", self.tgt.argument, "--out", self.out.argument]
+        return command_line("pack", *files, *changed_flags(replace(self.options, **named)))
