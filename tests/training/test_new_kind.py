@@ -42,6 +42,11 @@ def test_it_is_trained_scored_and_saved_as_itself(cli, tmp_path):
     assert [tokenizer.decode([token_id]) for token_id in tokenizer.encode("the")][-3:] == ["t", "h", "e"]
 
 
+def test_it_is_still_that_kind_once_extended(tmp_path):
+    extended = tl.extend(tl.train(prose(), kind="letters"), prose(), 5)
+    assert tl.load(extended.save(tmp_path / "out")).kind == "letters"
+
+
 def test_what_its_record_rules_out_is_refused():
     with pytest.raises(tl.RecipeError, match=r"letters learns from the text itself.* Pick char-bpe"):
         tl.count_words(prose(), tl.Recipe(kind="letters"))

@@ -84,6 +84,7 @@ class RecipeFields:
             "TOKENS",
             _SPECIAL,
             example="<unk> <pad>",
+            unset="the kind's own",
             parse=str.split,
             spell=" ".join,
         ),
@@ -97,16 +98,33 @@ class RecipeFields:
             _SPECIAL,
             flag="--role",
             example="pad=<p>",
+            unset="by their usual names",
             repeated=True,
             parse=_parse_roles,
             spell=_spell_roles,
         ),
     )
     template: str = option(
-        None, Option("Template", "The special tokens around a text.", "TEXT", _SPECIAL, example="<s> A </s>")
+        None,
+        Option(
+            "Template",
+            "The special tokens around a text.",
+            "TEXT",
+            _SPECIAL,
+            example="<s> A </s>",
+            unset="the kind's own",
+        ),
     )
     pair_template: str = option(
-        None, Option("Pair template", "The same for two texts.", "TEXT", _SPECIAL, example="<s> A </s> B </s>")
+        None,
+        Option(
+            "Pair template",
+            "The same for two texts.",
+            "TEXT",
+            _SPECIAL,
+            example="<s> A </s> B </s>",
+            unset="like the template",
+        ),
     )
 
     replacements: tuple[tuple[str, str], ...] = option(

@@ -17,6 +17,7 @@ from tokenizer_lib.adapting.extension.words import PreTokenizer, WordUses, count
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import CorpusError, RecipeError, TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.recipe.kinds import kind_of_file
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.wording import counted
 
@@ -45,11 +46,13 @@ class Extension:
         }
         origin = {
             "name": base.name,
-            "kind": base.kind,
             "vocab_size": first,
             "hub_repo": earlier.hub_repo,
             "hub_commit": earlier.hub_commit,
         }
+        traits = base.traits
+        if traits != kind_of_file(traits.model, byte_level=traits.byte_level, sentencepiece=traits.sentencepiece):
+            origin["kind"] = traits.name  # its files alone would pass for another kind
         provenance = Provenance(
             base=origin | ({"base": dict(earlier.base)} if earlier.base else {}),
             new_token_parts=parts,

@@ -28,7 +28,7 @@ def control(option: Option, **look: Any) -> Any:
             look["label"] += f" (0 is {option.unset})"
         return gr.Number(**{"precision": 0 if option.typed_as is int else None, **look})
     lines = {"lines": 2, "max_lines": 10} if option.repeated else {"max_lines": 1}
-    return gr.Textbox(**{"placeholder": option.example or option.unset or None, **lines, **look})
+    return gr.Textbox(**{"placeholder": _placeholder(option), **lines, **look})
 
 
 def given_in(
@@ -73,3 +73,11 @@ def _blank(option: Option) -> Any:
     if option.typed_as in (int, float):
         return 0
     return option.unset if option.typed_as is bool or option.choices else ""
+
+
+def _placeholder(option: Option) -> str | None:
+    """What an empty box means, and an example."""
+    if not option.example:
+        return option.unset or None
+    example = f"{option.example}, one a line" if option.repeated else option.example
+    return f"{option.unset.capitalize()}, or such as {example}" if option.unset else example

@@ -17,16 +17,19 @@ from tokenizer_lib.web.state.visit import Visit
 _OPTIONS = options_of(Recipe)
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _MOST_HOSTED_WORDS = 1_000
-_SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merge_across_spaces")
 _ROWS = (
+    ("lowercase", "strip_accents"),
+    ("bert_cleanup", "split_digits"),
+    ("merge_across_spaces",),
     ("splitting", "unicode_form"),
     ("replacements",),
     ("special_tokens",),
     ("roles",),
     ("template",),
     ("pair_template",),
-    ("min_frequency", "max_token_length"),
-    ("character_coverage", "byte_fallback"),
+    ("min_frequency", "character_coverage"),
+    ("max_token_length",),
+    ("byte_fallback",),
 )
 _LOOKS: dict[str, dict[str, Any]] = {"roles": {"lines": 1}, "character_coverage": {"step": 0.0001}}
 
@@ -42,8 +45,7 @@ def main_controls() -> dict[str, Any]:
 def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
     """Draws the rare options, and returns them together with ``main``."""
     preset = control(options_of(Start)["preset"], info=_ABOUT_PRESETS, elem_id="train-preset")
-    with gr.Row(elem_classes="tw-switches"):
-        controls = {**main, **{name: control(_OPTIONS[name], container=False, min_width=150) for name in _SWITCHES}}
+    controls = dict(main)
     for names in _ROWS:
         with gr.Row():
             controls |= {name: control(_OPTIONS[name], **_LOOKS.get(name, {})) for name in names}
