@@ -20,7 +20,7 @@ from benchmarks.harness import Report, corpus_file, run_python
 from tokenizer_lib.corpus import hold_out, read_corpus
 from tokenizer_lib.wording import byte_size
 
-WARM_UP = "from tokenizer_lib.training.warm_up import warm_up; warm_up()"
+WARM_UP = "from tokenizer_lib.training.train import warm_up; warm_up()"
 
 
 class Run(NamedTuple):

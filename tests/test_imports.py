@@ -21,6 +21,11 @@ def test_help_and_version_load_no_heavy_library(arguments):
     assert not loaded & {*HEAVY, "numpy", "pandas", "pyarrow", "tokenizers", "huggingface_hub"}
 
 
+@pytest.mark.parametrize("task", ["export", "packing"])
+def test_commands_without_tables_do_not_load_pandas(task):
+    assert "pandas" not in loaded_by(f"import tokenizer_lib.render.{task}")
+
+
 def test_opening_and_using_a_tokenizer_loads_nothing_heavy():
     assert not HEAVY & loaded_by("import tokenizer_lib as tl; tl.load('sample-code-bpe').split('a')")
 

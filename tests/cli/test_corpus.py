@@ -66,8 +66,10 @@ def test_the_arguments_of_a_corpus_read_it_again(cli, hub, tmp_path, monkeypatch
 
 def test_standard_input_is_read_without_loading_anything_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "tokenizer_lib", "corpus", "-", "--documents"]
-    done = subprocess.run(command, input=gzip.compress(b'{"text": "hi"}\n'), capture_output=True, cwd=ROOT, check=True)
-    assert done.stdout == b'"hi"\n'
+    done = subprocess.run(
+        command, input=gzip.compress('{"text": "hé"}\n'.encode()), capture_output=True, cwd=ROOT, check=True
+    )
+    assert done.stdout == '"hé"\n'.encode()
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "numpy" in loaded
     assert not loaded & {"pandas", "pyarrow", "tokenizers", "huggingface_hub", "chardet"}

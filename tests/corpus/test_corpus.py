@@ -122,7 +122,7 @@ def test_the_summary_tells_what_was_read(read):
         ("Encoding", "Windows-1252 (guessed)"),
         ("Column", "text"),
         ("Documents", "2 cells"),
-        ("Size", "405 bytes"),
+        ("Size", "455 bytes"),
         ("Skipped", "1 empty cell"),
     ]
     assert (summary.first_documents, summary.columns) == (("café", "x" * 300 + "…"), ("id", "text"))

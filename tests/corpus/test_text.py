@@ -123,6 +123,10 @@ def test_a_sample_that_ends_inside_a_character_is_still_utf8(read):
         assert (list(corpus), corpus.notes) == ([lead + "語" * 3000], ())
 
 
+def test_cells_that_are_parted_by_a_control_code_are_text(read):
+    assert list(read("a.txt", "1\x01café\x01ok\n2\x01thé\x01no")) == ["1\x01café\x01ok", "2\x01thé\x01no"]
+
+
 def test_blank_lines_are_counted(read):
     assert read("a.txt", "a\n\n \t\nb\n\n").summary().skipped == {"empty line": 3}
 

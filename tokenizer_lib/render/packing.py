@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from markupsafe import Markup
 
 from tokenizer_lib.packing import Packed, PackedSide
@@ -25,6 +25,10 @@ from tokenizer_lib.workflows.pack import (
     headline,
     losses,
 )
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 _MOST_BINS = 30
 _SHOWN_CHARACTERS = 600
@@ -108,7 +112,9 @@ def lengths_chart(packed: Packed) -> Markup:
     )
 
 
-def _tables(packed: Packed) -> dict[str, pd.DataFrame]:
+def _tables(packed: Packed) -> dict[str, "DataFrame"]:
+    import pandas as pd  # late, because it takes 60 MB that the command does not need
+
     rows = [
         vars(side)
         | {

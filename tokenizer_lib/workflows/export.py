@@ -1,9 +1,9 @@
 """Take a tokenizer along: in another library's format, or to the Hub."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from tokenizer_lib.corpus import Corpus, as_corpus
+from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.export import Export, FormatChoice, Pushed, export_tokenizer, format_choices, push
 from tokenizer_lib.export.formats import find_format
 from tokenizer_lib.progress import Progress, silent
@@ -11,9 +11,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
 from tokenizer_lib.workflows.result import Result
-from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place, TokenizerSource
-from tokenizer_lib.workflows.train.from_counts import UnscoredRun
-from tokenizer_lib.workflows.train.from_text import Run
+from tokenizer_lib.workflows.sources import TokenizerSource
 
 _format_choices = once_per_tokenizer(format_choices)
 
@@ -41,16 +39,6 @@ def run_export(request: ExportRequest, progress: Progress = silent) -> ExportRun
     export = export_tokenizer(tokenizer, form.name, out.path, texts=texts, overwrite=out.overwrite, progress=progress)
     place = form.place_in(Path(out.argument)) if export.path.is_dir() else Path(out.argument)
     return ExportRun(request, export, form.snippet(tokenizer, place.as_posix()), notes=export.notes)
-
-
-def push_request_for(run: Run | UnscoredRun, out: Place, repo: str) -> PushRequest:
-    """For what was just trained: its card gets the run's scores, and it is read back on the run's text."""
-    request = PushRequest(GivenTokenizer(run.tokenizer, out.argument), repo)
-    return (
-        replace(request, corpus=GivenCorpus(as_corpus(run.texts)), scores=run.scores)
-        if isinstance(run, Run)
-        else request
-    )
 
 
 def run_push(request: PushRequest, progress: Progress = silent) -> PushRun:

@@ -147,14 +147,14 @@ def _train_per_language(
 
 def _finish(run: "Run | UnscoredRun", out: Place, output: _Output, *, replacing: bool) -> None:
     """The folder is saved before the push, so a failed push loses nothing."""
-    from tokenizer_lib.workflows.export import push_request_for, run_push
+    from tokenizer_lib.workflows.export import run_push
 
     result = {**run.to_dict(), "saved": out.path}
     if not output.as_json:
         say(f"\nTo repeat this: {run.command}")
         say(f"Saved {run.tokenizer.vocab_size:,} entries in {out.path}", style="green")
     if output.push:
-        request = push_request_for(run, out, output.push)
+        request = run.push_request(out, output.push)
         try:
             result["pushed"] = run_push(replace(request, public=output.public, overwrite=replacing)).pushed.url
         except WorkbenchError as error:

@@ -42,8 +42,8 @@ _GUESSABLE = (
     *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "iso2022_jp_2"),
 )
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-# Past ASCII, or a sign of a binary file or of ISO-2022.
-_NOT_PLAIN = re.compile(rb"[\x80-\xff\x00-\x08]|\x1b\$")
+_ISO_2022 = b"\x1b$"
+_NOT_PLAIN = re.compile(rb"[\x80-\xff]|" + re.escape(_ISO_2022))
 # More lines guess no better, and would let one stray byte turn a whole UTF-8 file into Windows-1252.
 _SAMPLE_LINES, _SAMPLE_BYTES, _LEAD_BYTES = 5, 4096, 200
 _MARK_BAD = "tokenizer-workbench-mark"
@@ -54,9 +54,7 @@ codecs.register_error(_MARK_BAD, lambda error: (_BAD_CHARACTER, error.end))
 
 
 def guess_encoding(data: bytes) -> str | None:
-    """From the first lines that are not plain ASCII text. None if they are no text at all."""
-    import chardet
-
+    """From the first lines that are not plain ASCII text. None if no encoding fits them."""
     lines: list[bytes] = []
     end = 0
     while len(lines) < _SAMPLE_LINES and (found := _NOT_PLAIN.search(data, end)):
@@ -64,6 +62,11 @@ def guess_encoding(data: bytes) -> str | None:
         end = data.find(b"\n", found.start()) + 1 or len(data)
         lines.append(data[start:end])
     sample = b"".join(lines)[:_SAMPLE_BYTES]
+    if _ISO_2022 not in sample and _sound_utf8_bytes(sample, last=len(sample) < _SAMPLE_BYTES) is not None:
+        return "utf-8"
+
+    import chardet  # late, because it takes 25 MB that UTF-8 does not need
+
     name = chardet.detect(sample, include_encodings=_GUESSABLE, prefer_superset=True)["encoding"]
     return name and codecs.lookup(name).name
 
@@ -136,11 +139,10 @@ class Decoder:
         elif wide := _wide_encoding(head):
             refuse_binary(self.stream.name, head.decode(wide, "replace").encode())
             self._settle_on_guess(wide)
-        elif _NOT_PLAIN.search(head):
-            guess = guess_encoding(self.stream.peek(CHUNK_BYTES))
-            if guess is None:
-                refuse_binary(self.stream.name, head)
-            self._settle_on_guess(guess)
+        else:
+            refuse_binary(self.stream.name, head, is_utf8=_sound_utf8_bytes(head, last=False) is not None)
+            if _NOT_PLAIN.search(head):
+                self._settle_on_guess(guess_encoding(self.stream.peek(CHUNK_BYTES)))
 
     def _settle(self, codec: str) -> None:
         self.codec = codecs.lookup(codec).name

@@ -15,7 +15,7 @@ _CONTAINERS = {
     "Parquet": rb"PAR1\x15",
 }
 
-_MOST_CONTROL_CODES = 0.05
+_MOST_CONTROL_CODES, _MOST_IN_UTF8 = 0.05, 0.3
 _AS_TEXT = "Save its text as a .txt file"
 _AS_CSV = "Save the sheet as CSV"
 _REPACK = "Unpack it, or pack it again as zip or tar"
@@ -70,9 +70,10 @@ def refuse_other_kinds(name: str, head: bytes) -> None:
             raise NotTextError(f"{name} is {kind}", fix)
 
 
-def refuse_binary(name: str, head: bytes) -> None:
-    """Text that was scraped or logged holds the odd control code, but not many."""
-    if len(re.findall(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]", head)) > _MOST_CONTROL_CODES * len(head):
+def refuse_binary(name: str, head: bytes, *, is_utf8: bool = False) -> None:
+    """Text that was scraped or logged holds the odd control code, and a table may part its cells with one."""
+    most = _MOST_IN_UTF8 if is_utf8 else _MOST_CONTROL_CODES
+    if len(re.findall(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]", head)) > most * len(head):
         raise NotTextError(f"{name} is a binary file, not text", _GIVE_TEXT)
 
 

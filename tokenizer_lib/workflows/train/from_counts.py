@@ -11,7 +11,9 @@ from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
 from tokenizer_lib.training.train import train
 from tokenizer_lib.workflows.requests.training import CountRequest, TrainFromCountsRequest
+from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.sources import GivenTokenizer, Place
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class CountRun(Result[CountRequest]):
 @dataclass(frozen=True)
 class UnscoredRun(Result[TrainFromCountsRequest]):
     tokenizer: Tokenizer
+
+    def push_request(self, out: Place, repo: str) -> PushRequest:
+        return PushRequest(GivenTokenizer(self.tokenizer, out.argument), repo)
 
     def to_dict(self) -> dict[str, Any]:
         tokenizer = self.tokenizer

@@ -20,8 +20,9 @@ from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.train import learn
 from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
+from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.scoring_texts import EXAMPLE_CHARACTERS, first_documents, start_of
-from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
 from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
 
@@ -41,6 +42,11 @@ class Run:
     example_splits: list[SplitRow]
     curve: SizeCurve | None
     request: TrainRequest | None = None
+
+    def push_request(self, out: Place, repo: str) -> PushRequest:
+        """Its card gets the run's scores, and it is read back on the run's text."""
+        texts = GivenCorpus(as_corpus(self.texts))
+        return PushRequest(GivenTokenizer(self.tokenizer, out.argument), repo, corpus=texts, scores=self.scores)
 
     def to_dict(self) -> dict[str, Any]:
         curve = self.curve and {
