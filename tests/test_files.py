@@ -102,6 +102,7 @@ def visible(folder):
     return {name: text for name, text in contents(folder).items() if DRAFT_PREFIX not in name}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [press_ctrl_c, kill])
 @pytest.mark.parametrize("is_current_folder", [False, True])
 def test_no_signal_at_any_step_loses_the_old_folder(tmp_path, monkeypatch, stop, is_current_folder):
@@ -121,6 +122,7 @@ def test_no_signal_at_any_step_loses_the_old_folder(tmp_path, monkeypatch, stop,
     assert outcomes == {"old", "new"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [press_ctrl_c, kill])
 def test_no_signal_at_any_step_loses_the_old_file(tmp_path, stop):
     def replace_file(target, text="new"):

@@ -30,6 +30,7 @@ def test_opening_and_using_a_tokenizer_loads_nothing_heavy():
     assert not HEAVY & loaded_by("import tokenizer_lib as tl; tl.load('sample-code-bpe').split('a')")
 
 
+@pytest.mark.slow
 def test_the_pages_workers_do_not_load_gradio():
     loaded = loaded_by("from tokenizer_lib.web.server import work; work.warm_up_for_typing(); work.warm_up_for_jobs()")
     assert "tokenizer_lib.workflows.train.from_text" in loaded

@@ -8,7 +8,7 @@ from .analysis.compare.curve import size_curve as size_curve
 from .analysis.compare.differences import differences as differences
 from .analysis.compare.differences import vocabulary_overlap as vocabulary_overlap
 from .analysis.compare.languages import compare_languages as compare_languages
-from .analysis.health import check as check
+from .analysis.health.checks import check as check
 from .analysis.inspect.ids import explain_ids as explain_ids
 from .analysis.inspect.merge_steps import merge_steps as merge_steps
 from .analysis.inspect.next_best import next_best_splits as next_best_splits

@@ -38,6 +38,7 @@ def test_placeholders_of_the_other_tokenizer_are_not_taken():
     assert not [piece for piece in list(grown.get_vocab())[-50:] if "unused" in piece]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("repo", "model_type"),
     [(ROBERTA, "roberta"), (SMOLLM2, "llama"), (BERT, "bert"), (T5, "t5"), (XLMR, "xlm-roberta")],

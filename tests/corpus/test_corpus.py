@@ -125,7 +125,7 @@ def test_the_summary_tells_what_was_read(read):
         ("Size", "455 bytes"),
         ("Skipped", "1 empty cell"),
     ]
-    assert (summary.first_documents, summary.columns) == (("café", "x" * 300 + "…"), ("id", "text"))
+    assert (summary.first_documents, summary.columns) == ((french, "x" * 300 + "…"), ("id", "text"))
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -6,6 +6,8 @@ from gradio_client import Client
 
 from tests.support.server import PageServer
 
+pytestmark = pytest.mark.slow
+
 SPLIT_KEYS = {"name", "vocab_size", "tokens", "exact", "lost_characters", "ids", "segments"}
 SCORE_KEYS = {
     *("tokenizer", "rank", "fidelity", "changes", "tokens", "bytes_per_token", "saving", "saving_low", "saving_high"),

@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 from pandas import DataFrame
 
-from tokenizer_lib.analysis.health import MEANINGS, verdict
+from tokenizer_lib.analysis.health.checks import MEANINGS, verdict
 from tokenizer_lib.render.inspection_tables import (
     ID_COLUMNS,
     legible,

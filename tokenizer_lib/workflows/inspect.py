@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from tokenizer_lib.analysis.health import check, verdict
+from tokenizer_lib.analysis.health.checks import check, verdict
 from tokenizer_lib.analysis.inspect.ids import explain_ids
 from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
 from tokenizer_lib.analysis.inspect.next_best import next_best_splits

@@ -6,7 +6,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
 from tests.support.small import KEEPING_ALL_TEXT, MODERNBERT, numbered, opened, prose, small
-from tokenizer_lib.analysis.health import verdict
+from tokenizer_lib.analysis.health.checks import verdict
 from tokenizer_lib.analysis.health.contents import looks_private
 
 

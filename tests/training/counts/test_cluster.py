@@ -17,6 +17,8 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts import cluster as cluster_module
 from tokenizer_lib.training.counts import count_words
 
+pytestmark = pytest.mark.slow
+
 
 def local_cluster(workers):
     try:
