@@ -114,9 +114,8 @@ def test_a_sample_is_seeded_in_order_of_the_size_asked_and_fair(read, chunk_byte
 
 
 def test_the_summary_tells_what_was_read(read):
-    summary = read(
-        "a.csv", f"id;text\n1;Le musée est fermé après six heures, même en été.\n2;\n3;{'x' * 400}\n".encode("cp1252")
-    ).summary()
+    french = "Le musée est fermé après six heures, même en été."
+    summary = read("a.csv", f"id;text\n1;{french}\n2;\n3;{'x' * 400}\n".encode("cp1252")).summary()
     assert summary.facts() == [
         ("Format", "CSV"),
         ("Encoding", "Windows-1252 (guessed)"),
