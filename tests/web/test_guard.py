@@ -61,3 +61,10 @@ def test_an_input_cannot_be_a_file_a_component_or_a_vast_list(value, status):
 def test_a_local_page_answers_only_to_a_loopback_name(host, status):
     assert client(only_loopback=True).get("/", headers={"Host": host}).status_code == status
     assert client().get("/", headers={"Host": host}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "route", ["", "config", "manifest.json", "pwa_icon", "assets/a.js", "login/huggingface", "login/callback", "logout"]
+)
+def test_the_page_its_icon_and_the_sign_in_are_open(route):
+    assert client().get(f"/{route}").status_code == 200

@@ -17,7 +17,7 @@ from tokenizer_lib.settings import PREFIX, Limits
 
 _EVENT = r"(run|api|call|call/v2)/\w+"
 _READ = (
-    r"|config|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|svelte)/.+",  # the page itself
+    r"|config|theme\.css|favicon\.ico|manifest\.json|pwa_icon|robots\.txt|(assets|static|svelte)/.+",  # the page itself
     r"gradio_api/(info|openapi\.json|app_id|startup-events|queue/data|heartbeat/\w+|call(/v2)?/\w+/\w+)",
     r"login/(huggingface|callback)|logout",
     r"download/\w+/\w+/.+",
