@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
@@ -27,6 +27,9 @@ from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.segments import Segment, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.wording import listed
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
 
 
 class Tokenizer(ModelTokens):
@@ -198,6 +201,13 @@ class Tokenizer(ModelTokens):
         if add_special_tokens:
             self.layout.wrap(firsts)
         return firsts
+
+    def encode_corpus(self, texts: Iterable[str]) -> "TokenIds":
+        """The ids of many texts in one flat array, with no template. Special-token text is ordinary text."""
+        # NumPy and the compiled code load only for those who ask.
+        from tokenizer_lib.tokenizer.encoders.corpus_encoder import encode_corpus
+
+        return encode_corpus(self, texts)
 
     @keywords_from(InputOptions, Variation)
     def __call__(
