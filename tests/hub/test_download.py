@@ -13,8 +13,12 @@ def mine(hub, tmp_path):
     return hub.repos["me/mine"]
 
 
+def is_download(request):
+    return request.method == "GET" and "/resolve/" in request.path
+
+
 def downloaded(hub):
-    return sorted(request.path.rpartition("/")[2] for request in hub.requests if request.method == "GET")
+    return sorted(request.path.rpartition("/")[2] for request in hub.requests if is_download(request))
 
 
 def test_only_tokenizer_files_are_downloaded_and_only_once(hub, mine):
@@ -39,7 +43,7 @@ def test_a_revision_is_what_is_asked_for(hub, mine, form):
     else:
         tokenizer = tl.load(form.format(url=hub.url, commit=mine.commit))
     assert tokenizer.provenance.hub_commit == mine.commit
-    assert all(f"/resolve/{mine.commit}/" in request.path for request in hub.requests)
+    assert all(f"/{mine.commit}/" in request.path for request in hub.requests)
 
 
 @pytest.mark.parametrize(

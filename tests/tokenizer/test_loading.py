@@ -7,8 +7,8 @@ import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
 from tests.support.small import MODERNBERT, foreign_sentencepiece, numbered, opened, small
 from tests.support.stand_in_hub import Repo
-from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.hub.names import SHORTLIST
+from tokenizer_lib.tokenizer.probes import probe_texts
 
 BERT_PIECES = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "hello", "paris", "cafe", "##s", ",")
 
@@ -222,6 +222,6 @@ def test_a_revision_is_not_ignored_for_a_local_file(bare_wordpiece):
         tl.load(bare_wordpiece, revision="v2")
 
 
-def test_a_tokenizer_object_of_another_library_is_refused_with_what_to_give():
+def test_an_object_that_is_no_tokenizer_is_refused_with_what_to_give():
     with pytest.raises(tl.TokenizerError, match="path of a saved tokenizer"):
-        tl.train(["a b"], like=tl.load("sample-code-bpe").library)
+        tl.train(["a b"], like={"a": 0})

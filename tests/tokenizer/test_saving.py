@@ -7,8 +7,8 @@ from tokenizers import Tokenizer
 import tokenizer_lib as tl
 from tests.support.needs import BERT, ROBERTA, SMOLLM2, pretrained
 from tests.support.small import prose, small, tokenizer_named
-from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.recipe.kinds import KINDS
+from tokenizer_lib.tokenizer.probes import probe_texts
 
 
 @pytest.mark.parametrize("name", [*KINDS, BERT, ROBERTA])

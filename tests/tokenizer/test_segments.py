@@ -5,7 +5,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
 from tests.support.small import KEEPING_ALL_TEXT, KINDS_AND_PRETRAINED, awkward_text, numbered, opened, tokenizer_named
-from tokenizer_lib.analysis.health.probes import probe_texts
+from tokenizer_lib.tokenizer.probes import probe_texts
 
 
 def assert_partition(tokenizer, text, special_as_text):

@@ -10,7 +10,8 @@ from tokenizer_lib.export.exporting import check_fit, export_notes, verify_files
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.formats.native import TransformersFolder
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, texts_to_check
-from tokenizer_lib.hub import download, upload
+from tokenizer_lib.hub import upload
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
@@ -19,9 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Left over from an earlier tokenizer, any of these would be mixed into the new one when it is loaded.
-_TOKENIZER_FILES = frozenset({"tokenizer.json", *download.SETTINGS_FILES, *download.OLDER_VOCABULARY_FILES}) - {
-    "config.json"
-}
+_TOKENIZER_FILES = frozenset({*MAIN_FILES, *SETTINGS_FILES}) - {"config.json"}
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,23 @@
 """Load an export with the library that it is meant for, and compare it with the tokenizer id for id."""
 
 import functools
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.corpus import SAMPLES, Corpus, held_out_again, sample_corpus
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.entries import pieces_by_id
+from tokenizer_lib.tokenizer.model_class import quiet_transformers
+from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts, spread
 from tokenizer_lib.wording import counted, percent
 
 _MOST_TEXTS, _MOST_CHARACTERS, _LONGEST_TEXT = 20_000, 500_000, 20_000
 _MOST_SAMPLE_TEXTS, _LONGEST_SAMPLE_TEXT = 200, 300
-_MOST_ENTRIES = 1_000
 _SHOWN_IDS, _SHOWN_CHARACTERS = 6, 80
 
 Encoder = Callable[[list[str]], list[list[int]]]
@@ -105,11 +103,11 @@ def texts_to_check(tokenizer: Tokenizer, given: Iterable[str] | None) -> CheckTe
 @functools.cache
 def _sample_texts() -> tuple[str, ...]:
     paragraphs = ([part for document in sample_corpus(name) for part in document.split("\n\n")] for name in SAMPLES)
-    return tuple(text[:_LONGEST_SAMPLE_TEXT] for texts in paragraphs for text in _spread(texts, _MOST_SAMPLE_TEXTS))
+    return tuple(text[:_LONGEST_SAMPLE_TEXT] for texts in paragraphs for text in spread(texts, _MOST_SAMPLE_TEXTS))
 
 
 def read_back(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTexts) -> ReadBack:
-    probes = [*probe_texts(tokenizer), *_entry_probes(tokenizer)]
+    probes = [*probe_texts(tokenizer), *entry_probes(tokenizer)]
     texts = [*probes, *checked.texts]
     ours = functools.partial(
         tokenizer.encode_batch, add_special_tokens=False, special_as_text=not form.matches_special_tokens
@@ -140,7 +138,7 @@ def read_back(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTex
 
 def _run(snippet: str) -> Any:
     """Running the lines that the user is given checks those too. They are ours, with every value a literal."""
-    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    quiet_transformers()
     names: dict[str, Any] = {}
     exec(snippet, names)
     return names["tokenizer"]
@@ -155,22 +153,6 @@ def _check_whole(tokenizer: Tokenizer, form: Format, loaded: Any) -> None:
         rows = form.encode(loaded, list(texts))
         if form.wrapped(loaded, *texts) != (layout.ids(*rows), layout.type_ids(*rows)):
             raise UnfitError(f"{form.library} puts other special tokens or type ids around a text.")
-
-
-def _entry_probes(tokenizer: Tokenizer) -> list[str]:
-    """Entries from all over the vocabulary as text, and those that extension added also inside a longer word."""
-
-    def texts(ids: Iterable[int]) -> list[str]:
-        return [
-            tokenizer.token_bytes(token_id).decode(errors="ignore") for token_id in _spread(list(ids), _MOST_ENTRIES)
-        ]
-
-    new = texts(tokenizer.provenance.new_token_parts)
-    return list(dict.fromkeys(filter(None, [*texts(pieces_by_id(tokenizer)), *new, *(text + "q" for text in new)])))
-
-
-def _spread(items: list[Any], most: int) -> list[Any]:
-    return items[:: len(items) // most + 1]
 
 
 def _smallest_difference(text: str, ours: Encoder, theirs: Encoder) -> Difference:

@@ -4,77 +4,83 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, LimitError, OutputError
 from tokenizer_lib.files import draft_in, new_file
-from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send
+from tokenizer_lib.hub import openai, tokenizer_files
+from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send, transfer_explained
 from tokenizer_lib.hub.names import HubId
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
+from tokenizer_lib.wording import byte_size, listed
 
-SETTINGS_FILES = (
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "chat_template.jinja",
-    "config.json",
-    "workbench.json",
-)
-SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
-OLDER_VOCABULARY_FILES = (*SENTENCEPIECE_FILES, "vocab.txt", "vocab.json", "merges.txt")
-
-_ORIGIN = "origin.json"
+_ORIGIN, _CONVERTED = "origin.json", "converted"
 _ANSWER_SECONDS = 15
 
 
 class Fetched(NamedTuple):
     folder: Path
     commit: str | None
+    """None for an encoding of OpenAI's."""
 
     @property
     def is_in_our_cache(self) -> bool:
         """Otherwise it lies in the cache of ``transformers``, which is not ours to change."""
         return (self.folder / _ORIGIN).exists()
 
+    @property
+    def quick_folder(self) -> Path | None:
+        """The folder to open, or None if the tokenizer should first be converted."""
+        if (self.folder / "tokenizer.json").exists() or not self.is_in_our_cache:
+            return self.folder
+        return self.folder / _CONVERTED if _is_whole(self.folder / _CONVERTED) else None
+
 
 def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched:
-    """The folder with the repo's tokenizer files. Only the first call needs the network."""
+    """The folder with the tokenizer's files, from the Hub or from OpenAI. Only the first call needs the network."""
     if fetched := already_fetched(hub_id, token=token, cache=cache):
         return fetched
-    folder = _cache_entry(hub_id, token, cache)
+    folder, encoding = _cache_entry(hub_id, token, cache), openai.encoding_name(hub_id)
     try:
-        with draft_in(folder.parent) as draft:
-            commit = _download_tokenizer(hub_id, draft.new, token)
-            (draft.new / _ORIGIN).write_text(json.dumps({"repo": hub_id.repo, "commit": commit}))
-            if already_fetched(hub_id, token=token, cache=cache) is None:
-                shutil.rmtree(folder, ignore_errors=True)  # what a cleaner of old files left of an earlier download
-            with suppress(OSError):  # another process got there first
-                draft.new.rename(folder)
+        with _new_entry(folder) as draft:
+            if encoding:
+                _write(draft, openai.fetch_encoding(encoding))
+            commit = None if encoding else _download_tokenizer(hub_id, draft, token)
+            _record(draft, repo=hub_id.repo, commit=commit)
     except HubUnreachableError:
-        if fetched := _in_client_cache(hub_id):
+        if fetched := _from_earlier_release(folder) or _in_client_cache(hub_id):
             return fetched
         raise
-    except OSError as error:
-        raise OutputError(
-            f"Cannot keep {hub_id} in the cache: {error.strerror or 'it cannot be written'}. "
-            f"Set {settings.PREFIX}CACHE_FOLDER to a place that is writable and has room."
-        ) from error
     return Fetched(folder, commit)
 
 
 def already_fetched(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched | None:
     folder = _cache_entry(hub_id, token, cache)
-    try:
-        commit = json.loads((folder / _ORIGIN).read_bytes())["commit"]
-    except (OSError, ValueError):
+    if not _is_whole(folder):
         return None
     with suppress(OSError):
         os.utime(folder)  # whoever trims the cache drops the longest unused first
-    return Fetched(folder, commit)
+    return Fetched(folder, _origin(folder).get("commit"))
+
+
+def keep_converted(fetched: Fetched, files: Mapping[str, bytes]) -> Path:
+    """Store what then is its ``quick_folder``."""
+    with _new_entry(fetched.folder / _CONVERTED) as draft:
+        _write(draft, files)
+        _record(draft)
+    return fetched.folder / _CONVERTED
+
+
+def read_file(hub_id: HubId, name: str, *, token: str | None = None) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        commit = _find(hub_id, name, token, [])
+        return _download(hub_id, name, commit, Path(scratch), token).read_bytes() if commit else b""
 
 
 def fetch_file(hub_id: HubId, target: Path, *, token: str | None = None) -> None:
@@ -93,32 +99,114 @@ def common_cache() -> Path:
 
 
 def _cache_entry(hub_id: HubId, token: str | None, cache: Path | None) -> Path:
+    if encoding := openai.encoding_name(hub_id):
+        return common_cache() / f"openai-{encoding}"
     # What one person's token opened is not found under another's.
-    key = json.dumps([settings.current().hub_endpoint, hub_id.repo, hub_id.revision or "main", token_to_send(token)])
-    name = f"{hub_id.repo.replace('/', '--')}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+    key = [settings.current().hub_endpoint, hub_id.repo, hub_id.revision or "main", token_to_send(token)]
+    if hub_id.subfolder:
+        key.append(hub_id.subfolder)
+    name = f"{hub_id.repo.replace('/', '--')}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]}"
     return (cache or common_cache()) / name
+
+
+@contextmanager
+def _new_entry(folder: Path) -> Iterator[Path]:
+    try:
+        with draft_in(folder.parent) as draft:
+            yield draft.new
+            if not _is_whole(folder):
+                shutil.rmtree(folder, ignore_errors=True)  # what is left of an earlier download
+            with suppress(OSError):  # another process got there first
+                draft.new.rename(folder)
+    except OSError as error:
+        raise OutputError(
+            f"Cannot keep the tokenizer in the cache: {error.strerror or 'it cannot be written'}. "
+            f"Set {settings.PREFIX}CACHE_FOLDER to a place that is writable and has room."
+        ) from error
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def _record(folder: Path, **origin: str | None) -> None:
+    sizes = {file.relative_to(folder).as_posix(): file.stat().st_size for file in folder.rglob("*") if file.is_file()}
+    (folder / _ORIGIN).write_text(json.dumps({**origin, "sizes": sizes}))
+
+
+def _origin(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / _ORIGIN).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _is_whole(folder: Path) -> bool:
+    """A full disk can cut a file short, and a cleaner of old files can take one away."""
+    sizes = _origin(folder).get("sizes", {})
+    try:
+        return bool(sizes) and all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except OSError:
+        return False
+
+
+def _from_earlier_release(folder: Path) -> Fetched | None:
+    """It fetched fewer files and recorded no sizes, so its download is used only when there is no network."""
+    origin = _origin(folder)
+    return Fetched(folder, origin["commit"]) if "commit" in origin and "sizes" not in origin else None
 
 
 def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
     sizes: list[int] = []
 
     def fetch(name: str) -> str | None:
-        if commit := _find(hub_id, name, token, sizes):
-            _download(hub_id, name, commit, folder, token)
+        if commit := _find(hub_id, hub_id.path_of(name), token, sizes):
+            (folder / name).parent.mkdir(exist_ok=True)
+            _download(hub_id, hub_id.path_of(name), commit, folder / ".new", token).replace(folder / name)
         return commit
 
-    with ThreadPoolExecutor(4) as pool:
-        commit = fetch("tokenizer.json") or next(filter(None, list(pool.map(fetch, OLDER_VOCABULARY_FILES))), None)
+    with ThreadPoolExecutor(8) as pool:
+        commit = fetch("tokenizer.json")
+        others = dict.fromkeys([*(COPIED_FILES if commit else MAIN_FILES[1:]), *SETTINGS_FILES])
+        commits = dict(zip(others, pool.map(fetch, others), strict=True))
+        commit = commit or next(filter(None, map(commits.get, MAIN_FILES)), None)
         if commit is None:
-            raise HubError(
-                f"{hub_id} holds no tokenizer: no tokenizer.json, SentencePiece model or vocabulary file. "
-                "If it is an adapter or a converted model, give the repo that it was made from."
-            )
-        list(pool.map(fetch, SETTINGS_FILES))
-    if (folder / "workbench.json").exists() and not (folder / "tokenizer.model").exists():
-        fetch("tokenizer.model")
-    shutil.rmtree(folder / ".cache", ignore_errors=True)
+            raise _no_tokenizer(hub_id, folder, token)
+        templates = (f"{TEMPLATES_FOLDER}/{name}" for name in _names_in(hub_id, TEMPLATES_FOLDER, token))
+        list(pool.map(fetch, filter(tokenizer_files.is_named_template, templates)))
+    shutil.rmtree(folder / ".new", ignore_errors=True)
     return commit
+
+
+def _no_tokenizer(hub_id: HubId, fetched: Path, token: str | None) -> HubError:
+    names, config = _names_in(hub_id, "", token), {}
+    for name in ("config.json", "tokenizer_config.json"):
+        with suppress(OSError, ValueError, TypeError):
+            config.update(json.loads((fetched / name).read_bytes()))
+    if what := tokenizer_files.unopened_format(names, config):
+        return HubError(f"Cannot open {hub_id} as a tokenizer. {what}")
+    problem = f"{hub_id} holds no tokenizer: no tokenizer.json, SentencePiece model or vocabulary file. "
+    if folders := [name for name in names if name == "original" or (name.startswith("tokenizer") and "." not in name)]:
+        address = hub_id._replace(subfolder=hub_id.path_of(folders[0]))
+        return HubError(problem, f"Give the address of its folder {listed(folders, 'or')}, as in {address}")
+    if hub_id.subfolder:
+        return HubError(problem, "Check the folder's name, or give the repo alone.")
+    return HubError(problem, "If it is an adapter or a converted model, give the repo that it was made from.")
+
+
+def _names_in(hub_id: HubId, folder: str, token: str | None) -> list[str]:
+    from huggingface_hub import HfApi, errors
+
+    client = HfApi(endpoint=settings.current().hub_endpoint, token=token_to_send(token))
+    with explained(str(hub_id)):
+        try:
+            tree = client.list_repo_tree(hub_id.repo, hub_id.path_of(folder).rstrip("/"), revision=hub_id.revision)
+            return [entry.path.rpartition("/")[2] for entry in tree]
+        except errors.HfHubHTTPError as error:
+            if error.response.status_code in (403, 404):  # there is no such folder, or a mirror lists none
+                return []
+            raise
 
 
 def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str | None:
@@ -151,7 +239,7 @@ def _download(hub_id: HubId, name: str, commit: str, folder: Path, token: str | 
 
     disable_progress_bars("huggingface_hub.http_get")
     disable_progress_bars("huggingface_hub.xet_get")
-    with explained(str(hub_id)):
+    with transfer_explained(str(hub_id)), explained(str(hub_id)):
         path = hf_hub_download(
             hub_id.repo,
             name,
@@ -169,7 +257,7 @@ def _in_client_cache(hub_id: HubId) -> Fetched | None:
 
     if settings.current().hosted:
         return None
-    for name in ("tokenizer.json", *OLDER_VOCABULARY_FILES):
+    for name in map(hub_id.path_of, MAIN_FILES):
         if isinstance(path := try_to_load_from_cache(hub_id.repo, name, revision=hub_id.revision), str):
-            return Fetched(Path(path).parent, Path(path).parent.name)
+            return Fetched(Path(path).parent, Path(path).parents[name.count("/")].name)
     return None

@@ -6,10 +6,13 @@ from importlib.metadata import version
 from typing import Any
 
 from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.version import __version__
 
 FORMAT_VERSION = 1
+VERSION_WITH_COPIED_MODEL = 2
+"""The same keys, in a folder whose ``tokenizer.model`` is only a copy. A reader of version 1 would encode with it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +25,7 @@ class Provenance:
     """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
     hub_repo: str | None = None
     hub_commit: str | None = None
+    hub_subfolder: str | None = None
     model_type: str | None = None
     """The ``model_type`` of the ``config.json`` that it came with, which can force a tokenizer class on it."""
     base: Mapping[str, Any] | None = None
@@ -35,12 +39,21 @@ class Provenance:
     scores: Mapping[str, Any] | None = None
     """Its numbers on the held-out part, such as ``bytes_per_token``, for the card of a later push."""
     notes: tuple[str, ...] = ()
-    """What its maker should know, such as why it is smaller than was asked for."""
+    """What its maker should know, such as why it is smaller than was asked for, or what loading had to guess."""
 
     @property
     def kind(self) -> str | None:
         """The kind that it was trained as, or that its base had. Files of different kinds can look alike."""
         return self.recipe.kind if self.recipe else (self.base or {}).get("kind")
+
+    @property
+    def opening_notes(self) -> tuple[str, ...]:
+        """What to tell whoever opens it. The notes of a run were shown when it was trained or extended."""
+        return () if self.recipe or self.base else self.notes
+
+    def hub_name(self, revision: str | None = None) -> str | None:
+        """What ``load`` takes to fetch it again."""
+        return str(HubId(self.hub_repo, revision, self.hub_subfolder)) if self.hub_repo else None
 
     def to_dict(self) -> dict[str, Any]:
         libraries = {name: version(name) for name in ("tokenizers", "sentencepiece")}
@@ -53,6 +66,7 @@ class Provenance:
             "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
             "hub_commit": self.hub_commit,
+            "hub_subfolder": self.hub_subfolder,
             "model_type": self.model_type,
             "base": self.base and dict(self.base),
             "new_token_parts": {str(new_id): list(parts) for new_id, parts in self.new_token_parts.items()},
@@ -62,15 +76,14 @@ class Provenance:
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> "Provenance":
-        if saved.get("format_version") != FORMAT_VERSION:
+        if saved.get("format_version") not in (FORMAT_VERSION, VERSION_WITH_COPIED_MODEL):
             raise TokenizerError(
                 f"Its workbench.json has format version {saved.get('format_version')!r}. "
                 "Upgrade Tokenizer Workbench to open it."
             )
         tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "scores", "base") if saved.get(name)}
-        texts = {
-            name: str(saved[name]) for name in ("engine", "hub_repo", "hub_commit", "model_type") if saved.get(name)
-        }
+        text_names = ("engine", "hub_repo", "hub_commit", "hub_subfolder", "model_type")
+        texts = {name: str(saved[name]) for name in text_names if saved.get(name)}
         known: dict[str, Any] = {**tables, **texts}
         return Provenance(
             recipe=Recipe.from_dict(saved["recipe"]) if saved.get("recipe") else None,

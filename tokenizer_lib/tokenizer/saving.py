@@ -1,30 +1,26 @@
-"""Write a tokenizer's folder."""
+"""Write a tokenizer's folder. All that a pretrained one came with is copied, and only what must change is changed."""
 
-import json
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.files import PathLike, check_folder_target, new_folder
+from tokenizer_lib.hub.tokenizer_files import COPIED_FILES
 from tokenizer_lib.internals import copy_of
-from tokenizer_lib.recipe import Roles
-from tokenizer_lib.tokenizer.provenance import Provenance
+from tokenizer_lib.tokenizer.model_class import ClassChoice, json_bytes, source_class, try_class
+from tokenizer_lib.tokenizer.provenance import VERSION_WITH_COPIED_MODEL
+from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLAGS
 
-FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "workbench.json"})
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
+__all__ = ["FOLDER_FILES", "check_save_target", "folder_files", "json_bytes", "save_folder", "saved_class"]
 
-class Saveable(Protocol):
-    """What a folder holds of a Tokenizer."""
+FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "workbench.json", *COPIED_FILES})
 
-    library: LibraryTokenizer
-    roles: Roles
-    provenance: Provenance
-    sentencepiece_model: bytes | None
-    config: dict[str, Any]
-
-    @property
-    def model_input_names(self) -> list[str]: ...
+_CHOSEN: "WeakKeyDictionary[Tokenizer, ClassChoice]" = WeakKeyDictionary()
 
 
 def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
@@ -32,38 +28,59 @@ def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
     check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
 
 
-def save_folder(tokenizer: Saveable, folder: PathLike, *, overwrite: bool) -> Path:
+def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:
     with new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES) as draft:
         for name, content in folder_files(tokenizer).items():
             (draft / name).write_bytes(content)
     return Path(folder)
 
 
-def folder_files(tokenizer: Saveable) -> dict[str, bytes]:
+def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> dict[str, bytes]:
+    """Without a ``choice``, the folder names the source's class if that gives the same ids."""
+    choice = choice or saved_class(tokenizer)
+    history = tokenizer.provenance.to_dict()
+    if choice.note:
+        history["notes"].append(choice.note)
+    if "tokenizer.model" in tokenizer.copied_files:
+        history["format_version"] = VERSION_WITH_COPIED_MODEL
     files = {
         "tokenizer.json": tokenizer_json(tokenizer),
-        "tokenizer_config.json": json_bytes(transformers_config(tokenizer)),
-        "workbench.json": json_bytes(tokenizer.provenance.to_dict()),
+        "tokenizer_config.json": json_bytes(transformers_config(tokenizer, choice)),
+        "workbench.json": json_bytes(history),
+        **tokenizer.copied_files,
     }
     if tokenizer.sentencepiece_model is not None:
         files["tokenizer.model"] = tokenizer.sentencepiece_model
     return files
 
 
-def tokenizer_json(tokenizer: Saveable) -> bytes:
+def saved_class(tokenizer: "Tokenizer") -> ClassChoice:
+    """A trial takes seconds, so it is made once for each tokenizer."""
+    name = source_class(tokenizer)
+    if name is None:
+        return ClassChoice(GENERIC_CLASS)
+    if tokenizer not in _CHOSEN:
+        _CHOSEN[tokenizer] = try_class(tokenizer, name, folder_files(tokenizer, ClassChoice(name)))
+    return _CHOSEN[tokenizer]
+
+
+def tokenizer_json(tokenizer: "Tokenizer") -> bytes:
     content: str = without_baked_lengths(tokenizer.library).to_str(pretty=True)
     return content.encode()
 
 
-def transformers_config(tokenizer: Saveable) -> dict[str, Any]:
-    return {
-        **tokenizer.config,
-        # A model's own class would rebuild the pipeline, and version 4 refuses version 5's name for this one.
-        "tokenizer_class": "PreTrainedTokenizerFast",
-        "model_input_names": tokenizer.model_input_names,
-        "clean_up_tokenization_spaces": False,
-        **{f"{role}_token": token for role, token in tokenizer.roles.assigned().items()},
-    }
+def transformers_config(tokenizer: "Tokenizer", choice: ClassChoice) -> dict[str, Any]:
+    config = {**choice.defaults, **tokenizer.config, "tokenizer_class": choice.name}
+    if choice.name == GENERIC_CLASS:
+        # Its defaults differ between the versions of transformers.
+        config.setdefault("model_input_names", tokenizer.model_input_names)
+        config.setdefault("clean_up_tokenization_spaces", False)
+    if "added_tokens_decoder" in config:
+        config["added_tokens_decoder"] = {
+            str(token_id): {"content": token.content, **{flag: getattr(token, flag) for flag in TOKEN_FLAGS}}
+            for token_id, token in tokenizer.added_tokens.items()
+        }
+    return config | {f"{role}_token": token for role, token in tokenizer.roles.assigned().items()}
 
 
 def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:
@@ -73,7 +90,3 @@ def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:
     clean.no_padding()
     clean.no_truncation()
     return clean
-
-
-def json_bytes(content: object) -> bytes:
-    return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()

@@ -37,7 +37,7 @@ class Tokenizer(ModelTokens):
 
     ``library`` is its ``tokenizer.json``, which must not be changed afterwards. If there is also a
     ``sentencepiece_model``, that one does the encoding. ``config`` holds what else ``tokenizer_config.json``
-    should keep, such as a chat template.
+    should keep, such as a chat template. ``copied_files`` came with a pretrained tokenizer, and are saved as they are.
     """
 
     def __init__(
@@ -56,6 +56,7 @@ class Tokenizer(ModelTokens):
         self.provenance = provenance or Provenance()
         self.sentencepiece_model = sentencepiece_model
         self.config = dict(config or {})
+        self.copied_files: dict[str, bytes] = {}
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} entries>"
@@ -74,14 +75,21 @@ class Tokenizer(ModelTokens):
         """The same tokenizer with other jobs for its special tokens: ``gpt2.with_roles(pad="<|endoftext|>")``."""
         twin = copy.copy(self)
         twin.roles = self._changed_roles(roles)
+        # A role that is merely left out would get the default of a model's class.
+        twin.config = self.config | {f"{role}_token": None for role, token in roles.items() if token is None}
         return twin
 
     # What it is
 
     @cached_property
     def vocab_size(self) -> int:
-        """The number of ids, special and added tokens included."""
+        """The number of entries, special and added tokens included. To size an array, use ``highest_id + 1``."""
         return int(self.library.get_vocab_size())
+
+    @cached_property
+    def highest_id(self) -> int:
+        """``vocab_size - 1``, unless the ids have gaps, as those of GPT-4o do."""
+        return int(max(self.library.get_vocab().values()))
 
     @property
     def model_type(self) -> ModelType:
@@ -158,7 +166,7 @@ class Tokenizer(ModelTokens):
     def id_to_token(self, token_id: int) -> str:
         piece: str | None = self.library.id_to_token(token_id) if 0 <= token_id < 2**32 else None
         if piece is None:
-            raise TokenizerError(f"{self.name} has no id {token_id}. Its ids run from 0 to {self.vocab_size - 1}.")
+            raise TokenizerError(f"{self.name} has no id {token_id}. Its ids run from 0 to {self.highest_id}.")
         return piece
 
     def token_bytes(self, token_id: int) -> bytes:

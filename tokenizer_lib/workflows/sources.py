@@ -60,7 +60,7 @@ class GivenTokenizer:
     @staticmethod
     def of(tokenizer: "Tokenizer", name: str | None = None) -> "GivenTokenizer":
         """A command names it by its Hub repo, or else by the folder that the user is to save it in."""
-        return GivenTokenizer(tokenizer, tokenizer.provenance.hub_repo or folder_name(name or tokenizer.name), name)
+        return GivenTokenizer(tokenizer, tokenizer.provenance.hub_name() or folder_name(name or tokenizer.name), name)
 
     def open(self) -> "Tokenizer":
         return self.tokenizer
@@ -106,8 +106,9 @@ def open_by_name(sources: Iterable[TokenizerSource]) -> dict[str, "Tokenizer"]:
 
 def pinned(tokenizer: "Tokenizer", source: TokenizerSource) -> TokenizerSource:
     """A tokenizer from the Hub at the very revision that was used, for a report's command."""
-    repo, commit = tokenizer.provenance.hub_repo, tokenizer.provenance.hub_commit
-    return GivenTokenizer(tokenizer, f"{repo}@{commit}") if repo and commit else source
+    history = tokenizer.provenance
+    name = history.hub_commit and history.hub_name(history.hub_commit)
+    return GivenTokenizer(tokenizer, name) if name else source
 
 
 def corpus_flags(corpus: CorpusSource | None) -> list[str]:

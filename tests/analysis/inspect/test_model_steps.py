@@ -18,9 +18,9 @@ from tests.support.small import (
     small,
     tokenizer_named,
 )
-from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.analysis.inspect.merge_steps import merge_steps
 from tokenizer_lib.analysis.inspect.next_best import next_best_splits
+from tokenizer_lib.tokenizer.probes import probe_texts
 
 
 def final_ids(tokenizer, text):

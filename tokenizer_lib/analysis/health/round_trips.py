@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from tokenizer_lib.analysis.health.equivalence import Equivalence
 from tokenizer_lib.analysis.health.finding import Finding, Status, smallest_failing
-from tokenizer_lib.analysis.health.probes import PROBES
 from tokenizer_lib.analysis.scores.changes import KINDS, changes_in, lost_characters, round_trip
 from tokenizer_lib.analysis.scores.tally import tally
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.probes import PROBES
 from tokenizer_lib.wording import counted, listed, percent
 
 _KEPT_EXAMPLES = 40

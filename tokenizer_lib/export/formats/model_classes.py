@@ -19,6 +19,8 @@ from tokenizer_lib.export.formats.vocabulary_files import VocabAndMerges, VocabT
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer, saving
+from tokenizer_lib.tokenizer.model_class import ClassChoice
+from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
 from tokenizer_lib.wording import listed
 
 _BERT_PAIR = "CLS A SEP B:1 SEP:1"
@@ -31,15 +33,15 @@ class _ModelClass(TransformersFolder):
 
     def __init__(self) -> None:
         self.title = f"A folder for {self.class_name}"
-        self.file_names = (*super().file_names, *(self.older_files.file_names if self.older_files else ()))
 
     def files(self, tokenizer: Tokenizer) -> dict[str, bytes]:
         # A role left unsaid would get the class's own token, as a new id.
         roles = {f"{role}_token": token for role, token in asdict(tokenizer.roles).items()}
-        config = saving.transformers_config(tokenizer) | roles | self._settings(tokenizer)
-        files = saving.folder_files(tokenizer)
+        config = saving.transformers_config(tokenizer, ClassChoice(GENERIC_CLASS)) | roles | self._settings(tokenizer)
+        files = saving.folder_files(tokenizer, ClassChoice(self.class_name))
         files["tokenizer_config.json"] = saving.json_bytes(config | {"tokenizer_class": self.class_name})
-        files.pop("tokenizer.model", None)
+        if tokenizer.sentencepiece_model is not None:
+            del files["tokenizer.model"]
         if self.older_files and not self.older_files.refusal(tokenizer):
             files |= self.older_files.files(tokenizer)
         return files

@@ -6,6 +6,7 @@ from typing import Any
 from tokenizer_lib.export.formats.format import literal
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.transformers_config import TOKEN_FLAGS
 
 # The steps whose constructors take just what their JSON holds.
 _REBUILT = {
@@ -21,7 +22,6 @@ _REBUILT = {
     },
     "decoder": {"ByteLevel", "WordPiece"},
 }
-_TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def unspeakable_step(tokenizer: Tokenizer) -> str | None:
@@ -64,9 +64,7 @@ def _value(name: str, value: Any) -> str:
 
 def _added_token(token: Any) -> str:
     usual = {"normalized": not token.special}
-    flags = [
-        f"{flag}={getattr(token, flag)}" for flag in _TOKEN_FLAGS if getattr(token, flag) != usual.get(flag, False)
-    ]
+    flags = [f"{flag}={getattr(token, flag)}" for flag in TOKEN_FLAGS if getattr(token, flag) != usual.get(flag, False)]
     return f"AddedToken({', '.join([literal(token.content), *flags])})"
 
 

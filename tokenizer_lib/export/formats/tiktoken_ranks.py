@@ -3,7 +3,6 @@
 tiktoken has no list of merges. It joins any two neighbours that spell an entry, lowest id first.
 """
 
-import base64
 from typing import Any
 
 from tokenizer_lib.export.formats.format import (
@@ -14,14 +13,13 @@ from tokenizer_lib.export.formats.format import (
     whole_word_entries,
     whole_word_refusal,
 )
+from tokenizer_lib.hub.tokenizer_files import rank_files
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import PATTERNS
-from tokenizer_lib.tokenizer import Tokenizer, saving
+from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
-
-FORMAT_VERSION = 1
 
 _WITH_SINGLE_DIGITS = {
     PATTERNS["gpt2"]: PATTERNS["gpt2"].replace(r" ?\p{N}+", r"\p{N}"),
@@ -49,17 +47,13 @@ class TiktokenRanks(Format):
         return whole_word_refusal(tokenizer, _joinable(tokenizer), "which tiktoken would also form inside other words")
 
     def files(self, tokenizer: Tokenizer) -> dict[str, bytes]:
-        ranks = b"".join(
-            b"%s %d\n" % (base64.b64encode(tokenizer.spelling.true_bytes(piece)), token_id)
+        ranks = {
+            tokenizer.spelling.true_bytes(piece): token_id
             for piece, token_id in tokenizer.get_vocab().items()
             if token_id not in tokenizer.added_tokens or piece in set(BYTE_ALPHABET)
-        )
-        settings = {
-            "format_version": FORMAT_VERSION,
-            "pat_str": one_pattern(tokenizer),
-            "special_tokens": {token.content: token_id for token_id, token in tokenizer.added_tokens.items()},
         }
-        return {"tokenizer.tiktoken": ranks, "tiktoken.json": saving.json_bytes(settings)}
+        special_tokens = {token.content: token_id for token_id, token in tokenizer.added_tokens.items()}
+        return rank_files(ranks, one_pattern(tokenizer), special_tokens)
 
     def snippet(self, tokenizer: Tokenizer, place: str) -> str:
         # load_tiktoken_bpe caches by path, so after a second export it would return the first.

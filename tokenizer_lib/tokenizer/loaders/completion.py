@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tokenizers import AddedToken, decoders
+from tokenizers import AddedToken, Regex, decoders
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
@@ -13,15 +13,14 @@ from tokenizer_lib.recipe import Roles
 from tokenizer_lib.recipe.pipeline import space_mark_decoder
 from tokenizer_lib.recipe.roles import USUAL_NAMES
 from tokenizer_lib.recipe.templates import pair_template_for, post_processor_json
+from tokenizer_lib.tokenizer import transformers_config
+from tokenizer_lib.tokenizer.loaders.config_files import declared_tokens
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
-# Settings that matter to a model and that no class's pipeline depends on.
-_KEPT_SETTINGS = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side")
 # Their templates look like BERT's, but their models refuse type ids.
 _WITHOUT_TYPE_IDS = ("distilbert", "modernbert", "mpnet")
-_TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def complete(
@@ -34,9 +33,11 @@ def complete(
     library.no_truncation()
     if dropout := getattr(library.model, "dropout", None):
         library.model.dropout = None
-    add_configured_tokens(library, config)
-    roles = settle_roles(library, config)
+    added = library.get_added_tokens_decoder().values()
+    library.add_tokens(declared_tokens(config, {token.content for token in added}))
+    roles = settle_roles(library, config, marks_specials=any(token.special for token in added))
     add_missing_decoder(library)
+    decode_word_ends(library)
     model_type = config.get("model_type") or provenance.model_type
     kept = {"model_input_names": ["input_ids", "attention_mask"]} if model_type in _WITHOUT_TYPE_IDS else {}
     return Tokenizer(
@@ -44,24 +45,31 @@ def complete(
         roles=roles,
         provenance=replace(provenance, baked_lengths=baked, baked_dropout=dropout or None, model_type=model_type),
         sentencepiece_model=model,
-        config=kept | {name: config[name] for name in _KEPT_SETTINGS if config.get(name) is not None},
+        config=kept | kept_settings(config, model_type),
     )
 
 
-def add_configured_tokens(library: LibraryTokenizer, config: Mapping[str, Any]) -> None:
-    """Some repos list added tokens only in ``tokenizer_config.json``, and ``AutoTokenizer`` adds them from there."""
-    known = {token.content for token in library.get_added_tokens_decoder().values()}
-    for _, token in sorted(config.get("added_tokens_decoder", {}).items(), key=lambda item: int(item[0])):
-        if token["content"] not in known:
-            flags = {flag: token[flag] for flag in _TOKEN_FLAGS if flag in token}
-            library.add_tokens([AddedToken(token["content"], **flags)])
+def kept_settings(config: Mapping[str, Any], model_type: str | None) -> dict[str, Any]:
+    """Every setting, except those that saving writes anyway: the roles, and the defaults of the generic class."""
+    settings = {
+        name: value
+        for name, value in transformers_config.for_both_versions(config).items()
+        if transformers_config.is_setting(name) and not (name in transformers_config.ROLE_SETTINGS and value)
+    }
+    settings.pop("model_type", None)
+    if transformers_config.is_generic(settings.get("tokenizer_class")):
+        del settings["tokenizer_class"]
+        if model_type:  # which alone would imply the model's own class
+            settings["tokenizer_class"] = transformers_config.GENERIC_CLASS
+        if settings.get("clean_up_tokenization_spaces") is False:
+            del settings["clean_up_tokenization_spaces"]
+    return settings
 
 
-def settle_roles(library: LibraryTokenizer, config: Mapping[str, Any]) -> Roles:
+def settle_roles(library: LibraryTokenizer, config: Mapping[str, Any], *, marks_specials: bool) -> Roles:
     """The config's roles where it speaks, else the usual names. Each role's token becomes a special token."""
     added = {token.content: token for token in library.get_added_tokens_decoder().values()}
     usual = [name for names in USUAL_NAMES.values() for name in names]
-    marks_specials = any(token.special for token in added.values())
     candidates = added if marks_specials else [name for name in usual if library.token_to_id(name) is not None]
     # A model's own class brings default roles, which the usual names stand in for. The generic class has none.
     guessing = config.get("tokenizer_class") not in ("PreTrainedTokenizerFast", "TokenizersBackend")
@@ -102,6 +110,14 @@ def add_missing_decoder(library: LibraryTokenizer) -> None:
         )
     elif library.token_to_id(" ") is not None:
         library.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
+
+
+def decode_word_ends(library: LibraryTokenizer) -> None:
+    """CLIP's file leaves it to its class to turn ``</w>`` into a space."""
+    suffix = getattr(library.model, "end_of_word_suffix", None)
+    if suffix and [step["type"] for step in stage_steps(library.decoder)] == ["ByteLevel"]:
+        last_space = decoders.Replace(Regex(r" \z"), "")
+        library.decoder = decoders.Sequence([library.decoder, decoders.Replace(suffix, " "), last_space])
 
 
 def set_template(library: LibraryTokenizer, template: str, pair_template: str | None = None) -> None:

@@ -1,46 +1,187 @@
-"""Which format a file or a folder holds, and the loader for it."""
+"""Which format a file or a folder holds, and the loader for it.
 
+``given`` holds the user's pattern and special tokens, which only a rank file takes.
+"""
+
+import json
+import re
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.hub import download
+from tokenizer_lib.hub.tokenizer_files import (
+    COPIED_FILES,
+    MAIN_FILES,
+    RANK_FILES,
+    RANK_SETTINGS_FILE,
+    SENTENCEPIECE_FILES,
+    SETTINGS_FILES,
+    UNOPENED,
+    unopened_format,
+)
+from tokenizer_lib.tokenizer.loaders import vocabulary_files
+from tokenizer_lib.tokenizer.loaders.archive import unzip
 from tokenizer_lib.tokenizer.loaders.completion import complete
+from tokenizer_lib.tokenizer.loaders.config_files import read_config, read_json
+from tokenizer_lib.tokenizer.loaders.ranks import is_rank_file, open_ranks
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
-from tokenizer_lib.tokenizer.loaders.tokenizer_json import parse_library, read_config, read_json
-from tokenizer_lib.tokenizer.loaders.vocabulary_files import convert_with_transformers
-from tokenizer_lib.tokenizer.provenance import Provenance
+from tokenizer_lib.tokenizer.loaders.tekken import is_tekken, open_tekken
+from tokenizer_lib.tokenizer.loaders.tokenizer_json import parse_library
+from tokenizer_lib.tokenizer.provenance import FORMAT_VERSION, Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+from tokenizer_lib.wording import listed
+
+Given = Mapping[str, Any]
+
+_START_BYTES = 8192
+# By how a file starts.
+_NOT_TOKENIZERS = {
+    rb"GGUF": UNOPENED["gguf"],
+    rb'(?s).{4}\0{4}\{"': "It holds a model's weights. Give the folder or the repo that it belongs to.",
+    rb"#version: 0\.\d|(?:\S+ \S+(?: \d+)?\r?\n)+\S+ \S+</w>": (
+        "It is a list of merges, as subword-nmt and fastBPE write, which gives no token an id. "
+        "Give the folder with its vocab.json and config, or train a char-bpe tokenizer on the same text."
+    ),
+    rb"(?:[^\t\n]+\t-?[0-9.e+-]+\r?\n){3}": "It is SentencePiece's list of pieces. Give the .model that came with it.",
+}
 
 
-def open_file(path: Path) -> Tokenizer:
-    beside = {file.name for file in path.parent.glob("*.json")}
-    if path.name == "tokenizer.json" and "tokenizer_config.json" in beside:
-        return open_folder(path.parent)
-    if path.name in ("vocab.txt", "vocab.json", "merges.txt", "tokenizer_config.json", "config.json"):
+def open_file(path: Path, given: Given) -> Tokenizer:
+    start = _start_of(path)
+    if is_rank_file(start):
+        return open_ranks(path, read_config(path.parent) if path.name in MAIN_FILES else {}, given)
+    if path.suffix.lower() == ".zip" or start.startswith(b"PK\3\4"):
+        return _open_zip(path, given)
+    if _stands_for_its_folder(path):
+        return open_folder(path.parent, given)
+    _refuse_rank_options(given)
+    if path.name in ("vocab.json", "merges.txt", *SETTINGS_FILES):
         raise TokenizerError(f"{path.name} is only a part of one. Give the whole folder, or its tokenizer.json.")
+    if what := next((what for pattern, what in _NOT_TOKENIZERS.items() if re.match(pattern, start)), None):
+        raise TokenizerError(what)
+    if path.name == "vocab.txt" or b"[UNK]" in start.splitlines():
+        return vocabulary_files.open_word_list(path)
     content = path.read_bytes()
     # A SentencePiece model starts with a line feed and a length, which can spell "\n{".
-    is_json = path.suffix.lower() == ".json" or (path.suffix.lower() != ".model" and content.lstrip()[:1] == b"{")
-    return complete(parse_library(content), {}, Provenance()) if is_json else open_sentencepiece(content)
+    if path.suffix.lower() == ".json" or (path.suffix.lower() != ".model" and start.lstrip()[:1] == b"{"):
+        return _open_json(content, {})
+    return open_sentencepiece(content, {})
 
 
-def open_folder(folder: Path) -> Tokenizer:
+def open_folder(folder: Path, given: Given) -> Tokenizer:
     names = {file.name for file in folder.iterdir()}
     config = read_config(folder)
-    ours = "workbench.json" in names
-    provenance = Provenance.from_dict(read_json(folder / "workbench.json")) if ours else Provenance()
     if "tokenizer.json" in names:
-        model = (folder / "tokenizer.model").read_bytes() if ours and "tokenizer.model" in names else None
-        return complete(parse_library((folder / "tokenizer.json").read_bytes()), config, provenance, model)
-    if not names.intersection(download.OLDER_VOCABULARY_FILES):
-        loose = sorted(name for name in names - set(download.SETTINGS_FILES) if name.endswith((".json", ".model")))
-        hint = f"If {loose[0]} is one, give that file." if loose else "Give the folder that has one."
-        raise TokenizerError(f"It holds no tokenizer.json, SentencePiece model or vocabulary file. {hint}")
+        _refuse_rank_options(given)
+        return _open_whole_folder(folder, names, config)
+    if what := unopened_format(names, config):
+        raise TokenizerError(what)
+    if names.isdisjoint(MAIN_FILES):
+        return open_folder(_only_subfolder(folder, names), given)
+    for name in (*RANK_FILES, "tokenizer.model"):
+        if name in names and (name in RANK_FILES or is_rank_file(_start_of(folder / name))):
+            return open_ranks(folder / name, config, given)
+    _refuse_rank_options(given)
+    if "tekken.json" in names:
+        return _open_json((folder / "tekken.json").read_bytes(), config)
     if config.get("tokenizer_class") or config.get("model_type"):
-        return complete(convert_with_transformers(folder), config, provenance)
-    if model_name := next((name for name in download.SENTENCEPIECE_FILES if name in names), None):
-        return open_sentencepiece((folder / model_name).read_bytes())
-    raise TokenizerError(
-        "It has a vocabulary, but nothing says how to split words. "
-        "Add the model's config.json or tokenizer_config.json."
-    )
+        tokenizer = vocabulary_files.convert_with_transformers(folder, config)
+        tokenizer.copied_files = _read_files(folder, names.intersection(COPIED_FILES))
+        return tokenizer
+    if model_name := next((name for name in SENTENCEPIECE_FILES if name in names), None):
+        return open_sentencepiece((folder / model_name).read_bytes(), config)
+    if "vocab.txt" in names:
+        return vocabulary_files.open_word_list(folder / "vocab.txt")
+    return vocabulary_files.open_merges(folder)
+
+
+def tokenizers_under(folder: Path) -> list[Path]:
+    """Each folder that holds a tokenizer, and each file that by its name is one, such as ``notes.model``."""
+    found = []
+    children = sorted(folder.iterdir())
+    if any(child.name in MAIN_FILES for child in children):
+        found.append(folder)
+    for child in children:
+        if child.is_dir():
+            found += tokenizers_under(child)
+        elif child.name not in (*MAIN_FILES, *SETTINGS_FILES) and _is_tokenizer_file(child):
+            found.append(child)
+    return found
+
+
+def _is_tokenizer_file(path: Path) -> bool:
+    if path.suffix.lower() == ".json":
+        return any(key in _start_of(path) for key in (b'"added_tokens"', b'"token_bytes"'))
+    return bool({".model", ".tiktoken", ".spm"}.intersection(suffix.lower() for suffix in path.suffixes))
+
+
+def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) -> Tokenizer:
+    saved = read_json(folder / "workbench.json")
+    provenance = Provenance.from_dict(saved) if "workbench.json" in names else Provenance()
+    copied = _read_files(folder, names.intersection(COPIED_FILES))
+    # In a folder of ours the model does the encoding, unless it only came along with a pretrained tokenizer.
+    model = copied.pop("tokenizer.model", None) if saved.get("format_version") == FORMAT_VERSION else None
+    tokenizer = complete(parse_library((folder / "tokenizer.json").read_bytes()), config, provenance, model)
+    tokenizer.copied_files = copied
+    return tokenizer
+
+
+def _open_json(content: bytes, config: dict[str, Any]) -> Tokenizer:
+    if b'"token_bytes"' in content and is_tekken(saved := json.loads(content)):
+        return open_tekken(saved, config)
+    return complete(parse_library(content), config, Provenance())
+
+
+def _open_zip(path: Path, given: Given) -> Tokenizer:
+    with tempfile.TemporaryDirectory() as scratch:
+        unzip(path, Path(scratch))
+        found = tokenizers_under(Path(scratch))
+        if len(found) > 1:
+            names = listed(one.relative_to(scratch).as_posix() for one in found[:6])
+            raise TokenizerError(f"It holds several tokenizers: {names}. Unzip it, and give one of them.")
+        inner = found[0] if found else Path(scratch)
+        return open_folder(inner, given) if inner.is_dir() else open_file(inner, given)
+
+
+def _stands_for_its_folder(path: Path) -> bool:
+    beside = {name for name in (*MAIN_FILES, *SETTINGS_FILES) if path.with_name(name).is_file()} - {path.name}
+    if path.name == "tokenizer.json":
+        return not beside.isdisjoint(("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"))
+    parts = ("vocab.txt", "vocab.json", "merges.txt", "tekken.json", RANK_SETTINGS_FILE)
+    return path.name in parts and bool(beside) and "tokenizer.json" not in beside
+
+
+def _only_subfolder(folder: Path, names: set[str]) -> Path:
+    """An image pipeline keeps its tokenizer in a folder of that name."""
+    holding = sorted(name for name in names if any(_holds(folder / name, main) for main in MAIN_FILES))
+    if holding == ["tokenizer"]:
+        return folder / "tokenizer"
+    loose = sorted(name for name in names - set(SETTINGS_FILES) if name.endswith((".json", ".model", ".tiktoken")))
+    if holding:
+        hint = f"Give its folder {listed(holding[:6], 'or')}."
+    else:
+        hint = f"If {loose[0]} is one, give that file." if loose else "Give the folder that has one."
+    raise TokenizerError(f"It holds no tokenizer.json, SentencePiece model or vocabulary file. {hint}")
+
+
+def _holds(folder: Path, name: str) -> bool:
+    try:
+        return (folder / name).is_file()
+    except OSError:  # a folder that the user may not read
+        return False
+
+
+def _refuse_rank_options(given: Given) -> None:
+    if given:
+        raise TokenizerError(f"It is not a rank file, so it has its own {listed(given)}. Leave that out.")
+
+
+def _read_files(folder: Path, names: set[str]) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in sorted(names)}
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)

@@ -1,75 +1,160 @@
-"""Open a tokenizer from a Hub id, a folder, a ``tokenizer.json`` or a SentencePiece ``.model``."""
+"""Find what ``load`` was given: a file, a folder, a name on the Hub or at OpenAI, or another library's tokenizer."""
 
 import os
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import TokenizerError, WorkbenchError
+from tokenizer_lib.errors import HubError, TokenizerError, WorkbenchError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.hub import download
-from tokenizer_lib.hub.names import HubId, parse_hub_id
+from tokenizer_lib.hub import download, openai
+from tokenizer_lib.hub.access import HubUnreachableError, NoRepoError
+from tokenizer_lib.hub.names import HubId, is_address, parse_hub_id
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.loaders import completion
-from tokenizer_lib.tokenizer.loaders.detect_format import open_file, open_folder
+from tokenizer_lib.tokenizer.loaders.detect_format import Given, open_file, open_folder
+from tokenizer_lib.tokenizer.loaders.sentencepiece_model import TEMPLATE_GUESS
+from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class
+from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
+
+_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".zip", ".txt", ".gguf", "/")
 
 
 def load(
-    source: PathLike,
+    source: PathLike | Any,
     *,
     revision: str | None = None,
+    subfolder: str | None = None,
     repo: str | None = None,
     template: str | None = None,
     pair_template: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Sequence[str] | Mapping[str, int] | None = None,
     token: str | None = None,
 ) -> Tokenizer:
-    """Open a Hub id or URL, a folder, a ``tokenizer.json`` or a SentencePiece ``.model``.
+    """Open a Hub id or URL, an OpenAI name such as ``gpt-4o``, a folder or its zip, a tokenizer's file, or a
+    tokenizer of ``transformers``, ``tokenizers`` or ``tiktoken``.
 
     With ``repo``, a ``source`` file that is missing is first fetched from that Hub repo into its place.
     ``template``, such as ``"[BOS] A [EOS]"``, replaces the tokenizer's own.
+    ``pattern`` and ``special_tokens`` are for a rank file, which holds neither.
     """
-    if not isinstance(source, str | os.PathLike):
-        raise TokenizerError(f"Cannot load a {type(source).__name__}. Give a Hub id, or the path of a saved tokenizer.")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
-    exists = bool(str(source)) and os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a long name)
-    if not exists and repo is None and (shipped := _shipped(source)):
-        path, exists = shipped, True
-    if exists and revision is not None and repo is None:
-        raise TokenizerError(f"{source} is on this machine, so it has no revisions. For the Hub's, give its URL.")
-    if repo is not None and not exists:
-        download.fetch_file(parse_hub_id(repo, revision), path, token=token)
-    if exists or repo is not None:
-        tokenizer = load_local(path)
-    elif _looks_like_path(source):
-        raise TokenizerError(f"There is no file or folder {source}. Check the name, or give a Hub id.")
-    else:
-        tokenizer = load_from_hub(parse_hub_id(str(source), revision), token=token)
     if pair_template is not None and template is None:
         raise TokenizerError("A pair template was given without the template for one text. Give both.")
-    if template is not None:
-        completion.set_template(tokenizer.library, template, pair_template)
-    return tokenizer
+    options = {"pattern": pattern, "special_tokens": special_tokens}
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(source, str | os.PathLike):
+        tokenizer = _from_memory(source, given)
+    elif path := _local_path(source, revision, repo, token):
+        if subfolder and not (path := path / subfolder).is_dir():
+            raise TokenizerError(f"{source} has no folder {subfolder}. Check the name.")
+        tokenizer = load_local(path, given=given)
+    else:
+        with _not_here_either(str(source)):
+            tokenizer = load_from_hub(parse_hub_id(str(source), revision, subfolder), token=token, given=given)
+    return tokenizer if template is None else _with_template(tokenizer, template, pair_template)
 
 
-def load_from_hub(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Tokenizer:
+def load_from_hub(
+    hub_id: HubId, *, token: str | None = None, cache: Path | None = None, given: Given | None = None
+) -> Tokenizer:
     """Never opens a local path, so it is safe for what a stranger typed."""
-    folder, commit = download.fetch_tokenizer(hub_id, token=token, cache=cache)
-    with _explained(str(hub_id)):
-        tokenizer = open_folder(folder)
-    provenance = replace(tokenizer.provenance, hub_repo=hub_id.repo, hub_commit=commit)
-    return tokenizer.replace(name=hub_id.repo.rpartition("/")[2], provenance=provenance)
+    fetched = download.fetch_tokenizer(hub_id, token=token, cache=cache)
+    folder = fetched.folder if given else fetched.quick_folder or convert_fetched(fetched, str(hub_id))
+    tokenizer = load_local(folder, shown_as=str(hub_id), given=given)
+    return with_origin(tokenizer.replace(name=hub_id.name), hub_id, fetched.commit)
 
 
-def load_local(path: Path, *, shown_as: str | None = None) -> Tokenizer:
+def with_origin(tokenizer: Tokenizer, hub_id: HubId, commit: str | None) -> Tokenizer:
+    """An encoding of OpenAI's has no commit, and no repo to record."""
+    if commit is None:
+        return tokenizer
+    origin = replace(tokenizer.provenance, hub_repo=hub_id.repo, hub_commit=commit, hub_subfolder=hub_id.subfolder)
+    return tokenizer.replace(provenance=origin)
+
+
+def convert_fetched(fetched: download.Fetched, shown_as: str) -> Path:
+    """Converting takes seconds, so the result is kept with the download."""
+    return download.keep_converted(fetched, converted_files(load_local(fetched.folder, shown_as=shown_as)))
+
+
+def converted_files(tokenizer: Tokenizer) -> dict[str, bytes]:
+    """A folder that ``load`` opens quickly as the same tokenizer. Its class is tried only when a user saves it."""
+    return folder_files(tokenizer, ClassChoice(source_class(tokenizer) or GENERIC_CLASS))
+
+
+def load_local(path: Path, *, shown_as: str | None = None, given: Given | None = None) -> Tokenizer:
     """``shown_as`` stands for the path in messages, for a file that a visitor uploaded."""
     with _explained(shown_as or str(path)):
-        tokenizer = open_folder(path) if path.is_dir() else open_file(path)
-    named = path.absolute().parent if path.name in ("tokenizer.json", "tokenizer.model") else path.absolute()
-    return tokenizer.replace(name=named.name if named.is_dir() else named.stem)
+        tokenizer = open_folder(path, given or {}) if path.is_dir() else open_file(path, given or {})
+    named = path.absolute().parent if path.name in MAIN_FILES else path.absolute()
+    return tokenizer.replace(name=named.name if named.is_dir() else file_stem(named))
+
+
+def file_stem(path: Path) -> str:
+    """Mistral puts a version behind the suffix, as in ``mistral.model.v3``."""
+    return path.stem.removesuffix(".model")
+
+
+def _local_path(source: PathLike, revision: str | None, repo: str | None, token: str | None) -> Path | None:
+    """None for what can only be a name."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    exists = bool(str(source)) and os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a long name)
+    if repo is not None:
+        if not exists:
+            download.fetch_file(parse_hub_id(repo, revision), path, token=token)
+        return path
+    found = path if exists else _shipped(source)
+    if found and revision is not None:
+        raise TokenizerError(f"{source} is on this machine, so it has no revisions. For the Hub's, give its URL.")
+    if not found and _looks_like_path(source):
+        raise TokenizerError(f"There is no file or folder {source}. Check the name, or give a Hub id.")
+    return found
+
+
+def _from_memory(source: Any, given: Given) -> Tokenizer:
+    """Each library saves its own tokenizer, which leaves the user's object as it is."""
+    library = type(source).__module__.partition(".")[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(source, LibraryTokenizer) or (library == "tokenizers" and hasattr(source, "to_str")):
+            name = "tokenizer"
+            with _explained("this object"):
+                source.save(str(Path(scratch, "tokenizer.json")))
+        elif hasattr(source, "save_pretrained") and hasattr(source, "get_vocab"):
+            name = Path(source.name_or_path).name or "tokenizer"
+            with _explained(name):
+                source.save_pretrained(scratch)
+        elif library == "tiktoken":
+            name = source.name
+            for file, content in openai.encoding_files(source).items():
+                Path(scratch, file).write_bytes(content)
+        else:
+            raise TokenizerError(
+                f"Cannot load a {type(source).__name__}. Give a Hub id, the path of a saved tokenizer, "
+                "or a tokenizer of transformers, tokenizers or tiktoken."
+            )
+        return load_local(Path(scratch), shown_as=name, given=given).replace(name=name)
+
+
+def _with_template(tokenizer: Tokenizer, template: str, pair_template: str | None) -> Tokenizer:
+    completion.set_template(tokenizer.library, template, pair_template)
+    # Llama's class in transformers 4 builds its template from these two.
+    if "add_bos_token" in tokenizer.config or "add_eos_token" in tokenizer.config:
+        words = template.split()
+        tokenizer.config["add_bos_token"] = words[0] == tokenizer.roles.bos
+        tokenizer.config["add_eos_token"] = words[-1] == tokenizer.roles.eos
+    notes = tuple(note for note in tokenizer.provenance.notes if not note.startswith(TEMPLATE_GUESS))
+    return tokenizer.replace(provenance=replace(tokenizer.provenance, notes=notes))
 
 
 def _shipped(source: PathLike) -> Path | None:
@@ -81,12 +166,26 @@ def _shipped(source: PathLike) -> Path | None:
 
 def _looks_like_path(source: PathLike) -> bool:
     text = str(source)
-    if "://" in text or text.startswith(("huggingface.co/", "www.huggingface.co/", "hf.co/")):
+    if is_address(text):
         return False
     repo = text.partition("@")[0]
     owner_is_folder = "/" in repo and repo.partition("/")[0] == "trained_tokenizers"
-    marks = text.startswith((".", "/", "~")) or text.endswith((".json", ".model", "/")) or "\\" in text
+    marks = text.startswith((".", "/", "~")) or text.endswith(_FILE_ENDINGS) or "\\" in text
     return not isinstance(source, str) or marks or owner_is_folder or repo.count("/") > 1
+
+
+@contextmanager
+def _not_here_either(source: str) -> Iterator[None]:
+    """A name such as ``out/mine`` may be a mistyped folder just as well as a Hub id."""
+    try:
+        yield
+    except (NoRepoError, HubUnreachableError) as error:
+        if is_address(source):
+            raise
+        owner, slash, _ = source.partition("/")
+        if slash and Path(owner).is_dir():
+            raise TokenizerError(f"There is no file or folder {source}. Check the name, or give a Hub id.") from error
+        raise HubError(f"There is no file or folder {source[:200]} here. ", error.message) from error
 
 
 @contextmanager
@@ -102,5 +201,5 @@ def _explained(source: str) -> Iterator[None]:
             raise
         raise TokenizerError(
             f"Cannot open {source} as a tokenizer: it is damaged or of another format ({str(error)[:200]}). "
-            "Give a whole tokenizer.json, a SentencePiece .model or a saved folder."
+            "Give a whole tokenizer.json, SentencePiece .model, rank file or saved folder."
         ) from error

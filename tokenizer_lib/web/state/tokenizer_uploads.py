@@ -1,67 +1,72 @@
-"""Lay an uploaded or fetched tokenizer out as a folder that opens quickly."""
+"""Lay uploaded or fetched tokenizers out as folders that open quickly."""
 
 import shutil
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tokenizer_lib.corpus.streams.unpacking import DAMAGE
 from tokenizer_lib.errors import LimitError, TokenizerError
-from tokenizer_lib.files import new_file
-from tokenizer_lib.hub.download import OLDER_VOCABULARY_FILES, SETTINGS_FILES
-from tokenizer_lib.tokenizer.loaders.locate import load_local
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.hub.download import Fetched
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES, TEMPLATE_FILE, TEMPLATES_FOLDER
+from tokenizer_lib.tokenizer.loaders.archive import unzip
+from tokenizer_lib.tokenizer.loaders.detect_format import tokenizers_under
+from tokenizer_lib.tokenizer.loaders.locate import convert_fetched, converted_files, file_stem, load_local
+from tokenizer_lib.wording import listed
 
-_KNOWN_FILES = frozenset(("tokenizer.json", *SETTINGS_FILES, *OLDER_VOCABULARY_FILES))
-
-
-def convert_in_place(folder: Path, name: str) -> None:
-    """Give a folder the ``tokenizer.json`` that it lacks, since converting is too slow to do while someone types."""
-    library = load_local(folder, shown_as=name).library
-    with new_file(folder / "tokenizer.json", overwrite=True) as draft:
-        library.save(str(draft))
+_MOST_AT_ONCE = 6
+_UNNAMED = "uploaded"
 
 
-def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> str:
-    """Lay uploaded files out as a tokenizer's folder, and return a name for it.
-
-    They are kept as they came, so that the health check sees what is baked into them.
-    """
-    folder.mkdir()
-    first = files[0]
-    if len(files) == 1 and first.suffix.lower() == ".zip":
-        _unzip(first, folder, most_bytes)
-    elif len(files) == 1:
-        kind = load_local(first, shown_as=first.name).kind
-        shutil.move(first, folder / ("tokenizer.model" if kind.startswith("sentencepiece") else "tokenizer.json"))
-    else:
-        for file in files:
-            if file.name in _KNOWN_FILES:
-                shutil.move(file, folder / file.name)
-    shown = first.name if len(files) == 1 else "the upload"
-    tokenizer = load_local(folder, shown_as=shown)
-    if not (folder / "tokenizer.json").exists() and not tokenizer.kind.startswith("sentencepiece"):
-        convert_in_place(folder, shown)
-    elif not any((folder / name).exists() for name in ("tokenizer.json", "tokenizer.model")):
-        next(folder.glob("*.model")).rename(folder / "tokenizer.model")
-    return "uploaded" if first.name in _KNOWN_FILES else first.stem
+def convert_in_place(folder: Path, name: str) -> Path:
+    """Give a download its ``quick_folder``, since converting is too slow to do while someone types."""
+    return convert_fetched(Fetched(folder, None), name)
 
 
-def _unzip(archive: Path, folder: Path, most_bytes: int) -> None:
-    try:
-        with zipfile.ZipFile(archive) as zipped:
-            members = [member for member in zipped.infolist() if Path(member.filename).name in _KNOWN_FILES]
-            if len({Path(member.filename).parent for member in members}) > 1:
-                raise TokenizerError(f"{archive.name} holds several tokenizers. Upload one at a time.")
-            if sum(member.file_size for member in members) > most_bytes:
-                raise LimitError(
-                    f"{archive.name} unpacks to more than the {byte_size(most_bytes)} that this page takes. "
-                    "On your own machine, unzip it and run: tokenizer-workbench show FOLDER --text Hello"
-                )
-            for member in members:
-                with zipped.open(member) as source, (folder / Path(member.filename).name).open("wb") as target:
-                    shutil.copyfileobj(source, target)
-    except (*DAMAGE, RuntimeError) as error:
+def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[tuple[Path, str]]:
+    """A folder inside ``folder`` and a name, for each tokenizer among the uploaded files."""
+    loose = folder / "arrived" / _UNNAMED
+    loose.mkdir(parents=True)
+    archives = [file for file in files if file.suffix.lower() == ".zip"]
+    for file in files:
+        if file in archives:
+            unpacked = _new_folder(folder / "arrived" / str(archives.index(file)) / file.stem)
+            unzip(file, unpacked, most_bytes // len(archives))
+        elif file.suffix == ".jinja" and file.name != TEMPLATE_FILE:  # a browser leaves out a file's folder
+            shutil.move(file, _new_folder(loose / TEMPLATES_FOLDER) / file.name)
+        else:
+            shutil.move(file, loose / file.name)
+    found = tokenizers_under(folder / "arrived")
+    if not found and len(files) == 1 and not archives:
+        found = [next(file for file in loose.rglob("*") if file.is_file())]  # its content tells what it is
+    if not found:
         raise TokenizerError(
-            f"{archive.name} is cut off, damaged or locked with a password. Zip the tokenizer's folder again."
-        ) from error
+            f"There is no tokenizer in {listed([file.name for file in files[:_MOST_AT_ONCE]])}. "
+            "Upload a tokenizer.json, a SentencePiece .model, a rank file, or the zip of a saved folder."
+        )
+    if len(found) > _MOST_AT_ONCE:
+        raise LimitError(f"That is {len(found)} tokenizers. Upload up to {_MOST_AT_ONCE} at a time.")
+    taken = []
+    for number, source in enumerate(found):
+        name = source.name if source.is_dir() else file_stem(source)
+        shown = files[0].name if len(files) == 1 else source.name if source.is_file() else "the upload"
+        taken.append((_laid_out(source, _new_folder(folder / str(number)), shown), name))
+    return taken
+
+
+def _laid_out(source: Path, target: Path, shown_as: str) -> Path:
+    """A ``tokenizer.json`` is kept as it came, so that the health check sees what is baked into it."""
+    tokenizer = load_local(source, shown_as=shown_as)
+    if (source / "tokenizer.json").is_file():
+        for name in (*MAIN_FILES, *SETTINGS_FILES, TEMPLATES_FOLDER):
+            if (source / name).exists():
+                shutil.move(source / name, target / name)
+    elif source.is_file() and (tokenizer.provenance.baked_lengths or tokenizer.provenance.baked_dropout):
+        shutil.move(source, target / "tokenizer.json")
+    else:
+        for name, content in converted_files(tokenizer).items():
+            (target / name).write_bytes(content)
+    return target
+
+
+def _new_folder(path: Path) -> Path:
+    path.mkdir(parents=True, exist_ok=True)
+    return path
