@@ -22,9 +22,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from tokenizer_lib.corpus import Corpus
+    from tokenizer_lib.tokenizer import Tokenizer
     from tokenizer_lib.workflows.compare import Study
 
-_FORMS = "A Hub id (with @revision, or its URL), a folder, a tokenizer.json or a SentencePiece .model."
+_FORMS = (
+    "A Hub id (with @revision, or its URL), an OpenAI name such as gpt-4o, a folder or its zip, "
+    "or a file: tokenizer.json, a SentencePiece .model, tiktoken ranks or tekken.json."
+)
 
 TokenizerArgument = Annotated[str, typer.Argument(metavar="TOKENIZER", help=_FORMS, show_default=False)]
 TokenizersArgument = Annotated[list[str], typer.Argument(metavar="TOKENIZER...", help=_FORMS, show_default=False)]
@@ -41,8 +45,17 @@ OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace an ear
 RecipeFlags = Annotated[Given, FlagsOf(Recipe, Start)]
 
 
+class NotedTokenizer(TypedTokenizer):
+    """Prints what opening it had to guess."""
+
+    def open(self) -> "Tokenizer":
+        tokenizer = super().open()
+        note(*(f"{tokenizer.name}: {text}" for text in tokenizer.provenance.opening_notes))
+        return tokenizer
+
+
 def typed_tokenizers(arguments: Sequence[str]) -> list[TypedTokenizer]:
-    return [TypedTokenizer(argument) for argument in dict.fromkeys(arguments)]
+    return [NotedTokenizer(argument) for argument in dict.fromkeys(arguments)]
 
 
 def typed_or_piped(text: str) -> str:

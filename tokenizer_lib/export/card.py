@@ -49,6 +49,10 @@ def model_card(
     return "\n\n".join(sections) + "\n"
 
 
+def is_our_card(content: bytes) -> bool:
+    return b"\n- tokenizer-workbench\n" in content and b", pushed from Tokenizer Workbench " in content
+
+
 def with_scores(tokenizer: Tokenizer, row: Any) -> Tokenizer:
     """Remember its ``row`` of a comparison on held-out text, for the card of a later push."""
     scores = json.loads(row[[name for name in _COLUMNS if name in row]].to_json(double_precision=6))
@@ -63,7 +67,7 @@ def _origin(tokenizer: Tokenizer) -> str:
         added = counted(len(history.new_token_parts), "new token")
         sentences.append(f"It extends {_escaped(base.get('hub_repo') or base.get('name', 'a base'))} by {added}.")
     elif history.hub_repo and not history.recipe:
-        sentences.append(f"It is a copy of {_escaped(history.hub_repo)}, whose licence applies.")
+        sentences.append(f"It is a copy of {_escaped(history.hub_name())}, whose licence applies.")
     if isinstance(corpus.get("documents"), int) and isinstance(corpus.get("bytes"), int):
         held = (history.holdout or {}).get("documents")
         rest = f", of which {held:,} were held out" if isinstance(held, int) else ""

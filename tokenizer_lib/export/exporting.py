@@ -66,7 +66,8 @@ def export_tokenizer(
             draft.write_bytes(*files.values())
             result = _verified(tokenizer, form, draft, texts_to_check(tokenizer, texts), progress)
     else:
-        with new_folder(path, overwrite=overwrite, own_files=frozenset(form.file_names)) as draft:
+        files |= form.companions(tokenizer)
+        with new_folder(path, overwrite=overwrite, own_files=frozenset({*form.file_names, *files})) as draft:
             result = _verified(tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), progress)
     snippet = form.snippet(tokenizer, (path if one_file else form.place_in(path)).as_posix())
     names = (path.name,) if one_file else tuple(files)

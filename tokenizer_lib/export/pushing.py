@@ -1,19 +1,28 @@
 """Push a tokenizer to the Hub, with its card, in one commit."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.export.card import Scores, model_card
-from tokenizer_lib.export.exporting import check_fit, export_notes, verify_files
+from tokenizer_lib.errors import Message, Setting, TokenizerError
+from tokenizer_lib.export.card import Scores, is_our_card, model_card
+from tokenizer_lib.export.exporting import RARE, check_fit, export_notes, verify_files
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.formats.native import TransformersFolder
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, texts_to_check
-from tokenizer_lib.hub import upload
-from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES
+from tokenizer_lib.hub import download, upload
+from tokenizer_lib.hub.names import HubId
+from tokenizer_lib.hub.tokenizer_files import (
+    MAIN_FILES,
+    SETTINGS_FILES,
+    TEMPLATE_FILE,
+    TEMPLATES_FOLDER,
+    is_named_template,
+)
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.transformers_config import chat_templates
 from tokenizer_lib.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -21,6 +30,7 @@ if TYPE_CHECKING:
 
 # Left over from an earlier tokenizer, any of these would be mixed into the new one when it is loaded.
 _TOKENIZER_FILES = frozenset({*MAIN_FILES, *SETTINGS_FILES}) - {"config.json"}
+_MODEL_FILES = frozenset({"config.json", "adapter_config.json", "model_index.json"})
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,8 @@ class Pushed:
 
 def check_push(repo: str, *, private: bool = True, token: str | None = None, overwrite: bool = False) -> str:
     """Raise now what ``push`` would raise about the login or the repo, before a long run. Returns its full id."""
-    return _target(repo, private, token, overwrite).repo
+    target, _ = _target(repo, private, token, overwrite)
+    return target.repo
 
 
 def push(
@@ -63,15 +74,25 @@ def push(
     form = _pushable(format)
     check_fit(tokenizer, form)
     progress(Step("Looking at the repo"))
-    target = _target(repo, private, token, overwrite)
+    target, card_name = _target(repo, private, token, overwrite)
     files, checked = form.files(tokenizer), texts_to_check(tokenizer, texts)
     result = verify_files(tokenizer, form, files, checked, progress)
+    if model := _model_config(target, token):
+        alone, beside = result, files | {"config.json": json.dumps(model).encode()}
+        try:
+            result = verify_files(tokenizer, form, beside, checked, progress)
+        except TokenizerError as error:
+            raise _unfit_for(target, model, tokenizer, str(error.__cause__ or error)) from error
+        if result.rate > alone.rate + RARE:
+            raise _unfit_for(target, model, tokenizer, result.summary)
+    if TEMPLATE_FILE in target.files:
+        files |= _template_files(tokenizer)
     snippet = form.snippet(tokenizer, target.repo)
     table, scored_on = _scores(tokenizer, scores, checked)
     card = model_card(tokenizer, target.repo, snippet=snippet, read_back=result, scores=table, scored_on=scored_on)
-    files[_card_name(target)] = card.encode()
+    files[card_name] = card.encode()
     progress(Step(f"Uploading to {target.repo}"))
-    change = upload.Change("Upload a tokenizer from Tokenizer Workbench", files, _TOKENIZER_FILES)
+    change = upload.Change("Upload a tokenizer from Tokenizer Workbench", files, _old_tokenizer(target))
     commit = upload.commit(target, change, token=token, overwrite=overwrite)
     notes = export_notes(tokenizer, form, result)
     if target.private and not private:
@@ -86,15 +107,56 @@ def _pushable(name: str) -> Format:
     return form
 
 
-def _target(repo: str, private: bool, token: str | None, overwrite: bool) -> upload.Target:
+def _target(repo: str, private: bool, token: str | None, overwrite: bool) -> tuple[upload.Target, str]:
+    """The repo, and the name that the card gets in it."""
     target = upload.find_target(repo, private=private, token=token)
-    target.check_replacing({*_TOKENIZER_FILES, _card_name(target)}, overwrite=overwrite)
-    return target
+    # In a model's repo the README is the model's, whether or not it has one yet.
+    readme_is_free = target.files.isdisjoint(_MODEL_FILES) and (
+        "README.md" not in target.files or is_our_card(_read(target, "README.md", token))
+    )
+    card_name = "README.md" if readme_is_free else "TOKENIZER.md"
+    target.check_replacing({*_old_tokenizer(target), card_name}, overwrite=overwrite)
+    return target, card_name
 
 
-def _card_name(target: upload.Target) -> str:
-    """In a model's repo the README is the model's, whether or not it has one yet."""
-    return "TOKENIZER.md" if "config.json" in target.files else "README.md"
+def _old_tokenizer(target: upload.Target) -> set[str]:
+    return {name for name in target.files if name in _TOKENIZER_FILES or is_named_template(name)}
+
+
+def _read(target: upload.Target, name: str, token: str | None) -> bytes:
+    return download.read_file(HubId(target.repo, target.commit), name, token=token)
+
+
+def _model_config(target: upload.Target, token: str | None) -> dict[str, str]:
+    """What of its ``config.json`` decides the tokenizer's class. The rest could name code to run."""
+    if "config.json" not in target.files:
+        return {}
+    try:
+        config = dict(json.loads(_read(target, "config.json", token)))
+    except (ValueError, TypeError) as error:
+        raise TokenizerError(
+            f"The config.json of {target.repo} is not a JSON object, so AutoTokenizer cannot load from there. Mend it."
+        ) from error
+    return {name: config[name] for name in ("model_type", "model_name") if isinstance(config.get(name), str)}
+
+
+def _unfit_for(target: upload.Target, model: dict[str, str], tokenizer: Tokenizer, finding: str) -> TokenizerError:
+    fix = Message("Push it to a repo of its own.")
+    if tokenizer.provenance.base and getattr(tokenizer.library.model, "ignore_merges", False):
+        fix = Message("Push it to a repo of its own, or extend its base again with ", Setting("merges_only", True), ".")
+    return TokenizerError(
+        f"Nothing was pushed: beside the {model.get('model_type')} config.json of {target.repo}, AutoTokenizer "
+        f"would not load {tokenizer.name} as it is. {finding} ",
+        fix,
+    )
+
+
+def _template_files(tokenizer: Tokenizer) -> dict[str, bytes]:
+    """A repo that has its chat templates as files keeps them so, since the model's processor reads them there."""
+    return {
+        TEMPLATE_FILE if name == "default" else f"{TEMPLATES_FOLDER}/{name}.jinja": text.encode()
+        for name, text in chat_templates(tokenizer.config).items()
+    }
 
 
 def _scores(tokenizer: Tokenizer, table: "pd.DataFrame | None", checked: CheckTexts) -> tuple[Scores, str]:

@@ -14,7 +14,7 @@ from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import quiet_transformers
 from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts, spread
-from tokenizer_lib.wording import counted, percent
+from tokenizer_lib.wording import counted, listed, percent
 
 _MOST_TEXTS, _MOST_CHARACTERS, _LONGEST_TEXT = 20_000, 500_000, 20_000
 _MOST_SAMPLE_TEXTS, _LONGEST_SAMPLE_TEXT = 200, 300
@@ -55,6 +55,8 @@ class ReadBack:
     differing_texts: int
     text_noun: str
     example: Difference | None
+    changed_settings: tuple[str, ...] = ()
+    """Such as a special token or the chat templates, where the library reads back another than the source had."""
 
     @property
     def agrees(self) -> bool:
@@ -67,11 +69,12 @@ class ReadBack:
     @property
     def summary(self) -> str:
         texts, probes = counted(self.texts, self.text_noun), counted(self.probes, "probe")
+        changed = f" It differs from the source in {listed(self.changed_settings)}." if self.changed_settings else ""
         if self.agrees:
-            return f"Read back by {self.library}: the same ids on {texts} and {probes}."
+            return f"Read back by {self.library}: the same ids on {texts} and {probes}.{changed}"
         return (
             f"Read back by {self.library}: other ids on {self.differing_texts:,} of {texts} ({percent(self.rate)}) "
-            f"and on {self.differing_probes:,} of {probes}. For example, {self.example}."
+            f"and on {self.differing_probes:,} of {probes}. For example, {self.example}.{changed}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -133,6 +136,7 @@ def read_back(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTex
         differing_texts=len(in_texts),
         text_noun=checked.noun,
         example=None if shortest is None else _smallest_difference(shortest, ours, theirs),
+        changed_settings=tuple(form.changed_settings(tokenizer, loaded)),
     )
 
 

@@ -3,7 +3,6 @@
 import base64
 import json
 from collections.abc import Collection, Mapping
-from pathlib import PurePosixPath
 
 SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
 OLDER_VOCABULARY_FILES = (*SENTENCEPIECE_FILES, "vocab.txt", "vocab.json", "merges.txt")
@@ -43,7 +42,7 @@ UNOPENED = {"gguf": _GGUF, "marian": _MARIAN, "byt5": _NO_VOCABULARY, "canine": 
 
 
 def is_named_template(path: str) -> bool:
-    return PurePosixPath(path).parent.name == TEMPLATES_FOLDER and path.endswith(".jinja")
+    return path.rpartition("/")[0] == TEMPLATES_FOLDER and path.endswith(".jinja")
 
 
 def unopened_format(names: Collection[str], config: Mapping[str, object]) -> str | None:

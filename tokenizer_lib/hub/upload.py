@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, Message, Setting
-from tokenizer_lib.hub.access import explained, token_to_send
+from tokenizer_lib.hub.access import explained, token_to_send, transfer_explained
 from tokenizer_lib.hub.names import parse_hub_id
 from tokenizer_lib.wording import listed
 
@@ -81,13 +81,14 @@ def find_target(repo: str, *, private: bool, token: str | None, repo_type: RepoT
             found = client.repo_info(name, repo_type=repo_type, timeout=_ANSWER_SECONDS)
         except errors.RepositoryNotFoundError:
             return Target(name, repo_type, private)
+        # The list in repo_info is cut short in a large repo.
+        files = frozenset(client.list_repo_files(name, repo_type=repo_type, revision=found.sha))
     if private and not found.private:
         raise HubError(
             f"{name} is public, and this push is private. Choose another repo, or push in public (",
             Setting("private", False),
             ").",
         )
-    files = frozenset(file.rfilename for file in getattr(found, "siblings", None) or ())
     return Target(name, repo_type, bool(found.private), files, exists=True, commit=found.sha)
 
 
@@ -103,10 +104,9 @@ def commit(target: Target, change: Change, *, token: str | None, overwrite: bool
         *map(CommitOperationDelete, deleted),
     ]
     client = _client(token)
-    with _explained_write(target.repo), disable_progress_bars():
+    with transfer_explained(target.repo), _explained_write(target.repo), disable_progress_bars():
         if not target.exists:
-            sdk = "gradio" if target.repo_type == "space" else None
-            client.create_repo(target.repo, private=target.private, repo_type=target.repo_type, space_sdk=sdk)
+            _create(client, target, change.written.get("README.md"))
         made = client.create_commit(
             target.repo,
             operations,
@@ -115,6 +115,28 @@ def commit(target: Target, change: Change, *, token: str | None, overwrite: bool
             parent_commit=target.commit,
         )
     return made.oid
+
+
+def _create(client: "HfApi", target: Target, card: bytes | None) -> None:
+    """The card is checked first, so that a refusal of it leaves no empty repo behind."""
+    from huggingface_hub import errors, get_session
+    from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+
+    if card is not None:
+        asked = {"content": card.decode(), "repoType": target.repo_type}
+        address, headers = f"{client.endpoint}/api/validate-yaml", build_hf_headers(token=client.token)
+        hf_raise_for_status(get_session().post(address, json=asked, headers=headers, timeout=_ANSWER_SECONDS))
+    sdk = "gradio" if target.repo_type == "space" else None
+    try:
+        client.create_repo(target.repo, private=target.private, repo_type=target.repo_type, space_sdk=sdk)
+    except errors.HfHubHTTPError as error:
+        if error.response.status_code != 409:
+            raise
+        raise HubError(
+            f"{target.repo} exists, but this token cannot see it. Choose a new name, or a token with access to it (",
+            Setting("token", ...),
+            ").",
+        ) from error
 
 
 def _client(token: str | None) -> "HfApi":
@@ -133,7 +155,7 @@ def _explained_write(repo: str) -> Iterator[None]:
 
     changed = f"{repo} changed during the push, so nothing was written. Look at it, and push again."
     refusals = {
-        400: f"The Hub does not accept {repo} or one of its files. Check the name.",
+        400: f"The Hub does not accept {repo} or one of its files. Check the name and the card.",
         401: Message("The Hub does not accept the token. ", _WRITE_HINT),
         402: f"The Hub needs a paid plan or more storage for {repo}. Check the account's plan.",
         403: Message(f"This account or token may not write to {repo}. Choose a repo of your own. ", _WRITE_HINT),
@@ -143,7 +165,11 @@ def _explained_write(repo: str) -> Iterator[None]:
     with explained(repo):
         try:
             yield
-        except errors.HfHubHTTPError as error:
-            if error.response.status_code not in refusals:
+        except (errors.HfHubHTTPError, ValueError) as error:
+            # The client turns the Hub's refusal of a card into a ValueError.
+            refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+            if not isinstance(refusal, errors.HfHubHTTPError) or refusal.response.status_code not in refusals:
                 raise
-            raise HubError(refusals[error.response.status_code]) from error
+            status = refusal.response.status_code
+            said = refusal.server_message if status in (400, 402, 403) else None
+            raise HubError(refusals[status], f" The Hub says: {said[:300]}" if said else "") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from markupsafe import Markup
 
@@ -88,11 +89,16 @@ def terminal_formats(choices: Sequence[FormatChoice]) -> Shown:
 def _verdict(outcome: str, result: Export | Pushed) -> Markup:
     agrees = result.read_back.agrees
     sentence = f"{outcome}." if agrees else f"{outcome}, but some texts get other ids."
-    return lead(sentence, result.read_back.summary, tone="good" if agrees else "warn") + joined(map(hint, result.notes))
+    tone: Literal["good", "warn"] = "good" if _is_whole(result) else "warn"
+    return lead(sentence, result.read_back.summary, tone=tone) + joined(map(hint, result.notes))
+
+
+def _is_whole(result: Export | Pushed) -> bool:
+    return result.read_back.agrees and not result.read_back.changed_settings
 
 
 def _how_to_load(result: Export | Pushed) -> Shown:
-    summary = line(result.read_back.summary, "green" if result.read_back.agrees else "yellow")
+    summary = line(result.read_back.summary, "green" if _is_whole(result) else "yellow")
     return [summary, line(), *(line(code, "cyan") for code in result.snippet.splitlines())]
 
 

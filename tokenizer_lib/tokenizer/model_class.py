@@ -55,6 +55,11 @@ def source_class(tokenizer: "Tokenizer") -> str | None:
     return None if name is None or is_generic(name) else str(name)
 
 
+def untried_class(tokenizer: "Tokenizer") -> ClassChoice:
+    """For files that only ``load`` reads. The trial can wait until a user saves the tokenizer."""
+    return ClassChoice(source_class(tokenizer) or GENERIC_CLASS)
+
+
 def try_class(tokenizer: "Tokenizer", name: str, files: Mapping[str, bytes]) -> ClassChoice:
     """``files`` are the tokenizer's folder under that class."""
     quiet_transformers()

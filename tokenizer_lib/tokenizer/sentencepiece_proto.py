@@ -15,6 +15,7 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK, space_mark_decoder
 # The numbers that SentencePiece's schema gives to models and pieces.
 _UNIGRAM, _BPE = 1, 2
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED = 1, 2, 3, 4
+_NOT_A_CHARACTER = "\ufdd0"  # Unicode keeps it for uses like this one
 
 
 def parse_model(model: bytes) -> Any:
@@ -48,7 +49,7 @@ def model_roles(proto: Any) -> Roles:
 
 def convert(proto: Any) -> LibraryTokenizer:
     library = LibraryTokenizer(_unigram(proto) if proto.trainer_spec.model_type == _UNIGRAM else _bpe(proto))
-    library.normalizer = _normalizer(proto.normalizer_spec)
+    library.normalizer = _normalizer(proto.normalizer_spec, user_defined_pieces(proto))
     library.decoder = space_mark_decoder(
         byte_fallback=proto.trainer_spec.byte_fallback, strip_first_space=proto.normalizer_spec.add_dummy_prefix
     )
@@ -100,8 +101,16 @@ def _bpe(proto: Any) -> models.Model:
     return models.BPE(vocab, merges, unk_token=unknown, fuse_unk=True, byte_fallback=proto.trainer_spec.byte_fallback)
 
 
-def _normalizer(spec: Any) -> normalizers.Normalizer:
-    steps = [normalizers.Precompiled(spec.precompiled_charsmap)] if spec.precompiled_charsmap else []
+def _normalizer(spec: Any, user_defined: list[str]) -> normalizers.Normalizer:
+    steps = []
+    if spec.precompiled_charsmap:
+        table = normalizers.Precompiled(spec.precompiled_charsmap)
+        # SentencePiece leaves a user-defined piece as it is. Here a stand-in takes its place while the table runs.
+        changed = sorted((piece for piece in user_defined if table.normalize_str(piece) != piece), key=len)
+        stand_ins = {piece: _NOT_A_CHARACTER + chr(0xF0000 + number) for number, piece in enumerate(reversed(changed))}
+        steps += [normalizers.Replace(piece, stand_in) for piece, stand_in in stand_ins.items()]
+        steps.append(table)
+        steps += [normalizers.Replace(stand_in, piece) for piece, stand_in in stand_ins.items()]
     if spec.remove_extra_whitespaces:
         steps += [normalizers.Replace(Regex(r"\A +| +\z"), ""), normalizers.Replace(Regex(" {2,}"), " ")]
     if spec.add_dummy_prefix:
@@ -118,4 +127,4 @@ def _why_not_a_model(model: bytes) -> str:
         )
     if model.startswith(b"version https://git-lfs"):
         return "It is a Git LFS pointer, not the model. Run `git lfs pull` in its repo."
-    return "It is not a SentencePiece model, or it is cut off. Give a whole .model file or a tokenizer.json."
+    return "It is not a SentencePiece model or a rank file, or it is cut off. Give a whole one, or a tokenizer.json."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenizer_lib.adapting.extension.vocabulary import NewToken
+from tokenizer_lib.hub.tokenizer_files import OLDER_VOCABULARY_FILES, SENTENCEPIECE_FILES
 from tokenizer_lib.internals import from_json, json_of
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
@@ -11,14 +12,14 @@ from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 
 def first_new_id(base: Tokenizer) -> int:
     """Not the vocabulary's size: some vocabularies skip ids."""
-    return int(max(base.library.get_vocab().values())) + 1
+    return base.highest_id + 1
 
 
 def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance: Provenance) -> Tokenizer:
     content = json_of(base.library)
     grow = _grow_scored if base.model_type == "Unigram" else _grow_numbered
     grow(content["model"], base, tokens)
-    return Tokenizer(
+    grown = Tokenizer(
         from_json(content),
         name=name,
         roles=base.roles,
@@ -26,6 +27,17 @@ def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance:
         sentencepiece_model=_grown_sentencepiece(base, tokens),
         config=base.config,
     )
+    # The base's vocabulary files lack the new tokens.
+    grown.copied_files = {name: file for name, file in base.copied_files.items() if name not in OLDER_VOCABULARY_FILES}
+    return grown
+
+
+def left_behind_notes(base: Tokenizer) -> list[str]:
+    return [
+        f"The base's {name} lacks the new tokens, so it is not saved with them. Use the tokenizer.json."
+        for name in base.copied_files
+        if name in SENTENCEPIECE_FILES
+    ]
 
 
 def is_whole_word(base: Tokenizer, token: NewToken) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenizer_lib.adapting.extension.borrowing import Borrowed, Offer
 from tokenizer_lib.adapting.extension.bpe import BpeVocabulary
-from tokenizer_lib.adapting.extension.building import build, first_new_id
+from tokenizer_lib.adapting.extension.building import build, first_new_id, left_behind_notes
 from tokenizer_lib.adapting.extension.request import NEW_TOKENS, ExtensionRequest, check_is_tokenizer
 from tokenizer_lib.adapting.extension.selection import choose_tokens
 from tokenizer_lib.adapting.extension.terms import Term, add_term
@@ -110,7 +110,7 @@ def learn_extension(
     elif offer is not None:
         offer.add_in_order(request.new_tokens, progress)
 
-    notes = [*vocabulary.notes, *_refusals(terms)]
+    notes = [*vocabulary.notes, *_refusals(terms), *left_behind_notes(base)]
     if (found := len(vocabulary.new) - for_terms) < request.new_tokens and (offer or corpus is not None):
         notes.append(_why_fewer(found, request, with_corpus=corpus is not None))
     return Extension(

@@ -18,6 +18,7 @@ MEANINGS = {
     "normalised round trip": "Decoding gives back the text, apart from the changes that are allowed.",
     "lost characters": "No visible character becomes unknown or vanishes.",
     "unreachable entries": "Some text encodes to every entry, so no embedding row is dead weight.",
+    "ids": "The ids have no gaps, and no two entries share one.",
     "digits": "Every digit survives, and numbers of one length are cut in the same places.",
     "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
     "special-token text": "A text that spells a special token can be kept from becoming a control id.",
@@ -60,6 +61,7 @@ def check(
     findings = [
         *trips,
         contents.reachable_entries(tokenizer),
+        contents.numbering(tokenizer),
         _unless_it_raises(lambda: habits.digits(tokenizer)),
         _unless_it_raises(lambda: habits.indentation(tokenizer)),
         _unless_it_raises(lambda: habits.special_token_text(tokenizer, specials_matched)),

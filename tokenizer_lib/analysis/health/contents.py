@@ -33,6 +33,23 @@ def reachable_entries(tokenizer: Tokenizer) -> Finding:
     )
 
 
+def numbering(tokenizer: Tokenizer) -> Finding:
+    vocabulary, highest = tokenizer.get_vocab(), tokenizer.highest_id
+    shared = [(one, other) for one, other in pairwise(vocabulary) if vocabulary[one] == vocabulary[other]]
+    used = pieces_by_id(tokenizer)
+    gaps = (
+        f"{counted(highest + 1 - len(used), 'id')} below the highest, {highest:,}, "
+        f"{'has' if len(used) == highest else 'have'} no entry, so a model needs {highest + 1:,} embedding rows."
+    )
+    if shared:
+        one, other = sorted(shared[0])
+        finding = f"{one} and {other} share the id {vocabulary[one]:,}, so one decodes as the other. Number them anew."
+        return Finding("fail", finding if len(used) > highest else f"{finding} {gaps}", one, f"id {vocabulary[one]}")
+    if len(used) <= highest:
+        return Finding("warn", gaps)
+    return Finding("pass", f"The ids run from 0 to {highest:,}.")
+
+
 def baked_settings(tokenizer: Tokenizer) -> Finding:
     """Loading switches them off, but whoever opens the file with `tokenizers` gets them."""
     library, provenance = tokenizer.library, tokenizer.provenance

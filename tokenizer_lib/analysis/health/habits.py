@@ -75,7 +75,11 @@ def special_token_text(tokenizer: Tokenizer, matched_in_corpus: int) -> Finding:
         )
         return Finding("warn", finding, example, _tokens(tokenizer, example))
     first = min(specials, key=len)
-    return Finding("pass", f"{first} in a text becomes a control id by default; special_as_text=True spells it out.")
+    finding = f"{first} in a text becomes a control id by default; special_as_text=True spells it out."
+    text = f"one{first}two"
+    if tokenizer.decode(tokenizer.encode(text, add_special_tokens=False)) == f"one{first} two":
+        finding += " As a control id it comes back with a space after it."
+    return Finding("pass", finding)
 
 
 def _numbers_by_length() -> Iterator[list[str]]:

@@ -16,6 +16,7 @@ from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 
 # Rare letters: next to one that no entry holds, an entry has nothing to merge with.
 _STRANGERS = "ꙮᚠꕥᏍ𐐷"
+_STRANGE_SIGNS = "꙳᛫\x01"
 _WITNESSES_PER_TEXT = 200
 _UNFINISHED_CHARACTER = re.compile(
     rb"\A[\x80-\xbf]{1,3}|(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
@@ -78,6 +79,10 @@ def _search(tokenizer: Tokenizer) -> list[int]:
     for before in ("", *neighbours):
         for after in ("", neighbours[0], " " + neighbours[0]):
             strike_off(before + text + after for text in texts.values())
+    if tokenizer.spelling.word_end_suffix:
+        # An entry without the mark needs more of its word after it, and that must not merge with it.
+        for after in (*_STRANGERS, *_STRANGE_SIGNS):
+            strike_off(text + after for text in texts.values())
     strike_off(pieces[token_id] for token_id in texts)  # a space mark can also be typed as itself
     return [*unbuilt, *texts]
 

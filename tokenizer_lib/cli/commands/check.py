@@ -3,10 +3,9 @@ from typing import Annotated
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, TableOptions, TokenizerArgument
+from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, NotedTokenizer, TableOptions, TokenizerArgument
 from tokenizer_lib.cli.output import print_json, progress_bar, show
 from tokenizer_lib.workflows.requests.judging import CheckRequest
-from tokenizer_lib.workflows.sources import TypedTokenizer
 
 
 def command(
@@ -25,7 +24,7 @@ def command(
     from tokenizer_lib.render.inspection import terminal_health
     from tokenizer_lib.workflows.inspect import run_check
 
-    request = CheckRequest(TypedTokenizer(source), corpus.optional(files), **options)
+    request = CheckRequest(NotedTokenizer(source), corpus.optional(files), **options)
     with progress_bar() as progress:
         health = run_check(request, progress)
     output.write_csv(health.table)

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, OverwriteFlag, TokenizerArgument
+from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, NotedTokenizer, OverwriteFlag, TokenizerArgument
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import OutputError
 from tokenizer_lib.workflows.requests.writing import ExportRequest
-from tokenizer_lib.workflows.sources import Place, TypedTokenizer
+from tokenizer_lib.workflows.sources import Place
 
 CheckCorpusOption = Annotated[
     list[str] | None,
@@ -42,7 +42,7 @@ def command(
     if out is None:
         if to is not None:
             raise OutputError("Say where to write the export, with --out FOLDER.")
-        choices = formats_for(TypedTokenizer(tokenizer))
+        choices = formats_for(NotedTokenizer(tokenizer))
         if as_json:
             print_json(choices)
         else:
@@ -50,7 +50,7 @@ def command(
         return
     to = to or _FORMAT_OF_SUFFIX.get(out.suffix, "transformers")
     request = ExportRequest(
-        TypedTokenizer(tokenizer), to, Place.typed(out, overwrite=overwrite), corpus.optional(files)
+        NotedTokenizer(tokenizer), to, Place.typed(out, overwrite=overwrite), corpus.optional(files)
     )
     with progress_bar() as progress:
         run = run_export(request, progress)

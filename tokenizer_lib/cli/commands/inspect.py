@@ -5,12 +5,18 @@ import typer
 
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.cli.flags import FlagsOf, Given, with_option_groups
-from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, TableOptions, TokenizerArgument, typed_or_piped
+from tokenizer_lib.cli.options import (
+    CorpusFiles,
+    CorpusOptions,
+    NotedTokenizer,
+    TableOptions,
+    TokenizerArgument,
+    typed_or_piped,
+)
 from tokenizer_lib.cli.output import print_json, progress_bar, show
 from tokenizer_lib.render.inspection_tables import ID_COLUMNS, MERGE_COLUMNS, SPLIT_COLUMNS, STAGE_COLUMNS
 from tokenizer_lib.render.parts.tables import Column
 from tokenizer_lib.workflows.requests.judging import IdsRequest, StagesRequest, StepsRequest, VocabularyRequest
-from tokenizer_lib.workflows.sources import TypedTokenizer
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,7 +55,7 @@ def search_vocabulary(
     from tokenizer_lib.render.inspection import terminal_listing
     from tokenizer_lib.workflows.inspect import run_vocabulary
 
-    request = VocabularyRequest(TypedTokenizer(source), corpus.optional(files), VocabularyFilter(**filters))
+    request = VocabularyRequest(NotedTokenizer(source), corpus.optional(files), VocabularyFilter(**filters))
     with progress_bar() as progress:
         listing = run_vocabulary(request, progress)
     output.write_csv(listing.table)
@@ -68,7 +74,7 @@ def follow_stages(source: TokenizerArgument, text: TextOption, output: TableOpti
     """
     from tokenizer_lib.workflows.inspect import run_stages
 
-    _print(run_stages(StagesRequest(TypedTokenizer(source), typed_or_piped(text))).table, STAGE_COLUMNS, output)
+    _print(run_stages(StagesRequest(NotedTokenizer(source), typed_or_piped(text))).table, STAGE_COLUMNS, output)
 
 
 @command.command("merges")
@@ -82,7 +88,7 @@ def step_through(
     """
     from tokenizer_lib.workflows.inspect import run_steps
 
-    steps = run_steps(StepsRequest(TypedTokenizer(source), typed_or_piped(text), **options))
+    steps = run_steps(StepsRequest(NotedTokenizer(source), typed_or_piped(text), **options))
     _print(steps.table, SPLIT_COLUMNS if steps.weighs_splits else MERGE_COLUMNS, output)
 
 
@@ -100,7 +106,7 @@ def decode_ids(
     from tokenizer_lib.render.parts.terminal import line, terminal_table
     from tokenizer_lib.workflows.inspect import run_ids
 
-    table = run_ids(IdsRequest(TypedTokenizer(source), typed_or_piped(" ".join(ids)))).table
+    table = run_ids(IdsRequest(NotedTokenizer(source), typed_or_piped(" ".join(ids)))).table
     output.write_csv(table)
     if output.as_json:
         print_json({"text": table.attrs["text"], "tokens": table})

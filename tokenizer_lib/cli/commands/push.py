@@ -7,11 +7,11 @@ import typer
 
 from tokenizer_lib.cli.commands.export import CheckCorpusOption
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, TokenizerArgument
+from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, NotedTokenizer, TokenizerArgument
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.workflows.requests.writing import PushRequest
-from tokenizer_lib.workflows.sources import GivenTokenizer, TypedTokenizer
+from tokenizer_lib.workflows.sources import GivenTokenizer
 
 RepoArgument = Annotated[str, typer.Argument(metavar="REPO", help="owner/name, or a name under your own account.")]
 ReplaceFlag = Annotated[bool, typer.Option("--overwrite", "--yes", help="Replace the repo's files without asking.")]
@@ -37,7 +37,7 @@ def command(
     from tokenizer_lib.workflows.export import run_push
 
     # Opened now, so that a wrong name is refused before the Hub is asked.
-    source = GivenTokenizer(TypedTokenizer(tokenizer).open(), tokenizer)
+    source = GivenTokenizer(NotedTokenizer(tokenizer).open(), tokenizer)
     request = PushRequest(source, repo, **options, corpus=corpus.optional(files))
     overwrite = overwrite or agrees_to_replace(lambda: check_push(repo, private=not request.public))
     with progress_bar() as progress:

@@ -39,6 +39,10 @@ class Format(ABC):
     @abstractmethod
     def files(self, tokenizer: Tokenizer) -> dict[str, bytes]: ...
 
+    def companions(self, tokenizer: Tokenizer) -> dict[str, bytes]:
+        """What its library does not read, but ``load`` needs to open the folder again."""
+        return {}
+
     @abstractmethod
     def snippet(self, tokenizer: Tokenizer, place: str) -> str:
         """Python that loads the export at ``place`` as ``tokenizer``. The read-back runs these very lines.
@@ -57,6 +61,10 @@ class Format(ABC):
     def vocabulary(self, loaded: Any) -> dict[str, int] | None:
         """Every piece with its id, if the library spells pieces as the tokenizer does."""
         return None
+
+    def changed_settings(self, tokenizer: Tokenizer, loaded: Any) -> list[str]:
+        """The settings that came with the tokenizer and that its library does not read back the same."""
+        return []
 
     def notes(self, tokenizer: Tokenizer) -> list[str]:
         """What the user must know that the files do not hold."""

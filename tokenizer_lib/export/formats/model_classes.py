@@ -46,6 +46,10 @@ class _ModelClass(TransformersFolder):
             files |= self.older_files.files(tokenizer)
         return files
 
+    def notes(self, tokenizer: Tokenizer) -> list[str]:
+        """The user chose the class, so nothing is said of the source's."""
+        return []
+
     def _settings(self, tokenizer: Tokenizer) -> dict[str, Any]:
         """The class's arguments that bring its pipeline closest to the tokenizer's."""
         return {}

@@ -3,8 +3,19 @@
 from typing import Any
 
 from tokenizer_lib.export.formats.format import EXAMPLE, Format, literal
+from tokenizer_lib.hub.tokenizer_files import SENTENCEPIECE_FILES
 from tokenizer_lib.recipe.kinds import ModelType, kind_of_file
 from tokenizer_lib.tokenizer import Tokenizer, saving
+from tokenizer_lib.tokenizer.transformers_config import chat_templates, extra_tokens, named_tokens
+
+_ATTRIBUTES = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
+    "split_special_tokens",
+)
 
 
 class TransformersFolder(Format):
@@ -32,6 +43,21 @@ class TransformersFolder(Format):
 
     def vocabulary(self, loaded: Any) -> dict[str, int]:
         return dict(loaded.get_vocab())
+
+    def changed_settings(self, tokenizer: Tokenizer, loaded: Any) -> list[str]:
+        config = tokenizer.config
+        expected = {name: config[name] for name in _ATTRIBUTES if config.get(name) is not None}
+        expected |= {f"{role}_token": token for role, token in tokenizer.roles.assigned().items()}
+        expected |= named_tokens(config)
+        same = {name: getattr(loaded, name, None) == value for name, value in expected.items()}
+        same["extra special tokens"] = set(extra_tokens(config)) <= set(loaded.all_special_tokens)
+        same["chat templates"] = chat_templates(config) == chat_templates({"chat_template": loaded.chat_template})
+        same["processor_class"] = config.get("processor_class") == loaded.init_kwargs.get("processor_class")
+        return [name for name, is_same in same.items() if not is_same]
+
+    def notes(self, tokenizer: Tokenizer) -> list[str]:
+        note = saving.saved_class(tokenizer).note
+        return [note] if note else []
 
 
 class ReadByTokenizers(Format):
@@ -72,6 +98,8 @@ class SentencePieceModel(Format):
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         if tokenizer.sentencepiece_model is not None:
             return None
+        if copy := next((name for name in SENTENCEPIECE_FILES if name in tokenizer.copied_files), None):
+            return f"Its {copy} may give other ids than it does. A transformers folder holds that file as it came."
         model: ModelType = "Unigram" if tokenizer.model_type == "Unigram" else "BPE"
         kind = kind_of_file(model, byte_level=False, sentencepiece=True).name
         return (

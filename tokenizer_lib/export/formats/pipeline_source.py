@@ -20,7 +20,7 @@ _REBUILT = {
         "Whitespace",
         "WhitespaceSplit",
     },
-    "decoder": {"ByteLevel", "WordPiece"},
+    "decoder": {"ByteLevel", "Replace", "WordPiece"},
 }
 
 

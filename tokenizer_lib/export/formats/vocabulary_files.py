@@ -1,5 +1,7 @@
 """The files of BERT and GPT-2. They hold a vocabulary and nothing else, so the snippet rebuilds the other stages."""
 
+import json
+
 from tokenizer_lib.export.formats.format import (
     EXAMPLE,
     literal,
@@ -10,14 +12,23 @@ from tokenizer_lib.export.formats.format import (
 )
 from tokenizer_lib.export.formats.native import ReadByTokenizers
 from tokenizer_lib.export.formats.pipeline_source import pipeline_source, unspeakable_step
+from tokenizer_lib.hub.tokenizer_files import PIPELINE_FILE, PIPELINE_VERSION
 from tokenizer_lib.tokenizer import Tokenizer, saving
 from tokenizer_lib.tokenizer.entries import pieces_by_id
+from tokenizer_lib.tokenizer.model_class import untried_class
 from tokenizer_lib.tokenizer.model_tables import bpe_merges
 
 _HEADER = "#version"
 
 
 class _VocabularyFiles(ReadByTokenizers):
+    def companions(self, tokenizer: Tokenizer) -> dict[str, bytes]:
+        pipeline = json.loads(saving.tokenizer_json(tokenizer))
+        pipeline["model"] = {name: part for name, part in pipeline["model"].items() if name not in ("vocab", "merges")}
+        config = saving.transformers_config(tokenizer, untried_class(tokenizer))
+        saved = {"format_version": PIPELINE_VERSION, "tokenizer": pipeline, "config": config}
+        return {PIPELINE_FILE: saving.json_bytes(saved)}
+
     def notes(self, tokenizer: Tokenizer) -> list[str]:
         rest = "Only the vocabulary is stored. Other code gives these ids only with the same pipeline as these lines."
         return [rest, *super().notes(tokenizer)]

@@ -22,10 +22,9 @@ from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.loaders import completion
 from tokenizer_lib.tokenizer.loaders.detect_format import Given, open_file, open_folder
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import TEMPLATE_GUESS
-from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class
+from tokenizer_lib.tokenizer.model_class import untried_class
 from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
 
 _FILE_ENDINGS = (".json", ".model", ".tiktoken", ".zip", ".txt", ".gguf", "/")
 
@@ -89,8 +88,8 @@ def convert_fetched(fetched: download.Fetched, shown_as: str) -> Path:
 
 
 def converted_files(tokenizer: Tokenizer) -> dict[str, bytes]:
-    """A folder that ``load`` opens quickly as the same tokenizer. Its class is tried only when a user saves it."""
-    return folder_files(tokenizer, ClassChoice(source_class(tokenizer) or GENERIC_CLASS))
+    """A folder that ``load`` opens quickly as the same tokenizer."""
+    return folder_files(tokenizer, untried_class(tokenizer))
 
 
 def load_local(path: Path, *, shown_as: str | None = None, given: Given | None = None) -> Tokenizer:

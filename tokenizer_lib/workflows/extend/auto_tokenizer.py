@@ -4,14 +4,12 @@ For some model types ``AutoTokenizer`` insists on the model's own class, which d
 """
 
 import json
-import os
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 from tokenizer_lib.export import check_saved
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.tokenizer.model_class import auto_tokenizer
+from tokenizer_lib.tokenizer.saving import folder_files, saved_class
 from tokenizer_lib.wording import counted
 
 _MOST_TEXTS = 500
@@ -27,6 +25,8 @@ def read_back(tokenizer: Tokenizer, texts: list[str]) -> list[Agreement]:
     readings = [Agreement(saved.agrees, saved.summary)]
     if model_type := tokenizer.provenance.model_type:
         readings.append(_beside_config(tokenizer, model_type, texts[:_MOST_TEXTS]))
+    if note := saved_class(tokenizer).note:
+        readings.append(Agreement(True, note))
     return readings
 
 
@@ -50,14 +50,7 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
 
 
 def _auto_tokenizer_ids(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> list[list[int]]:
-    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
-    from transformers import AutoTokenizer
-
     # The class is chosen by the model's type alone. A real config could also name code to run.
     files = folder_files(tokenizer) | {"config.json": json.dumps({"model_type": model_type}).encode()}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
-    rows: list[list[int]] = loaded(texts, add_special_tokens=False, verbose=False)["input_ids"]
+    rows: list[list[int]] = auto_tokenizer(files)(texts, add_special_tokens=False, verbose=False)["input_ids"]
     return rows
