@@ -6,6 +6,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.exports import made
+from tests.support.real_tokenizers import shared_case
 from tests.support.small import prose, small
 from tests.support.stand_in_hub import Reply, Repo
 from tokenizer_lib.export import check_push, with_scores
@@ -151,3 +152,48 @@ def test_an_unfit_format_is_refused_before_a_repo_is_made(hub, format, message):
     with pytest.raises(tl.TokenizerError, match=message):
         tl.push(small("bpe"), "mine", token=hub.TOKEN, format=format)
     assert hub.requests == []
+
+
+@pytest.mark.parametrize("beside", [{}, {"adapter_config.json": b"{}"}, {"model_index.json": b"{}"}])
+def test_a_readme_that_is_not_ours_stays_even_with_a_yes(hub, beside):
+    hub.repos["tester/mine"] = Repo({"README.md": b"My LoRA", **beside}, private=True)
+    tl.push(made("bpe"), "mine", token=hub.TOKEN, overwrite=True, texts=TEXTS)
+    assert card_of(hub) == "My LoRA"
+    assert "Byte-level BPE" in card_of(hub, "TOKENIZER.md")
+
+
+def test_a_push_that_the_repos_config_would_spoil_is_refused(hub):
+    """Beside this config AutoTokenizer builds Qwen's pipeline, whatever class is named."""
+    model = {"config.json": b'{"model_type": "qwen2"}'}
+    hub.repos["tester/mine"] = Repo(dict(model), private=True)
+    with pytest.raises(tl.TokenizerError, match=r"Nothing was pushed: beside the qwen2 config\.json.*other ids"):
+        tl.push(made("domain"), "mine", token=hub.TOKEN, texts=TEXTS)
+    assert hub.repos["tester/mine"].files == model
+
+
+def test_chat_templates_stay_files_where_the_repo_has_them_so_and_old_ones_go(hub):
+    old = {"chat_template.jinja": b"old", "additional_chat_templates/rag.jinja": b"old"}
+    hub.repos["tester/mine"] = repo = Repo(old, private=True)
+    tl.push(tl.load(shared_case("two-chat-templates")), "mine", token=hub.TOKEN, overwrite=True, texts=TEXTS)
+    assert {name: content[:5] for name, content in repo.files.items() if name.endswith(".jinja")} == {
+        "chat_template.jinja": b"plain",
+        "additional_chat_templates/tool_use.jinja": b"tools",
+    }
+
+
+@pytest.mark.parametrize("repos", [{}, {"tester/mine": Repo(private=True)}])
+def test_a_card_that_the_hub_refuses_makes_no_repo_and_shows_the_hubs_reason(hub, repos):
+    hub.repos = dict(repos)
+    refusal = Reply(400, {"errors": [{"message": "tags is too long"}]}, {"Content-Type": "application/json"})
+    hub.routes.insert(0, ("POST", "/api/validate-yaml", lambda request: refusal))
+    with pytest.raises(tl.HubError, match="The Hub says: tags is too long"):
+        tl.push(made("bpe"), "mine", token=hub.TOKEN, texts=TEXTS)
+    assert hub.repos == repos
+
+
+def test_a_repo_that_the_token_cannot_see_is_called_so(hub):
+    hub.repos["tester/mine"] = Repo(private=True)
+    unseen = Reply(404, {"error": "not found"}, {"X-Error-Code": "RepoNotFound"})
+    hub.routes.insert(0, ("GET", "/api/models/tester/mine", lambda request: unseen))
+    with pytest.raises(tl.HubError, match="exists, but this token cannot see it"):
+        tl.push(made("bpe"), "mine", token=hub.TOKEN, texts=TEXTS)

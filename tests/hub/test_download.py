@@ -3,7 +3,8 @@ import pytest
 import tokenizer_lib as tl
 from tests.support.small import small
 from tests.support.stand_in_hub import Repo
-from tokenizer_lib.hub.download import common_cache
+from tokenizer_lib.hub.download import already_fetched, common_cache
+from tokenizer_lib.hub.names import HubId
 
 
 @pytest.fixture
@@ -132,3 +133,42 @@ def test_a_cache_entry_that_lost_its_record_is_fetched_again(hub, mine):
     (entry / "origin.json").write_text("")
     (entry / "tokenizer.json").unlink()
     assert tl.load("me/mine").kind == "bpe"
+
+
+@pytest.mark.parametrize("damage", [lambda file: file.write_text("{"), lambda file: file.unlink()])
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_a_cached_file_that_is_cut_short_or_gone_is_fetched_again(hub, mine, name, damage):
+    tl.load("me/mine")
+    [entry] = common_cache().iterdir()
+    damage(entry / name)
+    assert tl.load("me/mine").roles == small("bpe").roles
+    assert (entry / name).read_bytes() == mine.files[name]
+
+
+def test_a_download_of_an_earlier_release_is_renewed_but_still_opens_offline(hub, mine):
+    tl.load("me/mine")
+    [entry] = common_cache().iterdir()
+    (entry / "origin.json").write_text('{"repo": "me/mine", "commit": "earlier"}')
+    hub.fail_with = 503
+    assert tl.load("me/mine").provenance.hub_commit == "earlier"
+    hub.fail_with = None
+    assert tl.load("me/mine").provenance.hub_commit == mine.commit
+
+
+def test_a_repo_that_needs_converting_is_converted_once(hub):
+    hub.repos["me/words"] = Repo({"vocab.txt": b"[UNK]\nhello\n"})
+    first = tl.load("me/words")
+    quick = already_fetched(HubId("me/words")).quick_folder
+    assert tl.load(quick).encode("Hello") == first.encode("Hello") == [1]
+    (quick / "tokenizer.json").write_text("")
+    assert already_fetched(HubId("me/words")).quick_folder is None
+    assert tl.load("me/words").provenance.notes == first.provenance.notes != ()
+
+
+def test_a_failure_of_the_xet_store_is_a_hub_error(hub, mine, monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("Data processing error: CAS service error")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fail)
+    with pytest.raises(tl.HubError, match=r"broke off.*HF_HUB_DISABLE_XET"):
+        tl.load("me/mine")

@@ -1,7 +1,8 @@
 import pytest
 
 from tokenizer_lib.errors import HubError
-from tokenizer_lib.hub.names import HubId, parse_hub_id
+from tokenizer_lib.hub.names import DEFAULT_RIVAL, SHORTLIST, HubId, parse_hub_id
+from tokenizer_lib.hub.openai import encoding_name
 
 
 @pytest.mark.parametrize(
@@ -49,3 +50,23 @@ def test_what_is_no_id_is_refused_with_an_example(typed):
 def test_other_mistakes_get_their_own_message(typed, message):
     with pytest.raises(HubError, match=message):
         parse_hub_id(typed)
+
+
+@pytest.mark.parametrize(
+    "page", ["tree/refs%2Fpr%2F3/a/b%20c", "tree/refs/pr/3/a/b%20c/", "blob/refs/pr/3/a/b%20c/x.json"]
+)
+def test_an_address_keeps_its_folder_and_is_written_so_that_it_reads_back(page):
+    hub_id = parse_hub_id(f"https://huggingface.co/me/mine/{page}")
+    assert parse_hub_id(str(hub_id)) == hub_id == HubId("me/mine", "refs/pr/3", "a/b c")
+
+
+@pytest.mark.parametrize("subfolder", ["..", "a/../b", "a\\b", "a?b"])
+def test_a_subfolder_stays_inside_its_repo(subfolder):
+    with pytest.raises(HubError, match="not a folder of a repo"):
+        parse_hub_id("me/mine", subfolder=subfolder)
+
+
+def test_the_default_rival_needs_neither_a_login_nor_openai():
+    assert not SHORTLIST[DEFAULT_RIVAL].gated
+    assert encoding_name(parse_hub_id(DEFAULT_RIVAL)) is None
+    assert all("/" in name or encoding_name(parse_hub_id(name)) for name in SHORTLIST)

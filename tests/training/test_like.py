@@ -6,6 +6,7 @@ from tokenizers import decoders, models, pre_tokenizers
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
+from tests.support.real_tokenizers import real
 from tests.support.training import learnt_pieces, manual, round_trip, same_files, trained
 from tokenizer_lib.training.counts import cutting_of
 from tokenizer_lib.training.starting_recipe import recipe_like
@@ -30,7 +31,10 @@ def llama_like(tmp_path):
 def test_a_new_vocabulary_keeps_the_pipeline_and_the_special_tokens(repo):
     source = pretrained(repo)
     mine = tl.train(manual(), like=source, vocab_size=700)
-    assert (mine.kind, mine.vocab_size, mine.roles, mine.config) == (source.kind, 700, source.roles, source.config)
+    assert (mine.kind, mine.vocab_size, mine.roles) == (source.kind, 700, source.roles)
+    assert mine.config.items() <= source.config.items()
+    assert mine.config.get("chat_template") == source.config.get("chat_template")
+    assert "tokenizer_class" not in mine.config
     assert list(mine.special_tokens) == list(source.special_tokens)
     assert cutting_of(mine.library) == cutting_of(source.library)
     assert wrapping(mine) == wrapping(source)
@@ -43,7 +47,7 @@ def test_the_mask_token_still_takes_the_space_before_it():
 
 
 def test_the_saved_recipe_repeats_the_run_without_the_source(llama_like, tmp_path):
-    first = tl.train(manual(), like=llama_like, vocab_size=500)
+    first = tl.train(manual(), like=llama_like, kind="char-bpe", vocab_size=500)
     folder = first.save(tmp_path / "first")
     llama_like.unlink()
     assert str(tmp_path) not in (folder / "workbench.json").read_text()
@@ -78,6 +82,13 @@ def test_a_borrowed_pipeline_is_open_to_changes():
     mine = tl.train(lines, like=pretrained(T5), **changes)
     assert round_trip(mine, "The ☃") == "the ☃"
     assert mine.library.encode("2024").tokens == ["▁", "2", "0", "2", "4", "</s>"]
+
+
+def test_like_llamas_model_it_follows_llamas_trainer_settings(tmp_path):
+    mine = tl.train([*manual(), *["In 1994, however, it grew."] * 200], like=real("llama2"), vocab_size=1200)
+    assert "▁however" in mine.get_vocab()
+    assert not {"▁1994", "94", "▁however,"} & mine.get_vocab().keys()
+    assert tl.export_tokenizer(mine, "sentencepiece", tmp_path / "mine.model").read_back.agrees
 
 
 def test_one_of_our_own_gives_its_recipe():

@@ -8,7 +8,7 @@ from tokenizer_lib.errors import HubError
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.hub.tokenizer_files import rank_files
 
-_DOWNLOAD_SECONDS = 90
+_DOWNLOAD_SECONDS = 60
 
 
 def encoding_name(hub_id: HubId) -> str | None:

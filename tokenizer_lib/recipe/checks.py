@@ -129,6 +129,8 @@ def _check_borrowed(recipe: RecipeFields) -> None:
     # Kinds that spell words in plain characters can stand in for each other.
     plain = [kind.name for kind in KINDS.values() if not (kind.byte_level or kind.word_marks or kind.sentencepiece)]
     kinds = plain if theirs in plain and not recipe.like.word_marks else [theirs]
+    if theirs in KINDS and KINDS[theirs].sentencepiece:
+        kinds = [*(kind.name for kind in KINDS.values() if kind.sentencepiece), *plain]
     if recipe.kind not in kinds:
         raise RecipeError(
             f"The pipeline of {source} cannot spell a {recipe.kind} vocabulary. Pick {listed(kinds, 'or')}."

@@ -15,10 +15,14 @@ from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.recipe.templates import TEXTS, Slot, parse_template
 from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.inputs.template_layout import find_layout
+from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model, user_defined_pieces
+from tokenizer_lib.tokenizer.transformers_config import extra_tokens, for_both_versions, named_tokens
 from tokenizer_lib.wording import settings_listed
 
 _MODEL_SETTINGS = ("continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word")
 _SMALLEST_ROOM = 1024  # every byte, with and without both word marks
+# The source's other settings belong to its class or to its ids.
+_KEPT_SETTINGS = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side")
 _TOKEN_FLAGS = ("single_word", "lstrip", "rstrip")
 
 
@@ -61,7 +65,8 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     slots = [_slots(tokenizer, pair=pair) for pair in (False, True)]
     in_templates = [slot.name for template in slots for slot in template if slot.name not in TEXTS]
     needed = {*filter(can_be_special, tokenizer.special_tokens), *roles.values(), *in_templates}
-    kind = _kind(tokenizer)
+    rules = _sentencepiece_rules(tokenizer)
+    kind = _kind(tokenizer, sentencepiece=bool(rules))
     if not kind.byte_level and "unk" not in roles:
         roles["unk"] = "<unk>"
     special_tokens = list(dict.fromkeys([*sorted(needed, key=library.token_to_id), *roles.values()]))
@@ -73,24 +78,51 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
         "template": _template(slots[0], special_tokens, pair=False),
         "pair_template": _template(slots[1], special_tokens, pair=True),
         "byte_fallback": not kind.byte_level and tokenizer.spelling.byte_pieces,
+        **rules,
     }
     saved = {
-        "source": tokenizer.provenance.hub_repo or tokenizer.name,
+        "source": tokenizer.provenance.hub_name() or tokenizer.name,
         "stages": stages_json(library, STAGES),
         "model": {name: value for name in _MODEL_SETTINGS if (value := getattr(library.model, name, None))},
         "token_flags": _token_flags(tokenizer),
-        "config": tokenizer.config,
+        "config": _settings(tokenizer, special_tokens),
         "fields": fields,
     }
     return Recipe.from_dict({**fields, "like": BorrowedPipeline.from_dict(saved)})
 
 
-def _kind(tokenizer: Tokenizer) -> Kind:
+def _sentencepiece_rules(tokenizer: Tokenizer) -> dict[str, Any]:
+    """How a ``.model`` was trained. Empty if it treats text in a way that our SentencePiece kinds do not."""
+    if tokenizer.sentencepiece_model is None:
+        return {}
+    proto = parse_model(tokenizer.sentencepiece_model)
+    trainer, text = proto.trainer_spec, proto.normalizer_spec
+    if text.precompiled_charsmap or text.remove_extra_whitespaces or not text.add_dummy_prefix:
+        return {}
+    if user_defined_pieces(proto):
+        return {}
+    return {
+        "split_digits": trainer.split_digits,
+        "merge_across_spaces": not trainer.split_by_whitespace,
+        "max_token_length": trainer.max_sentencepiece_length,
+        "character_coverage": round(trainer.character_coverage, 6),  # it is stored in single precision
+    }
+
+
+def _settings(tokenizer: Tokenizer, special_tokens: list[str]) -> dict[str, Any]:
+    config = tokenizer.config
+    settings = {name: config[name] for name in _KEPT_SETTINGS if config.get(name) is not None}
+    settings |= {name: token for name, token in named_tokens(config).items() if token in special_tokens}
+    settings["additional_special_tokens"] = [token for token in extra_tokens(config) if token in special_tokens]
+    return for_both_versions(settings)
+
+
+def _kind(tokenizer: Tokenizer, *, sentencepiece: bool) -> Kind:
     model, byte_level = tokenizer.model_type, tokenizer.spelling.byte_level
     if model == "WordLevel" or (byte_level and model != "BPE"):
         what = "a list of whole words" if model == "WordLevel" else f"a byte-level {model}"
         raise RecipeError(f"{tokenizer.name} is {what}, which cannot be trained here. Pick a kind or a preset instead.")
-    return kind_of_file(model, byte_level=byte_level, sentencepiece=False)
+    return kind_of_file(model, byte_level=byte_level, sentencepiece=sentencepiece)
 
 
 def _slots(tokenizer: Tokenizer, *, pair: bool) -> list[Slot]:

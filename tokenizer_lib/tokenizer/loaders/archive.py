@@ -10,6 +10,7 @@ from tokenizer_lib.hub.tokenizer_files import MAIN_FILES
 from tokenizer_lib.wording import byte_size
 
 _SUFFIXES = (".json", ".model", ".tiktoken", ".jinja", ".spm")
+_MOST_FILES, _MOST_DEPTH = 1000, 16
 
 
 def unzip(archive: Path, folder: Path, most_bytes: int | None = None) -> None:
@@ -17,6 +18,8 @@ def unzip(archive: Path, folder: Path, most_bytes: int | None = None) -> None:
     try:
         with zipfile.ZipFile(archive) as zipped:
             members = [member for member in zipped.infolist() if _is_wanted(member)]
+            if len(members) > _MOST_FILES:
+                raise TokenizerError(f"{archive.name} holds {len(members):,} files. Zip only the tokenizer's folder.")
             if sum(member.file_size for member in members) > (most_bytes or shutil.disk_usage(folder).free):
                 raise _too_large(archive, most_bytes)
             zipped.extractall(folder, members)  # which keeps every member inside the folder
@@ -28,7 +31,9 @@ def unzip(archive: Path, folder: Path, most_bytes: int | None = None) -> None:
 
 def _is_wanted(member: zipfile.ZipInfo) -> bool:
     name = PurePosixPath(member.filename).name
-    if member.is_dir() or name.startswith("."):  # macOS adds a hidden twin of each file
+    if member.is_dir() or member.filename.count("/") > _MOST_DEPTH:
+        return False
+    if name.startswith("."):  # macOS adds a hidden twin of each file
         return False
     return name in MAIN_FILES or name.endswith(_SUFFIXES) or ".model." in name
 

@@ -34,7 +34,9 @@ def complete(
     if dropout := getattr(library.model, "dropout", None):
         library.model.dropout = None
     added = library.get_added_tokens_decoder().values()
-    library.add_tokens(declared_tokens(config, {token.content for token in added}))
+    declared = declared_tokens(config, {token.content for token in added})
+    # A SentencePiece model matches its ordinary added tokens itself, and the twin must do as it does.
+    library.add_tokens([token for token in declared if token.special or model is None])
     roles = settle_roles(library, config, marks_specials=any(token.special for token in added))
     add_missing_decoder(library)
     decode_word_ends(library)

@@ -99,14 +99,14 @@ def open_folder(folder: Path, given: Given) -> Tokenizer:
 
 def tokenizers_under(folder: Path) -> list[Path]:
     """Each folder that holds a tokenizer, and each file that by its name is one, such as ``notes.model``."""
-    found = []
     children = sorted(folder.iterdir())
-    if any(child.name in MAIN_FILES for child in children):
-        found.append(folder)
+    found = [folder] if any(child.name in MAIN_FILES for child in children) else []
+    # Mistral ships tokenizer.model.v3 as a part of its folders.
+    parts = (*MAIN_FILES, *SETTINGS_FILES) if found else SETTINGS_FILES
     for child in children:
         if child.is_dir():
             found += tokenizers_under(child)
-        elif child.name not in (*MAIN_FILES, *SETTINGS_FILES) and _is_tokenizer_file(child):
+        elif not child.name.startswith(parts) and _is_tokenizer_file(child):
             found.append(child)
     return found
 

@@ -12,7 +12,7 @@ from tokenizers import AddedToken, Regex, decoders, models, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.hub.tokenizer_files import RANK_SETTINGS_FILE, RANK_SETTINGS_VERSION
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, RANK_SETTINGS_FILE, RANK_SETTINGS_VERSION
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.tokenizer.loaders.completion import complete, set_template
 from tokenizer_lib.tokenizer.loaders.config_files import read_json
@@ -39,7 +39,8 @@ def open_ranks(path: Path, config: dict[str, Any], given: Mapping[str, Any]) -> 
     ranks = _parse(lines)
     digest = hashlib.sha256(b"".join(b" ".join(line.split()) + b"\n" for line in lines if line.strip())).hexdigest()
     known = KNOWN_RANKS.get(digest[:16])
-    chosen = _settings_beside(path, config)
+    # A known file under its own name may lie beside the settings of another one.
+    chosen = {} if known and path.name not in MAIN_FILES else _settings_beside(path, config)
     if known:
         # tiktoken's own spelling of it gives the same ids, but our compiled code knows only the plain one.
         chosen.pop("pattern", None)
