@@ -64,3 +64,10 @@ def test_shards_give_their_pairs_back():
         for rows in zip(batch["src"], batch["tgt"], strict=True)
     ]
     assert sorted(pairs) == EXPECTED["pairs"]
+
+
+def test_a_model_that_is_only_a_copy_is_kept_but_does_not_encode():
+    folder = SAVED.with_name("v2") / "converted"
+    tokenizer = tl.load(folder)
+    assert tokenizer.encode(" the") == tokenizer.encode("the")  # the model itself keeps the first space
+    assert tokenizer.copied_files == {"tokenizer.model": (folder / "tokenizer.model").read_bytes()}

@@ -77,6 +77,7 @@ def test_a_known_file_gets_its_special_tokens_and_template():
     assert real("tekken").encode("[INST][/INST]") == [1, 3, 4]
     assert (real("llama3").vocab_size, real("tekken").vocab_size, real("o200k").highest_id) == (128256, 131072, 200018)
     assert real("llama3").provenance.notes == ()
+    assert real("tekken").copied_files == {"tekken.json": real_file("tekken").read_bytes()}
 
 
 def test_a_name_of_openais_is_fetched_by_tiktoken_and_converted_once(hub, references):

@@ -25,7 +25,7 @@ SETTINGS_FILES = (
     PIPELINE_FILE,
     SPELLINGS_FILE,
 )
-COPIED_FILES = (*OLDER_VOCABULARY_FILES, SPELLINGS_FILE)
+COPIED_FILES = (*OLDER_VOCABULARY_FILES, "tekken.json", SPELLINGS_FILE)
 """Other programs read these, so a saved copy of a pretrained tokenizer has them as they came."""
 
 _GGUF = "It is a GGUF model, whose tokenizer only llama.cpp runs faithfully. Give the repo that it was converted from."

@@ -74,7 +74,7 @@ def try_class(tokenizer: "Tokenizer", name: str, files: Mapping[str, bytes]) -> 
     except BaseException as error:  # each class has its own code, which may raise anything
         if not is_failure(error):
             raise
-        return ClassChoice(GENERIC_CLASS, note=f"{saved_as} fails on it ({str(error)[:200]}).")
+        return ClassChoice(GENERIC_CLASS, note=f"{saved_as} fails on it with a {type(error).__name__}.")
     if difference is None:
         return ClassChoice(name)
     defaults = {"padding_side": loaded.padding_side, "model_input_names": loaded.model_input_names}

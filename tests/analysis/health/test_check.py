@@ -154,5 +154,5 @@ def test_only_telling_text_looks_private(text, look):
 def test_the_verdict_names_what_is_wrong():
     table = tl.check(pretrained(GPT2))
     assert verdict("gpt2", table) == "gpt2 fails no check, with warnings on digits and indentation."
-    assert verdict("gpt2", table.assign(status="pass")) == "gpt2 passes all 9 checks."
+    assert verdict("gpt2", table.assign(status="pass")) == "gpt2 passes all 10 checks."
     assert json.loads(table.to_json())["example"]["baked settings"] is None

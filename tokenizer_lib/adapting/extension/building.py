@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenizer_lib.adapting.extension.vocabulary import NewToken
-from tokenizer_lib.hub.tokenizer_files import OLDER_VOCABULARY_FILES, SENTENCEPIECE_FILES
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SENTENCEPIECE_FILES
 from tokenizer_lib.internals import from_json, json_of
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
@@ -28,7 +28,7 @@ def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance:
         config=base.config,
     )
     # The base's vocabulary files lack the new tokens.
-    grown.copied_files = {name: file for name, file in base.copied_files.items() if name not in OLDER_VOCABULARY_FILES}
+    grown.copied_files = {name: file for name, file in base.copied_files.items() if name not in MAIN_FILES}
     return grown
 
 
@@ -36,7 +36,7 @@ def left_behind_notes(base: Tokenizer) -> list[str]:
     return [
         f"The base's {name} lacks the new tokens, so it is not saved with them. Use the tokenizer.json."
         for name in base.copied_files
-        if name in SENTENCEPIECE_FILES
+        if name in (*SENTENCEPIECE_FILES, "tekken.json")
     ]
 
 

@@ -9,7 +9,14 @@ from tokenizers import AddedToken
 
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.hub.tokenizer_files import TEMPLATE_FILE, TEMPLATES_FOLDER
-from tokenizer_lib.tokenizer.transformers_config import TOKEN_FLAGS, extra_tokens, is_setting, named_tokens, token_text
+from tokenizer_lib.tokenizer.transformers_config import (
+    TOKEN_FLAGS,
+    chat_templates,
+    extra_tokens,
+    is_setting,
+    named_tokens,
+    token_text,
+)
 
 _ROLES_IN_ORDER = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 _OLDER_ADDED_TOKENS = "added_tokens_file"
@@ -26,6 +33,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     files = {"default": folder / TEMPLATE_FILE}
     files |= {file.stem: file for file in sorted(folder.glob(f"{TEMPLATES_FOLDER}/*.jinja"))}
     templates = {name: file.read_text(encoding="utf-8") for name, file in files.items() if file.is_file()}
+    templates = templates or chat_templates(config)  # files win over the config
     if list(templates) == ["default"]:
         config["chat_template"] = templates["default"]
     elif templates:

@@ -130,7 +130,9 @@ def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) ->
 
 def _open_json(content: bytes, config: dict[str, Any]) -> Tokenizer:
     if b'"token_bytes"' in content and is_tekken(saved := json.loads(content)):
-        return open_tekken(saved, config)
+        tokenizer = open_tekken(saved, config)
+        tokenizer.copied_files = {"tekken.json": content}  # Mistral's own programs read its image and audio settings
+        return tokenizer
     return complete(parse_library(content), config, Provenance())
 
 
