@@ -156,8 +156,15 @@ def test_code_and_paths_are_not_copied_but_other_settings_are(tmp_path):
     assert "OwnTokenizer is not a class of transformers" in exported.notes[0]
 
 
-def test_a_role_that_was_taken_away_does_not_come_back_with_the_class(tmp_path):
-    assert auto(pretrained(GPT2).with_roles(bos=None).save(tmp_path / "saved")).bos_token is None
+def test_under_a_models_class_the_users_roles_are_saved_and_our_guesses_are_not(tmp_path):
+    library = tl.load(pretrained(GPT2).library).library
+    library.add_special_tokens(["<mask>"])
+    library.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer"}')
+    changed = tl.load(tmp_path).with_roles(bos=None, pad="<|endoftext|>")
+    loaded = auto(changed.save(tmp_path / "saved"))
+    assert (changed.mask_token, loaded.mask_token) == ("<mask>", None)
+    assert (loaded.bos_token, loaded.pad_token) == (None, "<|endoftext|>")
 
 
 def test_the_read_back_notices_lost_settings(tmp_path, monkeypatch):

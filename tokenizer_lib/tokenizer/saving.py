@@ -71,16 +71,20 @@ def tokenizer_json(tokenizer: "Tokenizer") -> bytes:
 
 def transformers_config(tokenizer: "Tokenizer", choice: ClassChoice) -> dict[str, Any]:
     config = {**choice.defaults, **tokenizer.config, "tokenizer_class": choice.name}
+    roles = {f"{role}_token": token for role, token in tokenizer.roles.assigned().items()}
     if choice.name == GENERIC_CLASS:
         # Its defaults differ between the versions of transformers.
         config.setdefault("model_input_names", tokenizer.model_input_names)
         config.setdefault("clean_up_tokenization_spaces", False)
+    else:
+        # A role that the source did not name is our guess. The class knows better.
+        roles = {name: token for name, token in roles.items() if name in config}
     if "added_tokens_decoder" in config:
         config["added_tokens_decoder"] = {
             str(token_id): {"content": token.content, **{flag: getattr(token, flag) for flag in TOKEN_FLAGS}}
             for token_id, token in tokenizer.added_tokens.items()
         }
-    return config | {f"{role}_token": token for role, token in tokenizer.roles.assigned().items()}
+    return config | roles
 
 
 def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:

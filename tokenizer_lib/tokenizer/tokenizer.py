@@ -75,8 +75,8 @@ class Tokenizer(ModelTokens):
         """The same tokenizer with other jobs for its special tokens: ``gpt2.with_roles(pad="<|endoftext|>")``."""
         twin = copy.copy(self)
         twin.roles = self._changed_roles(roles)
-        # A role that is merely left out would get the default of a model's class.
-        twin.config = self.config | {f"{role}_token": None for role, token in roles.items() if token is None}
+        # Named there, a role is saved in place of the default of a model's class.
+        twin.config = self.config | {f"{role}_token": token for role, token in roles.items()}
         return twin
 
     # What it is

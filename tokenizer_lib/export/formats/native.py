@@ -6,7 +6,7 @@ from tokenizer_lib.export.formats.format import EXAMPLE, Format, literal
 from tokenizer_lib.hub.tokenizer_files import SENTENCEPIECE_FILES
 from tokenizer_lib.recipe.kinds import ModelType, kind_of_file
 from tokenizer_lib.tokenizer import Tokenizer, saving
-from tokenizer_lib.tokenizer.transformers_config import chat_templates, extra_tokens, named_tokens
+from tokenizer_lib.tokenizer.transformers_config import ROLE_SETTINGS, chat_templates, extra_tokens, named_tokens
 
 _ATTRIBUTES = (
     "model_max_length",
@@ -47,7 +47,8 @@ class TransformersFolder(Format):
     def changed_settings(self, tokenizer: Tokenizer, loaded: Any) -> list[str]:
         config = tokenizer.config
         expected = {name: config[name] for name in _ATTRIBUTES if config.get(name) is not None}
-        expected |= {f"{role}_token": token for role, token in tokenizer.roles.assigned().items()}
+        meant = saving.transformers_config(tokenizer, saving.saved_class(tokenizer))
+        expected |= {name: meant[name] for name in sorted(ROLE_SETTINGS) if meant.get(name)}
         expected |= named_tokens(config)
         same = {name: getattr(loaded, name, None) == value for name, value in expected.items()}
         same["extra special tokens"] = set(extra_tokens(config)) <= set(loaded.all_special_tokens)

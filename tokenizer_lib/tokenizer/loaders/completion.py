@@ -37,10 +37,12 @@ def complete(
     declared = declared_tokens(config, {token.content for token in added})
     # A SentencePiece model matches its ordinary added tokens itself, and the twin must do as it does.
     library.add_tokens([token for token in declared if token.special or model is None])
-    roles = settle_roles(library, config, marks_specials=any(token.special for token in added))
+    model_type = config.get("model_type") or provenance.model_type
+    roles = settle_roles(
+        library, config | {"model_type": model_type}, marks_specials=any(token.special for token in added)
+    )
     add_missing_decoder(library)
     decode_word_ends(library)
-    model_type = config.get("model_type") or provenance.model_type
     kept = {"model_input_names": ["input_ids", "attention_mask"]} if model_type in _WITHOUT_TYPE_IDS else {}
     return Tokenizer(
         library,
@@ -52,12 +54,9 @@ def complete(
 
 
 def kept_settings(config: Mapping[str, Any], model_type: str | None) -> dict[str, Any]:
-    """Every setting, except those that saving writes anyway: the roles, and the defaults of the generic class."""
-    settings = {
-        name: value
-        for name, value in transformers_config.for_both_versions(config).items()
-        if transformers_config.is_setting(name) and not (name in transformers_config.ROLE_SETTINGS and value)
-    }
+    """Every setting. What saving writes anyway for the generic class is left out: its name, the roles, a default."""
+    spelt = transformers_config.for_both_versions(config)
+    settings = {name: value for name, value in spelt.items() if transformers_config.is_setting(name)}
     settings.pop("model_type", None)
     if transformers_config.is_generic(settings.get("tokenizer_class")):
         del settings["tokenizer_class"]
@@ -65,6 +64,9 @@ def kept_settings(config: Mapping[str, Any], model_type: str | None) -> dict[str
             settings["tokenizer_class"] = transformers_config.GENERIC_CLASS
         if settings.get("clean_up_tokenization_spaces") is False:
             del settings["clean_up_tokenization_spaces"]
+        for name in transformers_config.ROLE_SETTINGS:
+            if settings.get(name):
+                del settings[name]
     return settings
 
 
