@@ -128,6 +128,7 @@ def test_a_format_that_is_not_opened_is_named_in_a_folder_and_on_the_hub(hub, tm
         (b"t h 905\nth e</w> 700\n", "fastBPE"),
         ("<unk>\t0\n<s>\t0\n▁t\t-0\n".encode(), "list of pieces"),
         (b'\x10\0\0\0\0\0\0\0{"__metadata__"', "weights"),
+        (b"", "is empty"),
         (b'{"name": "notes"}', "JSON, but not a tokenizer"),
     ],
 )

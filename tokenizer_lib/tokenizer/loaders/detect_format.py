@@ -50,6 +50,8 @@ _NOT_TOKENIZERS = {
 
 def open_file(path: Path, given: Given) -> Tokenizer:
     start = _start_of(path)
+    if not start:
+        raise TokenizerError("The file is empty. Save or download it again.")
     if is_rank_file(start):
         return open_ranks(path, read_config(path.parent) if path.name in MAIN_FILES else {}, given)
     if path.suffix.lower() == ".zip" or start.startswith(b"PK\3\4"):
@@ -61,7 +63,7 @@ def open_file(path: Path, given: Given) -> Tokenizer:
         raise TokenizerError(f"{path.name} is only a part of one. Give the whole folder, or its tokenizer.json.")
     if what := next((what for pattern, what in _NOT_TOKENIZERS.items() if re.match(pattern, start)), None):
         raise TokenizerError(what)
-    if path.name == "vocab.txt" or b"[UNK]" in start.splitlines():
+    if path.name == "vocab.txt" or b"[UNK]" in start.split():
         return vocabulary_files.open_word_list(path)
     content = path.read_bytes()
     # A SentencePiece model starts with a line feed and a length, which can spell "\n{".

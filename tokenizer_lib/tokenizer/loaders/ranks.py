@@ -22,7 +22,7 @@ from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
 
-_FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=)[ \t]+[0-9]+\s*\n")
+_FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=)[ \t]+[0-9]+\s*[\r\n]")
 _NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": O200K_PATTERN}
 _ACROSS_PUNCTUATION = re.compile(rb'[-._("*][a-z]+|[.:)]\n')
 # An escape, a class, or what the two libraries read differently: a possessive count, and the end of the text.
