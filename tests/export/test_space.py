@@ -45,7 +45,7 @@ def test_the_readme_configures_a_space(card):
     assert (card.sdk, card.python_version, card.app_file) == ("gradio", "3.12", "app.py")
     assert card.title and len(card["short_description"]) <= 60
     assert {card["colorFrom"], card["colorTo"]} <= SPACE_COLOURS
-    assert (card["hf_oauth"], card["hf_oauth_scopes"]) == (True, ["contribute-repos"])  # the least that can push
+    assert (card["hf_oauth"], card["hf_oauth_scopes"]) == (True, ["contribute-repos", "gated-repos"])
 
 
 def test_the_readme_asks_for_a_gradio_that_the_requirements_allow(card):

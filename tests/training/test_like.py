@@ -7,6 +7,7 @@ from tokenizers import decoders, models, pre_tokenizers
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
 from tests.support.real_tokenizers import real
+from tests.support.small import foreign_sentencepiece
 from tests.support.training import learnt_pieces, manual, round_trip, same_files, trained
 from tokenizer_lib.training.counts import cutting_of
 from tokenizer_lib.training.starting_recipe import recipe_like
@@ -89,6 +90,18 @@ def test_like_llamas_model_it_follows_llamas_trainer_settings(tmp_path):
     assert "▁however" in mine.get_vocab()
     assert not {"▁1994", "94", "▁however,"} & mine.get_vocab().keys()
     assert tl.export_tokenizer(mine, "sentencepiece", tmp_path / "mine.model").read_back.agrees
+
+
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_a_models_user_defined_symbols_and_its_treatment_of_text_come_along(model_type, tmp_path):
+    options = {"model_type": model_type, "user_defined_symbols": ["<turn>", "\n"], "add_dummy_prefix": False}
+    source = tl.load(foreign_sentencepiece(tmp_path, **options))
+    mine = tl.train([*manual(), *["a<turn>the\nend"] * 50], like=source, vocab_size=500)
+    pieces = list(map(mine.id_to_token, mine.encode("a<turn>a\n²   the", add_special_tokens=False)))
+    assert (mine.vocab_size, pieces) == (500, ["a", "<turn>", "a", "\n", "2", "▁the"])
+    assert tl.export_tokenizer(mine, "json", tmp_path / "out", texts=manual()[:50]).read_back.rate < 0.05
+    with pytest.raises(tl.RecipeError, match="one table of text changes"):
+        tl.train(manual(), like=source, lowercase=True)
 
 
 def test_one_of_our_own_gives_its_recipe():

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer as LibraryTokenizer
 
 STAGES = ("normalizer", "pre_tokenizer", "decoder")
+# SentencePiece's own, for which a recipe has no field.
+TRAINER_SWITCHES = ("split_by_unicode_script", "split_by_number", "allow_whitespace_only_pieces")
 _LIKE = Setting("like", ...)
 _TABLES = ("stages", "model", "token_flags", "config", "fields")
 
@@ -48,6 +50,11 @@ class BorrowedPipeline:
         """How its entries mark the inside or the end of a word, as in ``##ing`` or ``ing</w>``."""
         model = self.part("model")
         return {name: model[name] for name in ("continuing_subword_prefix", "end_of_word_suffix") if model.get(name)}
+
+    @property
+    def sentencepiece(self) -> dict[str, Any]:
+        """If it was a ``.model``: its ``trainer`` switches, its ``normalizer`` and its ``user_defined`` pieces."""
+        return dict(self.part("model").get("sentencepiece", {}))
 
     def stages(self) -> "LibraryTokenizer":
         """Its normalizer, pre-tokenizer and decoder, around an empty model."""

@@ -1,5 +1,6 @@
 """The recipe that a run starts from: a saved one, a preset, or the pipeline of any tokenizer, with some changes."""
 
+import base64
 import os
 from dataclasses import asdict, fields
 from typing import Any
@@ -8,7 +9,7 @@ from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.internals import stages_json
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.borrowed import STAGES, BorrowedPipeline
+from tokenizer_lib.recipe.borrowed import STAGES, TRAINER_SWITCHES, BorrowedPipeline
 from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names
 from tokenizer_lib.recipe.kinds import Kind, kind_of_file
 from tokenizer_lib.recipe.presets import PRESETS
@@ -83,7 +84,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     saved = {
         "source": tokenizer.provenance.hub_name() or tokenizer.name,
         "stages": stages_json(library, STAGES),
-        "model": {name: value for name in _MODEL_SETTINGS if (value := getattr(library.model, name, None))},
+        "model": _model_settings(tokenizer),
         "token_flags": _token_flags(tokenizer),
         "config": _settings(tokenizer, special_tokens),
         "fields": fields,
@@ -92,21 +93,29 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
 
 
 def _sentencepiece_rules(tokenizer: Tokenizer) -> dict[str, Any]:
-    """How a ``.model`` was trained. Empty if it treats text in a way that our SentencePiece kinds do not."""
+    """How a ``.model`` was trained, as far as a recipe has fields for it."""
     if tokenizer.sentencepiece_model is None:
         return {}
-    proto = parse_model(tokenizer.sentencepiece_model)
-    trainer, text = proto.trainer_spec, proto.normalizer_spec
-    if text.precompiled_charsmap or text.remove_extra_whitespaces or not text.add_dummy_prefix:
-        return {}
-    if user_defined_pieces(proto):
-        return {}
+    trainer = parse_model(tokenizer.sentencepiece_model).trainer_spec
     return {
         "split_digits": trainer.split_digits,
         "merge_across_spaces": not trainer.split_by_whitespace,
         "max_token_length": trainer.max_sentencepiece_length,
         "character_coverage": round(trainer.character_coverage, 6),  # it is stored in single precision
     }
+
+
+def _model_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+    settings = {name: value for name in _MODEL_SETTINGS if (value := getattr(tokenizer.library.model, name, None))}
+    if tokenizer.sentencepiece_model is not None:
+        proto = parse_model(tokenizer.sentencepiece_model)
+        proto.normalizer_spec.ClearField("normalization_rule_tsv")  # a path on its maker's machine
+        settings["sentencepiece"] = {
+            "trainer": {name: getattr(proto.trainer_spec, name) for name in TRAINER_SWITCHES},
+            "normalizer": base64.b64encode(proto.normalizer_spec.SerializeToString()).decode(),
+            "user_defined": [piece for piece in user_defined_pieces(proto) if piece not in tokenizer.special_tokens],
+        }
+    return settings
 
 
 def _settings(tokenizer: Tokenizer, special_tokens: list[str]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ The trainer only learns pieces, from text that is already normalised and cut. Th
 here, so that the special tokens keep their order, the size holds, and nothing of this machine ends up in the file.
 """
 
+import base64
 import io
 import re
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ from typing import Any
 from tokenizers import normalizers
 
 from tokenizer_lib.corpus import Corpus
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, RecipeError
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.borrowed import TRAINER_SWITCHES
 from tokenizer_lib.recipe.pipeline import SPACE_MARK, text_changes
 from tokenizer_lib.tokenizer import Provenance, Tokenizer, sentencepiece_proto
 from tokenizer_lib.training import assembly
@@ -44,28 +47,53 @@ class _Sentences:
 def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: Progress) -> Tokenizer:
     recipe = provenance.recipe
     assert recipe is not None
+    _check_borrowed(recipe)
+    symbols = _borrowed(recipe).get("user_defined", [])
     sample = _sample(corpus, recipe, progress)
     sentences = sample.sentences
     counts = count_characters("".join(sentences[start : start + 5000]) for start in range(0, len(sentences), 5000))
     counts.pop("\0", None)  # no piece can hold it
-    room = recipe.vocab_size - len(assembly.reserved_pieces(recipe))
+    room = recipe.vocab_size - len(assembly.reserved_pieces(recipe)) - len(symbols)
     spelling = assembly.spelling_characters(recipe, recipe.vocab_size) if recipe.traits.model == "Unigram" else []
     characters = choose_characters(counts, recipe, room, [SPACE_MARK, *spelling])
 
     progress(Step("Learning the vocabulary"))
     walls = dict.fromkeys(map(ord, [*characters.unwanted, *_UNLEARNABLE]), _WALL)
     unlearnt = [character for character in characters.kept if character not in counts or character in "\t▅"]
-    proto = _run_trainer((sentence.translate(walls) for sentence in sentences), recipe, len(unlearnt))
-    _rebuild(proto, recipe, _learnt_pieces(proto, characters.kept, room))
+    proto = _run_trainer((sentence.translate(walls) for sentence in sentences), recipe, len(unlearnt) + len(symbols))
+    _rebuild(proto, recipe, _learnt_pieces(proto, [one for one in characters.kept if one not in symbols], room))
 
     library = sentencepiece_proto.convert(proto)
     # Its own copy of the rule table would drop the accent of a decomposed É.
     spaces = [normalizers.Prepend(SPACE_MARK), normalizers.Replace(" ", SPACE_MARK)]
-    library.normalizer = normalizers.Sequence([*text_changes(recipe), *spaces])
+    library.normalizer = normalizers.Sequence([*text_changes(recipe), *(_borrowed_steps(recipe) or spaces)])
     notes = assembly.left_out_note(recipe, characters.left_out) + _sampling_note(recipe, sample.stride)
     return assembly.complete(
         library, replace(provenance, notes=notes + provenance.notes), proto.SerializeToString(deterministic=True)
     )
+
+
+def _borrowed(recipe: Recipe) -> dict[str, Any]:
+    return recipe.like.sentencepiece if recipe.like else {}
+
+
+def _borrowed_steps(recipe: Recipe) -> list[normalizers.Normalizer]:
+    """They also mark the spaces."""
+    return [recipe.like.stages().normalizer] if recipe.like and recipe.like.sentencepiece else []
+
+
+def _check_borrowed(recipe: Recipe) -> None:
+    if not (borrowed := _borrowed(recipe)):
+        return
+    least = len(assembly.reserved_pieces(recipe)) + len(borrowed["user_defined"]) + 1
+    if recipe.vocab_size < least:
+        raise RecipeError(
+            f"With its source's user-defined symbols it needs at least {least:,} entries. Raise the size."
+        )
+    has_rules = any(step["type"] == "Precompiled" for step in stage_steps(*_borrowed_steps(recipe)))
+    if has_rules and text_changes(recipe):
+        twin = recipe.traits.alternative
+        raise RecipeError(f"A .model holds one table of text changes, and its source has one already. Pick {twin}.")
 
 
 def _sample(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Sentences:
@@ -81,21 +109,38 @@ def _sample(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Sentences:
 
 
 def _sentences(corpus: Corpus, recipe: Recipe, progress: Progress) -> Iterator[str]:
-    steps = text_changes(recipe)
+    borrowed = _borrowed_steps(recipe)
+    steps = [*text_changes(recipe), *borrowed]
     normalize = normalizers.Sequence(steps).normalize_str if steps else str
+    # A user-defined symbol is always taken whole, so nothing is learnt inside or across one.
+    symbol = _any_of(_borrowed(recipe).get("user_defined", []))
     documents = 0
     for batch in corpus.batches():
         for document in filter(None, map(normalize, batch)):
-            marked = SPACE_MARK + document.replace(" ", SPACE_MARK)
-            yield from (marked,) if len(marked) <= LONGEST_SENTENCE else _SENTENCE.findall(marked)
+            parts = (
+                filter(None, symbol.split(document)) if borrowed else [SPACE_MARK + document.replace(" ", SPACE_MARK)]
+            )
+            for marked in parts:
+                yield from (marked,) if len(marked) <= LONGEST_SENTENCE else _SENTENCE.findall(marked)
         documents += len(batch)
         progress(Step("Reading the corpus", documents, None, "documents"))
+
+
+def _any_of(symbols: list[str]) -> re.Pattern[str]:
+    """The longest wins. They are grouped by their first character, since Gemma has thousands."""
+    rests: dict[str, list[str]] = {}
+    for symbol in sorted(symbols, key=len, reverse=True):
+        rests.setdefault(symbol[0], []).append(re.escape(symbol[1:]))
+    groups = (f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in rests.items())
+    return re.compile("|".join(groups) or "(?!)")
 
 
 def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
     import sentencepiece
 
     written = io.BytesIO()
+    borrowed = _borrowed(recipe).get("trainer", {})
+    switches = {name: bool(borrowed[name]) for name in TRAINER_SWITCHES if name in borrowed}
     try:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=sentences,
@@ -108,7 +153,7 @@ def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
             max_sentencepiece_length=recipe.max_token_length,
             split_digits=recipe.split_digits,
             split_by_whitespace=not recipe.merge_across_spaces,
-            allow_whitespace_only_pieces=True,
+            **{"allow_whitespace_only_pieces": True, **switches},
             normalization_rule_name="identity",
             add_dummy_prefix=False,
             remove_extra_whitespaces=False,
@@ -140,6 +185,8 @@ def _rebuild(proto: Any, recipe: Recipe, learnt: Scored) -> None:
     for piece in assembly.reserved_pieces(recipe):
         reserved = types.CONTROL if piece in recipe.special_tokens else types.BYTE
         proto.pieces.add(piece=piece, score=0.0, type=types.UNKNOWN if piece == recipe.roles.unk else reserved)
+    for piece in _borrowed(recipe).get("user_defined", []):
+        proto.pieces.add(piece=piece, score=0.0, type=types.USER_DEFINED)
     for piece, score in learnt:
         proto.pieces.add(piece=piece, score=score)
     for role in ("unk", "bos", "eos", "pad"):
@@ -149,6 +196,8 @@ def _rebuild(proto: Any, recipe: Recipe, learnt: Scored) -> None:
             setattr(spec, f"{role}_piece", token)
     spec.vocab_size, spec.character_coverage = len(proto.pieces), recipe.character_coverage
     proto.normalizer_spec.add_dummy_prefix = True
+    if borrowed := _borrowed(recipe):
+        proto.normalizer_spec.ParseFromString(base64.b64decode(borrowed["normalizer"]))
     if table := rule_table(recipe):
         proto.normalizer_spec.name, proto.normalizer_spec.precompiled_charsmap = "user_defined", table
 
