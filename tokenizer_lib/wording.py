@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from tokenizer_lib.errors import Message, Setting
 
+WHITESPACE_MARKS = str.maketrans({" ": "·", "\t": "→", "\n": "↵"})
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """``counted(1200, "line")`` is "1,200 lines"."""

@@ -1,5 +1,6 @@
 """Fixtures that drive the page in Chromium."""
 
+import copy
 import os
 import re
 import shutil
@@ -19,13 +20,22 @@ expect.set_options(timeout=60_000)
 class Visitor:
     """One person's browser. Console errors and requests to other hosts fail the test when it ends."""
 
-    def __init__(self, browser, url, *, width=1280, dark=False):
+    def __init__(self, browser, url, *, width=1280, height=900, dark=False):
         self.context = browser.new_context(
-            viewport={"width": width, "height": 900}, color_scheme="dark" if dark else "light"
+            viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
         )
         self.context.set_default_timeout(60_000)
         self.problems = []
         self.host = urlsplit(url).netloc
+        self._open_tab(url)
+
+    def second_tab(self):
+        """The same person in another tab of the same browser."""
+        twin = copy.copy(self)
+        twin._open_tab(self.page.url)
+        return twin
+
+    def _open_tab(self, url):
         self.page = self.context.new_page()
         self.page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
@@ -35,14 +45,42 @@ class Visitor:
 
     def open(self, url):
         self.page.goto(url)
-        expect(self.page.locator("#train-corpus-preview .tw, #compare-splits .tw").first).to_be_attached()
+        self._wait_for_form()
+
+    def reload(self):
+        self.page.reload()
+        self._wait_for_form()
+
+    def _wait_for_form(self):
+        self.page.wait_for_function("window.workbench?.ready.then(() => true)")
 
     def __getitem__(self, elem_id):
         return self.page.locator(f"#{elem_id}")
 
-    def tab(self, title):
+    def tab(self, title, view=None):
         self.page.get_by_role("tab", name=title, exact=True).click()
         expect(self[f"{title.lower()}-tab"]).to_be_visible()
+        if view:
+            self[f"{title.lower()}-tab"].get_by_role("tab", name=view, exact=True).click()
+            expect(self[f"{title}-{view}-view".lower().replace(" ", "-")]).to_be_visible()
+
+    def value(self, elem_id):
+        return self[elem_id].locator("textarea, input").first
+
+    def options(self, picker):
+        """What a dropdown offers now."""
+        self.value(picker).click()
+        expect(self[picker].get_by_role("option").first).to_be_visible()
+        options = [option.strip("✓ \n") for option in self[picker].get_by_role("option").all_inner_texts()]
+        self.value(picker).blur()
+        return options
+
+    def press(self, name, area, label):
+        """Press a button inside a result, and wait for the run of the job ``name`` that it starts."""
+        self.finish(name, self[area].get_by_role("button", name=label).first.click)
+
+    def command(self, area):
+        return self[area].locator(".tw-code code").last.text_content()
 
     def unfold(self, title, within=None):
         area = self[within] if within else self.page
@@ -77,6 +115,7 @@ class Visitor:
         self.upload(f"{picker}-upload", *paths)
         expect(self[picker].locator("input")).to_have_value(re.compile(re.escape(paths[0].name) + r"|\d+ files"))
         expect(self[f"{picker}-preview"]).to_contain_text("Format")
+        expect(self[f"{picker}-status"]).to_have_text("")
 
     def run(self, name):
         """Press a job's button and wait for it to end. Returns its status area, which holds any error."""

@@ -49,6 +49,25 @@ def read_aligned_lines(
         notes += [note for note in reading.guesses() if note not in notes]
 
 
+def unpack_aligned_files(archive: PathLike, folder: Path, *, limits: Limits | None = None) -> dict[str, Path]:
+    """Copy the files in a zip or a tar into ``folder``. They are returned by their names within the archive."""
+    file = File(Path(archive), Path(archive).name)
+    unpacked: dict[str, Path] = {}
+
+    def copy(stream: Stream) -> Iterator[bytes]:
+        inner = stream.name.removeprefix(f"{file.name}/")
+        # Only the last part of a stranger's path is used, in a folder of its own.
+        target = unpacked[inner] = folder / str(len(unpacked)) / (Path(inner).name.strip(".") or "file")
+        target.parent.mkdir()
+        with target.open("wb") as written:
+            written.writelines(iter(lambda: stream.read(1 << 20), b""))
+        return iter(())
+
+    with opened(file) as handle:
+        list(Unpacker(copy, Reading(can_skip=False), Budget(limits)).blocks(Stream(file.name, handle.read), named=True))
+    return unpacked
+
+
 def find_language_files(folder: PathLike, language: str) -> list[Path]:
     """``*.en`` and ``*.en.gz`` at any depth, in any letter case, sorted by path. Hidden files are left out."""
     if not Path(folder).is_dir():

@@ -30,11 +30,21 @@ class _Ticket(NamedTuple):
 
 
 class JobQueue:
-    """``warm_up`` lists modules to import and ``module:function`` names to call before any job comes."""
+    """``warm_up`` lists modules to import and ``module:function`` names to call before any job comes.
+
+    In a ``shared`` queue no asker takes the last free slot as well, since a job cannot be interrupted for a newcomer.
+    """
 
     def __init__(
-        self, limits: Limits, *, warm_up: Sequence[str] = (), scratch: PathLike | None = None, niceness: int = 10
+        self,
+        limits: Limits,
+        *,
+        warm_up: Sequence[str] = (),
+        scratch: PathLike | None = None,
+        niceness: int = 10,
+        shared: bool = False,
     ) -> None:
+        self._slots_of_one_asker = max(1, limits.jobs_at_once - 1) if shared else limits.jobs_at_once
         self._limits = limits
         self._niceness = niceness
         self._scratch = new_scratch_folder(scratch)
@@ -102,10 +112,15 @@ class JobQueue:
             return waiting
 
     def _start_next(self) -> None:
-        if self._waiting and len(self._running) < self._limits.jobs_at_once and not self._closed:
-            job = self._waiting.pop(0)
-            self._running[job] = None
-            threading.Thread(target=self._run, args=[job], name="job", daemon=True).start()
+        for job in list(self._waiting):
+            if len(self._running) >= self._limits.jobs_at_once or self._closed:
+                return
+            asker = self._tickets[job].asker
+            held = sum(self._tickets[running].asker == asker for running in self._running)
+            if asker is None or held < self._slots_of_one_asker:
+                self._waiting.remove(job)
+                self._running[job] = None
+                threading.Thread(target=self._run, args=[job], name="job", daemon=True).start()
 
     def _run(self, job: Job[Any]) -> None:
         try:

@@ -35,7 +35,7 @@ class Timeouts:
                 del self._pauses[next(iter(self._pauses))]
         return LimitError(
             f"This tokenizer did not finish within {counted(self._limit_seconds, 'second')} and was stopped. "
-            "It may hold a pattern that never finishes. Use another tokenizer, or less text."
+            "Use less text, or try again when the page is less busy. If it always happens, use another tokenizer."
         )
 
     def check(self, key: Hashable) -> None:

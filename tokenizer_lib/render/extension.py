@@ -64,7 +64,7 @@ def extension_view(run: ExtensionRun) -> ExtensionView:
     return ExtensionView(
         verdict=extension_verdict(report),
         details=html.joined(
-            [extension_tokens(report), struck_tokens(run.request.additions.without), extension_details(report)]
+            [extension_tokens(report), struck_tokens(run.request.additions.without_exactly), extension_details(report)]
         ),
         table=csv_bytes(report.tokens),
         token_texts=report.tokens["token"].to_dict(),

@@ -1,13 +1,16 @@
 """The size curve: as a chart, as a table, and as bars for the terminal."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 from markupsafe import Markup
 from rich.table import Table
 
 from tokenizer_lib.analysis.compare.curve import SizeCurve
 from tokenizer_lib.analysis.scores.formulas import EXACT
+from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, Point, line_chart
-from tokenizer_lib.render.parts.html import code_block, folded, hint, joined, lead
+from tokenizer_lib.render.parts.html import code_block, folded, heading, hint, joined, lead
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.scores import columns
@@ -40,15 +43,32 @@ def curve_table(curve: SizeCurve) -> Markup:
     return _sizes_html(curve.table, curve.width)
 
 
-def sweep_html(sweep: Sweep) -> Markup:
+@dataclass(frozen=True)
+class SweepView:
+    verdict: Markup
+    details: Markup
+    best: Recipe
+
+
+def sweep_view(sweep: Sweep) -> SweepView:
     curves = list(sweep.curves.values())
     chart = line_chart(
         list(map(_line, curves)), *_axes(held_out=sweep.held_out), label=sweep.summary, points=_points(sweep.rivals)
     )
-    reasons = (hint(f"{curve.kind}: {curve.reason}") for curve in curves)
-    table = folded("What each size gives and costs", _sizes_html(sweep.table, curves[0].width))
-    command = folded("The command that repeats this", code_block(sweep.command))
-    return joined([lead(sweep.summary), chart, *reasons, table, csv_links({"Sizes": sweep.table}), command])
+    details = [
+        heading("Which kind?"),
+        chart,
+        folded(
+            "What each kind and size gives and costs",
+            *(hint(f"{curve.kind}: {curve.reason}") for curve in curves),
+            _sizes_html(sweep.table, curves[0].width),
+        ),
+        csv_links({"Kinds and sizes": sweep.table}),
+        folded("The command that tries every kind", code_block(sweep.command)),
+        heading("The winner"),
+    ]
+    best = sweep.best_recipe
+    return SweepView(lead(f"The best kind here is {best.kind}.", sweep.summary), joined(details), best)
 
 
 def terminal_sweep(sweep: Sweep) -> Shown:

@@ -5,18 +5,18 @@ import asyncio
 import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.render.parts.html import action, block, button_row, hint
+from tokenizer_lib.render.parts.html import action, block, button_row, hint, notice
 from tokenizer_lib.web import asset
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.server.api import add_endpoints
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tabs import compare, extend, inspect, pack, train
+from tokenizer_lib.web.tabs import adapt, compare, inspect, pack, train
 from tokenizer_lib.wording import duration
 
 TITLE = "Tokenizer Workbench"
-TABS = {"train": train, "compare": compare, "inspect": inspect, "extend": extend, "pack": pack}
+TABS = {"Train": train, "Compare": compare, "Inspect": inspect, "Adapt": adapt, "Pack": pack}
 
 
 def build_page(site: Site) -> gr.Blocks:
@@ -24,11 +24,9 @@ def build_page(site: Site) -> gr.Blocks:
     with blocks:
         page = Page(site, blocks)
         _head()
-        with gr.Tabs(elem_id="tabs", overflow_behavior="wrap") as page.tabs:
-            for name, tab in TABS.items():
-                with gr.Tab(name.title(), id=name, elem_id=f"{name}-tab") as page.tab[name]:
-                    title = Markup('<h2 class="tw">{}</h2>').format(name.title())
-                    gr.HTML(str(title), apply_default_css=False, elem_classes="tw-for-screen-readers")
+        with page.tabs("tabs"):
+            for title, tab in TABS.items():
+                with page.tab("tabs", title):
                     tab.build(page)
         _foot(page)
         add_endpoints(site)
@@ -45,25 +43,37 @@ def _head() -> None:
 
 
 def _foot(page: Page) -> None:
-    limits = page.settings.limits
-    kept = f"deleted {duration(limits.keep_seconds)} after your last visit"
-    if page.settings.hosted:
-        promise = f"Only this browser can see your files and tokenizers. They are {kept}."
+    settings = page.settings
+    kept = f"deleted {duration(settings.limits.keep_seconds)} after your last visit"
+    if settings.hosted:
+        promise = (
+            "Only this browser can list your files and tokenizers, but anyone to whom you give a download link can "
+            f"fetch that file. All of it is {kept}."
+        )
+        loss = "your uploads, tokenizers and results, and stops your jobs. What you have downloaded or pushed stays."
     else:
-        promise = f"Your tokenizers are saved in {page.settings.saved_folder}. Uploads are {kept}."
+        promise = f"Your tokenizers are saved in {settings.saved_folder}. Uploads and results are {kept}."
+        loss = f"your uploads and results, and stops your jobs. The tokenizers in {settings.saved_folder} stay."
     token_box = Markup(
         '<details class="tw-fold"><summary>Hub token</summary><label class="tw-token"><span class="tw-hint">'
         "For gated or private repos, and for pushing. It stays in this tab, and is never stored or logged.</span>"
         '<input id="hub-token" type="password" autocomplete="off" placeholder="hf_…"></label></details>'
     )
+    at_rest = block(button_row(hint(promise), action("Delete my work", "ask")))
+    asking = block(notice(f"This deletes {loss}"), button_row(action("Delete it", "delete"), action("Keep it", "keep")))
     with gr.Row(elem_id="foot"):
         result_area(html=block(token_box))
-        keeping = result_area(html=block(button_row(hint(promise), action("Delete my work", "delete"))))
-        if page.settings.oauth:
+        keeping = result_area(html=at_rest, elem_id="keeping")
+        if settings.oauth:
             gr.LoginButton(size="sm", scale=0)
+    deleted = page.signal("")
 
-    async def delete(visit: Visit) -> Updates:
+    async def answer(visit: Visit) -> Updates:
+        if visit.event.get("action") != "delete":
+            return {keeping: asking if visit.event.get("action") == "ask" else at_rest}
+        await page.site.runs.cancel_all(visit.workspace.folder)
         await asyncio.to_thread(visit.workspace.delete)
-        return {}
+        return {deleted: "yes"}
 
-    page.on([keeping.select], delete).then(None, js="() => location.reload()")
+    page.on([keeping.select], answer, outputs=[keeping, deleted])
+    page.in_browser([deleted.change], "() => workbench.startAfresh()")

@@ -1,11 +1,18 @@
-"""The page while it is being built: how tabs wire their events, and reach one another."""
+"""The page while it is being built: how tabs wire their events, and reach one another.
 
-import asyncio
+The server remembers nothing about a browser tab. A form lives in the tab (``forms.js``), and comes whole with each
+event. A result lies on disk under an id (``state/results.py``), and each of its buttons sends that id.
+"""
+
+import json
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import zlib
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import gradio as gr
+from markupsafe import Markup
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.parts.html import block, notice
@@ -17,29 +24,79 @@ Updates = Mapping[Any, Any]
 Handler = Callable[..., Awaitable[Updates]]
 """``async def handler(visit, *input values)``."""
 Inputs = Sequence[Any] | Mapping[str, Any]
-"""Components. The values of a mapping arrive as one dict, under the same keys."""
+"""Components. The values of a mapping arrive as one dict, under the same keys. A mapping may hold others."""
 
 _FAULT = "Something went wrong on our side, and it has been logged. Your work is safe: try again."
+_CONTROLS = (gr.Textbox, gr.Number, gr.Slider, gr.Checkbox, gr.CheckboxGroup, gr.Radio, gr.Dropdown)
+_EVENT_KEYS = ("action", "value", "result", "run", "replaces", "again")
 
 
 class Page:
     def __init__(self, site: Site, blocks: gr.Blocks) -> None:
         self.site = site
         self.settings = site.settings
-        self.loaded = blocks.load
-        """The trigger for a page that has just been opened."""
-        self.tabs: Any = None
-        self.tab: dict[str, gr.Tab] = {}
         self.shared: dict[str, Any] = {}
-        """Components that other tabs fill in, under names such as "extend.base"."""
-        self.changes: list[Any] = []
-        """Triggers after which the visitor may have a new corpus or tokenizer."""
-        self.self_restoring: list[gr.Component] = []
-        """Controls that bring their own value back after a reload."""
+        """What other tabs use, under names such as "inspect.tokenizer"."""
+        self.handed_over: list[Any] = []
+        """The controls that a result in another tab may fill in."""
+        self.upload_boxes: list[gr.HTML] = []
+        self.opened: list[Any] = []
+        """The triggers for opening the tab and the view that are being drawn."""
+        self._blocks = blocks
+        self._within: dict[str, str] = {}
+        self._first: dict[str, str] = {}
+        self._groups: dict[str, gr.Tabs] = {}
+        self._signals: list[gr.HTML] = []
         self._choices: dict[gr.Component, Callable[[Visit], Sequence[Any]]] = {}
-        self._restorers: list[Handler] = []
-        self._restored: list[Any] = []
         self._later: list[Callable[[], None]] = []
+        self._signal = self.signal("workbench.pageSignal(trigger)")
+        self.ready = self._signal.submit
+        """The trigger for a page that has been opened, and has its form back."""
+        self.stock = self._signal
+        """Its value changes with the visitor's tokenizers and corpora."""
+
+    # Tabs and views
+
+    @contextmanager
+    def tabs(self, group: str) -> Iterator[None]:
+        """The group "tabs" is the page's own. A tab's views form a group under its name."""
+        classes = [] if group == "tabs" else ["tw-views"]
+        with gr.Tabs(elem_id=group, elem_classes=classes, overflow_behavior="wrap") as self._groups[group]:
+            yield
+
+    @contextmanager
+    def tab(self, group: str, title: str) -> Iterator[None]:
+        name = title.lower().replace(" ", "-")
+        with gr.Tab(title, id=name, elem_id=f"{name}-tab" if group == "tabs" else f"{group}-{name}-view") as tab:
+            if group == "tabs":
+                heading = Markup('<h2 class="tw">{}</h2>').format(title)
+                gr.HTML(str(heading), apply_default_css=False, elem_classes="tw-for-screen-readers")
+            self.in_browser([tab.select], f"() => workbench.opened('{group}', '{name}')")
+            self._first.setdefault(group, name)
+            self._within[group] = name
+            self.opened = [*self.opened, tab.select]
+            yield
+            self.opened = self.opened[:-1]
+            del self._within[group]
+
+    def while_open(self, triggers: Sequence[Any]) -> Any:
+        """A trigger for the view that is being drawn: it fires as that opens, and for ``triggers`` while it is open."""
+        name, places = json.dumps(len(self._signals)), json.dumps(self._within)
+        signal = self.signal(f"workbench.signals[{name}] = trigger")
+        script = f"() => workbench.signalIfOpen({name}, {places}, {json.dumps(self._first)})"
+        self.in_browser([*triggers, *self.opened, self.ready], script)
+        return signal.submit
+
+    def go_to(self, tab: str, view: str | None = None) -> Updates:
+        """A handler that returns this needs ``groups`` among its outputs."""
+        within = {self._groups[tab]: gr.update(selected=view)} if view else {}
+        return {self._groups["tabs"]: gr.update(selected=tab), **within}
+
+    @property
+    def groups(self) -> list[gr.Tabs]:
+        return list(self._groups.values())
+
+    # Events
 
     def on(
         self,
@@ -49,102 +106,112 @@ class Page:
         outputs: Sequence[Any] = (),
         *,
         message: gr.HTML | None = None,
-        unchecked: bool = False,
+        **options: Any,
     ) -> Any:
-        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area.
+        """Wire a quick handler. An error of the visitor's is shown in ``message``, which may be its result area."""
 
-        ``unchecked`` is for typing: values skip Gradio's conversions, each of which is a trip to another thread.
-        """
-
-        async def respond(visit: Visit, *values: Any) -> Updates:
+        async def event(request: gr.Request, data: gr.EventData, sign_in: gr.OAuthToken | None, *values: Any) -> Any:
+            token = sign_in.token if sign_in else None
+            visit = Visit(self.site, request.headers, signed_in=token, event=_details_of(data))
             try:
-                updates = await visit.attend(handler(visit, *values))
+                updates = await visit.attend(handler(visit, *_arguments(inputs, values)))
             except Exception as error:
                 if message is None:
                     raise
                 updates = {message: error_html(error)}
-            return self.with_choices(visit, {**({message: ""} if message else {}), **updates})
+            return finished({**({message: ""} if message else {}), **updates}) or gr.skip()
 
-        async def event(request: gr.Request, data: gr.EventData, sign_in: gr.OAuthToken | None, *values: Any) -> Any:
-            return await respond(self.visit(request, data, sign_in), *arguments(inputs, values)) or gr.skip()
-
-        # Gradio's queue looks for new events only every 50 ms, which is longer than most of these take.
-        everything = [*outputs, *([message] if message else [])]
-        conversions = {"preprocess": not unchecked, "postprocess": not unchecked}
-        return self.listen(triggers, event, inputs, everything, queue=False, trigger_mode="always_last", **conversions)
-
-    def listen(
-        self, triggers: Sequence[Any], event: Any, inputs: Inputs, outputs: Sequence[Any], **options: Any
-    ) -> Any:
-        """``gr.on`` cannot take another event's ``.then`` as a trigger, so such a one must come alone."""
-        wiring: dict[str, Any] = {
+        wiring = {
             "fn": event,
             "inputs": components_of(inputs),
-            "outputs": list(dict.fromkeys(outputs)),
-            "api_visibility": "private",
-            "show_progress": "hidden",
-            "concurrency_limit": None,
-            **options,
+            "outputs": list(dict.fromkeys([*outputs, *([message] if message else [])])),
+            # Gradio's queue looks for new events only every 50 ms, which is longer than most of these take.
+            "queue": False,
+            # Gradio would check a list's value against the choices that it knows of. The handlers check the files.
+            "preprocess": False,
+            "postprocess": False,
+            "trigger_mode": "always_last",
         }
-        return triggers[0](**wiring) if len(triggers) == 1 else gr.on(list(triggers), **wiring)
+        return _listen(triggers, wiring | options)
 
-    def visit(self, request: gr.Request, data: gr.EventData | None, sign_in: gr.OAuthToken | None) -> Visit:
-        return Visit(self.site, request.headers, signed_in=sign_in.token if sign_in else None, event=_pressed(data))
+    def in_browser(self, triggers: Sequence[Any], js: str, inputs: Inputs = (), outputs: Sequence[Any] = ()) -> Any:
+        """Wire a script that gets the inputs' values and returns a list for the outputs.
+
+        One control fills in another this way, so that no late answer of the server's overwrites what has been typed.
+        """
+        wiring = {"fn": None, "js": js, "inputs": components_of(inputs), "outputs": list(outputs)}
+        return _listen(triggers, wiring | {"trigger_mode": "multiple"})
+
+    def signal(self, script: str) -> gr.HTML:
+        """An unseen element that hands its ``trigger`` to a script. It lies outside the tabs, which are drawn late."""
+        self._signals.append(gr.HTML("", html_template="", js_on_load=script, render=False))
+        return self._signals[-1]
 
     def offers(self, picker: gr.Component, choices: Callable[[Visit], Sequence[Any]]) -> None:
         """Keep a dropdown's choices up to date with what the visitor makes in any tab."""
         self._choices[picker] = choices
-
-    def with_choices(self, visit: Visit, updates: Updates) -> dict[Any, Any]:
-        """A dropdown can show a new value only if its choices arrive along with it."""
-        return finished(
-            {
-                component: gr.update(value=value, choices=self._choices[component](visit))
-                if component in self._choices and not isinstance(value, dict)
-                else value
-                for component, value in updates.items()
-            }
-        )
-
-    def restores(self, handler: Handler, outputs: Sequence[Any]) -> None:
-        """Bring something back when the page opens. All of these share one request."""
-        self._restorers.append(handler)
-        self._restored += outputs
 
     def later(self, wire: Callable[[], None]) -> None:
         """Wire something once every tab has been drawn, when ``shared`` is complete."""
         self._later.append(wire)
 
     def finish(self) -> None:
+        with gr.Column(elem_classes="tw-unseen"):
+            for signal in self._signals:
+                signal.render()  # type: ignore[no-untyped-call]
         for wire in self._later:
             wire()
+        self._wire_form()
+        self.on([self.ready, self._signal.edit], self._take_stock, [self.stock], [self.stock, *self._choices])
 
-        async def refresh(visit: Visit) -> Updates:
-            return {picker: gr.update(choices=choices(visit)) for picker, choices in self._choices.items()}
+    async def _take_stock(self, visit: Visit, known: object) -> Updates:
+        tokenizers = [visit.shelf.find(name) for name in visit.shelf.own()]
+        corpora = [upload.id for upload in visit.uploads.corpora()]
+        stock = str(zlib.crc32(ascii([tokenizers, corpora]).encode())) if tokenizers or corpora else ""
+        if stock == known:
+            return {}
+        return {self.stock: stock, **{one: gr.update(choices=choices(visit)) for one, choices in self._choices.items()}}
 
-        async def restore(visit: Visit) -> Updates:
-            parts = await asyncio.gather(*(handler(visit) for handler in [refresh, *self._restorers]))
-            return {component: value for part in parts for component, value in part.items()}
+    def _wire_form(self) -> None:
+        """Every control is saved in the browser tab as it changes, and comes back from there after a reload."""
+        drawn = self._blocks.blocks.values()
+        controls = [*(one for one in drawn if isinstance(one, _CONTROLS)), *self.upload_boxes]
+        names = json.dumps([one.elem_id or f"{place} {one.label}" for place, one in enumerate(controls)])
+        # A control that has not been drawn yet fires no event when another tab fills it in.
+        opening = [one.select for one in drawn if isinstance(one, gr.Tab)]
+        changes = [*(one.change for one in controls), *opening]
+        self.in_browser(changes, "(...values) => workbench.saveForm(values)", controls)
+        restore = f"(...values) => workbench.restoreForm({names}, values, {json.dumps(list(self._groups))})"
+        restored = self.in_browser([self._blocks.load], restore, controls, [*controls, *self.groups])
+        self.in_browser([restored.then], "() => workbench.formIsBack()")
 
-        self.on([self.loaded], restore, outputs=[*self._choices, *self._restored])
-        for trigger in self.changes:
-            self.on([trigger], refresh, outputs=list(self._choices))
+
+def _listen(triggers: Sequence[Any], wiring: Mapping[str, Any]) -> Any:
+    """``gr.on`` cannot take another event's ``.then`` as a trigger, so such a one must come alone."""
+    wiring = {"api_visibility": "private", "show_progress": "hidden", "concurrency_limit": None, **wiring}
+    return triggers[0](**wiring) if len(triggers) == 1 else gr.on(list(triggers), **wiring)
 
 
-def _pressed(data: gr.EventData | None) -> dict[str, Any]:
-    """The button inside a result that set the event off. Other events have no such data."""
+def _details_of(data: gr.EventData | None) -> dict[str, str]:
+    """What our scripts sent along with the event. Gradio's own events have none of it."""
     try:
-        return {"action": data.action, "value": data.value} if data else {}
-    except (AttributeError, TypeError):
+        return {key: value for key in _EVENT_KEYS if isinstance(value := getattr(data, key, None), str)}
+    except TypeError:
         return {}
 
 
 def components_of(inputs: Inputs) -> list[Any]:
-    return list(inputs.values() if isinstance(inputs, Mapping) else inputs)
+    parts = inputs.values() if isinstance(inputs, Mapping) else inputs
+    return [one for part in parts for one in (components_of(part) if isinstance(part, Mapping) else [part])]
 
 
-def arguments(inputs: Inputs, values: Sequence[Any]) -> Sequence[Any]:
-    return [dict(zip(inputs, values, strict=True))] if isinstance(inputs, Mapping) else values
+def _arguments(inputs: Inputs, values: Sequence[Any]) -> Sequence[Any]:
+    remaining = iter(values)
+
+    def filled(part: Any) -> Any:
+        return {key: filled(inner) for key, inner in part.items()} if isinstance(part, Mapping) else next(remaining)
+
+    return [filled(inputs)] if isinstance(inputs, Mapping) else list(map(filled, inputs))
 
 
 def finished(updates: Updates) -> dict[Any, Any]:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os.path import lexists
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import aligned_sample, as_corpus, read_aligned_lines
+from tokenizer_lib.corpus.aligned import unpack_aligned_files
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.progress import Progress, Step, silent
@@ -64,7 +66,11 @@ def run_languages(request: LanguagesRequest, progress: Progress = silent) -> Stu
     progress(Step("Opening the tokenizers"))
     named, given = open_by_name(request.tokenizers), request.texts
     files = {language: text.path for language, text in (given or {}).items() if isinstance(text, Place)}
-    read, notes = read_languages(files, encoding=request.encoding, limits=request.limits)
+    with TemporaryDirectory() as scratch:
+        if len(files) == len(given or ()) == 1:  # one file can only be an archive of them all
+            files = _unpacked(files, Path(scratch), request.limits)
+            given = {language: Place.typed(path) for language, path in files.items()}
+        read, notes = read_languages(files, encoding=request.encoding, limits=request.limits)
     corpora = None
     if given is not None:
         corpora = {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}
@@ -79,6 +85,12 @@ def run_languages(request: LanguagesRequest, progress: Progress = silent) -> Stu
         command=replace(request, tokenizers=exact).command,
         request=request,
     )
+
+
+def _unpacked(only: dict[str, Path], folder: Path, limits: Limits | None) -> dict[str, Path]:
+    (archive,) = only.values()
+    members = unpack_aligned_files(archive, folder, limits=limits)
+    return dict(zip(language_names(list(members)), members.values(), strict=True)) if len(members) > 1 else only
 
 
 def read_languages(

@@ -1,6 +1,12 @@
-"""What a run is scored on when nothing is held out, and how much of a text it shows."""
+"""What a run is scored on when nothing is held out, who has seen that text, and how much of a text it shows."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tokenizer_lib.analysis.scores.inputs import trained_on
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.wording import listed
 
 EXAMPLE_CHARACTERS = 220
 _SCORED_CHARACTERS = 2_000_000
@@ -15,6 +21,15 @@ def first_documents(corpus: Corpus) -> list[str]:
         if (size := size + len(document)) >= _SCORED_CHARACTERS:
             break
     return documents
+
+
+def rivals_that_saw(rivals: Mapping[str, Tokenizer], corpus: Corpus, rule: Mapping[str, Any] | None) -> list[str]:
+    """Those that trained on ``corpus``, and did not hold out the part that ``rule`` does."""
+    return [name for name in trained_on(rivals, corpus) if rule is None or rivals[name].provenance.holdout != rule]
+
+
+def flattered_rivals(names: Sequence[str]) -> str:
+    return f"The text that is scored here was not held out from {listed(names)}, whose scores it flatters."
 
 
 def start_of(text: str) -> str:

@@ -27,6 +27,7 @@ from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.training.train import learn
 from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.requests.training import SweepRequest
+from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
 
 DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)
@@ -69,19 +70,30 @@ class Sweep:
         return with_rivals(self.points, self.rivals)
 
     @property
-    def summary(self) -> str:
-        """The best kind at the largest size that all reach: by fidelity first, so that none wins by changing text."""
-        points = self.points
+    def best_recipe(self) -> Recipe:
+        """That of the kind which the summary names, at the size that was asked for."""
+        return _recipes([self._ranking()[0].kind], self.request.recipe_options)[0]
+
+    def _ranking(self) -> list[Any]:
+        """At the size that was asked for, or else the largest that all reach. None wins by changing text."""
+        points, asked = self.points, self.request.recipe_options.get("vocab_size")
         common = [size for size, kinds in points.groupby("vocab_size").size().items() if kinds == len(self.curves)]
-        rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
-        best, *others = sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
+        if asked and self.request.sizes is None and (points["vocab_size"] <= asked).any():
+            rows = points[points["vocab_size"] <= asked].groupby("kind").tail(1)
+        else:
+            rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
+        return sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
+
+    @property
+    def summary(self) -> str:
+        best, *others = self._ranking()
         sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
         sentence += " per token" + ("" if best.fidelity == FIDELITIES[0] else f" and {best.fidelity}")
         if peers := [row.kind for row in others if row.tokens > best.tokens]:
             sentence += f", ahead of {listed(peers)}"
         cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
         flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
-        return f"{sentence}.{''.join(cheaper)}{flattered}"
+        return " ".join([f"{sentence}.{''.join(cheaper)}{flattered}", *self.notes])
 
 
 @keywords_from(Start, Recipe)
@@ -119,7 +131,8 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
         (recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request.recipe_options)
     ]
     rivals = open_by_name(request.against)
-    split = hold_out(request.corpus.open(), request.holdout, progress=progress)
+    corpus = request.corpus.open()
+    split = hold_out(corpus, request.holdout, progress=progress)
     documents = split.held_out or list(split.training)
     counts: list[WordCounts] = []
     curves: dict[str, SizeCurve] = {}
@@ -130,8 +143,13 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
         if ladder.counts is not None:
             counts.append(ladder.counts)
         curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
-    scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {split.training.unit}")
-    return Sweep(curves, rival_points(rivals, documents, width, progress), scope, bool(split.held_out), request)
+    seen_by = rivals_that_saw(rivals, corpus, split.rule)
+    scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {corpus.unit}")
+    if seen_by and split.held_out:
+        scope = f"{counted(len(documents), corpus.unit)} that the new tokenizers have not seen"
+    marked = {f"{name} (trained on this text)" if name in seen_by else name: rival for name, rival in rivals.items()}
+    notes = (flattered_rivals(seen_by),) if seen_by else ()
+    return Sweep(curves, rival_points(marked, documents, width, progress), scope, bool(split.held_out), request, notes)
 
 
 def _recipes(kinds: Sequence[str], options: Mapping[str, Any]) -> list[Recipe]:

@@ -4,17 +4,17 @@ A word of three or more pieces can instead become one entry under ``ignore_merge
 before merging and so spends no entries on the steps between.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
-from tokenizer_lib.adapting.extension.vocabulary import NewToken, Run, Split, Vocabulary
+from tokenizer_lib.adapting.extension.vocabulary import NewToken, Run, Split, Struck, Vocabulary
 from tokenizer_lib.adapting.extension.words import PreTokenizer
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer import Tokenizer
 
 
 class BpeVocabulary(Vocabulary):
-    def __init__(self, base: Tokenizer, struck: Collection[str], cutter: PreTokenizer, *, merges_only: bool) -> None:
+    def __init__(self, base: Tokenizer, struck: Struck, cutter: PreTokenizer, *, merges_only: bool) -> None:
         super().__init__(base, struck)
         if self.model.dropout:
             self.model = copy_of(base.library).model

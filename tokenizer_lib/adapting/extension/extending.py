@@ -11,7 +11,7 @@ from tokenizer_lib.adapting.extension.request import NEW_TOKENS, ExtensionReques
 from tokenizer_lib.adapting.extension.selection import choose_tokens
 from tokenizer_lib.adapting.extension.terms import Term, add_term
 from tokenizer_lib.adapting.extension.unigram import UnigramVocabulary
-from tokenizer_lib.adapting.extension.vocabulary import NewToken, Vocabulary
+from tokenizer_lib.adapting.extension.vocabulary import NewToken, Struck, Vocabulary
 from tokenizer_lib.adapting.extension.wordpiece import WordPieceVocabulary
 from tokenizer_lib.adapting.extension.words import PreTokenizer, WordUses, count_uses
 from tokenizer_lib.corpus import as_corpus
@@ -119,12 +119,13 @@ def learn_extension(
 
 
 def _vocabulary(base: Tokenizer, cutter: PreTokenizer, request: ExtensionRequest) -> Vocabulary:
+    struck = Struck(frozenset(request.without), frozenset(request.without_exactly))
     if base.model_type == "BPE":
-        return BpeVocabulary(base, request.without, cutter, merges_only=request.merges_only)
+        return BpeVocabulary(base, struck, cutter, merges_only=request.merges_only)
     if base.model_type == "WordPiece":
-        return WordPieceVocabulary(base, request.without)
+        return WordPieceVocabulary(base, struck)
     if base.model_type == "Unigram":
-        return UnigramVocabulary(base, request.without)
+        return UnigramVocabulary(base, struck)
     raise TokenizerError(
         f"{base.name} is a {base.model_type} tokenizer, which has no pieces to spell a new token with. "
         "Extend a BPE, WordPiece or Unigram one."
@@ -132,9 +133,12 @@ def _vocabulary(base: Tokenizer, cutter: PreTokenizer, request: ExtensionRequest
 
 
 def _refusals(terms: list[Term]) -> list[str]:
-    notes = [f"{term.term!r} cannot be one token: {term.reason}." for term in terms if term.outcome == "refused"]
-    more = len(notes) - _NAMED_REFUSALS
-    return [*notes[:_NAMED_REFUSALS], f"{counted(more, 'more term')} cannot be one token."] if more > 0 else notes
+    """One note for them all, with a line for each."""
+    refused = [term for term in terms if term.outcome == "refused"]
+    lines = [f"{term.term!r} cannot be one token: {term.reason}." for term in refused[:_NAMED_REFUSALS]]
+    if more := len(refused) - len(lines):
+        lines.append(f"{counted(more, 'more term')} cannot be one token.")
+    return ["\n".join(lines)] if lines else []
 
 
 def _why_fewer(found: int, request: ExtensionRequest, *, with_corpus: bool) -> str:

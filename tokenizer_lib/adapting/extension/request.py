@@ -29,6 +29,12 @@ class ExtensionRequest:
     without: Sequence[str] = option(
         (), Option("Struck out", "Strike a token out. The next best takes its place.", "TOKEN", GROUP, repeated=True)
     )
+    without_exactly: Sequence[str] = option(
+        (),
+        Option(
+            "Struck out exactly", "The same, but not its twin with a space before it.", "TOKEN", GROUP, repeated=True
+        ),
+    )
     merges_only: bool = option(
         False, Option("Merges only", "For BPE: no whole-word entries, which some formats cannot hold.", group=GROUP)
     )
@@ -42,7 +48,8 @@ class ExtensionRequest:
         terms = (term.strip() for term in _texts(self.terms, "terms"))
         object.__setattr__(self, "new_tokens", int(number))
         object.__setattr__(self, "terms", tuple(dict.fromkeys(filter(None, terms))))
-        object.__setattr__(self, "without", tuple(dict.fromkeys(filter(None, _texts(self.without, "without")))))
+        for name in ("without", "without_exactly"):
+            object.__setattr__(self, name, tuple(dict.fromkeys(filter(None, _texts(getattr(self, name), name)))))
 
 
 def check_is_tokenizer(given: object, name: str) -> None:

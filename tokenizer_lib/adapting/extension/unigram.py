@@ -4,9 +4,8 @@ So it wins where the base chose those very pieces, and cannot outbid the split o
 """
 
 import math
-from collections.abc import Collection
 
-from tokenizer_lib.adapting.extension.vocabulary import NewToken, Run, Split, Vocabulary
+from tokenizer_lib.adapting.extension.vocabulary import NewToken, Run, Split, Struck, Vocabulary
 from tokenizer_lib.tokenizer import Tokenizer
 
 # For each token saved. SentencePiece adds scores up in single precision, so it needs the larger lead.
@@ -16,7 +15,7 @@ _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class UnigramVocabulary(Vocabulary):
-    def __init__(self, base: Tokenizer, struck: Collection[str]) -> None:
+    def __init__(self, base: Tokenizer, struck: Struck) -> None:
         super().__init__(base, struck)
         self._scores: dict[str, float] = dict(self.model_json["vocab"])
         self._rarest = min((self._scores.get(character, 0.0) for character in self._characters), default=-20.0)

@@ -7,7 +7,8 @@ A character that the base lacks stands in a split as itself, and the run of just
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -32,14 +33,26 @@ class NewToken(NamedTuple):
     """For Unigram."""
 
 
+@dataclass(frozen=True)
+class Struck:
+    """The tokens that must not be added."""
+
+    loosely: frozenset[str]
+    """Here "statin" strikes it with and without a space before it; " statin" only with."""
+    exactly: frozenset[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.loosely or self.exactly)
+
+
 class Vocabulary(ABC):
-    def __init__(self, base: Tokenizer, struck: Collection[str]) -> None:
+    def __init__(self, base: Tokenizer, struck: Struck) -> None:
         self.base = base
         self.model = base.library.model
         self.model_json = json_of(self.model)
         self.old_ids: dict[str, int] = base.library.get_vocab()
         self.new: dict[str, NewToken] = {}
-        self.struck = frozenset(struck)
+        self.struck = struck
         self.notes: list[str] = []
         self._characters = {piece for piece in self.old_ids if len(piece) == 1}
         with_digits = {piece for piece in self.old_ids if _DIGIT.search(piece) and not piece.startswith("<")}
@@ -101,10 +114,9 @@ class Vocabulary(ABC):
         return piece in self.old_ids or piece in self.new
 
     def is_struck(self, piece: str) -> bool:
-        """Striking "statin" strikes it with and without a space before it; " statin" only with."""
         text = self.text(piece)
         bare = text[1:] if text.startswith(" ") and text[1:2].strip() else text
-        return not self.struck.isdisjoint((piece, text, bare))
+        return text in self.struck.exactly or not self.struck.loosely.isdisjoint((piece, text, bare))
 
     def accepts(self, run: Run) -> bool:
         piece = self.piece(run)

@@ -3,14 +3,12 @@
 A word that is an entry still matches whole, so "statin" cannot break up "devastating".
 """
 
-from collections.abc import Collection
-
-from tokenizer_lib.adapting.extension.vocabulary import Run, Split, Vocabulary
+from tokenizer_lib.adapting.extension.vocabulary import Run, Split, Struck, Vocabulary
 from tokenizer_lib.tokenizer import Tokenizer
 
 
 class WordPieceVocabulary(Vocabulary):
-    def __init__(self, base: Tokenizer, struck: Collection[str]) -> None:
+    def __init__(self, base: Tokenizer, struck: Struck) -> None:
         super().__init__(base, struck)
         self._prefix = base.spelling.continuation_prefix or ""
         self._pieces = set(self.model_json["vocab"])

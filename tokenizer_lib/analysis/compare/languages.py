@@ -113,7 +113,9 @@ def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
 
 def _reference(languages: Sequence[str], asked: str | None) -> str:
     if asked is None:
-        return next(filter(_ENGLISH.fullmatch, languages), languages[0])
+        # A name such as "menu_en" holds its language as one of its words.
+        within = (name for name in languages if any(map(_ENGLISH.fullmatch, re.split(r"[\W_]+", name))))
+        return next(filter(_ENGLISH.fullmatch, languages), None) or next(within, languages[0])
     for language in languages:
         if language == asked or (asked not in languages and language.casefold() == asked.casefold()):
             return language

@@ -43,10 +43,14 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     return sentences
 
 
+def is_near_floor(tokens: int, floor: int) -> bool:
+    return bool(0 < tokens <= (1 + _NEAR_FLOOR) * floor)
+
+
 def notes(totals: Tally) -> Iterator[str]:
     yield from torn_word_notes(totals)
     for name, own in totals.tokenizers.items():
-        if 0 < own.lengths.sum() <= (1 + _NEAR_FLOOR) * own.pre_tokens and not own.lost_characters:
+        if is_near_floor(own.lengths.sum(), own.pre_tokens) and not own.lost_characters:
             yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
         if own.specials_matched:
             yield (

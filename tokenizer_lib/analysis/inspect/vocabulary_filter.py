@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import Option, option
-from tokenizer_lib.wording import listed
+from tokenizer_lib.wording import WHITESPACE_MARKS, listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 ENTRY_TYPES = ("word", "word part", "number", "punctuation", "whitespace", "mixed", "bytes", "special", "added")
 USES = ("all", "used", "unused", "unreachable")
-ORDERS = ("id", "frequent", "rare", "longest", "text")
+ORDERS = ("id", "frequent", "rare", "longest", "text", "words")
 _GROUP = "Filters"
+_MARKS = "".join(WHITESPACE_MARKS.values())
 _SORT_KEYS = {
     "frequent": ("count", False),
     "rare": ("count", True),
@@ -68,7 +69,11 @@ class VocabularyFilter:
             table = table[table["unreachable"] != ""]
         elif self.use != "all":
             table = table[(table["count"] > 0) == (self.use == "used")]
-        if self.order != "id":
+        if self.order == "words":
+            # Ids begin with bytes and punctuation, and the longest entries are rules of dashes.
+            words = (table["type"] == "word") & (table["text"].str.strip().str.len() > 2)
+            table = table.loc[(~words).sort_values(kind="stable").index]
+        elif self.order != "id":
             column, ascending = _SORT_KEYS[self.order]
             table = table.sort_values(column, ascending=ascending, kind="stable")
         return self._found(table) if self.search else table
@@ -76,16 +81,21 @@ class VocabularyFilter:
     def _found(self, table: "DataFrame") -> "DataFrame":
         import pandas as pd  # late, because --help imports this module
 
-        texts = table["text"].tolist()
+        # An entry is found by its text, by that text as tables show it, and by its piece.
+        texts, pieces = table["text"].tolist(), table["piece"].tolist()
         if self.regex:
-            pattern = re.compile(self.search)
-            return table.loc[[pattern.search(text) is not None for text in texts]]
-        wanted = self.search.casefold()
-        folded = pd.Series([text.casefold() for text in texts], table.index, dtype="str")
-        exact = (folded.str.strip() == wanted.strip()) | (table["piece"] == self.search)
+            found = re.compile(self.search).search
+            forms = zip(texts, (text.translate(WHITESPACE_MARKS) for text in texts), pieces, strict=True)
+            return table.loc[[any(map(found, spellings)) for spellings in forms]]
+        wanted = self.search.casefold().translate(WHITESPACE_MARKS)
+        folded = pd.Series([text.casefold().translate(WHITESPACE_MARKS) for text in texts], table.index, dtype="str")
+        exact = folded.str.strip(_MARKS) == wanted.strip(_MARKS)
+        holding = folded.str.contains(wanted, regex=False)
+        if wanted != wanted.strip(_MARKS):
+            exact &= holding
+        exact |= table["piece"] == self.search
+        if self.search.startswith(("##", "Ġ", "▁")):
+            holding |= table["piece"].str.startswith(self.search)
         if re.fullmatch(r"[0-9]{1,10}", self.search):
             exact |= table.index == int(self.search)
-        holding = folded.str.contains(wanted, regex=False)
-        if wanted != wanted.strip():
-            exact &= holding
         return pd.concat([table[exact], table[holding & ~exact]])

@@ -47,6 +47,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
     left_out = max((row.characters_left_out for row in rows), default=0)
     return Markup(
         '<div class="tw-view{}">{}<div class="tw-legend">{}'
+        '<button type="button" class="tw-ids-switch"><span>Show ids</span><span>Hide ids</span></button>'
         '<button type="button" class="tw-spaces-switch"><span>Show spaces</span><span>Hide spaces</span></button>'
         "</div>{}</div>"
     ).format(
@@ -65,12 +66,14 @@ def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) ->
         colour += bool(segment.ids)
     return Markup(
         '<div class="tw-row"><div class="tw-row-head"><b class="tw-name">{name}</b>'
-        '<span class="tw-count">{count}</span>{badge}</div>'
+        '<span class="tw-count">{count}</span>{badge}'
+        '<button type="button" class="tw-copy-ids">{copy}</button></div>'
         '<div class="tw-tokens" dir="auto" tabindex="0" role="group" '
         'aria-label="{name}: {count}. Arrow keys step through them.">{spans}</div></div>'
     ).format(
         name=plain(row.name),
         count=counted(row.tokens, "token"),
+        copy="Copy the drawn ids" if row.characters_left_out else "Copy ids",
         badge=fidelity_badge(row.fidelity),
         spans=Markup("".join(spans)),
     )
@@ -93,6 +96,7 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
             for token_id, piece in zip(ids, pieces, strict=True)
         ]
     )
+    place += f' data-ids="{" ".join(map(str, ids))}"'
     # A line breaks before a token's own space, not after it.
     line_break = "<wbr>" if text[0] == " " else ""
     return f'{line_break}<span class="{classes}" {place} data-tokens="{html.escape(details)}">{content}</span>'

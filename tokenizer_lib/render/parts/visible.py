@@ -2,9 +2,10 @@
 
 import re
 
+from tokenizer_lib.wording import WHITESPACE_MARKS
+
 # C0 and C1 controls, lone surrogates, line separators, and the marks that reorder the text after them.
 _OBEYED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_WHITESPACE_MARKS = str.maketrans({" ": "·", "\t": "→", "\n": "↵"})
 
 
 def terminal_safe(text: str) -> str:
@@ -14,7 +15,7 @@ def terminal_safe(text: str) -> str:
 
 def with_visible_whitespace(text: str) -> str:
     """``" a\\n"`` is "·a↵"."""
-    return terminal_safe(text).translate(_WHITESPACE_MARKS)
+    return terminal_safe(text).translate(WHITESPACE_MARKS)
 
 
 def _stand_in(match: re.Match[str]) -> str:

@@ -87,5 +87,6 @@
   document.addEventListener("scroll", () => active && place(active), true);
   document.addEventListener("click", (event) => {
     if (event.target.closest?.(".tw-spaces-switch")) document.documentElement.classList.toggle("tw-show-spaces");
+    if (event.target.closest?.(".tw-ids-switch")) document.documentElement.classList.toggle("tw-show-ids");
   });
 })();

@@ -1,26 +1,43 @@
-"""Choose a corpus, or bring one: files, pasted text or a Hub dataset. It is then on offer in every tab."""
+"""Choose a corpus, or bring one: files, pasted text or a Hub dataset.
 
-import shutil
+Its controls are part of the form. A job reads the corpus that they show, and the preview is only one more such job.
+"""
+
+import json
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.corpus import SAMPLES, ColumnError, Origin, ReadOptions
+from tokenizer_lib.corpus import SAMPLES, ColumnError, Origin, ReadOptions, sample_corpus
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.preview import preview_html
+from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.components.form import control, given_in, typed_form
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
-from tokenizer_lib.web.page import Handler, Page, Updates, error_html
-from tokenizer_lib.web.state.corpora import CorpusInput, StoredCorpus, read_and_store, sample_summary
+from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.state.corpora import CorpusInput, ReadCorpus, sample_ref
+from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
 
-_SAMPLE_CHOICES = [(f"Sample: {label}", name) for name, label in SAMPLES.items()]
-_CHOICE = "corpus-choice"
+NO_CORPUS = "none"
+
+_FIRST, _PASTED, _DATASET = "manual", "pasted", "dataset"
+_COMMON_CHOICES = [
+    *((f"Sample: {label}", name) for name, label in SAMPLES.items()),
+    ("Pasted text", _PASTED),
+    ("A Hub dataset", _DATASET),
+]
 _ORIGIN = options_of(Origin)
+_DATASET_LOOKS: dict[str, dict[str, Any]] = {
+    "config": {"min_width": 150},
+    "split": {"min_width": 70},
+    "rows": {"value": 50_000, "min_width": 90},
+}
 _READING = options_of(ReadOptions)
 _READING["encoding"] = replace(
     _READING["encoding"],
@@ -36,161 +53,179 @@ _OPTION_ROWS = (
 _LOOKS: dict[str, dict[str, Any]] = {"encoding": {"allow_custom_value": True, "filterable": True}}
 
 
-def corpus_picker(page: Page, tab: str, *, label: str = "Corpus") -> gr.Dropdown:
-    """``Visit.corpus`` opens what the returned dropdown holds. Its id is ``TAB-corpus``."""
-    picker = _CorpusPicker(page, f"{tab}-corpus", label)
-    page.on([page.tab[tab].select], _latest_choice(picker.choice), outputs=[picker.choice])
-    return picker.choice
+async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
+    """The corpus that a picker's ``form`` shows. It is read now, unless it has been with these options."""
+    if form["choice"] in SAMPLES and not _reading_options(visit, form):
+        return sample_ref(form["choice"])
+    return (await _read(visit, form)).ref
 
 
-def _latest_choice(choice: gr.Dropdown) -> Handler:
-    """The corpus that the visitor chose last follows them from tab to tab."""
+class CorpusPicker:
+    """Its list has the id ``TAB-corpus``. An ``optional`` one opens on no corpus."""
 
-    async def follow(visit: Visit) -> Updates:
-        latest = visit.workspace.recall(_CHOICE)
-        return {choice: latest} if latest in [value for _, value in _choices(visit)] else {}
-
-    return follow
-
-
-class _CorpusPicker:
-    def __init__(self, page: Page, name: str, label: str) -> None:
-        self._name = name
-        self._draw(page, label)
-        page.offers(self.choice, _choices)
-        page.self_restoring.append(self.choice)
-        outputs = [self.choice, self.preview, self.column]
-        reading = {"column": self.column, **self.options}
-        for handler, inputs, trigger in (
-            (self._take_upload, {"upload": self.upload}, self.upload.upload),
-            (self._take_pasted, {"pasted": self.pasted}, self.use_pasted.click),
-            (self._take_dataset, self.dataset, self.use_dataset.click),
-            (self._read_again, reading, self.read_again.click),
-            (self._read_again, reading, self.column.input),
-        ):
-            self.job.runs(handler, inputs, [*outputs, *self.options.values()], triggers=[trigger], keep=False)
-        shown = [self.preview, self.column, *self.options.values()]
-        page.on([self.choice.change], self._show_choice, [self.choice], shown, message=self.job.status)
-        page.restores(self._restore, [self.choice, *shown])
-
-    def _draw(self, page: Page, label: str) -> None:
-        name = self._name
+    def __init__(self, page: Page, tab: str, *, optional: bool = False) -> None:
+        self._name = f"{tab}-corpus"
+        self._common = [("No corpus", NO_CORPUS), *_COMMON_CHOICES] if optional else _COMMON_CHOICES
+        self.form: dict[str, Any] = {}
         with gr.Column(elem_classes="tw-card"):
-            self.choice = gr.Dropdown(
-                _SAMPLE_CHOICES, value="manual", label=label, filterable=False, interactive=True, elem_id=name
-            )
-            self.upload = upload_box(
-                "Drop your files, or browse",
-                "Text, code, CSV, JSON or Parquet, also zipped",
-                elem_id=f"{name}-upload",
-                multiple=True,
-            )
-            self.job = JobButton(page, name, None)
-            self.column = gr.Dropdown(
-                label=_READING["column"].label,
-                visible=False,
-                allow_custom_value=True,
-                interactive=True,
-                elem_id=f"{name}-column",
-            )
-            self.preview = result_area(elem_id=f"{name}-preview")
-            with gr.Accordion("Paste text, or use a Hub dataset", open=False):
-                self.pasted = gr.Textbox(label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
-                self.use_pasted = gr.Button("Use this text", size="md")
-                self.dataset = {"name": control(_ORIGIN["dataset"])}
+            self._draw(page, optional)
+        self._options = {name: self.form[name] for name in _READING if name in self.form}
+        page.offers(self.form["choice"], self._choices)
+        self._job.runs(self._preview, self.form, [self._shown], fills=[self.form["column"]])
+        done = [self.form[name].blur for name in ("dataset", *_DATASET_LOOKS)]
+        self.changes = [*(one.change for one in self.form.values()), *done]
+        self._job.follows([*self.changes, page.ready], done_at_start=True)
+        self._wire_choosing(page)
+        if not optional:
+            self._wire_sharing(page)
+
+    def showing(self, form: dict[str, Any]) -> Updates:
+        """Make it show what another picker's ``form`` did."""
+        values = {**form, "options_for": form["options_for"] or form["choice"]}
+        return {component: values[name] for name, component in self.form.items()}
+
+    def _draw(self, page: Page, optional: bool) -> None:
+        name, form = self._name, self.form
+        first = NO_CORPUS if optional else _FIRST
+        form["choice"] = gr.Dropdown(
+            self._common, value=first, label="Corpus", filterable=False, interactive=True, elem_id=name
+        )
+        # The choice that the reading options are meant for. Empty until the first one has been left.
+        form["options_for"] = gr.Textbox("", visible=False, elem_id=f"{name}-options-for")
+        self._upload = upload_box(
+            page,
+            "Drop your files, or browse",
+            "Text, code, CSV, JSON or Parquet, also zipped",
+            elem_id=f"{name}-upload",
+            multiple=True,
+        )
+        self._job = JobButton(page, name, None)
+        form["column"] = gr.Dropdown(
+            [""],
+            value="",
+            label=_READING["column"].label,
+            visible=False,
+            allow_custom_value=True,
+            interactive=True,
+            elem_id=f"{name}-column",
+        )
+        self._shown = result_area(html="" if optional else _opening_preview(), elem_id=f"{name}-preview")
+        with gr.Accordion("Paste text, or use a Hub dataset", open=False):
+            form[_PASTED] = gr.Textbox("", label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
+            # Half a name could be another dataset's, so these are read only once the visitor has left them.
+            with gr.Column(elem_classes="tw-when-done"):
+                form[_DATASET] = control(_ORIGIN[_DATASET], elem_id=f"{name}-dataset")
                 with gr.Row():
-                    self.dataset |= {
-                        "config": control(_ORIGIN["config"], min_width=150),
-                        "split": control(_ORIGIN["split"], min_width=70),
-                        "rows": control(_ORIGIN["rows"], value=50_000, min_width=90),
-                    }
-                self.use_dataset = gr.Button("Use this dataset", size="md")
-            with gr.Accordion("Reading options", open=False):
-                self.options: dict[str, Any] = {}
-                for names in _OPTION_ROWS:
-                    with gr.Row():
-                        self.options |= {one: control(_READING[one], **_LOOKS.get(one, {})) for one in names}
-                self.read_again = gr.Button("Read again", size="md")
+                    for one, look in _DATASET_LOOKS.items():
+                        form[one] = control(_ORIGIN[one], elem_id=f"{name}-{one}", **look)
+        with gr.Accordion("Reading options", open=False):
+            for row in _OPTION_ROWS:
+                with gr.Row():
+                    for one in row:
+                        form[one] = control(_READING[one], elem_id=f"{name}-{one}", **_LOOKS.get(one, {}))
 
-    async def _take_upload(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        if not (files := visit.uploaded(form["upload"])):
-            raise WorkbenchError("The upload did not arrive. Try it again.")
-        return await self._read(visit, CorpusInput(files=tuple(files)), {})
+    def _wire_choosing(self, page: Page) -> None:
+        """Bringing a corpus chooses it. Options that were set for another one of the visitor's are cleared."""
+        choice, options_for = self.form["choice"], self.form["options_for"]
+        blanks = json.dumps([one.value for one in self._options.values()])
+        outputs = [choice, options_for, *self._options.values()]
+        keeping = json.dumps([*SAMPLES, NO_CORPUS])
+        for trigger, source, new in (
+            (self._upload.input, self._upload, "source.id"),
+            (self.form[_PASTED].input, self.form[_PASTED], f"source ? '{_PASTED}' : old"),
+            (self.form[_DATASET].input, self.form[_DATASET], f"source ? '{_DATASET}' : old"),
+        ):
+            script = f"""(source, old) => {{
+                const chosen = {new}, blanks = {blanks};
+                const keep = chosen === old || {keeping}.includes(old);
+                return [chosen, chosen, ...(keep ? blanks.map(workbench.unchanged) : blanks)];
+            }}"""
+            page.in_browser([trigger], script, [source, choice], outputs)
+        page.in_browser([self.form[_DATASET].submit], "() => document.activeElement.blur()")
+        forget = "(chosen, box) => [box && box.id !== chosen ? { ...workbench.unchanged(), value: null } : box]"
+        page.in_browser([choice.change], forget, [choice, self._upload], [self._upload])
+        page.on([choice.change], self._fill_options, [choice, options_for], outputs[1:])
 
-    async def _take_pasted(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        pasted = visit.check_typed(form["pasted"], "tokenizer-workbench train FILE")
-        return await self._read(visit, CorpusInput(pasted=pasted), {})
+    def _wire_sharing(self, page: Page) -> None:
+        controls = list(self.form.values())
+        untouched = json.dumps([one.value for one in controls])
+        page.in_browser(self.changes, f"(...values) => workbench.corpusChanged('{self._name}', values)", controls)
+        latest = f"(...values) => workbench.latestCorpus('{self._name}', values.slice(0, {len(controls)}), {untouched})"
+        page.in_browser(page.opened, latest, controls, controls)
+        # What is filled in while a control is not drawn fires no change.
+        self._job.follows(page.opened, done_at_start=True)
 
-    async def _take_dataset(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        visit.check_form(form, "corpus")
-        dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in form.items()}
-        if not dataset["name"]:
-            raise WorkbenchError("Type a dataset's name, such as Salesforce/wikitext.")
-        return await self._read(visit, CorpusInput(dataset=dataset), {})
+    async def _fill_options(self, visit: Visit, choice: object, options_for: object) -> Updates:
+        if choice == options_for:
+            return {}
+        typed = typed_form(_remembered_options(visit, choice), _READING)
+        return {self.form["options_for"]: choice, **{one: typed[name] for name, one in self._options.items()}}
 
-    async def _read_again(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        visit.check_form(form, "corpus")
-        options = given_in(form, _READING)
-        return await self._read(visit, visit.workspace.recall(self._source_key, CorpusInput(sample="manual")), options)
-
-    async def _read(self, visit: Visit, source: CorpusInput, options: dict[str, Any]) -> Updates:
-        """The source is remembered first, so that other options can be tried on one that was refused."""
-        visit.workspace.remember(self._source_key, source)
-        visit.workspace.remember(_CHOICE, None)
-        visit.local_command = source.command
-        folder = visit.discard_afterwards(visit.workspace.new_folder("corpora"))
+    async def _preview(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        column = self.form["column"]
+        if form["choice"] == NO_CORPUS:
+            return {self._shown: "", column: gr.update(visible=False)}
         try:
-            stored = await visit.run(read_and_store, source, options, folder, visit.settings.limits, visit.token)
+            summary = (await _read(visit, form)).summary
         except WorkbenchError as error:
-            columns = error.columns if isinstance(error, ColumnError) else ()
+            offered = list(error.columns) if isinstance(error, ColumnError) else []
             return {
-                self.job.status: error_html(visit.with_local_command(error)),
-                self.choice: None,
-                self.preview: "",
-                self.column: gr.update(choices=list(columns), value=None, visible=bool(columns)),
+                self._job.status: error_html(visit.with_local_command(error)),
+                self._shown: "",
+                column: gr.update(choices=offered, visible=bool(offered or form["column"])),
             }
-        visit.keep(folder)
-        kept: dict[str, StoredCorpus] = visit.workspace.recall("corpora", {})
-        for key in [key for key, earlier in kept.items() if earlier.source == source]:
-            shutil.rmtree(visit.workspace.folder / "corpora" / key, ignore_errors=True)
-            del kept[key]
-        visit.workspace.remember("corpora", {folder.name: stored, **kept})
-        return {self.choice: folder.name, **await self._show_choice(visit, folder.name)}
-
-    async def _show_choice(self, visit: Visit, choice: str | None) -> Updates:
-        if choice is None:
-            return {self.job.status: gr.skip()}
-        if visit.known and (choice != "manual" or visit.workspace.folder.exists()):
-            visit.workspace.remember(_CHOICE, choice)
-        if choice in SAMPLES:
-            source, options, summary = CorpusInput(sample=choice), {}, await visit.live(sample_summary, choice)
-        else:
-            stored = visit.stored_corpus(choice)
-            source, options, summary = stored.source, stored.options, stored.summary
-        if visit.workspace.folder.exists():
-            visit.workspace.remember(self._source_key, source)
-        typed = typed_form(options, _READING)
-        columns = list(summary.columns)
+        found = f"Automatic: {summary.column}" if "column" not in _reading_options(visit, form) else "Automatic"
         return {
-            self.preview: preview_html(summary, opened=source.sample is None),
-            self.column: gr.update(choices=columns, value=summary.column, visible=len(columns) > 1),
-            **{component: typed[name] for name, component in self.options.items()},
+            self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
+            column: gr.update(choices=[(found, ""), *summary.columns], visible=len(summary.columns) > 1),
         }
 
-    async def _restore(self, visit: Visit) -> Updates:
-        choice = visit.workspace.recall(_CHOICE)
-        choice = choice if choice in [value for _, value in _choices(visit)] else "manual"
-        return {self.choice: choice, **await self._show_choice(visit, choice)}
-
-    @property
-    def _source_key(self) -> str:
-        return f"{self._name}-source"
+    def _choices(self, visit: Visit) -> list[tuple[str, str]]:
+        uploads = visit.uploads.corpora()
+        labels = distinct_names([upload.name for upload in uploads])
+        return [*reversed([(label, one.id) for label, one in zip(labels, uploads, strict=True)]), *self._common]
 
 
-def _choices(visit: Visit) -> list[tuple[str, str]]:
-    own, labels = [], []
-    for key, stored in reversed(visit.workspace.recall("corpora", {}).items()):
-        labels.append(stored.summary.name)
-        earlier = labels.count(stored.summary.name) - 1
-        own.append((stored.summary.name + (f" ({earlier + 1})" if earlier else ""), key))
-    return [*reversed(own), *_SAMPLE_CHOICES]
+async def _read(visit: Visit, form: dict[str, Any]) -> ReadCorpus:
+    choice, options = form["choice"], _reading_options(visit, form)
+    if choice in SAMPLES:
+        return await visit.read_corpus(CorpusInput(sample=choice), options)
+    if choice == _PASTED:
+        if not (pasted := visit.check_typed(form[_PASTED], "tokenizer-workbench train FILE")).strip():
+            raise WorkbenchError("No text has been pasted. Open “Paste text, or use a Hub dataset”, and paste some.")
+        return await visit.read_corpus(CorpusInput(pasted=pasted), options)
+    if choice == _DATASET:
+        return await visit.read_corpus(CorpusInput(dataset=_dataset(visit, form)), options)
+    upload = visit.uploads.whole(choice, "this corpus")
+    read = await visit.read_corpus(CorpusInput(files=tuple(upload.files)), options)
+    upload.reading_options = options
+    upload.save()
+    return read
+
+
+def _dataset(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:
+    typed = {"name": form[_DATASET], **{name: form[name] for name in _DATASET_LOOKS}}
+    visit.check_form(typed, "corpus")
+    dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in typed.items()}
+    if not dataset["name"]:
+        raise WorkbenchError("No dataset is named. Open “Paste text, or use a Hub dataset”, and type its name.")
+    return dataset
+
+
+def _reading_options(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:
+    """Just after a corpus has been chosen from the list, the controls still hold the options of the one before."""
+    if (form["options_for"] or _FIRST) != form["choice"]:
+        return _remembered_options(visit, form["choice"])
+    typed = {name: form[name] for name in _READING if name in form}
+    visit.check_form(typed, "corpus")
+    return given_in(typed, _READING)
+
+
+def _remembered_options(visit: Visit, choice: object) -> dict[str, Any]:
+    upload = visit.uploads.find(choice)
+    return upload.reading_options if upload else {}
+
+
+@cache
+def _opening_preview() -> str:
+    return preview_html(sample_corpus(_FIRST).summary(), opened=False)

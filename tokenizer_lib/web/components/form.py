@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import Option
 from tokenizer_lib.recipe import KINDS
 
@@ -40,6 +41,8 @@ def given_in(
         option, typed = options[name], form[name]
         if typed in (None, "", (shown or {}).get(name, _blank(option))):
             continue
+        if option.typed_as is int and not isinstance(typed, int):
+            raise WorkbenchError(f"“{option.label}” is {typed}. Give a whole number.")
         if option.typed_as is bool:
             given[name] = _ON_OR_OFF.get(typed, bool(typed))
         else:
@@ -63,8 +66,8 @@ def typed_form(values: Mapping[str, Any], options: Mapping[str, Option]) -> dict
     return form
 
 
-def holdout_slider(option: Option) -> gr.Slider:
-    return gr.Slider(0, 0.5, option.default, step=0.01, label=option.label)
+def holdout_slider(option: Option, tab: str) -> gr.Slider:
+    return gr.Slider(0, 0.5, option.default, step=0.01, label=option.label, elem_id=f"{tab}-holdout")
 
 
 def _blank(option: Option) -> Any:

@@ -1,116 +1,143 @@
-"""Long work on the page: its button, its progress, Cancel, and its result after a reload."""
+"""Long work on the page: its button, its progress, and its result. ``static/jobs.js`` is the other half.
+
+A press starts a run and returns at once. The browser follows the run by its id, also after a reload, and then asks
+for what it drew.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+import json
+import shutil
+from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.parts.html import action, block, hint, plain
-from tokenizer_lib.web.components.result import result_area
-from tokenizer_lib.web.page import Handler, Inputs, Page, Updates, arguments, components_of, error_html, finished
+from tokenizer_lib.render.parts.html import action, block, plain
+from tokenizer_lib.web.page import Handler, Inputs, Page, Updates, components_of, error_html, finished
+from tokenizer_lib.web.server.runs import Ending
+from tokenizer_lib.web.state.results import StoredResult
 from tokenizer_lib.web.state.visit import Visit
-
-_TICK_SECONDS = 0.25
 
 
 class JobButton:
     """Draws the button, unless ``label`` is None, and under it the place for progress and errors.
 
-    ``name`` is unique on the page. The status area has the id ``NAME-status``.
+    ``name`` is unique on the page. The button has the id ``NAME-button``, and the status area ``NAME-status``.
     """
 
     def __init__(self, page: Page, name: str, label: str | None, *, primary: bool = True) -> None:
         self._page = page
         self._name = name
-        self._running: dict[object, asyncio.Task[Updates]] = {}
-        self._kept: list[Any] = []
-        variant: Any = "primary" if primary else "secondary"
-        self.button = gr.Button(label, variant=variant, elem_id=f"{name}-button") if label else None
-        self.status = result_area(elem_id=f"{name}-status")
-        page.on([self.status.select], self._cancel)
-        page.later(self._wire_restoring)
+        self._script = f"workbench.job({json.dumps(name)})"
+        self._areas: dict[str, Any] = {}
+        self._outputs: dict[str, Any] = {}
+        self._actions: list[str] = []
+        if label:
+            variant: Any = "primary" if primary else "secondary"
+            gr.Button(label, variant=variant, elem_id=f"{name}-button", elem_classes="tw-job-button")
+        self.status = gr.HTML(
+            js_on_load=f"{self._script}.paint()",
+            apply_default_css=False,
+            elem_id=f"{name}-status",
+            elem_classes=["tw-area", "tw-status"],
+        )
+        self.shown = page.signal(f"{self._script}.attach(trigger, props, watch)")
+        """Its value is the id of the result on show."""
 
-    def runs(
-        self,
-        handler: Handler,
-        inputs: Inputs = (),
-        outputs: Sequence[Any] = (),
-        *,
-        triggers: Sequence[Any] | None = None,
-        keep: bool = True,
-    ) -> Any:
-        """Run ``handler`` on a click, or on ``triggers``. With ``keep``, inputs and result come back after a reload."""
-        kept_inputs = [one for one in components_of(inputs) if one not in self._page.self_restoring]
-        if keep:
-            self._kept += [one for one in dict.fromkeys([*kept_inputs, *outputs]) if one not in self._kept]
+    def runs(self, handler: Handler, form: Inputs, areas: Sequence[gr.HTML], *, fills: Sequence[Any] = ()) -> None:
+        """A press runs ``handler`` on the form as it stands, once the uploads that it names have arrived.
 
-        async def attend(visit: Visit, values: Sequence[Any]) -> Updates:
+        ``areas`` show the result, again after a reload. ``fills`` are controls that it may set, once. All need an id.
+        """
+        self._form = form
+        self._areas = {str(area.elem_id): area for area in areas}
+        self._outputs = {**self._areas, **{control.elem_id: control for control in fills}}
+        self._starts(self.shown.submit, handler, form)
+        drawn = self._page.on([self.shown.apply], self._draw, outputs=[self.shown, *self._outputs.values()])
+        self._page.in_browser([drawn.then], f"() => {self._script}.drawn()")
+
+    def acts(self, handler: Handler, *actions: str) -> None:
+        """These buttons inside a result start a run too. ``handler`` gets what that result carries, and no form."""
+
+        async def act(visit: Visit) -> Updates:
+            return await handler(visit, pressed_result(visit))
+
+        self._actions += actions
+        self._starts(self.shown.edit, act, ())
+
+    def follows(self, triggers: Sequence[Any], *, only_in: str | None = None, done_at_start: bool = False) -> None:
+        """Run by itself whenever the form has changed. ``only_in`` names the tab that must be open for that."""
+        options = {"onlyIn": only_in}
+        if done_at_start:
+            options["done"] = json.dumps([one.value for one in components_of(self._form)], separators=(",", ":"))
+        script = f"(...values) => {self._script}.formChanged(values, {json.dumps(options)})"
+        self._page.in_browser(triggers, script, self._form)
+
+    def starts_on(self, trigger: Any) -> None:
+        self._page.in_browser([trigger], f"() => {self._script}.restart()")
+
+    def _starts(self, trigger: Any, handler: Handler, form: Inputs) -> None:
+        async def start(visit: Visit, *values: Any) -> Updates:
+            runs, owner = self._page.site.runs, visit.workspace.folder
+            runs.cancel(owner, visit.event.get("replaces", ""))
+            runs.start(owner, visit.event.get("run", ""), self._run(visit, handler, values), lambda: _progress(visit))
+            return {}
+
+        waiting = f"(...values) => {self._script}.afterUploads(values)"
+        started = self._page.on([trigger], start, form, js=waiting, trigger_mode="multiple")
+        self._page.in_browser([started.then], f"() => {self._script}.started()")
+
+    async def _run(self, visit: Visit, handler: Handler, values: Sequence[Any]) -> Ending:
+        try:
             if not visit.known:
                 raise WorkbenchError("The page's script has not run. Reload the page, and allow scripts on it.")
             await asyncio.to_thread(self._page.site.workspaces.reserve, visit.workspace)
-            updates = finished(await visit.attend(handler(visit, *arguments(inputs, values))))
-            if keep and updates:
-                self._remember(visit, {**dict(zip(components_of(inputs), values, strict=True)), **updates})
-            return self._page.with_choices(visit, updates)
-
-        async def event(
-            request: gr.Request, data: gr.EventData, sign_in: gr.OAuthToken | None, *values: Any
-        ) -> AsyncIterator[Updates]:
-            visit = self._page.visit(request, data, sign_in)
-            owner = visit.workspace.folder
-            if earlier := self._running.get(owner):
-                earlier.cancel()
-            task = self._running[owner] = asyncio.create_task(attend(visit, values))
-            # Gradio notices a closed tab only between two yields, and then closes this generator.
-            try:
-                while not (await asyncio.wait([task], timeout=0))[0]:
-                    yield self._showing(_progress(visit), busy=True)
-                    await asyncio.wait([task], timeout=_TICK_SECONDS)
-                yield self._ending(task)
-            finally:
-                task.cancel()
-                if self._running.get(owner) is task:
-                    del self._running[owner]
-
-        own = [self.status, *([self.button] if self.button else [])]
-        clicks = triggers or [self.button.click]  # type: ignore[union-attr]
-        running = self._page.listen(clicks, event, inputs, [*outputs, *own], trigger_mode="multiple")
-        self._page.changes.append(running.then)
-        return running
-
-    def _showing(self, status: str, *, busy: bool = False) -> dict[Any, Any]:
-        button = {self.button: gr.update(interactive=not busy)} if self.button else {}
-        return {self.status: str(status), **button}
-
-    def _ending(self, task: asyncio.Task[Updates]) -> Updates:
-        if task.cancelled():
-            return self._showing(block(hint("Cancelled.")))
-        try:
-            return {**self._showing(""), **task.result()}
+            updates = finished(await visit.attend(handler(visit, *values)))
+            status = updates.pop(self.status, "")
+            result = visit.new_result
+            ending = Ending(status, self._by_id(updates, result), is_result=result is not None)
+            if result:
+                result.finish(ending)
+            visit.new_result = None
+            return ending
         except Exception as error:
-            return self._showing(error_html(error))
+            return Ending(error_html(error))
+        finally:
+            if visit.new_result:
+                shutil.rmtree(visit.new_result.folder, ignore_errors=True)
 
-    async def _cancel(self, visit: Visit) -> Updates:
-        if task := self._running.get(visit.workspace.folder):
-            task.cancel()
-        return {}
+    def _by_id(self, updates: Updates, result: StoredResult | None) -> dict[str, Any]:
+        by_id = {component.elem_id: value for component, value in updates.items()}
+        if result:
+            frame = Markup('<div class="tw-result" data-job="{}" data-result="{}" data-actions="{}">{}</div>')
+            for name in by_id.keys() & self._areas.keys():
+                html = Markup(by_id[name])
+                by_id[name] = str(frame.format(self._name, result.folder.name, " ".join(self._actions), html))
+        return by_id
 
-    def _remember(self, visit: Visit, updates: Updates) -> None:
-        saved = {place: updates[component] for place, component in enumerate(self._kept) if component in updates}
-        visit.workspace.remember(self._key, {**visit.workspace.recall(self._key, {}), **saved})
+    async def _draw(self, visit: Visit) -> Updates:
+        """``again`` is for a result that was on show before a reload. The form has come back by itself then."""
+        name = visit.event.get("run", "")
+        if stored := StoredResult.find(visit.workspace, name):
+            ending = stored.ending
+        else:
+            run = self._page.site.runs.attend(visit.workspace.folder, name)
+            ending = run.task.result() if run and run.task.done() and not run.task.cancelled() else None
+        if ending is None:
+            return {}
+        places = self._areas if visit.event.get("again") else self._outputs
+        updates = {places[key]: value for key, value in ending.updates.items() if key in places}
+        return {**updates, self.shown: name if stored else ""}
 
-    @property
-    def _key(self) -> str:
-        return f"result-{self._name}-{len(self._kept)}"
 
-    def _wire_restoring(self) -> None:
-        async def restore(visit: Visit) -> Updates:
-            return {self._kept[place]: value for place, value in visit.workspace.recall(self._key, {}).items()}
-
-        self._page.restores(restore, self._kept)
+def pressed_result(visit: Visit) -> Any:
+    """What the result that holds the pressed button carries."""
+    made_from = visit.made_from(visit.event.get("result"))
+    if made_from is None:
+        raise WorkbenchError("That result is not here any more. Make it again from the form.")
+    return made_from
 
 
 def _progress(visit: Visit) -> Markup:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from functools import cache
 from operator import attrgetter
 
 from markupsafe import Markup
@@ -22,7 +23,7 @@ OPENING_TEXT = (
     "An asynchronous generator's __anext__() returns an awaitable, and raises StopAsyncIteration at the end 🦩"
 )
 
-_SHIPPED_PAIR = ("sample-manual-bpe", "sample-multilingual-unigram")
+SHIPPED_PAIR = ("sample-manual-bpe", "sample-multilingual-unigram")
 
 
 async def live_splits(
@@ -31,18 +32,18 @@ async def live_splits(
     text: str | None,
     *,
     special_as_text: bool = False,
-    stand_in: str | None = None,
+    stand_in: bool = False,
 ) -> Markup:
-    """A tokenizer that fails gets a message, and the others are still drawn. ``stand_in`` is used without the Hub."""
+    """A tokenizer that fails gets a message, and the others are still drawn. A ``stand_in`` is for no Hub."""
     problems: list[Markup] = []
 
-    async def find(choice: str) -> TokenizerRef | None:
+    async def find(choice: str | TokenizerRef) -> TokenizerRef | None:
         try:
-            return await visit.tokenizer(choice)
+            return choice if isinstance(choice, TokenizerRef) else await visit.tokenizer(choice)
         except WorkbenchError as error:
             offline = isinstance(error, HubUnreachableError)
             problems.append(notice(error.message, "warn" if offline else "bad"))
-            return visit.shelf.find(stand_in) if offline and stand_in else None
+            return visit.shelf.find(SHIPPED_PAIR[1]) if offline and stand_in else None
 
     async def row(ref: TokenizerRef) -> SplitRow | None:
         try:
@@ -64,13 +65,10 @@ async def live_splits(
     return block(token_view(rows) if rows else "", *problems)
 
 
-def shipped_pair(settings: Settings) -> tuple[str, str]:
-    if missing := set(_SHIPPED_PAIR) - set(shipped_tokenizers(settings)):
-        raise WorkbenchError(f"{min(missing)} is missing from {settings.shipped_folder}. Run `make shipped`.")
-    return _SHIPPED_PAIR
-
-
+@cache
 def opening_view(settings: Settings) -> Markup:
     """Part of the page itself, so that it is there before any worker or the Hub has answered."""
     folders = shipped_tokenizers(settings)
-    return block(token_view([split_row(load(folders[name]), OPENING_TEXT) for name in shipped_pair(settings)]))
+    if missing := set(SHIPPED_PAIR) - set(folders):
+        raise WorkbenchError(f"{min(missing)} is missing from {settings.shipped_folder}. Run `make shipped`.")
+    return block(token_view([split_row(load(folders[name]), OPENING_TEXT) for name in SHIPPED_PAIR]))

@@ -1,5 +1,6 @@
 """The controls for a recipe. An option that is left empty or automatic follows the kind."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +12,14 @@ from tokenizer_lib.recipe import Recipe, Roles
 from tokenizer_lib.recipe.presets import DESCRIPTIONS, PRESETS, Start
 from tokenizer_lib.recipe.templates import pair_template_for
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in, typed_form
-from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.web.page import Page
+
+EVERY_KIND = "every"
 
 _OPTIONS = options_of(Recipe)
+_KINDS = [*KIND_CHOICES, ("Try every kind, and take the best", EVERY_KIND)]
+# The opening sample is too small to fill the library's default size.
+_OPENING_SIZE = 4_000
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _MOST_HOSTED_WORDS = 1_000
 _ROWS = (
@@ -37,8 +42,8 @@ _LOOKS: dict[str, dict[str, Any]] = {"roles": {"lines": 1}, "character_coverage"
 def main_controls() -> dict[str, Any]:
     with gr.Row():
         return {
-            "kind": control(_OPTIONS["kind"], choices=KIND_CHOICES, elem_id="train-kind", min_width=170, scale=3),
-            "vocab_size": control(_OPTIONS["vocab_size"], elem_id="train-size", scale=2),
+            "kind": control(_OPTIONS["kind"], choices=_KINDS, elem_id="train-kind", min_width=170, scale=3),
+            "vocab_size": control(_OPTIONS["vocab_size"], value=_OPENING_SIZE, elem_id="train-size", scale=2),
         }
 
 
@@ -48,13 +53,21 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
     controls = dict(main)
     for names in _ROWS:
         with gr.Row():
-            controls |= {name: control(_OPTIONS[name], **_LOOKS.get(name, {})) for name in names}
+            controls |= {
+                name: control(_OPTIONS[name], elem_id=f"train-{name}", **_LOOKS.get(name, {})) for name in names
+            }
 
-    async def use_preset(visit: Visit, name: str) -> Updates:
-        filled = {controls[field]: value for field, value in form_of(PRESETS.get(name, Recipe())).items()}
-        return {**filled, preset: gr.update(info=DESCRIPTIONS.get(name, _ABOUT_PRESETS))}
-
-    page.on([preset.input], use_preset, [preset], [*controls.values(), preset])
+    # A list also reports a change when a reload restores it, so the preset that was last filled in is noted.
+    applied = gr.Textbox(preset.value, visible=False, elem_id="train-preset-applied")
+    forms = {name: form_of(recipe) for name, recipe in PRESETS.items()}
+    forms[preset.value] = form_of(Recipe(vocab_size=_OPENING_SIZE))
+    fills = {
+        name: [name, gr.update(info=DESCRIPTIONS.get(name, _ABOUT_PRESETS)), *(form[field] for field in controls)]
+        for name, form in forms.items()
+    }
+    unchanged = f"Array.from({{ length: {len(controls) + 2} }}, workbench.unchanged)"
+    script = f"(name, applied) => (name === applied ? {unchanged} : {json.dumps(fills)}[name])"
+    page.in_browser([preset.change], script, [preset, applied], [applied, preset, *controls.values()])
     return controls
 
 
@@ -68,10 +81,12 @@ def check_for_hosting(form: Mapping[str, Any]) -> None:
             )
 
 
-def recipe_from(form: Mapping[str, Any]) -> Recipe:
+def recipe_fields(form: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that the visitor has set, and always the size."""
     if not form["vocab_size"]:
         raise RecipeError("Give a vocabulary size, such as 8000.")
-    return Recipe(**{name: value for name, value in given_in(form, _OPTIONS).items() if value != []})
+    given = {name: value for name, value in given_in(form, _OPTIONS).items() if value != []}
+    return {"vocab_size": form["vocab_size"], **given}
 
 
 def form_of(recipe: Recipe) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Choose tokenizers: the visitor's own, the shipped ones, the short list, or any Hub id."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from tokenizer_lib.render.parts.html import block, notice
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import shipped_tokenizers
+from tokenizer_lib.web.state.shelf import origin_of_files, shipped_tokenizers
 from tokenizer_lib.web.state.tokenizer_uploads import take_upload
 from tokenizer_lib.web.state.visit import MOST_TOKENIZERS, Visit
 
@@ -41,6 +42,7 @@ def tokenizer_upload(page: Page, picker: gr.Dropdown) -> None:
     """A folded upload box, whose tokenizer joins the shelf and is chosen in ``picker``."""
     with gr.Accordion("Upload a tokenizer", open=False):
         box = upload_box(
+            page,
             "Drop a tokenizer, or browse",
             "A tokenizer.json, a SentencePiece .model, or a folder's files or zip",
             elem_id=f"{picker.elem_id}-upload",
@@ -53,14 +55,15 @@ def tokenizer_upload(page: Page, picker: gr.Dropdown) -> None:
         files = visit.uploaded(upload)
         if not files:
             raise WorkbenchError("The upload did not arrive. Try it again.")
-        visit.discard_afterwards(files[0].parent)
+        visit.discard_afterwards(files[0].parents[1])
         folder = visit.scratch() / "tokenizer"
-        name = await visit.run(take_upload, files, folder, visit.settings.limits.upload_bytes)
-        added = visit.shelf.add(folder, name).name
+        name = await visit.read(take_upload, files, folder, visit.settings.limits.upload_bytes)
+        added = visit.shelf.add(folder, name, await asyncio.to_thread(origin_of_files, folder))
         others = [one for one in chosen or () if one != added][-(MOST_TOKENIZERS - 1) :] if picker.multiselect else None
         return {
             picker: added if others is None else [*others, added],
             job.status: block(notice(f"Added as {added}. It is on offer in every tab.", "good")),
         }
 
-    job.runs(add, [box, picker], [picker], triggers=[box.upload], keep=False)
+    job.runs(add, [box, picker], [], fills=[picker])
+    job.starts_on(box.upload)

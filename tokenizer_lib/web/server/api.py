@@ -1,20 +1,17 @@
 """Typed endpoints for programs: ``split`` and ``compare``."""
 
 import asyncio
-import json
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
 import gradio as gr
-from gradio.data_classes import JsonData
+from gradio.context import LocalContext
 from gradio.events import api
-from pydantic import model_serializer
 
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.for_programs import packed_row_json, score_records
+from tokenizer_lib.render.for_programs import row_json, score_records
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.compare import run_compare
@@ -23,32 +20,23 @@ from tokenizer_lib.workflows.sources import GivenCorpus
 from tokenizer_lib.workflows.split import run_split
 
 
-class _PackedRow(JsonData):
-    """Unpacked only to be sent. Gradio would walk a plain row for seconds on the event loop, and keep it in memory."""
-
-    root: Any
-
-    @model_serializer
-    def unpacked(self) -> Any:
-        return json.loads(zlib.decompress(self.root))
-
-
 def add_endpoints(site: Site) -> None:
     async def split(text: str, tokenizers: list[str], special_as_text: bool = False) -> list[dict[str, Any]]:
         """Split a text with up to six tokenizers, each a Hub id or the name of a shipped one."""
-        visit = Visit(site, {})
+        visit = _caller(site)
         with _as_api_error():
             _check_strings(text=[text], tokenizers=tokenizers)
             visit.check_typed(text)
             calls = (
-                visit.at_once(run_split, SplitRequest([ref], text, bool(special_as_text)), packed_row_json, key=ref)
+                visit.at_once(run_split, SplitRequest([ref], text, bool(special_as_text)), row_json, key=ref)
                 for ref in await visit.tokenizers(tokenizers)
             )
-            return cast(list[dict[str, Any]], [_PackedRow(row) for row in await asyncio.gather(*calls)])
+            rows = b"[%b]" % b",".join(await asyncio.gather(*calls))
+            return cast(list[dict[str, Any]], site.answers.ticket_for(rows))
 
     async def compare(texts: list[str], tokenizers: list[str]) -> list[dict[str, Any]]:
         """Score up to six tokenizers on some texts. The best comes first."""
-        visit = Visit(site, {})
+        visit = _caller(site)
         with _as_api_error():
             _check_strings(texts=texts, tokenizers=tokenizers)
             visit.check_typed("\n".join(texts), "tokenizer-workbench compare TOKENIZER... --corpus FILE")
@@ -57,6 +45,15 @@ def add_endpoints(site: Site) -> None:
 
     api(split, api_name="split", concurrency_limit=8)
     api(compare, api_name="compare", concurrency_limit=2)
+
+
+def _caller(site: Site) -> Visit:
+    """Callers are told apart by their address and, with Gradio's client, by their session."""
+    request = LocalContext.request.get()
+    assert request is not None
+    address = request.headers.get("x-forwarded-for") or (request.client and request.client.host)
+    session = request.session_hash if request.url.path.endswith("/queue/join") else None
+    return Visit(site, {}, caller=("API", address, session))
 
 
 def _check_strings(**lists: object) -> None:

@@ -20,11 +20,11 @@ _READ = (
     r"|config|theme\.css|favicon\.ico|manifest\.json|pwa_icon|robots\.txt|(assets|static|svelte)/.+",  # the page itself
     r"gradio_api/(info|openapi\.json|app_id|startup-events|queue/data|heartbeat/\w+|call(/v2)?/\w+/\w+)",
     r"login/(huggingface|callback)|logout",
-    r"download/\w+/\w+/.+",
+    r"download/\w+/\w+/.+|runs/\w+",
 )
 _OPEN_ROUTES = {
     **dict.fromkeys(("GET", "HEAD"), "|".join(_READ)),
-    "POST": rf"upload|gradio_api/(queue/join|cancel|reset|{_EVENT})",
+    "POST": rf"upload|runs/\w+/cancel|gradio_api/(queue/join|cancel|reset|{_EVENT})",
     "PUT": r"upload/\w+",
 }
 # A browser asks first whether it may call a route from another site.

@@ -12,12 +12,11 @@ from tokenizer_lib import settings
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.parts.html import bundle
 from tokenizer_lib.web import asset
+from tokenizer_lib.web.server.answers import FillInAnswers
 from tokenizer_lib.web.server.guard import Guard, is_loopback
-from tokenizer_lib.web.server.routes import file_routes
+from tokenizer_lib.web.server.routes import file_routes, run_routes
 from tokenizer_lib.web.server.site import Site
 
-# Each running or waiting job holds one of Gradio's slots for as long as its progress is shown.
-_EVENTS_AT_ONCE = 200
 _HOSTED = settings.PREFIX + "HOSTED"
 
 
@@ -39,13 +38,14 @@ def launch(*, host: str | None = None, port: int | None = None, open_browser: bo
 
 def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
     from tokenizer_lib.web.layout import build_page
+    from tokenizer_lib.web.server.sessions import keep_no_sessions
     from tokenizer_lib.web.theme import build_theme
 
     blocks = build_page(site)
     only_loopback = not site.settings.hosted and not os.environ.get(_HOSTED, "").strip()
     # In the head, because Gradio rewrites the selectors of its css argument, and the tooltip lies outside its root.
     styles = bundle(".css") + asset("page.css")
-    scripts = asset("visitor.js") + asset("page.js") + bundle(".js")
+    scripts = "".join(map(asset, ("visitor.js", "forms.js", "uploads.js", "jobs.js"))) + bundle(".js")
     with as_file(files("tokenizer_lib.web") / "static" / "icon.svg") as icon:
         try:
             blocks.launch(
@@ -58,11 +58,12 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 head=f"<style>{styles}</style><script>{scripts}</script>",
                 favicon_path=icon,
                 footer_links=["api"],
-                max_threads=_EVENTS_AT_ONCE,
-                state_session_capacity=1000,
                 app_kwargs={
-                    "routes": file_routes(site),
-                    "middleware": [Middleware(Guard, site.settings.limits, only_loopback=only_loopback)],
+                    "routes": [*file_routes(site), *run_routes(site)],
+                    "middleware": [
+                        Middleware(Guard, site.settings.limits, only_loopback=only_loopback),
+                        Middleware(FillInAnswers, site.answers),
+                    ],
                 },
                 run_history=False,
                 enable_monitoring=False,
@@ -75,6 +76,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 f"Cannot listen on {host}, port {port or 7860}: it is taken, or not this machine's. "
                 "Give another with --port or --host."
             ) from error
+        keep_no_sessions(blocks)
         # Both keep typing smooth: no collection walks the libraries again, and a worker's answer is picked up at once.
         gc.freeze()
         sys.setswitchinterval(0.0005)

@@ -1,10 +1,9 @@
-"""Uploads and downloads, straight into and out of a visitor's workspace.
+"""Our own routes: uploads and downloads, straight into and out of a visitor's workspace, and the progress of a run.
 
-Gradio's own go through one cache that serves anyone who has the address, and limit only the size of each file.
+Gradio's uploads and downloads go through one cache that all visitors share, and limit only the size of each file.
 """
 
 import asyncio
-import shutil
 from collections.abc import Awaitable
 from pathlib import Path
 
@@ -13,13 +12,21 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from tokenizer_lib.errors import LimitError, WorkbenchError
+from tokenizer_lib.render.parts.html import block, hint, notice
+from tokenizer_lib.web.server.runs import UNATTENDED_SECONDS, Ending
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.server.workspace import RANDOM_NAME, Workspace
+from tokenizer_lib.web.state.results import StoredResult
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.repeat import command_line
 
 _LONGEST_NAME_BYTES = 200
+_TICK_SECONDS = 0.25
+_LOST = (
+    f"That job is not running any more: the server was restarted, or no tab was open for {UNATTENDED_SECONDS} seconds. "
+    "Start it again."
+)
 _COMMANDS = {
     "train": ("train", "{}", "--out", "my-tokenizer"),
     "show": ("show", "{}", "--text", "Hello"),
@@ -38,8 +45,9 @@ def file_routes(site: Site) -> list[Route]:
     async def send(request: Request) -> Response:
         visitor, key = request.path_params["visitor"], request.path_params["key"]
         owner = Workspace(site.workspaces.root / visitor) if RANDOM_NAME.fullmatch(visitor) else None
-        folder = owner and owner.find_folder("downloads", key)
-        if not folder or not (file := next(folder.iterdir(), None)):
+        folder = owner and owner.find_folder("results", key)
+        files = {file.name: file for file in folder.glob("downloads/*")} if folder else {}
+        if not (file := files.get(request.path_params["name"])):
             return PlainTextResponse("This download has expired. Make it again on the page.", 404)
         headers = {"Cache-Control": "private, no-store", "X-Content-Type-Options": "nosniff"}
         return FileResponse(file, filename=file.name, media_type="application/octet-stream", headers=headers)
@@ -51,12 +59,34 @@ def file_routes(site: Site) -> list[Route]:
     ]
 
 
+def run_routes(site: Site) -> list[Route]:
+    async def follow(request: Request) -> Response:
+        """Answers when the run ends, or after a moment."""
+        workspace, name = Visit(site, request.headers).workspace, request.path_params["run"]
+        if run := site.runs.attend(workspace.folder, name):
+            await asyncio.wait([run.task], timeout=_TICK_SECONDS)
+            if not run.task.done():
+                return JSONResponse({"ended": False, "status": run.progress()})
+            ending = Ending(block(hint("Cancelled."))) if run.task.cancelled() else run.task.result()
+        else:
+            stored = StoredResult.find(workspace, name)
+            ending = (stored and stored.ending) or Ending(block(notice(_LOST)))
+        news = {"status": ending.status, "draws": bool(ending.updates), "isResult": ending.is_result}
+        return JSONResponse({"ended": True, **news}, headers={"Cache-Control": "no-store"})
+
+    async def cancel(request: Request) -> Response:
+        site.runs.cancel(Visit(site, request.headers).workspace.folder, request.path_params["run"])
+        return JSONResponse({})
+
+    return [Route("/runs/{run}", follow), Route("/runs/{run}/cancel", cancel, methods=["POST"])]
+
+
 async def _begin_upload(visit: Visit, request: Request) -> Response:
     """The browser first says what is coming, so that a refusal takes no time."""
     try:
         asked = await request.json()
         files, size, first = int(asked["files"]), int(asked["bytes"]), _file_name(asked["first"])
-        words = _COMMANDS[asked["command"]]
+        upload_id, words = str(asked["id"]), _COMMANDS[asked["command"]]
     except (ValueError, TypeError, KeyError, OverflowError) as error:
         raise WorkbenchError("The upload did not say what it holds. Reload the page and try again.") from error
     if not visit.known or files < 1 or size < 0:
@@ -69,33 +99,35 @@ async def _begin_upload(visit: Visit, request: Request) -> Response:
         raise LimitError(f"That is {files:,} files, and this page takes {limits.files:,}. {local}")
     if size > limits.upload_bytes:
         raise LimitError(f"That is {byte_size(size)}, and this page takes {byte_size(limits.upload_bytes)}. {local}")
-    await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace, size)
-    # A new upload ends an unfinished one, so that no visitor holds more than one allowance.
-    earlier, files_to_come, _ = visit.workspace.recall("upload", (None, 0, 0))
-    if files_to_come and (unfinished := visit.workspace.find_folder("uploads", earlier)):
-        shutil.rmtree(unfinished, ignore_errors=True)
-    batch = visit.workspace.new_folder("uploads").name
-    visit.workspace.remember("upload", (batch, files, size))
-    return JSONResponse({"id": batch})
+    promised = sum(upload.bytes_to_come for upload in visit.uploads.unfinished())
+    await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace, size + promised)
+    name = first if files == 1 else counted(files, "file")
+    visit.uploads.begin(upload_id, name, files, size, is_corpus=asked["command"] == "train")
+    return JSONResponse({})
 
 
 async def _receive_file(visit: Visit, request: Request) -> Response:
-    batch, files, size = visit.workspace.recall("upload", (None, 0, 0))
-    folder = visit.workspace.find_folder("uploads", request.path_params["batch"])
-    if folder is None or folder.name != batch:
-        raise WorkbenchError("Another upload has started, which ended this one. Upload the files again.")
+    upload = visit.uploads.find(request.path_params["batch"])
+    if upload is None:
+        raise WorkbenchError("This upload has been given up. Upload the files again.")
     length = request.headers.get("content-length", "0")
-    if files < 1 or not length.isdecimal() or int(length) > size or "transfer-encoding" in request.headers:
-        shutil.rmtree(folder, ignore_errors=True)
+    unknown_size = not length.isdecimal() or "transfer-encoding" in request.headers
+    if upload.files_to_begin < 1 or unknown_size or int(length) > upload.bytes_to_come:
+        upload.delete()
         raise LimitError("More arrived than was announced. Upload the files again, and leave them unchanged meanwhile.")
-    visit.workspace.remember("upload", (batch, files - 1, size - int(length)))
+    upload.files_to_begin -= 1
+    upload.bytes_to_come -= int(length)
+    upload.save()
     try:
-        with _free_name(folder, _file_name(request.query_params.get("name", ""))).open("xb") as file:
+        with _free_name(upload.folder / "files", _file_name(request.query_params.get("name", ""))).open("xb") as file:
             async for chunk in request.stream():
                 file.write(chunk)
     except (ClientDisconnect, OSError) as error:
-        shutil.rmtree(folder, ignore_errors=True)
+        upload.delete()
         raise WorkbenchError("The upload broke off. Try it again.") from error
+    if upload := visit.uploads.find(upload.id):  # another of its files may have come meanwhile
+        upload.files_to_end -= 1
+        upload.save()
     return JSONResponse({})
 
 

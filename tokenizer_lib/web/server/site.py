@@ -6,10 +6,13 @@ import threading
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.jobs import JobQueue, LivePool
 from tokenizer_lib.settings import Settings
+from tokenizer_lib.web.server.answers import Answers
 from tokenizer_lib.web.server.fetcher import Fetcher, trim_cache
+from tokenizer_lib.web.server.runs import Runs
 from tokenizer_lib.web.server.workspace import Workspaces, private_folder
 
 _JOB_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_jobs"]
+_READ_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_reading"]
 _LIVE_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_typing"]
 _SWEEP_SECONDS = 60
 
@@ -21,9 +24,14 @@ class Site:
         self.workspaces = Workspaces(root / "visitors", settings.limits)
         # Only strangers' typing is worth slowing a job for.
         niceness = 10 if settings.hosted else 0
-        self.jobs = JobQueue(settings.limits, warm_up=_JOB_WARM_UP, scratch=root, niceness=niceness)
+        self.jobs, self.reads = (
+            JobQueue(settings.limits, warm_up=warm_up, scratch=root, niceness=niceness, shared=settings.hosted)
+            for warm_up in (_JOB_WARM_UP, _READ_WARM_UP)
+        )
         self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=root)
         self.fetcher = Fetcher(settings.limits.pretrained_cache_bytes)
+        self.runs = Runs()
+        self.answers = Answers()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
 
@@ -31,6 +39,7 @@ class Site:
         self._closed.set()
         self.fetcher.close()
         self.jobs.close()
+        self.reads.close()
         self.live.close()
 
     def _keep_sweeping(self) -> None:

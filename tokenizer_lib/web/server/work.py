@@ -41,6 +41,11 @@ def warm_up_for_typing() -> None:
         importlib.import_module(f"tokenizer_lib.{module}")
 
 
+def warm_up_for_reading() -> None:
+    for module in ("corpora", "tokenizer_uploads"):
+        importlib.import_module(f"tokenizer_lib.web.state.{module}")
+
+
 def warm_up_for_jobs() -> None:
     """So that no visitor waits for imports or for the compiler."""
     from tokenizer_lib import render, workflows
@@ -50,8 +55,7 @@ def warm_up_for_jobs() -> None:
     for package in (workflows, render):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
-    for name in ("corpora", "tokenizer_uploads"):
-        importlib.import_module(f"tokenizer_lib.web.state.{name}")
+    importlib.import_module("tokenizer_lib.web.state.corpora")
     for name in SAMPLES:
         sample_corpus(name)
     warm_up()

@@ -18,7 +18,6 @@ from tokenizer_lib.wording import byte_size
 
 RANDOM_NAME = re.compile(r"[0-9a-f]{32}")
 
-_KEPT_DOWNLOADS = 60
 _IDLE_SECONDS = 600
 
 
@@ -26,8 +25,12 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def new_folder(self, area: str) -> Path:
-        folder = self.folder / area / secrets.token_hex(16)
+    def new_folder(self, area: str, name: object = None) -> Path:
+        """``name`` may come from the browser, which names an upload or a run before the server hears of it."""
+        name = secrets.token_hex(16) if name is None else name
+        if not isinstance(name, str) or not RANDOM_NAME.fullmatch(name) or self.find_folder(area, name):
+            raise WorkbenchError("That did not come from the page. Reload it and try again.")
+        folder = self.folder / area / name
         folder.mkdir(parents=True)
         return folder
 
@@ -36,24 +39,6 @@ class Workspace:
         if isinstance(name, str) and RANDOM_NAME.fullmatch(name) and (self.folder / area / name).is_dir():
             return self.folder / area / name
         return None
-
-    def new_download(self, name: str) -> Path:
-        for stale in oldest_first(self.folder / "downloads")[:-_KEPT_DOWNLOADS]:
-            shutil.rmtree(stale, ignore_errors=True)
-        return self.new_folder("downloads") / name
-
-    def remember(self, key: str, value: object) -> None:
-        """``key`` is ours, never the visitor's."""
-        (self.folder / "state").mkdir(parents=True, exist_ok=True)
-        draft = self.folder / "state" / f".{secrets.token_hex(8)}"
-        draft.write_bytes(pickle.dumps(value))
-        draft.replace(self.folder / "state" / key)
-
-    def recall(self, key: str, default: Any = None) -> Any:
-        try:
-            return pickle.loads((self.folder / "state" / key).read_bytes())
-        except (FileNotFoundError, AttributeError, ImportError):  # the last two: left by another version
-            return default
 
     def delete(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -114,9 +99,24 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
-def oldest_first(folder: Path) -> list[Path]:
+def store(file: Path, value: object) -> None:
+    draft = file.with_name(f".{secrets.token_hex(8)}")
+    draft.write_bytes(pickle.dumps(value))
+    draft.replace(file)
+
+
+def load(file: Path) -> Any:
+    """What ``store`` wrote, or None. Nothing that a visitor uploads lies where this looks."""
     try:
-        return sorted(folder.iterdir(), key=idle_seconds, reverse=True)
+        return pickle.loads(file.read_bytes())
+    except (FileNotFoundError, AttributeError, ImportError):  # the last two: left by another version
+        return None
+
+
+def oldest_first(folder: Path, *, by: str = "") -> list[Path]:
+    """``by`` names something within each entry whose age counts instead."""
+    try:
+        return sorted(folder.iterdir(), key=lambda entry: idle_seconds(entry / by), reverse=True)
     except (FileNotFoundError, NotADirectoryError):
         return []
 

@@ -36,23 +36,36 @@ class CorpusInput:
 
 
 @dataclass(frozen=True)
-class StoredCorpus:
-    source: CorpusInput
-    options: dict[str, Any]
+class ReadCorpus:
     ref: CorpusRef
     summary: Summary
 
 
+def read_small(source: CorpusInput, options: dict[str, Any], limits: Limits) -> ReadCorpus:
+    """A sample or pasted text, which travels inside its handle."""
+    corpus = _open(source, options, limits, None)
+    summary = corpus.summary()
+    return ReadCorpus(_ref(corpus, pickle.dumps(corpus)), summary)
+
+
 def read_and_store(
     source: CorpusInput, options: dict[str, Any], folder: Path, limits: Limits, token: str | None, progress: Progress
-) -> StoredCorpus:
+) -> ReadCorpus:
     corpus = _open(source, options, limits, token)
     # A copy spares every later job the download, and holds no token.
     kept = _copied(corpus, folder / "documents", progress) if source.dataset else corpus
     summary = corpus.summary(progress)
     pickled = folder / "corpus.pickle"
     pickled.write_bytes(pickle.dumps(kept))
-    return StoredCorpus(source, options, CorpusRef(corpus.name, corpus.origin, pickled), summary)
+    return ReadCorpus(_ref(corpus, pickled), summary)
+
+
+def sample_ref(name: str) -> CorpusRef:
+    return CorpusRef(corpora.SAMPLES[name], Origin(sample=name), name)
+
+
+def _ref(corpus: Corpus, pickled: Path | bytes) -> CorpusRef:
+    return CorpusRef(corpus.name, corpus.origin, corpus.fingerprint()["sha256"], pickled)
 
 
 @dataclass(frozen=True)
@@ -72,10 +85,6 @@ def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
     with path.open("wb") as file:
         sizes = tuple(map(file.write, corpus.utf8_blocks(progress)))
     return Corpus(_SavedBlocks(path, sizes), name=corpus.name, unit=corpus.unit, origin=corpus.origin)
-
-
-def sample_summary(name: str) -> Summary:
-    return corpora.sample_corpus(name).summary()
 
 
 def _open(source: CorpusInput, options: dict[str, Any], limits: Limits, token: str | None) -> Corpus:

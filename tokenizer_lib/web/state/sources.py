@@ -1,12 +1,12 @@
 """A visitor's tokenizers and corpora as requests hold them: small handles, which only a worker opens."""
 
 import pickle
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from tokenizer_lib.corpus import Corpus, Origin, sample_corpus
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.loaders.locate import load_local
 
@@ -24,7 +24,15 @@ class TokenizerRef:
     hub_commit: str | None = None
 
     def open(self) -> Tokenizer:
+        # A result holds on to its tokenizers, and the visitor may since have changed what goes by that name.
+        if not self.path.exists() or (self.stamp and self.stamp != self.path.stat().st_mtime_ns):
+            raise TokenizerError(f"{self.name} has been replaced, renamed or deleted since. Start again from the form.")
         return _opened(self)
+
+    @property
+    def choice(self) -> str:
+        """As a picker holds it."""
+        return self.argument if self.hub_repo else self.name
 
 
 @lru_cache(maxsize=16)
@@ -38,18 +46,15 @@ def _opened(ref: TokenizerRef) -> Tokenizer:
 class CorpusRef:
     name: str
     origin: Origin
-    pickled: Path | None = None
-    """Written by a worker of ours, never uploaded. None for a sample as it comes."""
-
-    @property
-    def is_there(self) -> bool:
-        """Reading a corpus again with other options deletes the earlier reading."""
-        return self.pickled is None or self.pickled.exists()
+    digest: str
+    """The same for the same documents."""
+    pickled: Path | bytes | None = field(default=None, compare=False, repr=False)
+    """Made by a worker of ours, never uploaded. None for a sample as it comes."""
 
     def open(self) -> Corpus:
         if self.pickled is None:
             return sample_corpus(str(self.origin.sample))
-        if not self.is_there:
-            raise CorpusError(f"{self.name} has been read again since that run. Start a new run with it.")
-        corpus: Corpus = pickle.loads(self.pickled.read_bytes())
+        if isinstance(self.pickled, Path) and not self.pickled.exists():
+            raise CorpusError(f"{self.name} is not here any more. Upload it again.")
+        corpus: Corpus = pickle.loads(self.pickled if isinstance(self.pickled, bytes) else self.pickled.read_bytes())
         return corpus

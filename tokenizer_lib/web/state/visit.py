@@ -1,31 +1,30 @@
 """What a handler works with: one visitor's files, and the workers that do things for them."""
 
 import asyncio
+import hashlib
 import secrets
 import shutil
+import weakref
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, quote
 
-from markupsafe import Markup
-
-from tokenizer_lib.corpus import SAMPLES, Origin
 from tokenizer_lib.errors import LimitError, WorkbenchError
 from tokenizer_lib.hub import download
 from tokenizer_lib.hub.names import HubId, parse_hub_id
-from tokenizer_lib.jobs import Job
+from tokenizer_lib.jobs import Job, JobQueue
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.server import work
 from tokenizer_lib.web.server.site import Site
-from tokenizer_lib.web.server.workspace import RANDOM_NAME
-from tokenizer_lib.web.state.corpora import StoredCorpus
+from tokenizer_lib.web.server.workspace import RANDOM_NAME, load, store
+from tokenizer_lib.web.state.corpora import CorpusInput, ReadCorpus, read_and_store, read_small
+from tokenizer_lib.web.state.results import StoredResult
 from tokenizer_lib.web.state.shelf import Shelf
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.tokenizer_uploads import convert_in_place
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.web.state.uploads import Uploads
 from tokenizer_lib.workflows.repeat import command_line
 from tokenizer_lib.workflows.result import Request
 from tokenizer_lib.workflows.sources import Place
@@ -36,16 +35,21 @@ Found = TypeVar("Found")
 
 MOST_TOKENIZERS = 6
 
-# The page's script sends these as headers. As inputs of an event, Gradio would keep them with the session.
+# The page's script sends these as headers. As inputs of an event, Gradio could log them.
 KEY_HEADER = "x-workbench-visitor"
 TOKEN_HEADER = "x-workbench-hub-token"
 ADDRESS_HEADER = "x-workbench-page"
 
 _POLL_SECONDS = 0.03
 
+_being_read: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
+
 
 class Visit:
-    """Made for each event. ``event`` is the ``data-action`` and ``data-value`` of a button in a result."""
+    """Made for each event. ``event`` has the ``action`` and ``value`` of a button, and the ``result`` it stands in.
+
+    ``caller`` tells apart those who call the API, and so have no key.
+    """
 
     def __init__(
         self,
@@ -54,6 +58,7 @@ class Visit:
         *,
         signed_in: str | None = None,
         event: Mapping[str, Any] | None = None,
+        caller: Hashable = None,
     ) -> None:
         self.site = site
         self.settings = site.settings
@@ -61,16 +66,17 @@ class Visit:
         self.known = bool(RANDOM_NAME.fullmatch(key))
         """False for a caller of the API, whose workspace lasts for one call."""
         self.workspace = site.workspaces.of(key if self.known else secrets.token_hex(16))
-        self._asker = self.workspace.folder.name if self.known else "the API"
+        self._asker = self.workspace.folder.name if self.known else caller
         self.shelf = Shelf(site.settings, self.workspace)
+        self.uploads = Uploads(self.workspace)
         self.token = headers.get(TOKEN_HEADER) or signed_in
         self.event = dict(event or {})
         self.page_address = headers.get(ADDRESS_HEADER, "")
-        self.query = dict(parse_qsl(self.page_address.partition("?")[2], keep_blank_values=True))
         self.local_command: str | None = None
         """Set it before a job, and a refusal for size, time or memory will offer it."""
         self.job: Job[Any] | None = None
         self.stage = "Starting"
+        self.new_result: StoredResult | None = None
         self._scratch: list[Path] = []
 
     # Work
@@ -95,7 +101,14 @@ class Visit:
 
     async def run(self, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Run a long task in a capped worker. It gets ``progress`` if it takes that."""
-        job = self.site.jobs.submit(task, *args, asker=self._asker, **kwargs)
+        return await self._run_in(self.site.jobs, task, *args, **kwargs)
+
+    async def read(self, task: Callable[..., T], *args: Any) -> T:
+        """The same for opening what was uploaded or fetched, which never waits behind a training."""
+        return await self._run_in(self.site.reads, task, *args)
+
+    async def _run_in(self, queue: JobQueue, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        job = queue.submit(task, *args, asker=self._asker, **kwargs)
         try:
             while not job.status.finished:
                 self.job = self.job or job  # a handler may wait for several at once
@@ -138,32 +151,55 @@ class Visit:
         """What a tokenizer picker holds: a name on the shelf, or else a Hub id."""
         if not isinstance(choice, str) or not choice.strip():
             raise WorkbenchError("Choose a tokenizer, or type a Hub id such as openai-community/gpt2.")
-        return self.shelf.find(choice) or await self._from_hub(parse_hub_id(choice))
+        if found := self.shelf.find(choice):
+            return found
+        self.shelf.refuse_if_gone(choice)
+        return await self._from_hub(parse_hub_id(choice))
 
     async def tokenizers(self, choices: Iterable[object] | None) -> list[TokenizerRef]:
         """One to six, each under a name of its own."""
         return with_distinct_names(await asyncio.gather(*map(self.tokenizer, distinct_choices(choices))))
 
-    def corpus(self, choice: object) -> CorpusRef:
-        """What a corpus picker holds."""
-        if not choice:
-            raise WorkbenchError("No corpus is chosen. Upload one that can be read, or choose a sample.")
-        if isinstance(choice, str) and choice in SAMPLES:
-            return CorpusRef(SAMPLES[choice], Origin(sample=choice))
-        return self.stored_corpus(choice).ref
+    async def read_corpus(self, source: CorpusInput, options: dict[str, Any]) -> ReadCorpus:
+        """Each source is read once with the same options. Whoever asks meanwhile waits for that reading."""
+        self.local_command, limits = source.command, self.settings.limits
+        if not source.files and not source.dataset:
+            return await self.live(read_small, source, options, limits)
+        key = hashlib.sha256(repr((source, sorted(options.items()))).encode(errors="replace")).hexdigest()
+        note = self.workspace.folder / "readings" / f"{key}.pickle"
+        self.stage = "Reading the corpus"
+        async with _being_read.setdefault(note, asyncio.Lock()):
+            read: ReadCorpus | None = load(note)
+            if read is None:
+                folder = self.discard_afterwards(self.workspace.new_folder("readings"))
+                read = await self.read(read_and_store, source, options, folder, limits, self.token)
+                store(note, read)
+                self.keep(folder)
+        return read
 
-    def stored_corpus(self, choice: object) -> StoredCorpus:
-        stored: StoredCorpus | None = self.workspace.recall("corpora", {}).get(str(choice))
-        if stored is None:
-            raise WorkbenchError("That corpus is not here any more. Upload it again, or choose a sample.")
-        return stored
+    def corpora_read(self) -> list[CorpusRef]:
+        readings = map(load, (self.workspace.folder / "readings").glob("*.pickle"))
+        return [read.ref for read in readings if read]
 
-    def uploaded(self, upload: object) -> list[Path]:
-        """The files that an upload box holds, in the order of their names."""
-        folder = self.workspace.find_folder("uploads", upload.get("id")) if isinstance(upload, dict) else None
-        return sorted(folder.iterdir()) if folder else []
+    def uploaded(self, box: object) -> list[Path]:
+        """The files of an upload box, in the order of their names. There are none if nothing was dropped in it."""
+        if not isinstance(box, dict):
+            return []
+        return self.uploads.whole(box.get("id"), str(box.get("names"))[:200]).files
+
+    def made_from(self, result_id: object) -> Any:
+        """What a result carries, or None if it is not here."""
+        result = StoredResult.find(self.workspace, result_id)
+        return result.made_from if result else None
 
     # Outputs
+
+    @property
+    def result(self) -> StoredResult:
+        """The result that this run is making. A run that never asks for it leaves nothing behind."""
+        if self.new_result is None:
+            self.new_result = StoredResult.new(self.workspace, self.event.get("run"))
+        return self.new_result
 
     def scratch(self) -> Path:
         """An empty folder for a task to write into. It is deleted when the handler ends."""
@@ -180,22 +216,6 @@ class Visit:
     def keep(self, folder: Path) -> None:
         """Take back ``discard_afterwards``, now that the work in the folder has succeeded."""
         self._scratch.remove(folder)
-
-    def download(self, content: Path | bytes, name: str, label: str, *, primary: bool = False) -> Markup:
-        """A link to a file, which is moved out of the scratch folder. Its address cannot be guessed."""
-        target = self.workspace.new_download(Path(name).name)
-        if isinstance(content, bytes):
-            target.write_bytes(content)
-        else:
-            shutil.move(content, target)
-        return Markup('<a class="tw-download{}" href="download/{}/{}/{}" download>{} <small>{}</small></a>').format(
-            (" tw-primary" if primary else ""),
-            self.workspace.folder.name,
-            target.parent.name,
-            quote(target.name),
-            label,
-            byte_size(target.stat().st_size),
-        )
 
     async def attend(self, handling: Awaitable[T]) -> T:
         """Await a handler, and clear up after it."""
@@ -227,12 +247,12 @@ class Visit:
                 raise LimitError(error.message, f" On your own machine, run: {command}") from None
         name = hub_id.repo.rpartition("/")[2]
         if not (fetched.folder / "tokenizer.json").exists() and fetched.is_in_our_cache:
-            await self.run(convert_in_place, fetched.folder, name)
+            await self.read(convert_in_place, fetched.folder, name)
         return TokenizerRef(name, str(hub_id), fetched.folder, hub_repo=hub_id.repo, hub_commit=fetched.commit)
 
 
-def distinct_choices(choices: Iterable[object] | None) -> list[str]:
-    distinct = list(dict.fromkeys(map(str, choices or ())))
+def distinct_choices(choices: Iterable[object] | None) -> list[str | TokenizerRef]:
+    distinct = list(dict.fromkeys(one if isinstance(one, TokenizerRef) else str(one) for one in choices or ()))
     if not distinct:
         raise WorkbenchError("Choose a tokenizer, or type a Hub id such as openai-community/gpt2.")
     if len(distinct) > MOST_TOKENIZERS:

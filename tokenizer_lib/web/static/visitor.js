@@ -2,6 +2,7 @@
 (() => {
   const random = () =>
     Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  window.workbench = { randomName: random };
   let key = random();
   try {
     key = localStorage.workbenchVisitor ??= key;
@@ -16,7 +17,7 @@
     }
     const headers = new Headers(request.headers);
     headers.set("X-Workbench-Visitor", key);
-    headers.set("X-Workbench-Page", location.origin + location.pathname + location.search);
+    headers.set("X-Workbench-Page", location.origin + location.pathname);
     const token = document.getElementById("hub-token")?.value.replace(/[^!-~]/g, "");
     if (token) headers.set("X-Workbench-Hub-Token", token);
     return plainFetch(address, { ...request, headers });

@@ -15,10 +15,11 @@ from tokenizer_lib.render.packing import pack_view
 from tokenizer_lib.render.parts.html import block, button_row, empty_state, hint, lead
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.result import result_area
+from tokenizer_lib.web.components.result import about, result_area, side_by_side
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.server.work import as_one_file
+from tokenizer_lib.web.state.shelf import origin_of_files
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_form import TRAIN_ONE, options_from, pack_controls
 from tokenizer_lib.wording import listed
@@ -42,20 +43,22 @@ _BOXES = {
 
 
 def build(page: Page) -> None:
-    with gr.Row(elem_classes="tw-columns"):
-        with gr.Column(scale=2, min_width=330):
+    with side_by_side() as (left, right):
+        with left:
             with gr.Column(elem_classes="tw-card"):
-                boxes = {side: upload_box(*_BOXES[side], elem_id=f"pack-{side}", command="pack") for side in SIDES}
+                boxes = {
+                    side: upload_box(page, *_BOXES[side], elem_id=f"pack-{side}", command="pack") for side in SIDES
+                }
             with gr.Column(elem_classes="tw-card"):
                 controls = pack_controls(page)
                 job = JobButton(page, "pack", "Pack")
-        with gr.Column(scale=3, min_width=330):
+        with right:
             result = result_area(html=block(lead(*_INVITATION), empty_state(_NEXT)), elem_id="pack-result")
 
     async def show(visit: Visit, form: dict[str, Any]) -> Updates:
         return {result: await _packed_html(visit, form)}
 
-    job.runs(show, boxes | controls, [result]).then(None, js="() => revealResult('pack-status', 'pack-result')")
+    job.runs(show, boxes | controls, [result])
 
 
 async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
@@ -65,15 +68,23 @@ async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
 
     view = await visit.carry_out(run_pack, request, pack_view, download=out)
 
-    archive = as_one_file(out.path)
-    names = [visit.shelf.add(folder, name).name for name, folder in _trained_tokenizers(request, view.packed).items()]
+    archive, names = as_one_file(out.path), []
+    # A result carries the origins of its new tokenizers. Packing the same files again replaces them.
+    parents, origins = visit.made_from(visit.event.get("result")) or {}, {}
+    in_use = {source.name for source in request.tokenizers.values()}
+    for name, folder in _trained_tokenizers(request, view.packed).items():
+        origins[name] = origin_of_files(folder)
+        parent = None if visit.shelf.name_of(parents.get(name)) in in_use else parents.get(name)
+        names.append(visit.shelf.add(folder, name, origins[name], parent=parent))
+    visit.result.carry(origins)
     await asyncio.to_thread(shutil.rmtree, out.path)
     await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace)
     remarks = [hint(f"The other tabs now offer {listed(names)}.")] if names else []
     if request.src.path.parent == out.path:
         remarks.append(hint("These are model-written sample sentences, which the zip holds too."))
-    link = visit.download(archive, archive.name, "Download shards and tokenizers", primary=True)
-    return block(view.lead, button_row(link, *remarks), view.details)
+    link = visit.result.download(archive, archive.name, "Download shards and tokenizers", primary=True)
+    subject = about(f"Shards of {request.src.argument} and {request.tgt.argument}")
+    return block(subject, view.lead, button_row(link, *remarks), view.details)
 
 
 async def _request(visit: Visit, form: dict[str, Any]) -> PackRequest:

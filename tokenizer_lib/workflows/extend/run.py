@@ -129,7 +129,7 @@ def run_extend(request: ExtendRequest, progress: Progress = silent) -> Extension
     split = None if whole is None else hold_out(whole, holdout, progress=progress)
     extension = learn_extension(base, split.training if split else None, additions, progress=progress)
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
-    extended = extension.at(None, **history)
+    extended = extension.at(None, **history).replace(name=request.name)
 
     notes = list(extension.notes)
 

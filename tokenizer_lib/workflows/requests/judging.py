@@ -67,7 +67,7 @@ class LanguagesRequest:
         words = _arguments(self.tokenizers)
         for language, text in (self.texts or {}).items():
             file = text.argument if isinstance(text, Place) else f"{folder_name(language)}.txt"
-            words += ["--file", f"{language}={file}"]
+            words += ["--file", file if file == language else f"{language}={file}"]
         return command_line("languages", *words, *changed_flags(self), "--report", "report.html")
 
 

@@ -200,6 +200,7 @@ class ExtendRequest:
     out: Place | None = None
     folder: str = "extended"
     """What the command saves it as, where the workflow has no ``out``."""
+    name: str | None = None
 
     @property
     def command(self) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_top, size_curve
+from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
 from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import new_file
@@ -21,7 +22,13 @@ from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.train import learn
 from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
-from tokenizer_lib.workflows.scoring_texts import EXAMPLE_CHARACTERS, first_documents, start_of
+from tokenizer_lib.workflows.scoring_texts import (
+    EXAMPLE_CHARACTERS,
+    first_documents,
+    flattered_rivals,
+    rivals_that_saw,
+    start_of,
+)
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
 from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
@@ -136,14 +143,19 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
     mine = ladder.at(progress=progress).replace(name=request.tokenizer_name)
     comparison = full_comparison({mine.name: mine, **rivals}, texts, basic=True, held_out=False, progress=progress)
     scores, rule = comparison.scores, mine.provenance.holdout
-    scored = Scored(len(texts), corpus.unit, rule is not None)
+    seen_by = rivals_that_saw(rivals, corpus, rule)
+    scored = Scored(len(texts), corpus.unit, rule is not None, seen_by_rival=bool(seen_by))
     notes = [] if scored.held_out else [_why_training_text(plan.holdout)]
+    notes += [flattered_rivals(seen_by)] if seen_by else []
+    drawn = scored.held_out and (ladder.instant or request.slow_curve)
+    curve = size_curve(ladder, texts, rivals=rivals, progress=progress) if drawn else None
     if rival := next(iter(rivals), None):
         saving = comparison.saving(mine.name, rival)
         verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)
         if verdict.needs_more_tokens:
             corpus_bytes = (mine.provenance.corpus or corpus.fingerprint())["bytes"]
-            notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes))
+            grow = _more_entries_pay(mine, plan, scores.loc[mine.name], curve)
+            notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes, grow=grow))
     else:
         verdict = verdict_alone(scored, scores.loc[mine.name])
     notes += [*mine.provenance.notes, *comparison.notes]
@@ -152,7 +164,6 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
     if scored.held_out:
         mine = with_scores(mine, scores.loc[mine.name])
     example = _example(texts)
-    drawn = scored.held_out and (ladder.instant or request.slow_curve)
     return Run(
         tokenizer=mine,
         holdout=rule,
@@ -163,9 +174,16 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
         texts=texts,
         example=example,
         example_splits=[split_row(one, example, name=label) for label, one in {mine.name: mine, **rivals}.items()],
-        curve=size_curve(ladder, texts, rivals=rivals, progress=progress) if drawn else None,
+        curve=curve,
         request=request,
     )
+
+
+def _more_entries_pay(mine: Tokenizer, plan: Plan, scores: Mapping[str, Any], curve: SizeCurve | None) -> bool:
+    """Not where the corpus has run out, the floor is near, or the curve says that this size is enough."""
+    if mine.vocab_size < plan.recipe.vocab_size or is_near_floor(scores["tokens"], scores["floor"]):
+        return False
+    return curve is None or curve.suggested_size > mine.vocab_size
 
 
 def _open_rivals(request: TrainRequest) -> dict[str, Tokenizer]:

@@ -27,8 +27,11 @@ class Scored(NamedTuple):
     documents: int
     unit: str
     held_out: bool
+    seen_by_rival: bool = False
 
     def __str__(self) -> str:
+        if self.held_out and self.seen_by_rival:
+            return f"{counted(self.documents, self.unit)} that it has not seen,"
         if self.held_out:
             return counted(self.documents, f"held-out {self.unit}")
         return f"{counted(self.documents, self.unit)} of its own training text"
@@ -57,15 +60,16 @@ def verdict_against(
     return Verdict(sentence, "worse" if more and rival["fidelity"] == EXACT else "mixed", more)
 
 
-def why_more_tokens(name: str, rival_size: int, size: int, corpus_bytes: int) -> str:
-    """What we know to be different. We cannot see what the rival was trained on."""
+def why_more_tokens(name: str, rival_size: int, size: int, corpus_bytes: int, *, grow: bool = True) -> str:
+    """What we know to be different, since we cannot see the rival's corpus. ``grow`` says that more entries pay."""
     causes = []
     if corpus_bytes < _SMALL_CORPUS_BYTES:
         causes.append(f"yours learnt from only {byte_size(corpus_bytes)} of text")
     if rival_size > size:
         causes.append(f"{name} has {rival_size:,} entries to your {size:,}")
     known = f"Here {', and '.join(causes)}, so yours knows fewer whole words. " if causes else ""
-    return f"{known}Train on more text or with more entries, or extend {name} with your corpus's own words."
+    more = "on more text or with more entries" if grow else "on more text"
+    return f"{known}Train {more}, or extend {name} with your corpus's own words."
 
 
 def _joint(mine: Mapping[str, Any]) -> str:
