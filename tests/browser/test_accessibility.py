@@ -5,11 +5,16 @@ from playwright.sync_api import expect
 from tests.support.needs import GPT2, pretrained
 
 JOBS = {
-    "Train": ["train"],
-    "Compare": ["scores", "languages"],
-    "Inspect": ["export"],
-    "Extend": ["extend"],
-    "Pack": ["pack"],
+    ("Train", None): "train",
+    ("Compare", "Text"): None,
+    ("Compare", "Corpus"): "scores",
+    ("Compare", "Languages"): "languages",
+    ("Inspect", "Export"): "export",
+    ("Inspect", "Vocabulary"): None,
+    ("Inspect", "Steps"): None,
+    ("Inspect", "Health"): None,
+    ("Adapt", None): "extend",
+    ("Pack", None): "pack",
 }
 # Hundreds of words each fold out into the same token view, and axe takes minutes over them all.
 _OPEN_FOLDS = """() => {
@@ -35,12 +40,12 @@ def test_every_tab_passes_axe_and_fits_the_screen_with_a_result_on_show(visit, d
     pretrained(GPT2)
     visitor = visit(dark=dark, width=width)
     found = {}
-    for tab, jobs in JOBS.items():
-        visitor.tab(tab)
-        for job in jobs:
+    for view, job in JOBS.items():
+        visitor.tab(*view)
+        if job:
             expect(visitor.run(job)).to_have_text("")
-        found[tab] = faults(visitor)
-    assert found == {tab: [] for tab in JOBS}
+        found[view] = faults(visitor)
+    assert found == {view: [] for view in JOBS}
 
 
 def test_the_main_job_needs_no_mouse(visit):

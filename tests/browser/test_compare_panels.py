@@ -1,4 +1,6 @@
 import csv
+import re
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -15,7 +17,7 @@ def test_scores_lead_to_the_words_behind_them_and_can_be_taken_along(visit, tmp_
     (tmp_path / "notes.txt").write_text("\n".join(lines))
     expected = full_comparison([pretrained(GPT2), pretrained(BERT)], tl.read_corpus(tmp_path / "notes.txt"))
     visitor = visit(width=390)
-    visitor.tab("Compare")
+    visitor.tab("Compare", "Corpus")
     result = visitor["scores-result"]
     expect(result).to_contain_text("Choose a corpus and press Score")
     visitor.choose_all("compare-tokenizers", [GPT2, BERT])
@@ -42,21 +44,8 @@ def test_scores_lead_to_the_words_behind_them_and_can_be_taken_along(visit, tmp_
     assert expected.sentences[0] in report.text and "--corpus notes.txt" in report.command
 
     visitor.finish("scores", result.get_by_role("button", name="bert-base-uncased").click)
-    visitor.page.reload()
-    visitor.tab("Compare")
+    visitor.reload()
     expect(result).to_contain_text("The baseline is bert-base-uncased")
-
-
-def test_four_kinds_are_drawn_beside_a_rival_and_go_to_csv(visit, tmp_path):
-    pretrained(GPT2)
-    visitor = visit()
-    visitor.tab("Compare")
-    visitor.choose_all("compare-tokenizers", [GPT2])
-    expect(visitor.run("sizes")).to_have_text("")
-    expect(visitor["sizes-result"].locator(".tw-curve")).to_have_count(4)
-    table = visitor.download(visitor["sizes-result"].get_by_role("link", name="Sizes as CSV"), tmp_path)
-    with table.open(encoding="utf-8-sig") as rows:
-        assert {row["tokenizer"] for row in csv.DictReader(rows)} == {"bpe", "char-bpe", "wordpiece", "unigram", "gpt2"}
 
 
 def test_languages_start_on_the_sample_and_explain_files_that_do_not_fit(visit, tmp_path):
@@ -64,7 +53,7 @@ def test_languages_start_on_the_sample_and_explain_files_that_do_not_fit(visit, 
     (tmp_path / "a.en").write_text("One.\nTwo.\n")
     (tmp_path / "a.fr").write_text("Un.\n")
     visitor = visit(dark=True)
-    visitor.tab("Compare")
+    visitor.tab("Compare", "Languages")
     visitor.choose_all("compare-tokenizers", [GPT2])
     visitor.run("languages")
     result = visitor["languages-result"]
@@ -78,3 +67,20 @@ def test_languages_start_on_the_sample_and_explain_files_that_do_not_fit(visit, 
     visitor.upload("languages-upload", tmp_path / "a.en", tmp_path / "a.fr")
     expect(visitor["languages-upload"]).to_contain_text("a.en, a.fr")
     expect(visitor.run("languages")).to_contain_text("en has 2 sentences and fr has 1")
+
+
+def test_english_is_the_reference_among_menus_also_in_a_zip(visit, tmp_path):
+    menus = {"menu_de.txt": "Die Suppe.\n", "menu_en.txt": "The soup.\n", "menu_hi.txt": "सूप।\n"}
+    with zipfile.ZipFile(tmp_path / "menus.zip", "w") as archive:
+        for name, text in menus.items():
+            (tmp_path / name).write_text(text, encoding="utf-8")
+            archive.write(tmp_path / name, f"menus/{name}")
+    visitor = visit()
+    visitor.tab("Compare", "Languages")
+    visitor.choose_all("compare-tokenizers", ["sample-multilingual-unigram"])
+    for names in (list(menus), ["menus.zip"]):
+        visitor.upload("languages-upload", *(tmp_path / name for name in names))
+        expect(visitor.run("languages")).to_have_text("")
+        expect(visitor["languages-result"].locator(".tw-about")).to_contain_text(names[-1])
+        expect(visitor["languages-result"].locator(".tw-costs tbody tr")).to_have_count(3)
+        expect(visitor["languages-result"].locator(".tw-verdict").first).to_contain_text(re.compile(r"as menu_en\b"))

@@ -1,6 +1,5 @@
 import contextlib
 
-import pytest
 from playwright.sync_api import expect
 
 import tokenizer_lib as tl
@@ -13,7 +12,7 @@ SHIPPED = "sample-manual-bpe"
 
 def test_a_format_is_explained_read_back_and_downloaded_with_lines_that_load_it(visit, tmp_path):
     visitor = visit()
-    visitor.tab("Inspect")
+    visitor.tab("Inspect", "Export")
     expect(visitor["export-refusals"]).to_contain_text("formats cannot hold it")
     visitor.choose("export-format", "vocab.txt (cannot hold it)")
     expect(visitor["export-refusals"].get_by_role("note")).to_contain_text("It holds only WordPiece")
@@ -37,7 +36,7 @@ def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, vi
     # The host is logged in, and a visitor must not be able to borrow that.
     with PageServer(tmp_path, environment={"HF_TOKEN": hub.TOKEN}, hosted=1, live_seconds=30) as server:
         visitor = visit(server.url)
-        visitor.tab("Inspect")
+        visitor.tab("Inspect", "Export")
         visitor.unfold("Push to the Hub")
         expect(visitor.run("push")).to_contain_text("Type a name for the repo")
         visitor.fill("push-repo", "mine")
@@ -57,29 +56,25 @@ def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, vi
         answer("Keep them")
         expect(result).to_have_text("Nothing was pushed.")
         visitor.run("push")
-        visitor.fill("push-repo", "tester/mine")
-        answer("Replace them")
-        assert repo.commits == 1, "the yes was given for another name"
+        visitor.fill("push-repo", "another")
         answer("Replace them")
         assert (repo.commits, repo.private) == (2, True)
+        assert "tester/another" not in hub.repos, "the yes was for the repo that was asked about"
 
         visitor.page.close()  # or it would log that the server has gone
         kept = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
         assert not any(hub.TOKEN.encode() in content for content in kept)
 
 
-def test_an_open_list_stays_in_place_while_results_arrive_above_it(visit):
-    visitor, held = visit(), []
-    visitor.page.route("**/queue/join*", lambda route: held.append(route))
-    with visitor.page.expect_request("**/queue/join*"):
-        visitor.tab("Inspect")
-    expect(visitor["export-refusals"]).to_contain_text("formats cannot hold it")
-    box = visitor["export-format"].locator("input")
-    box.click()
-    expect(visitor["export-format"].get_by_role("option").first).to_be_visible()
-    before = box.bounding_box()["y"]
+def test_another_tokenizers_download_leaves_when_the_choice_changes(visit):
+    visitor = visit()
+    visitor.tab("Inspect", "Export")
+    expect(visitor.run("export")).to_have_text("")
+    expect(visitor["export-result"]).to_contain_text(f"{SHIPPED} is ready")
 
-    held.pop().continue_()
-    expect(visitor["inspect-health"]).to_contain_text(SHIPPED)
-    expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
-    assert box.bounding_box()["y"] == pytest.approx(before, abs=2)
+    visitor.choose("inspect-tokenizer", "sample-code-bpe")
+    expect(visitor["export-result"]).to_contain_text("Choose a format and press Export")
+    visitor.reload()
+    expect(visitor.value("inspect-tokenizer")).to_have_value("sample-code-bpe")
+    expect(visitor["export-refusals"]).to_contain_text("formats cannot hold it")
+    expect(visitor["export-result"].get_by_role("link")).to_have_count(0)

@@ -18,7 +18,7 @@ def downloaded(visitor, folder):
 def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli, tmp_path, monkeypatch):
     (tmp_path / "notes.txt").write_text("\n".join(notes()), encoding="utf-8")
     visitor = visit()
-    visitor.tab("Extend")
+    visitor.tab("Adapt")
     expect(visitor["extend-verdict"]).to_contain_text("press Extend")
     visitor.upload_corpus("extend-corpus", tmp_path / "notes.txt")
     visitor.enter("extend-base", BASE)
@@ -33,6 +33,7 @@ def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli,
     for word in ("warfarin", "selegiline"):
         details.get_by_role("checkbox", name=f"Strike out ·{word}", exact=True).check()
     visitor.finish("extend", details.get_by_role("button", name="Strike out the ticked tokens").click)
+    expect(details.locator(".tw-strike:checked")).to_have_count(0)
     visitor.finish("extend", details.get_by_role("button", name="·selegiline").click)
     folder = downloaded(visitor, tmp_path / "page")
     grown = tl.load(folder)
@@ -50,31 +51,36 @@ def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli,
     for file in folder.iterdir():
         assert (tmp_path / command[-1] / file.name).read_bytes() == file.read_bytes()
 
-    visitor.page.reload()
-    visitor.tab("Extend")
+    visitor.reload()
     expect(details.get_by_role("button", name="·warfarin")).to_be_visible()
     visitor.tab("Train")
-    visitor.choose("train-rival", f"{BASE}-extended")
+    assert [name for name in visitor.options("train-rival") if "extended" in name] == [f"{BASE}-extended"]
 
 
 def test_terms_and_another_tokenizer_are_accounted_for_and_stay_text(visit):
     visitor = visit(width=390)
-    visitor.tab("Extend")
+    visitor.tab("Adapt")
     visitor.enter("extend-base", BASE)
     visitor.fill("extend-number", 0)
     expect(visitor.run("extend")).to_contain_text("0 new tokens and no terms")
 
-    visitor.unfold("Terms that must be one token")
-    visitor.fill("extend-terms", "ibuprofen\n<img src=x onerror=alert(1)>")
-    visitor.unfold("Take them from another tokenizer")
+    sources, verdict = visitor["extend-sources"], visitor["extend-verdict"]
+    sources.get_by_label("A corpus").uncheck()
+    expect(visitor.run("extend")).to_contain_text("Tick at least one box")
+    sources.get_by_label("My terms").check()
+    expect(visitor["extend-corpus"]).to_be_hidden()
+    visitor.fill("extend-terms", "ibuprofen\n<img src=x onerror=alert(1)>\ntwo words")
+    expect(visitor.run("extend")).to_have_text("")
+    expect(verdict).to_contain_text("Of 3 terms, 1 became one token and 2 cannot be one token.")
+    refusals = verdict.get_by_role("note").filter(has_text="cannot be one token")
+    expect(refusals).to_have_count(1)
+    expect(refusals).to_contain_text("'<img src=x onerror=alert(1)>' cannot be one token")
+    assert "--sample" not in visitor.command("extend-details")
+
+    sources.get_by_label("Another tokenizer").check()
     visitor.enter("extend-lender", "sample-multilingual-unigram")
-    expect(visitor["extend-borrow"].locator("input")).to_be_checked()
-    visitor["extend-ranked"].locator("input").uncheck()
     visitor.fill("extend-number", 30)
     expect(visitor.run("extend")).to_have_text("")
-    verdict = visitor["extend-verdict"]
-    expect(verdict).to_contain_text("Of 2 terms, 1 became one token and 1 cannot be one token.")
-    expect(verdict).to_contain_text("'<img src=x onerror=alert(1)>' cannot be one token")
     expect(verdict).to_contain_text(f"entries of sample-multilingual-unigram, {BASE} already has")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
@@ -89,3 +95,25 @@ def test_a_corpus_too_small_to_win_is_sent_on_to_extend_in_one_click(visit, tmp_
     visitor["train-verdict"].get_by_role("button", name="Extend gpt2 instead").click()
     expect(visitor["extend-corpus"].locator("input")).to_have_value("few.txt")
     expect(visitor["extend-base"].locator("input")).to_have_value(GPT2)
+
+
+def test_a_strike_takes_only_the_ticked_token_and_only_from_its_own_tabs_result(visit, tmp_path):
+    lines = [f"convuls {number} and more convuls here" for number in range(200)]
+    (tmp_path / "fits.txt").write_text("\n".join(lines))
+    first = visit()
+    second = first.second_tab()
+    for visitor in (first, second):
+        visitor.tab("Adapt")
+        visitor.enter("extend-base", BASE)
+        visitor.fill("extend-number", 12)
+    first.upload("extend-corpus-upload", tmp_path / "fits.txt")
+    for visitor in (first, second):
+        expect(visitor.run("extend")).to_have_text("")
+
+    first["extend-details"].get_by_role("checkbox", name="Strike out convuls", exact=True).check()
+    first.press("extend", "extend-details", "Strike out the ticked tokens")
+    expect(first["extend-verdict"]).to_contain_text("from fits.txt")
+    new = new_texts(tl.load(downloaded(first, tmp_path / "page")))
+    assert " convuls" in new
+    assert "convuls" not in new
+    expect(second["extend-verdict"]).to_contain_text("from The Python manual")

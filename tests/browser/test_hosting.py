@@ -7,6 +7,8 @@ import urllib.request
 
 import psutil
 import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from tests.support.needs import ROOT
@@ -57,14 +59,6 @@ def write_corpus(path, word):
     return path
 
 
-def options_of(visitor, picker):
-    visitor[picker].locator("input").click()
-    expect(visitor[picker].get_by_role("option").first).to_be_visible()
-    options = [option.strip("✓ \n") for option in visitor[picker].get_by_role("option").all_inner_texts()]
-    visitor[picker].locator("input").blur()
-    return options
-
-
 def start_endless_job(visitor, server):
     """Returns the worker, which is stuck in the rival's pattern."""
     visitor.enter("train-rival", "someone/endless")
@@ -94,20 +88,24 @@ def test_visitors_are_kept_apart_and_their_work_survives_a_reload_until_they_del
 
     second.open(hosted.url)
     assert not [
-        name for picker in ("train-corpus", "train-rival") for name in options_of(second, picker) if "diary" in name
+        name for picker in ("train-corpus", "train-rival") for name in second.options(picker) if "diary" in name
     ]
-    second.enter("train-rival", "diary-bpe-8000")
-    expect(second["train-splits"]).to_contain_text("The Hub has no repo diary-bpe-8000")
+    second.enter("train-rival", "diary-bpe-4000")
+    expect(second["train-splits"]).to_contain_text("The Hub has no repo diary-bpe-4000")
     assert "secret" not in second.page.content()
 
     first.open(hosted.url)
     expect(first["train-verdict"]).to_have_text(verdict, use_inner_text=True)
     expect(first["train-corpus"].locator("input")).to_have_value("diary.txt")
-    assert "diary-bpe-8000" in options_of(first, "train-rival")
+    assert "diary-bpe-4000" in first.options("train-rival")
     assert urllib.request.urlopen(link).read(2) == b"PK"
 
+    expect(first["keeping"]).to_contain_text("anyone to whom you give a download link can fetch that file")
+    first.page.get_by_role("button", name="Delete my work").click()
+    expect(first["keeping"]).to_contain_text("What you have downloaded or pushed stays.")
+    assert list(hosted.work_folder.rglob("diary*"))
     with first.page.expect_navigation():
-        first.page.get_by_role("button", name="Delete my work").click()
+        first.page.get_by_role("button", name="Delete it").click()
     expect(first["train-verdict"]).to_contain_text("Press Train")
     assert not list(hosted.work_folder.rglob("diary*"))
     with pytest.raises(urllib.error.HTTPError, match="404"):
@@ -186,11 +184,19 @@ def test_cancel_ends_the_worker_and_the_next_in_the_queue_starts(visit, hosted):
     expect(second["train-verdict"]).to_contain_text("your tokenizer needs")
 
 
-def test_closing_the_tab_ends_the_worker(visit, hosted):
-    visitor = visit(hosted.url)
+def test_a_job_goes_on_through_a_reload_and_ends_half_a_minute_after_the_last_tab(visit, hosted, tmp_path):
+    visitor, other = visit(hosted.url), visit(hosted.url)
     worker = start_endless_job(visitor, hosted)
+    visitor.reload()
+    expect(visitor["train-status"]).to_contain_text("Scoring")
+    assert the_one_busy_job(hosted) == worker
+
     visitor.page.close()
-    eventually(lambda: not worker.is_running(), 30)
+    closed = time.monotonic()
+    other.upload_corpus("train-corpus", write_corpus(tmp_path / "small.txt", "word"))
+    assert worker.is_running(), "the preview did not wait for the only job slot"
+    eventually(lambda: not worker.is_running(), 60)
+    assert time.monotonic() - closed > 25
 
 
 def test_a_killed_worker_gives_one_message_and_the_page_goes_on(visit, hosted):
@@ -208,4 +214,14 @@ def test_a_pattern_that_never_finishes_times_out_while_others_type(visit, hosted
     other.fill("train-text", "still live")
     expect(other["train-splits"].locator(".tw-tokens")).to_have_text(["still live"] * 2)
     expect(stuck["train-splits"].get_by_role("alert")).to_contain_text("endless")
+    expect(stuck["train-splits"]).not_to_contain_text("pattern")
     expect(stuck["train-splits"].locator(".tw-name")).to_have_text(["sample-manual-bpe"])
+
+
+def test_one_callers_time_out_pauses_a_tokenizer_for_that_caller_alone(hosted):
+    first, second = Client(hosted.url, verbose=False), Client(hosted.url, verbose=False)
+    for client, refusal in ((first, "did not finish within"), (first, "last time"), (second, "did not finish within")):
+        with pytest.raises(AppError, match=refusal):
+            client.predict("a", ["someone/endless"], api_name="/split")
+    first.close()
+    second.close()

@@ -5,14 +5,14 @@ import re
 from playwright.sync_api import expect
 from tokenizers import Tokenizer
 
-from tests.support.needs import T5, pretrained
+from tests.support.needs import BERT, T5, pretrained
 from tests.support.small import small
 
 TRAP = '<img src=x onerror="alert(1)">${alert(2)}'
 
 
 def csv_rows(visitor, area, folder):
-    path = visitor.download(visitor[area].get_by_role("button", name="Download CSV"), folder)
+    path = visitor.download(visitor[area].get_by_text("Download CSV"), folder)
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -34,11 +34,13 @@ def test_an_uploaded_tokenizer_is_searched_followed_and_checked(visit, tmp_path)
     visitor.unfold("Upload a tokenizer", "inspect-tab")
     visitor.upload("inspect-tokenizer-upload", tmp_path / "padded.json")
     expect(visitor["inspect-overview"]).to_contain_text("padded has 600 entries")
+    visitor.tab("Inspect", "Health")
     expect(visitor["inspect-health"]).to_contain_text("padded fails on baked settings")
     assert {row["check"]: row["status"] for row in csv_rows(visitor, "inspect-health", tmp_path)}[
         "baked settings"
     ] == "fail"
 
+    visitor.tab("Inspect", "Vocabulary")
     entries = visitor["inspect-vocabulary"]
     expect(entries).to_contain_text("600 entries match")
     visitor.page.set_viewport_size({"width": 390, "height": 900})
@@ -49,15 +51,16 @@ def test_an_uploaded_tokenizer_is_searched_followed_and_checked(visit, tmp_path)
     visitor.unfold("Filters and order", "inspect-tab")
     visitor.choose("inspect-use", "Used in the corpus")
     expect(entries).to_contain_text("That needs counts")
-    visitor.unfold("Try it on a corpus", "inspect-tab")
+    visitor.unfold("Count and check on a corpus", "inspect-tab")
     visitor.upload_corpus("inspect-corpus", tmp_path / "notes.txt")
-    visitor["inspect-count"].click()
     expect(entries).to_contain_text("1 entry matches")
     assert [(row["text"], row["count"]) for row in csv_rows(visitor, "inspect-vocabulary", tmp_path)] == [
         (" object", "3")
     ]
+    visitor.tab("Inspect", "Health")
     expect(visitor["inspect-health"]).to_contain_text("--corpus notes.txt")
 
+    visitor.tab("Inspect", "Steps")
     visitor.fill("inspect-text", "attributes")
     word, ids = visitor["inspect-steps"].locator(".tw-stepper"), tokenizer.encode("attributes")
     expect(word.locator("header")).to_have_text(["attributes"])
@@ -84,54 +87,70 @@ def test_a_hub_unigram_shows_next_best_splits_and_its_faults_on_a_phone(visit):
     expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
     visitor.enter("inspect-tokenizer", "no such thing")
     expect(visitor["inspect-status"]).to_contain_text("is not a Hub id")
+    expect(visitor["inspect-vocabulary"]).not_to_contain_text("entries match")
+    visitor.finish("inspect", visitor["inspect-status"].get_by_role("button", name="Try again").click)
+    expect(visitor["inspect-status"]).to_contain_text("is not a Hub id")
+    visitor.tab("Inspect", "Health")
     expect(visitor["inspect-health"]).not_to_contain_text("round trip")
 
     visitor.enter("inspect-tokenizer", T5)
     expect(visitor["inspect-health"]).to_contain_text("t5-small fails on normalised round trip and lost characters")
     expect(visitor["inspect-vocabulary"]).to_contain_text("32,100 entries match")
+    visitor.tab("Inspect", "Steps")
     visitor.fill("inspect-text", "tokenizers")
     splits = visitor["inspect-steps"].locator(".tw-word li")
     expect(splits).to_have_count(5)
     assert numbers(splits.first) == t5.encode("tokenizers", add_special_tokens=False)
+    visitor.tab("Inspect", "Health")
     visitor.unfold("What a round trip may change", "inspect-tab")
     visitor["inspect-up-to"].get_by_label("NFKC").check()
     expect(visitor["inspect-health"]).to_contain_text("probes up to NFKC")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_train_hands_its_tokenizer_to_inspect(visit):
+def test_train_hands_over_its_tokenizer_which_is_read_once_and_can_be_renamed_and_deleted(visit, server):
     visitor = visit()
-    visitor.run("train")
-    visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
-    expect(visitor["inspect-overview"]).to_contain_text(re.compile(r"manual-bpe-8000 has [\d,]+ entries"))
-    expect(visitor["inspect-vocabulary"]).to_contain_text("entries match")
-    expect(visitor["inspect-steps"]).to_contain_text("merges build this text")
-
-
-def test_a_tokenizer_is_read_once_however_the_tab_is_reached(visit):
-    visitor = visit()
-    visitor.choose("train-rival", "sample-code-bpe")
     visitor.fill("train-size", 500)
     expect(visitor.run("train")).to_have_text("")
-    jobs = []
-    visitor.page.on("request", lambda request: "queue/join" in request.url and jobs.append(request.post_data_json))
-
-    visitor.page.get_by_role("button", name="Inspect or export").click()
-    expect(visitor["inspect-overview"]).to_contain_text("has 500 entries")
-    assert len(jobs) == 1
-
+    readings = set(server.work_folder.rglob("vocabulary.parquet"))
+    visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
+    expect(visitor["inspect-overview"]).to_contain_text("python-manual-bpe-500 has 500 entries")
     visitor.tab("Train")
-    visitor.tab("Inspect")
-    visitor.choose("inspect-tokenizer", "sample-code-bpe")
-    expect(visitor["inspect-overview"]).to_contain_text("sample-code-bpe has 4,000 entries")
-    assert len(jobs) == 2
+    visitor.tab("Inspect", "Steps")
+    expect(visitor["inspect-steps"]).to_contain_text("merges build this text")
+    assert len(set(server.work_folder.rglob("vocabulary.parquet")) - readings) == 1
+
+    visitor.tab("Inspect", "Vocabulary")
+    visitor.unfold("Rename or delete")
+    naming = visitor["inspect-naming"]
+    visitor.fill("inspect-new-name", "sample-code-bpe")
+    naming.get_by_role("button", name="Rename").click()
+    expect(naming).to_contain_text("There is a tokenizer called sample-code-bpe already")
+    visitor.fill("inspect-new-name", "my first")
+    naming.get_by_role("button", name="Rename").click()
+    expect(visitor["inspect-overview"]).to_contain_text("my-first has 500 entries")
+    assert [name for name in visitor.options("inspect-tokenizer") if "500" in name or "first" in name] == ["my-first"]
+
+    naming.get_by_role("button", name="Delete").click()
+    naming.get_by_role("button", name="Delete my-first").click()
+    expect(visitor["inspect-overview"]).to_contain_text("sample-manual-bpe has")
+    assert "my-first" not in visitor.options("inspect-tokenizer")
+    visitor.enter("inspect-tokenizer", "my-first")
+    expect(visitor["inspect-status"]).to_contain_text("my-first was deleted")
 
 
-def test_a_tokenizer_that_did_not_open_can_be_read_again(visit):
+def test_a_vocabulary_opens_on_words_and_is_searched_as_it_is_shown(visit):
+    pretrained(BERT)
     visitor = visit()
     visitor.tab("Inspect")
-    expect(visitor["inspect-overview"]).to_contain_text("entries")
-    visitor.enter("inspect-tokenizer", "not a name")
-    expect(visitor["inspect-status"]).to_contain_text("not a name")
-    visitor.finish("inspect", visitor["inspect-overview"].get_by_role("button", name="Read it again").click)
-    expect(visitor["inspect-status"]).to_contain_text("not a name")
+    shown = visitor["inspect-vocabulary"].locator("tbody .tw-chip")
+    expect(shown.first).to_have_text("·the")
+    visitor.fill("inspect-search", "·class")
+    expect(shown.first).to_have_text(re.compile("^·class$", re.IGNORECASE))
+
+    visitor.enter("inspect-tokenizer", BERT)
+    visitor.unfold("Filters and order")
+    visitor["inspect-regex"].locator("input").check()
+    visitor.fill("inspect-search", "^##ing$")
+    expect(visitor["inspect-vocabulary"]).to_contain_text("1 entry matches")
+    expect(shown).to_have_text(["ing"])

@@ -67,8 +67,7 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
     decoded = target.locator("bdi").text_content()
     assert {tgt: src for src, tgt in pairs}[decoded] in source.text_content()
 
-    visitor.open(visitor.page.url)
-    visitor.tab("Pack")
+    visitor.reload()
     shards = folder_bytes(download(visitor, tmp_path / "zip"))
     assert [json.loads(line)["line"] for line in shards["dropped.jsonl"].splitlines()] == [len(pairs) - 1, len(pairs)]
     monkeypatch.chdir(tmp_path)

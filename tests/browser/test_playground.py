@@ -62,15 +62,46 @@ def test_special_token_text_is_marked_and_a_switch_spells_it_out(visitor):
     assert 50256 not in visitor.shown_ids("compare-splits")
 
 
-def test_a_link_reopens_the_same_text_and_tokenizers_for_someone_else(visitor, visit):
+def test_a_link_wins_over_an_old_job_and_a_reload_keeps_what_was_chosen_since(visitor, visit):
     visitor.choose_all("compare-tokenizers", [BERT, GPT2])
-    visitor.fill("compare-text", text := "50% & #1 café?")
+    visitor.fill("compare-text", text := "50% & #1 café?<|endoftext|>")
+    visitor["compare-as-text"].locator("input").check()
     expect(rows(visitor)).to_have_text([text] * 2)
     visitor.page.get_by_role("button", name="Link to this").click()
 
-    colleague = visit(visitor["compare-link"].locator("code").inner_text())
+    colleague = visit()
+    names = colleague["compare-splits"].locator(".tw-name")
+    colleague.tab("Compare", "Corpus")
+    colleague.choose_all("compare-tokenizers", [SHIPPED.name])
+    expect(colleague.run("scores")).to_have_text("")
+    colleague.open(visitor["compare-link"].locator("code").inner_text())
     expect(rows(colleague)).to_have_text([text] * 2)
-    expect(colleague["compare-splits"].locator(".tw-name")).to_have_text(["bert-base-uncased", "gpt2"])
+    expect(names).to_have_text(["bert-base-uncased", "gpt2"])
+    expect(colleague["compare-as-text"].locator("input")).to_be_checked()
+
+    colleague.choose_all("compare-tokenizers", [GPT2])
+    colleague.fill("compare-text", "my own text")
+    expect(rows(colleague)).to_have_text(["my own text"])
+    colleague.reload()
+    expect(rows(colleague)).to_have_text(["my own text"])
+    expect(names).to_have_text(["gpt2"])
+
+
+def test_ids_are_shown_in_line_and_copied(visitor):
+    visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visitor.choose_all("compare-tokenizers", [GPT2])
+    visitor.fill("compare-text", "Hello 🦩")
+    expect(rows(visitor)).to_have_text(["Hello 🦩"])
+    view, ids = visitor["compare-splits"], pretrained(GPT2).encode("Hello 🦩")
+
+    view.get_by_role("button", name="Show ids").click()
+    drawn = (
+        rows(visitor).locator(".tw-t").evaluate_all("all => all.map(one => getComputedStyle(one, ':before').content)")
+    )
+    assert " ".join(drawn).replace('"', "").split() == list(map(str, ids))
+    view.get_by_role("button", name="Copy ids").click()
+    expect(view).to_contain_text("Copied")
+    assert visitor.page.evaluate("navigator.clipboard.readText()") == str(ids)
 
 
 def test_an_uploaded_tokenizer_joins_the_view_and_a_wrong_file_is_named(visitor, tmp_path):

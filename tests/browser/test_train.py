@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from playwright.sync_api import expect
 
@@ -14,6 +16,8 @@ def test_a_visitor_who_clicks_nothing_sees_two_splits_and_one_click_gives_a_verd
 
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text("held-out paragraphs your tokenizer needs")
+    expect(visitor["train-verdict"].locator(".tw-lead p")).to_have_count(1)  # no remark, such as on a size not reached
+    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-4000 · trained on The Python manual")
     expect(visitor["train-details"].locator("svg[role=img]")).to_be_visible()
 
 
@@ -38,6 +42,25 @@ def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path)
         assert (tl.load(folder).kind, len(downloaded)) == (kind, 8000)
 
 
+def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_path):
+    pretrained(GPT2)
+    visitor = visit()
+    visitor.choose("train-kind", "Try every kind, and take the best")
+    visitor.fill("train-size", 1000)
+    expect(visitor.run("train")).to_have_text("")
+    expect(visitor["train-details"].locator("svg").first.locator(".tw-curve")).to_have_count(4)
+
+    table = visitor.download(visitor["train-details"].get_by_role("link", name="Kinds and sizes as CSV"), tmp_path)
+    with table.open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert {row["tokenizer"] for row in rows} == {"bpe", "char-bpe", "wordpiece", "unigram", "gpt2"}
+    exact = [row for row in rows if (row["vocab_size"], row["fidelity"]) == ("1000", "exact")]
+    best = min(exact, key=lambda row: int(row["tokens"]))["kind"]
+    expect(visitor["train-verdict"]).to_contain_text(f"The best kind here is {best}.")
+    winner = tl.load(visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path))
+    assert (winner.kind, winner.vocab_size) == (best, 1000)
+
+
 def test_a_small_corpus_loses_plainly_and_one_click_offers_extend(visit):
     pretrained(GPT2)
     visitor = visit()
@@ -48,7 +71,7 @@ def test_a_small_corpus_loses_plainly_and_one_click_offers_extend(visit):
     expect(visitor["train-verdict"]).to_contain_text("yours learnt from only")
 
     visitor.page.get_by_role("button", name="Extend gpt2 instead").click()
-    expect(visitor["extend-tab"]).to_be_visible()
+    expect(visitor["adapt-tab"]).to_be_visible()
     expect(visitor["extend-corpus"].locator("input")).to_have_value("eng_Latn.dev.txt")
 
 
@@ -64,7 +87,7 @@ def test_mistakes_get_their_reason_and_an_unclear_table_offers_its_columns(visit
     expect(visitor["train-corpus-status"]).to_contain_text("question")
     expect(visitor.run("train")).to_contain_text("needs at least 257 entries")
     visitor.fill("train-size", 300)
-    expect(visitor.run("train")).to_contain_text("No corpus is chosen")
+    expect(visitor.run("train")).to_contain_text("“Text column”")
 
     visitor.choose("train-corpus-column", "answer")
     expect(visitor["train-corpus-preview"]).to_contain_text("it means that thing 0")
@@ -76,7 +99,6 @@ def test_pasted_text_that_is_too_short_to_hold_out_is_said_to_be_scored_on_itsel
     visitor = visit()
     visitor.unfold("Paste text")
     visitor.fill("train-corpus-pasted", "the cat sat on the mat\nthe dog sat on the log")
-    visitor.finish("train-corpus", visitor.page.get_by_role("button", name="Use this text").click)
     visitor.unfold("Presets")
     visitor.choose("train-preset", "translation")
     expect(visitor["train-size"].locator("input")).to_have_value("32000")
@@ -96,7 +118,8 @@ def test_without_the_hub_a_local_page_trains_saves_and_lists_the_result_at_its_n
         expect(visitor["train-splits"].locator(".tw-row")).to_have_count(2)
         visitor.fill("train-size", 2000)
         visitor.run("train")
-        expect(visitor["train-verdict"]).to_contain_text("sample-multilingual-unigram stands in")
+        expect(visitor["train-verdict"].locator(".tw-verdict")).not_to_contain_text("than")
+        expect(visitor["train-verdict"]).to_contain_text("Yours was not compared with openai-community/gpt2")
         assert {link.laddr.ip for link in server.process.net_connections() if link.status == "LISTEN"} == {"127.0.0.1"}
         visitor.page.close()
     assert tl.load(server.saved_folder / "python-manual-bpe-2000").vocab_size == 2000

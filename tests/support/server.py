@@ -14,13 +14,14 @@ from tests.support.worker_tasks import eventually
 class PageServer:
     """``settings`` are those of the environment, without their prefix: ``hosted=1``, ``upload_bytes=1000``."""
 
-    def __init__(self, folder, environment=None, **settings):
+    def __init__(self, folder, environment=None, port=0, **settings):
         self.folder = folder
         self.saved_folder = folder / "saved"
         self.work_folder = folder / "work"
         self.log = folder / "server.log"
         with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(("127.0.0.1", port))
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/"
         chosen = {"saved_folder": self.saved_folder, "work_folder": self.work_folder, **settings}

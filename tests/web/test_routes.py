@@ -1,6 +1,7 @@
 """The limits hold for a client that skips the page's own script."""
 
 import json
+import secrets
 
 import httpx2
 import pytest
@@ -18,7 +19,8 @@ def client(server):
 
 
 def announce(client, **changes):
-    return client.post("upload", json={"files": 1, "bytes": 10, "first": "a.txt", "command": "train", **changes}).json()
+    upload = {"id": secrets.token_hex(16), "files": 1, "bytes": 10, "first": "a.txt", "command": "train", **changes}
+    return client.post("upload", json=upload).json() or upload
 
 
 def test_more_than_was_announced_is_refused_and_deleted(client, server):
@@ -34,7 +36,7 @@ def test_a_file_name_cannot_leave_its_folder(client, server):
     for _ in range(2):
         assert client.put(f"upload/{batch}", params={"name": "../../state/upload"}, content=b"x").json() == {}
     (folder,) = server.work_folder.rglob(batch)
-    assert sorted(file.name for file in folder.iterdir()) == ["2-upload", "upload"]
+    assert sorted(file.name for file in (folder / "files").iterdir()) == ["2-upload", "upload"]
 
 
 def test_an_upload_belongs_to_the_visitor_who_began_it(client):
@@ -42,7 +44,9 @@ def test_an_upload_belongs_to_the_visitor_who_began_it(client):
     assert "error" in client.put(f"upload/{batch}", content=b"x", headers={"X-Workbench-Visitor": "b" * 32}).json()
 
 
-@pytest.mark.parametrize("changes", [{"bytes": 200_000_001}, {"files": 2001}, {"bytes": -1}, {"files": "many"}])
+@pytest.mark.parametrize(
+    "changes", [{"bytes": 200_000_001}, {"files": 2001}, {"bytes": -1}, {"files": "many"}, {"id": "../x"}]
+)
 def test_an_upload_past_the_limits_never_begins(client, changes):
     assert set(announce(client, **changes)) == {"error"}
 
@@ -53,17 +57,23 @@ def test_no_other_route_stores_or_serves_files(client, server):
     (file,) = server.work_folder.rglob("private.txt")
 
     assert client.get(f"gradio_api/file={file}").status_code == 404
-    assert client.get(f"download/{file.parents[2].name}/{batch}/private.txt").status_code == 404
+    assert client.get(f"download/{file.parents[3].name}/{batch}/private.txt").status_code == 404
     assert client.post("gradio_api/upload", files={"files": b"x"}).status_code == 404
     assert client.post("gradio_api/run/predict", json={"data": ["x" * 4_000_001]}).status_code == 413
 
 
-def test_a_new_upload_deletes_an_unfinished_one_but_not_a_whole_one(client, server):
-    for files, stays in ((1, True), (2, False)):
-        batch = announce(client, files=files)["id"]
-        client.put(f"upload/{batch}?name=a.txt", content=b"x")
+def test_uploads_run_side_by_side_and_only_long_abandoned_ones_are_given_up(client, server):
+    whole, *unfinished = (announce(client, files=files)["id"] for files in (1, 2, 2))
+    for batch in (whole, *unfinished):
+        assert client.put(f"upload/{batch}?name=a.txt", content=b"x").json() == {}
+    for _ in range(3):
         announce(client)
-        assert bool(list(server.work_folder.rglob(batch))) is stays
+    assert [bool(list(server.work_folder.rglob(batch))) for batch in (whole, *unfinished)] == [True, False, True]
+
+
+def test_a_run_that_the_server_does_not_know_is_said_to_have_ended(client):
+    news = client.get(f"runs/{'c' * 32}").json()
+    assert news["ended"] and "not running any more" in news["status"]
 
 
 def test_split_gives_the_same_rows_on_each_of_gradios_routes(client):

@@ -47,6 +47,6 @@ def test_each_fetch_makes_room_for_itself_in_the_cache(hub, tmp_path):
     fetcher.close()
 
 
-def test_a_run_whose_corpus_was_read_again_says_so(tmp_path):
-    with pytest.raises(CorpusError, match=r"notes\.csv has been read again"):
-        CorpusRef("notes.csv", (), pickled=tmp_path / "gone").open()
+def test_a_result_whose_corpus_has_gone_says_so(tmp_path):
+    with pytest.raises(CorpusError, match=r"notes\.csv is not here any more"):
+        CorpusRef("notes.csv", (), "", pickled=tmp_path / "gone").open()

@@ -119,7 +119,8 @@ class Page:
                 if message is None:
                     raise
                 updates = {message: error_html(error)}
-            return finished({**({message: ""} if message else {}), **updates}) or gr.skip()
+            updates = {**({message: ""} if message else {}), **updates}
+            return finished(updates) or (gr.skip() if outputs else None)
 
         wiring = {
             "fn": event,

@@ -44,7 +44,7 @@ class NewTokenizer:
 
 
 def next_steps() -> list[Markup]:
-    return [action("Inspect or export", "inspect"), action("Keep it", "keep")]
+    return [action("Inspect or export", "inspect"), action("Keep in my list", "keep")]
 
 
 def offer_newest(page: Page, picker: gr.Dropdown) -> Any:
@@ -99,7 +99,11 @@ class Outcome:
             name = made_from.made.in_the_list(visit)
             if visit.event.get("action") == "keep":
                 visit.shelf.keep(name)
-                return {self.remark: block(hint(f"{name} stays in your list. A variation will be added beside it."))}
+                return {
+                    self.remark: block(
+                        hint(f"{name} stays in your list. Another try is added beside it, not in its place.")
+                    )
+                }
             return {**page.go_to("inspect"), page.shared["inspect.tokenizer"]: name}
 
         def wire_buttons() -> None:

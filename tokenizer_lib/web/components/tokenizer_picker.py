@@ -27,7 +27,7 @@ def tokenizer_picker(
         common,
         value=value,
         label=label,
-        info=info or "Pick from the list, or type any Hub id and press Enter.",
+        info="Pick from the list, or type any Hub id and press Enter." if info is None else info,
         multiselect=several,
         max_choices=MOST_TOKENIZERS if several else None,
         allow_custom_value=True,

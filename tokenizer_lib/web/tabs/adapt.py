@@ -79,7 +79,12 @@ class _ExtendView:
     def _draw_form(self, page: Page) -> None:
         form: dict[str, Any] = {}
         with gr.Column(elem_classes="tw-card"):
-            form["base"] = tokenizer_picker(page, "Tokenizer to extend", DEFAULT_RIVAL, elem_id="extend-base")
+            with gr.Row():
+                with gr.Column(scale=3, min_width=230):
+                    label = "Tokenizer to extend, or any Hub id"
+                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info="", elem_id="extend-base")
+                with gr.Column(scale=1, min_width=100, elem_classes=["tw-if-corpus", "tw-if-lender"]):
+                    form["new_tokens"] = control(_OPTIONS["new_tokens"], min_width=100, elem_id="extend-number")
             tokenizer_upload(page, form["base"])
             form["sources"] = gr.CheckboxGroup(
                 _SOURCES, value=["corpus"], label="Take new tokens from", interactive=True, elem_id="extend-sources"
@@ -93,17 +98,14 @@ class _ExtendView:
                 tokenizer_upload(page, form["lender"])
         with gr.Column(elem_classes="tw-if-corpus"):
             self.corpus = CorpusPicker(page, "extend")
-        with gr.Column(elem_classes="tw-card"):
-            with gr.Column(elem_classes=["tw-if-corpus", "tw-if-lender"]):
-                form["new_tokens"] = control(_OPTIONS["new_tokens"], elem_id="extend-number")
-            with gr.Accordion("More options", open=False):
-                form["merges_only"] = control(
-                    _OPTIONS["merges_only"],
-                    info="For BPE. It saves a little less, but fits formats that lack whole-word entries.",
-                    elem_id="extend-merges-only",
-                )
-                form["holdout"] = holdout_slider(_OPTIONS["holdout"], "extend")
-            self.job = JobButton(page, "extend", "Extend")
+        with gr.Accordion("More options", open=False):
+            form["merges_only"] = control(
+                _OPTIONS["merges_only"],
+                info="For BPE. It saves a little less, but fits formats that lack whole-word entries.",
+                elem_id="extend-merges-only",
+            )
+            form["holdout"] = holdout_slider(_OPTIONS["holdout"], "extend")
+        self.job = JobButton(page, "extend", "Extend")
         self.form = {**form, "corpus": self.corpus.form}
 
     def _take(self, base: str, corpus_form: dict[str, Any]) -> Updates:
