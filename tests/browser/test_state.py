@@ -200,13 +200,14 @@ def test_an_open_page_works_on_after_a_restart_of_the_server(visit, diary, tmp_p
         visitor.choose("train-rival", RIVAL)
         visitor.upload_corpus("train-corpus", diary)
         visitor.fill("train-size", 300)
-    expect(visitor.run("train")).to_contain_text("The server does not answer")
-    visitor.problems.clear()  # the browser logs each request that found no server
-
     with PageServer(tmp_path, port=server.port, hosted=1):
         expect(visitor.run("train")).to_have_text("")
         expect(visitor["train-verdict"]).to_contain_text("trained on diary.txt")
-        visitor.page.close()
+        expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("diary-bpe-300")
+
+    expect(visitor.run("train")).to_contain_text("The server does not answer")
+    visitor.page.close()
+    visitor.problems[:] = [problem for problem in visitor.problems if "ERR_CONNECTION_REFUSED" not in problem]
 
 
 def test_a_result_scrolls_into_view_inside_a_frame_as_tall_as_the_page(visit, server):

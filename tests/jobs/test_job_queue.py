@@ -90,6 +90,16 @@ def test_one_asker_neither_fills_the_queue_nor_keeps_another_waiting(start):
     assert queue.submit(os.getpid, asker="greedy").status.position
 
 
+def test_in_a_shared_queue_nobody_holds_every_slot(tmp_path):
+    with JobQueue(Limits(jobs_at_once=2), scratch=tmp_path, niceness=0, shared=True) as queue:
+        greedy = [queue.submit(time.sleep, 600, asker="greedy") for _ in range(2)]
+        assert [job.status.position for job in greedy] == [None, 1]
+        assert queue.submit(tasks.echo, 1, asker="modest").result() == 1
+        greedy[0].cancel()
+        greedy[0].wait()
+        assert greedy[1].status.position is None
+
+
 def test_a_hosted_error_names_no_folder_of_the_server(start, monkeypatch, tmp_path):
     monkeypatch.setenv("TOKENIZER_WORKBENCH_HOSTED", "1")
     monkeypatch.setenv("TOKENIZER_WORKBENCH_WORK_FOLDER", str(tmp_path))

@@ -3,7 +3,11 @@ import pytest
 import tokenizer_lib as tl
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.presets import PRESETS
-from tokenizer_lib.web.components.recipe_form import check_for_hosting, form_of, recipe_from
+from tokenizer_lib.web.components.recipe_form import check_for_hosting, form_of, recipe_fields
+
+
+def recipe_from(form):
+    return tl.Recipe(**recipe_fields(form))
 
 
 @pytest.mark.parametrize("preset", PRESETS)

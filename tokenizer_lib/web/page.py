@@ -177,6 +177,8 @@ class Page:
         """Every control is saved in the browser tab as it changes, and comes back from there after a reload."""
         drawn = self._blocks.blocks.values()
         controls = [*(one for one in drawn if isinstance(one, _CONTROLS)), *self.upload_boxes]
+        # Gradio sets its outputs one by one. An unseen note about a control must be back before that one changes.
+        controls.sort(key=lambda one: one.visible is not False)
         names = json.dumps([one.elem_id or f"{place} {one.label}" for place, one in enumerate(controls)])
         # A control that has not been drawn yet fires no event when another tab fills it in.
         opening = [one.select for one in drawn if isinstance(one, gr.Tab)]

@@ -87,11 +87,12 @@ class CorpusPicker:
     def _draw(self, page: Page, optional: bool) -> None:
         name, form = self._name, self.form
         first = NO_CORPUS if optional else _FIRST
+        # The choice that the reading options are meant for. Empty until the first one has been left.
+        # It comes first, so that it has its new value by the time that the list reports a change.
+        form["options_for"] = gr.Textbox("", visible=False, elem_id=f"{name}-options-for")
         form["choice"] = gr.Dropdown(
             self._common, value=first, label="Corpus", filterable=False, interactive=True, elem_id=name
         )
-        # The choice that the reading options are meant for. Empty until the first one has been left.
-        form["options_for"] = gr.Textbox("", visible=False, elem_id=f"{name}-options-for")
         self._upload = upload_box(
             page,
             "Drop your files, or browse",
@@ -128,12 +129,12 @@ class CorpusPicker:
         """Bringing a corpus chooses it. Options that were set for another one of the visitor's are cleared."""
         choice, options_for = self.form["choice"], self.form["options_for"]
         blanks = json.dumps([one.value for one in self._options.values()])
-        outputs = [choice, options_for, *self._options.values()]
+        outputs = [options_for, choice, *self._options.values()]
         keeping = json.dumps([*SAMPLES, NO_CORPUS])
         for trigger, source, new in (
             (self._upload.input, self._upload, "source.id"),
-            (self.form[_PASTED].input, self.form[_PASTED], f"source ? '{_PASTED}' : old"),
-            (self.form[_DATASET].input, self.form[_DATASET], f"source ? '{_DATASET}' : old"),
+            (self.form[_PASTED].input, self.form[_PASTED], repr(_PASTED)),
+            (self.form[_DATASET].input, self.form[_DATASET], repr(_DATASET)),
         ):
             script = f"""(source, old) => {{
                 const chosen = {new}, blanks = {blanks};
@@ -144,7 +145,7 @@ class CorpusPicker:
         page.in_browser([self.form[_DATASET].submit], "() => document.activeElement.blur()")
         forget = "(chosen, box) => [box && box.id !== chosen ? { ...workbench.unchanged(), value: null } : box]"
         page.in_browser([choice.change], forget, [choice, self._upload], [self._upload])
-        page.on([choice.change], self._fill_options, [choice, options_for], outputs[1:])
+        page.on([choice.change], self._fill_options, [choice, options_for], [*self._options.values(), options_for])
 
     def _wire_sharing(self, page: Page) -> None:
         controls = list(self.form.values())

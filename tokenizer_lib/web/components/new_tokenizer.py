@@ -68,7 +68,7 @@ def offer_newest(page: Page, picker: gr.Dropdown) -> Any:
             return {}
         return {offered: newest, picker: [newest, *names[1:]] if picker.multiselect else newest}
 
-    return page.on(page.opened, offer, [picker, offered, page.shared["train.result"]], [picker, offered])
+    return page.on(page.opened, offer, [picker, offered, page.shared["train.result"]], [offered, picker])
 
 
 class Outcome:
@@ -107,7 +107,7 @@ class Outcome:
             return {**page.go_to("inspect"), page.shared["inspect.tokenizer"]: name}
 
         def wire_buttons() -> None:
-            targets = [*page.groups, *page.handed_over]
+            targets = [*page.handed_over, *page.groups]  # in this order, so that a tab opens on its new values
             acted = page.on([self.verdict.select], act, outputs=targets, message=self.remark)
             page.in_browser([acted.then], "() => workbench.takeStock()")
 

@@ -1,7 +1,7 @@
 // Starts each job's runs, follows them, and asks for what they drew. components/job_button.py is the other half.
 (() => {
   const TYPING_PAUSE_MS = 250;
-  const NO_SERVER = "The server does not answer. Reload the page: a job that is still running is then shown again.";
+  const NO_SERVER = "The server does not answer. Once it does, reload the page: your form is kept, and a job that is still running is shown again.";
   const jobs = new Map();
 
   const progress = (text) =>
@@ -204,6 +204,12 @@
   }
 
   workbench.job = (name) => jobs.get(name) ?? jobs.set(name, new Job(name)).get(name);
+
+  workbench.eventWasLost = () => {
+    for (const job of jobs.values()) {
+      if (job.phase === "starting" || job.phase === "drawing") job.show(alert(NO_SERVER), "lost");
+    }
+  };
 
   document.addEventListener("click", (event) => {
     const button = event.target.closest?.(".tw-job-button");

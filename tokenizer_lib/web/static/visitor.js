@@ -20,6 +20,9 @@
     headers.set("X-Workbench-Page", location.origin + location.pathname);
     const token = document.getElementById("hub-token")?.value.replace(/[^!-~]/g, "");
     if (token) headers.set("X-Workbench-Hub-Token", token);
-    return plainFetch(address, { ...request, headers });
+    const answer = plainFetch(address, { ...request, headers });
+    // Gradio drops an event that finds no server, and tells nobody who was waiting for it.
+    if (String(address).includes("/gradio_api/run/")) answer.catch(() => workbench.eventWasLost());
+    return answer;
   };
 })();
