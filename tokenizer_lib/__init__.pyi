@@ -34,6 +34,7 @@ from .export import push as push
 from .packing import PackOptions as PackOptions
 from .packing import pack as pack
 from .packing import read_batches as read_batches
+from .packing import write_tokens as write_tokens
 from .progress import Step as Step
 from .recipe import Recipe as Recipe
 from .recipe import Roles as Roles

@@ -13,7 +13,7 @@ from tokenizer_lib.corpus.filters import filtered
 from tokenizer_lib.corpus.formats.text import text_blocks
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
-from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE, Reading, Source
 from tokenizer_lib.corpus.summary import Summary, skipped_in_words
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.options import keywords_from
@@ -62,7 +62,7 @@ class Corpus:
         """Pasted text, cut into documents as a text file would be."""
         origin = Origin(options=ReadOptions.of(options))
         (text,) = encoded([pasted.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")])
-        return Corpus.opened(_Pasted(text, origin.options.unit or "line"), name="the pasted text", origin=origin)
+        return Corpus.opened(_Pasted(text, origin.options), name="the pasted text", origin=origin)
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(self.batches())
@@ -107,6 +107,8 @@ class Corpus:
             column=", ".join(reading.text_columns) or None,
             columns=reading.columns,
             skipped=dict(reading.skipped.most_common()),
+            line_ends_left_out=reading.lines_without_ends > 0,
+            needs_line_ends=reading.needs_line_ends,
             notes=self.notes,
             first_documents=measured.first_documents,
         )
@@ -119,7 +121,8 @@ class Corpus:
         reading = self._measured.reading
         left_out = {reason: count for reason, count in reading.skipped.items() if not reason.startswith("empty ")}
         skipped = [f"Skipped {skipped_in_words(left_out)}."] if left_out else []
-        return (*reading.guesses(), *reading.notes, *skipped, *reading.problems)
+        line_ends = [LINE_ENDS_NOTE] if reading.needs_line_ends else []
+        return (*reading.guesses(), *reading.notes, *skipped, *reading.problems, *line_ends)
 
     def _measure(self, progress: Progress) -> _Measured:
         if self._measured is None:
@@ -178,11 +181,13 @@ def as_corpus(documents: Iterable[str]) -> Corpus:
 @dataclass(frozen=True)
 class _Pasted:
     text: bytes
-    unit: str
+    options: ReadOptions
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         reading.formats["text"] += 1
-        return text_blocks([self.text], self.unit, reading)
+        return text_blocks(
+            [self.text], self.options.unit or "line", reading, keep_line_ends=self.options.keep_line_ends
+        )
 
     def parts(self, target_bytes: int) -> list[Source]:
         return Blocks(tuple(self.blocks(Reading()))).parts(target_bytes)

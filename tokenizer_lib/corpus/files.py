@@ -1,5 +1,6 @@
 """Corpora from files, folders and globs."""
 
+import codecs
 import copy
 import os
 import shutil
@@ -155,8 +156,9 @@ class _Range:
         with opened(self.file) as handle:
             while cuts[-1] < self.stop:
                 handle.seek(cuts[-1] + target_bytes - 1)
-                while (rest := handle.readline(CHUNK_BYTES)) and not rest.endswith(b"\n"):
-                    pass
+                _finish_line(handle)
+                if self.options.keep_line_ends:
+                    _pass_blank_lines(handle)
                 cuts.append(min(handle.tell(), self.stop))
         return [replace(self, start=start, stop=stop) for start, stop in pairwise(cuts)]
 
@@ -164,6 +166,22 @@ class _Range:
         with opened(self.file) as handle:
             chunks = iter(lambda: handle.read(min(CHUNK_BYTES, self.start - handle.tell())), b"")
             return sum(chunk.count(b"\n") for chunk in chunks)
+
+
+def _finish_line(handle: IO[bytes]) -> None:
+    while (rest := handle.readline(CHUNK_BYTES)) and not rest.endswith(b"\n"):
+        pass
+
+
+def _pass_blank_lines(handle: IO[bytes]) -> None:
+    """They belong to the document before them, so a range must not start with one."""
+    while start := handle.readline(CHUNK_BYTES):
+        # Decoding drops a byte-order mark and the end-of-file mark of DOS, and ends a line at CR.
+        if start.partition(b"\r")[0].strip(b" \t\n\x1a" + codecs.BOM_UTF8):
+            handle.seek(-len(start), os.SEEK_CUR)
+            return
+        if not start.endswith(b"\n"):
+            _finish_line(handle)
 
 
 def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]:

@@ -28,6 +28,10 @@ class ReadOptions:
     unit: str | None = option(
         None, Option("A document is one", "What one document is.", "UNIT", _GROUP, choices=UNITS, unset="automatic")
     )
+    keep_line_ends: bool = option(
+        False,
+        Option("Keep line ends", "Keep the newline and the blank lines after each line or paragraph.", group=_GROUP),
+    )
     encoding: str | None = option(None, replace(ENCODING, group=_GROUP))
     format: str | None = option(
         None, Option("Format", "Read the files as this.", "FORMAT", _GROUP, choices=FORMATS, unset="automatic")

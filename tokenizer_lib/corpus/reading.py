@@ -8,6 +8,16 @@ from typing import Protocol
 from tokenizer_lib.errors import CorpusError, Message, Setting
 
 _MOST_LISTED = 5
+_LEAST_CODE_LINES, _LEAST_CODE_SHARE = 3, 0.1
+
+LINE_ENDS_NOTE = Message(
+    "Line ends were left out, so no newline is learnt, scored or written. For code and other text whose layout "
+    "matters, keep them (",
+    Setting("keep_line_ends", True),
+    ") or read each file whole (",
+    Setting("unit", "file"),
+    ").",
+)
 
 
 @dataclass
@@ -26,11 +36,18 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    lines_without_ends: int = 0
+    code_lines: int = 0
+    """Those of them that are indented, or end as a line of code does."""
     done_bytes: int = 0
     total_bytes: int | None = None
     """Of the files as they lie on disk. None where the size is not known ahead."""
     rows_left: int | None = None
     """How many more rows are wanted, where there is a limit."""
+
+    @property
+    def needs_line_ends(self) -> bool:
+        return self.code_lines >= max(_LEAST_CODE_LINES, _LEAST_CODE_SHARE * self.lines_without_ends)
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:

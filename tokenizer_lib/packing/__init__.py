@@ -1,4 +1,4 @@
-"""Two aligned files become length-sorted batches in tar shards, in the format of NeMo 1.x."""
+"""Text to training files: two aligned files to tar shards for NeMo 1.x, and in ``token_files`` a corpus to its ids."""
 
 import lazy_loader
 

@@ -22,7 +22,7 @@ class RowIds(NamedTuple):
 
 
 def row_ids(tokenizer: Tokenizer) -> RowIds:
-    found = _found_ids(tokenizer)
+    found = found_ids(tokenizer)
     if missing := missing_roles(tokenizer):
         raise PackError(
             f"{tokenizer.name} has no {listed([_TITLES[role] for role in missing], 'or')} token of its own, "
@@ -35,13 +35,13 @@ def row_ids(tokenizer: Tokenizer) -> RowIds:
 
 
 def missing_roles(tokenizer: Tokenizer) -> list[str]:
-    found = _found_ids(tokenizer)
+    found = found_ids(tokenizer)
     return [role for role in USUAL_TOKENS if role not in found]
 
 
 def with_missing_tokens(tokenizer: Tokenizer) -> Tokenizer:
     """A copy that has all three. Every old id stays."""
-    taken = set(_found_ids(tokenizer).values())
+    taken = set(found_ids(tokenizer).values())
     added = {}
     for role in missing_roles(tokenizer):
         token = USUAL_TOKENS[role]
@@ -63,7 +63,7 @@ def with_missing_tokens(tokenizer: Tokenizer) -> Tokenizer:
     ).with_roles(**added)
 
 
-def _found_ids(tokenizer: Tokenizer) -> dict[str, int]:
+def found_ids(tokenizer: Tokenizer) -> dict[str, int]:
     """An encoder's [CLS] and [SEP] stand in for BOS and EOS."""
     bos = tokenizer.cls_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     eos = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tokenizer_lib.corpus.blocks import BAD, in_blocks
-from tokenizer_lib.corpus.formats.text import paragraphs
+from tokenizer_lib.corpus.formats.text import paragraphs, with_line_ends
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading
 
@@ -40,6 +40,8 @@ def cell_blocks(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
     if unit == "cell":
         return in_blocks(cells)
     texts = (re.sub(rb"\r\n?", b"\n", cell) for cell in cells)
+    if context.options.keep_line_ends:
+        return in_blocks(document for text in texts for document in with_line_ends([text], unit))
     if unit == "paragraph":
         return in_blocks(paragraph for text in texts for paragraph in paragraphs([text]))
     return in_blocks(line for text in texts for line in text.split(b"\n") if line.strip(b" \t"))

@@ -85,7 +85,8 @@ class FileReader:
             self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
             chunks = _first_lines(chunks, self.reading)
-        return text_blocks(chunks, self.options.unit or ("file" if kind == "code" else "line"), self.reading)
+        unit = self.options.unit or ("file" if kind == "code" else "line")
+        return text_blocks(chunks, unit, self.reading, keep_line_ends=self.options.keep_line_ends)
 
 
 def is_parquet(stream: Stream, options: ReadOptions) -> bool:

@@ -11,17 +11,22 @@ from tokenizer_lib.errors import CorpusError
 
 _BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
 _IS_BLANK = np.isin(np.arange(256), list(b" \t"))
+_ENDS_CODE = np.isin(np.arange(256), list(b"{};"))
 
 
-def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading) -> Iterator[bytes]:
+def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading, *, keep_line_ends: bool) -> Iterator[bytes]:
     """``chunks`` are UTF-8 whose line ends are all "\\n"."""
     if unit == "cell":
         raise CorpusError("Plain text has no cells. Choose line, paragraph or file as the unit, or give the format.")
     reading.units[unit] += 1
-    if unit == "line":
-        blocks: Iterator[bytes] = (_lines_block(lines, reading) for lines in whole_lines(chunks))
+    if unit == "file":
+        blocks = _whole_file(chunks, reading)
+    elif keep_line_ends:
+        blocks = in_blocks(with_line_ends(chunks, unit))
+    elif unit == "paragraph":
+        blocks = in_blocks(paragraphs(chunks))
     else:
-        blocks = in_blocks(paragraphs(chunks)) if unit == "paragraph" else _whole_file(chunks, reading)
+        blocks = (_lines_block(lines, reading) for lines in whole_lines(chunks))
     for block in blocks:
         if BAD in block:
             documents = documents_in(block)
@@ -61,6 +66,25 @@ def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield b"\n".join(unfinished)
 
 
+def with_line_ends(chunks: Iterable[bytes], unit: str) -> Iterator[bytes]:
+    """Lines or paragraphs, each with its line end and the blank lines after it. Blank lines at the top are left out."""
+    document: list[bytes] = []
+    complete = False
+    for lines in whole_lines(chunks):
+        for line in lines.splitlines(keepends=True):
+            if line.strip(b" \t\n"):
+                if complete:
+                    yield b"".join(document)
+                    document = []
+                document.append(line)
+                complete = unit == "line"
+            elif document:
+                document.append(line)
+                complete = True
+    if document:
+        yield b"".join(document)
+
+
 def _lines_block(lines: bytes, reading: Reading) -> bytes:
     """End each line that has text with 0xFF. Blank ones are overwritten with "\\n", and then every "\\n" goes."""
     starts, ends = bounds(lines, b"\n")
@@ -73,8 +97,13 @@ def _lines_block(lines: bytes, reading: Reading) -> bytes:
         if not lines[start:end].strip(b" \t"):
             blank[line] = True
             block[start:end] = b"\n" * (end - start)
-    data[ends[~blank]] = END[0]
+    starts, ends = starts[~blank], ends[~blank]
+    # One space is no indentation: some corpora of prose start every line with it.
+    indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
+    reading.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
+    reading.lines_without_ends += len(ends)
     reading.skip("empty line", int(blank.sum()))
+    data[ends] = END[0]
     return bytes(block).replace(b"\n", b"")
 
 

@@ -1,4 +1,4 @@
-"""Requests that write files for other programs: exporting, pushing and packing."""
+"""Requests that write files for other programs: exporting, pushing, tokenizing and packing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,8 +6,9 @@ from typing import Any
 
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.packing.options import PackOptions
+from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.workflows.repeat import changed_flags, command_line
+from tokenizer_lib.workflows.repeat import changed_flags, command_line, corpus_arguments, path_argument
 from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, corpus_flags
 
 
@@ -47,6 +48,22 @@ class PushRequest:
     def command(self) -> str:
         words = [self.tokenizer.argument, self.repo, *corpus_flags(self.corpus), *changed_flags(self)]
         return command_line("push", *words)
+
+
+@dataclass(frozen=True)
+class TokenizeRequest:
+    tokenizer: TokenizerSource
+    corpus: CorpusSource
+    out: Place
+    options: TokenFileOptions = field(default_factory=TokenFileOptions)
+    limits: Limits | None = None
+
+    @property
+    def command(self) -> str:
+        """A cluster gives the same files as one machine, so the scheduler is left out."""
+        words = [path_argument(self.tokenizer.argument), *corpus_arguments(self.corpus.origin)]
+        flags = changed_flags(self.options, without=["scheduler"])
+        return command_line("tokenize", *words, "--out", self.out.argument, *flags)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,165 @@
+"""From a block of documents to the ids that are written, with a count of what they lose.
+
+Nothing here depends on an earlier block, so it does not matter which machine encodes one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tokenizer_lib.corpus.blocks import texts_in
+from tokenizer_lib.errors import PackError, Setting
+from tokenizer_lib.packing.special_tokens import found_ids
+from tokenizer_lib.packing.token_files.options import TokenFileOptions
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+from tokenizer_lib.wording import listed
+
+EXAMPLES = 20
+"""How many changed documents are kept, to name the kinds of change from."""
+_EXAMPLE_CHARACTERS = 2000
+
+
+class EncodedDocuments(NamedTuple):
+    """The ids of document ``i`` are ``ids[offsets[i] : offsets[i + 1]]``."""
+
+    ids: NDArray[Any]
+    offsets: NDArray[np.int64]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def between(self, start: int, stop: int) -> "EncodedDocuments":
+        offsets = self.offsets[start : stop + 1]
+        return EncodedDocuments(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+class EncodedBlock(NamedTuple):
+    documents: EncodedDocuments
+    unknown_ids: int
+    changed_documents: int
+    changed_examples: list[str]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BlockEncoder:
+    tokenizer: Tokenizer
+    bos_id: int | None
+    eos_id: int
+
+    @staticmethod
+    def of(tokenizer: Tokenizer, options: TokenFileOptions) -> "BlockEncoder":
+        if options.eos_token in tokenizer.special_tokens:
+            tokenizer = tokenizer.with_roles(eos=options.eos_token)
+        elif options.eos_token is not None:
+            raise _no_eos(tokenizer, f"{options.eos_token!r} is not a special token of {tokenizer.name}.")
+        ids = found_ids(tokenizer)
+        if "eos" not in ids:
+            raise _no_eos(tokenizer, f"{tokenizer.name} has no EOS token to put after each document.")
+        if options.bos and "bos" not in ids:
+            raise PackError(f"{tokenizer.name} has no BOS token. Leave out ", Setting("bos"), ".")
+        return BlockEncoder(tokenizer, ids["bos"] if options.bos else None, ids["eos"])
+
+    @cached_property
+    def highest_id(self) -> int:
+        """A vocabulary with gaps has ids past its size."""
+        return int(max(self.tokenizer.library.get_vocab().values()))
+
+    def __call__(self, block: bytes) -> EncodedBlock:
+        texts = texts_in(block)
+        found = self.tokenizer.encode_corpus(texts)
+        bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
+        changed = self._changed(texts, bare)
+        unknown_id = self.tokenizer.unknown_id
+        return EncodedBlock(
+            self._wrapped(bare),
+            unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
+            changed_documents=len(changed),
+            changed_examples=[text[:_EXAMPLE_CHARACTERS] for text in changed[:EXAMPLES]],
+            notes=found.notes,
+        )
+
+    def _wrapped(self, bare: EncodedDocuments) -> EncodedDocuments:
+        added = 1 if self.bos_id is None else 2
+        offsets = bare.offsets + added * np.arange(len(bare.offsets))
+        ids = np.full(offsets[-1], self.eos_id, np.min_scalar_type(self.highest_id))
+        is_text = np.ones(len(ids), bool)
+        is_text[offsets[1:] - 1] = False
+        if self.bos_id is not None:
+            ids[offsets[:-1]] = self.bos_id
+            is_text[offsets[:-1]] = False
+        ids[is_text] = bare.ids
+        return EncodedDocuments(ids, offsets)
+
+    def _without_special_ids(self, bare: EncodedDocuments) -> EncodedDocuments:
+        """A Unigram model cannot help reading the text ``</s>`` as EOS. Such an id is spelt a character at a time."""
+        places = np.flatnonzero(self._is_special.take(bare.ids))
+        if not len(places):
+            return bare
+        spellings = [self._character_ids(token_id) for token_id in bare.ids[places].tolist()]
+        sizes = np.ones(len(bare.ids), np.int64)
+        sizes[places] = list(map(len, spellings))
+        ids = np.repeat(bare.ids, sizes)
+        ids[self._is_special.take(ids)] = [token_id for spelling in spellings for token_id in spelling]
+        new_places = np.concatenate(([0], np.cumsum(sizes)))
+        return EncodedDocuments(ids, new_places[bare.offsets])
+
+    @cached_property
+    def _is_special(self) -> NDArray[np.bool_]:
+        special_ids = set(self.tokenizer.special_tokens.values()) - {self.tokenizer.unknown_id}
+        return np.isin(np.arange(self.highest_id + 1), list(special_ids))
+
+    def _character_ids(self, token_id: int) -> list[int]:
+        """Each character's own id, or else that of its byte, or else the unknown id."""
+        tokenizer = self.tokenizer
+        ids = []
+        for character in tokenizer.id_to_token(token_id):
+            byte_id = tokenizer.token_to_id(BYTE_PIECES[ord(character)]) if character.isascii() else None
+            choices = (tokenizer.token_to_id(character), byte_id, tokenizer.unknown_id)
+            ids += [choice for choice in choices if choice is not None][:1]
+        return ids
+
+    def _changed(self, texts: Sequence[str], bare: EncodedDocuments) -> list[str]:
+        """The texts that decode to something else. Decoding is slow, so those that their pieces spell are let off."""
+        doubtful = np.flatnonzero(~self._spells(texts, bare))
+        rows = pa.LargeListArray.from_arrays(bare.offsets, bare.ids).take(doubtful)
+        decoded = self.tokenizer.library.decode_batch(rows.to_pylist(), skip_special_tokens=False)
+        return [texts[row] for row, text in zip(doubtful.tolist(), decoded, strict=True) if text != texts[row]]
+
+    def _spells(self, texts: Sequence[str], bare: EncodedDocuments) -> NDArray[np.bool_]:
+        if self.tokenizer.spelling.continuation_prefix:  # its decoder moves spaces
+            return np.zeros(len(texts), bool)
+        nothing = pa.scalar(b"", pa.large_binary())
+        pieces = pa.LargeListArray.from_arrays(bare.offsets, self._piece_bytes.take(bare.ids))
+        opening = pa.scalar(self._opening, pa.large_binary())
+        expected = pc.binary_join_element_wise(opening, pa.array(texts, pa.large_binary()), nothing)
+        return np.asarray(pc.equal(pc.binary_join(pieces, nothing), expected))
+
+    @cached_property
+    def _piece_bytes(self) -> Any:
+        pieces = [b""] * (self.highest_id + 1)
+        for piece, token_id in self.tokenizer.library.get_vocab().items():
+            pieces[token_id] = self.tokenizer.spelling.true_bytes(piece)
+        return pa.array(pieces, pa.large_binary())
+
+    @cached_property
+    def _opening(self) -> bytes:
+        """The space that some tokenizers put before a text, and take away when they decode it."""
+        ids = self.tokenizer.encode("a", add_special_tokens=False)
+        spelt = b"".join(map(self.tokenizer.token_bytes, ids))
+        return b" " if spelt.startswith(b" ") and not self.tokenizer.decode(ids).startswith(" ") else b""
+
+
+def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:
+    if not tokenizer.special_tokens:
+        return PackError(f"{problem} It has no special tokens, so train it again with one, or use another tokenizer.")
+    known = listed(list(tokenizer.special_tokens)[:8], "or")
+    return PackError(f"{problem} Name a special token such as {known} (", Setting("eos_token", ...), ").")

@@ -1,0 +1,148 @@
+"""A writer for each format. One writes one part, as the documents come, and keeps little in memory."""
+
+import struct
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tokenizer_lib.packing.token_files.encoding import EncodedDocuments
+
+COLUMN = "input_ids"
+
+_INDEX_HEADER = struct.Struct("<9sQBQQ")  # magic, version, code of the id type, sequences, document edges
+_INDEX_MAGIC = b"MMIDIDX\0\0"
+_INDEX_TYPE_CODES = {"uint16": 8, "int32": 4}
+_INDEX_ENTRIES_AT_ONCE = 1 << 16
+_ROW_GROUP_TOKENS = 2_000_000
+
+
+class PartWriter(ABC):
+    suffixes: ClassVar[tuple[str, ...]]
+    id_types: ClassVar[tuple[str, ...]]
+    """Narrowest first."""
+
+    def __init__(self, stem: Path, id_type: str) -> None:
+        self.paths = [stem.with_suffix(suffix) for suffix in self.suffixes]
+        self._dtype = np.dtype(id_type).newbyteorder("<")
+
+    @classmethod
+    def id_type_for(cls, highest_id: int) -> str:
+        return next((name for name in cls.id_types if highest_id <= np.iinfo(name).max), cls.id_types[-1])
+
+    @abstractmethod
+    def write(self, documents: EncodedDocuments) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
+        """Read back from the first of a part's files."""
+
+
+class BinWriter(PartWriter):
+    """The ids end to end, little-endian, with no header."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".bin",)
+    id_types: ClassVar[tuple[str, ...]] = ("uint16", "uint32")
+
+    def __init__(self, stem: Path, id_type: str) -> None:
+        super().__init__(stem, id_type)
+        self._file = self.paths[0].open("wb")
+
+    def write(self, documents: EncodedDocuments) -> None:
+        self._file.write(documents.ids.astype(self._dtype).tobytes())
+
+    def close(self) -> None:
+        self._file.close()
+
+    @staticmethod
+    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
+        ids: list[int] = np.fromfile(path, np.dtype(id_type).newbyteorder("<"), count).tolist()
+        return ids
+
+
+class MegatronWriter(BinWriter):
+    """The same ``.bin``, and an index in which each document is one sequence.
+
+    After its header, the index has three arrays: each sequence's length (int32), each sequence's place in bytes
+    (int64), and each document's first sequence (int64), with one more for the end. The lengths are written as they
+    come. The other two follow from them at the end.
+    """
+
+    suffixes = (".bin", ".idx")
+    id_types = ("uint16", "int32")
+
+    def __init__(self, stem: Path, id_type: str) -> None:
+        super().__init__(stem, id_type)
+        self._index = self.paths[1].open("wb")
+        self._index.write(bytes(_INDEX_HEADER.size))
+        self._documents = 0
+
+    def write(self, documents: EncodedDocuments) -> None:
+        super().write(documents)
+        self._index.write(documents.lengths.astype("<i4").tobytes())
+        self._documents += len(documents.lengths)
+
+    def close(self) -> None:
+        count = self._documents
+        with self._file, self._index as index:
+            index.flush()
+            self._write_places()
+            for start in range(0, count + 1, _INDEX_ENTRIES_AT_ONCE):
+                index.write(np.arange(start, min(start + _INDEX_ENTRIES_AT_ONCE, count + 1), dtype="<i8").tobytes())
+            index.seek(0)
+            index.write(_INDEX_HEADER.pack(_INDEX_MAGIC, 1, _INDEX_TYPE_CODES[self._dtype.name], count, count + 1))
+
+    def _write_places(self) -> None:
+        tokens_before = 0
+        for start in range(0, self._documents, _INDEX_ENTRIES_AT_ONCE):
+            count = min(_INDEX_ENTRIES_AT_ONCE, self._documents - start)
+            lengths = np.fromfile(self.paths[1], "<i4", count, offset=_INDEX_HEADER.size + 4 * start)
+            ends = tokens_before + np.cumsum(lengths, dtype=np.int64)
+            self._index.write(((ends - lengths) * self._dtype.itemsize).astype("<i8").tobytes())
+            tokens_before = int(ends[-1])
+
+
+class ParquetWriter(PartWriter):
+    """A row for each document. Parquet has no narrower integer on disk, and PyTorch's embeddings take this one."""
+
+    suffixes = (".parquet",)
+    id_types = ("int32",)
+
+    def __init__(self, stem: Path, id_type: str) -> None:
+        super().__init__(stem, id_type)
+        self._schema = pa.schema({COLUMN: pa.list_(pa.int32())})
+        self._writer = pq.ParquetWriter(self.paths[0], self._schema, compression="zstd")
+        self._waiting: list[EncodedDocuments] = []
+        self._waiting_tokens = 0
+
+    def write(self, documents: EncodedDocuments) -> None:
+        self._waiting.append(documents)
+        self._waiting_tokens += len(documents.ids)
+        if self._waiting_tokens >= _ROW_GROUP_TOKENS:
+            self._write_row_group()
+
+    def close(self) -> None:
+        with self._writer:
+            if self._waiting:
+                self._write_row_group()
+
+    def _write_row_group(self) -> None:
+        waiting, self._waiting, self._waiting_tokens = self._waiting, [], 0
+        rows = [pa.ListArray.from_arrays(offsets, ids.astype(np.int32)) for ids, offsets in waiting]
+        self._writer.write_table(pa.table([pa.chunked_array(rows)], schema=self._schema))
+
+    @staticmethod
+    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
+        with pq.ParquetFile(path) as file:
+            ids: list[int] = next(file.iter_batches(count))[COLUMN].flatten()[:count].to_pylist()
+        return ids
+
+
+WRITERS: dict[str, type[PartWriter]] = {"bin": BinWriter, "megatron": MegatronWriter, "parquet": ParquetWriter}

@@ -1,0 +1,75 @@
+"""What a run of ``write_tokens`` wrote. The same facts go into ``manifest.json``, which holds no path and no time."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib.tokenizer.saving import FOLDER_FILES
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+
+_PART_NAME = re.compile(r"(train|val)(-\d+)?\.(bin|idx|parquet)")
+
+
+@dataclass(frozen=True)
+class Part:
+    files: tuple[str, ...]
+    documents: int
+    tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenSplit:
+    documents: int
+    tokens: int
+    """With BOS and EOS."""
+    unknown_ids: int
+    changed_documents: int
+    """Those whose ids decode to other text."""
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenFiles:
+    folder: Path
+    format: str
+    dtype: str
+    """The type of an id, as NumPy names it."""
+    vocab_size: int
+    """The highest id and one: how many embeddings a model needs."""
+    bos_id: int | None
+    """None unless it was written."""
+    eos_id: int
+    train: WrittenSplit
+    val: WrittenSplit
+    holdout: dict[str, Any] | None
+    """The rule that chose ``val``. None if that is empty."""
+    corpus: dict[str, Any]
+    """Its fingerprint."""
+    tokenizer: dict[str, str]
+    """The SHA-256 of each of its files that decides the ids."""
+    warnings: tuple[str, ...]
+    """What the ids lose of the text."""
+    notes: tuple[str, ...]
+    """The warnings, and all else that the user should know."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def manifest(self) -> dict[str, Any]:
+        facts = self.to_dict()
+        del facts["folder"], facts["warnings"], facts["notes"]
+        return {"format_version": FORMAT_VERSION, **facts}
+
+
+def earlier_files(folder: Path) -> frozenset[str]:
+    """What an earlier run wrote there, and so may be replaced. A ``train.parquet`` of the user's own is not."""
+    try:
+        manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
+        names = [name for split in ("train", "val") for part in manifest[split]["parts"] for name in part["files"]]
+        return frozenset({MANIFEST_FILE, *FOLDER_FILES, *filter(_PART_NAME.fullmatch, names)})
+    except (OSError, ValueError, TypeError, KeyError):
+        return frozenset()

@@ -1,0 +1,214 @@
+"""``write_tokens``: from a corpus to a folder of token files.
+
+This process reads the corpus and writes the files, block by block and in order. Only the encoding is shared out, so
+neither the number of cores nor a cluster changes a byte.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lib.analysis.scores.changes import KINDS, changes_in
+from tokenizer_lib.cluster import connected, map_on_cluster
+from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.corpus.blocks import of_about
+from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
+from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting, TokenizerError
+from tokenizer_lib.files import PathLike, clear_abandoned_drafts, folder_bytes, new_folder, write_errors_explained
+from tokenizer_lib.options import keywords_from
+from tokenizer_lib.packing.token_files.encoding import EXAMPLES, BlockEncoder, EncodedBlock
+from tokenizer_lib.packing.token_files.formats import WRITERS
+from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
+from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
+from tokenizer_lib.packing.token_files.parts import MOST_PARTS, SplitWriter
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.settings import Limits
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.saving import folder_files, json_bytes
+from tokenizer_lib.wording import byte_size, counted, listed, percent
+
+BLOCK_BYTES = 2_000_000
+
+_HASHED_FILES = ("tokenizer.json", "tokenizer.model")
+
+
+@keywords_from(TokenFileOptions)
+def write_tokens(
+    tokenizer: Tokenizer,
+    corpus: Iterable[str],
+    out: PathLike,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> TokenFiles:
+    """Encode a corpus, with EOS after each document, and write a training and a validation part into ``out``.
+
+    ``write_tokens(tokenizer, read_corpus("books.jsonl"), "tokens", format="megatron", validation=0.01)``
+    """
+    chosen = TokenFileOptions.of(options)
+    if not isinstance(tokenizer, Tokenizer):
+        raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
+    return write_token_files(tokenizer, as_corpus(corpus), Path(out), chosen, overwrite=overwrite, progress=progress)
+
+
+def write_token_files(
+    tokenizer: Tokenizer,
+    corpus: Corpus,
+    out: Path,
+    options: TokenFileOptions,
+    *,
+    overwrite: bool,
+    progress: Progress,
+    limits: Limits | None = None,
+) -> TokenFiles:
+    encoder = BlockEncoder.of(tokenizer, options)
+    with write_errors_explained(out):
+        # A killed run may have moved the earlier manifest aside.
+        clear_abandoned_drafts(out.resolve().parent)
+        clear_abandoned_drafts(out)
+    with (
+        new_folder(out, overwrite=overwrite, own_files=earlier_files(out)) as draft,
+        connected(options.scheduler) if options.scheduler else nullcontext() as client,
+    ):
+        files = _Job(encoder, options, draft, client, progress, limits).run(corpus, out)
+        (draft / MANIFEST_FILE).write_bytes(json_bytes(files.manifest()))
+    return files
+
+
+class _Job:
+    def __init__(
+        self,
+        encoder: BlockEncoder,
+        options: TokenFileOptions,
+        draft: Path,
+        client: Any,
+        progress: Progress,
+        limits: Limits | None,
+    ) -> None:
+        self._encoder, self._options, self._draft = encoder, options, draft
+        self._client, self._progress, self._limits = client, progress, limits
+        self._id_type = WRITERS[options.format].id_type_for(encoder.highest_id)
+        self._most_parts = min(limits.files, MOST_PARTS) if limits else MOST_PARTS
+        self._changed_examples: list[str] = []
+        self._encoder_notes: dict[str, None] = {}
+        self._last_step = Step("")
+
+    def run(self, corpus: Corpus, out: Path) -> TokenFiles:
+        hashes = self._save_tokenizer()
+        share = float(self._options.validation)
+        training, held_out, rule = hold_out(corpus, share, limit_bytes=MOST_VALIDATION_BYTES, progress=self._progress)
+        train = self._write_split("train", self._blocks(training, "Encoding"))
+        val = self._write_split("val", self._blocks(as_corpus(held_out), "Encoding for validation") if rule else ())
+        fingerprint = corpus.fingerprint()
+        if training.fingerprint()["bytes"] + (rule["bytes"] if rule else 0) != fingerprint["bytes"]:
+            raise CorpusError(f"{corpus.name} changed while it was being read. Try again once nothing writes to it.")
+        warnings = tuple(self._warnings(train, val))
+        return TokenFiles(
+            folder=out,
+            format=self._options.format,
+            dtype=self._id_type,
+            vocab_size=self._encoder.highest_id + 1,
+            bos_id=self._encoder.bos_id,
+            eos_id=self._encoder.eos_id,
+            train=train,
+            val=val,
+            holdout=rule,
+            corpus=fingerprint,
+            tokenizer=hashes,
+            warnings=warnings,
+            notes=(*warnings, *self._notes(corpus, rule)),
+        )
+
+    def _save_tokenizer(self) -> dict[str, str]:
+        files = folder_files(self._encoder.tokenizer)
+        for name, content in files.items():
+            (self._draft / name).write_bytes(content)
+        return {name: hashlib.sha256(files[name]).hexdigest() for name in _HASHED_FILES if name in files}
+
+    def _blocks(self, corpus: Corpus, stage: str) -> Iterator[bytes]:
+        def report(step: Step) -> None:
+            self._last_step = step._replace(stage=stage)
+            self._progress(self._last_step)
+
+        return of_about(BLOCK_BYTES, corpus.utf8_blocks(report, least_bytes=1))
+
+    def _encoded(self, blocks: Iterable[bytes]) -> Iterator[EncodedBlock]:
+        if self._client is None:
+            return map(self._encoder, blocks)
+        results = map_on_cluster(
+            self._client, self._encoder, blocks, in_order=True, still_waiting=lambda: self._progress(self._last_step)
+        )
+        return (block for _, block in results)
+
+    def _write_split(self, name: str, blocks: Iterable[bytes]) -> WrittenSplit:
+        unknown = changed = 0
+        with closing(SplitWriter(self._draft / name, self._id_type, self._options, self._most_parts)) as writer:
+            for block in self._encoded(blocks):
+                writer.write(block.documents)
+                self._check_size()
+                unknown += block.unknown_ids
+                changed += block.changed_documents
+                self._changed_examples += block.changed_examples[: EXAMPLES - len(self._changed_examples)]
+                self._encoder_notes |= dict.fromkeys(block.notes)
+        self._check_size()
+        return WrittenSplit(
+            documents=sum(part.documents for part in writer.parts),
+            tokens=sum(part.tokens for part in writer.parts),
+            unknown_ids=unknown,
+            changed_documents=changed,
+            parts=tuple(writer.parts),
+        )
+
+    def _check_size(self) -> None:
+        if self._limits and folder_bytes(self._draft) > self._limits.visitor_bytes:
+            limit = byte_size(self._limits.visitor_bytes)
+            raise LimitError(f"The token files are over the limit of {limit}. Give a smaller corpus.")
+
+    def _warnings(self, train: WrittenSplit, val: WrittenSplit) -> Iterator[str]:
+        tokenizer = self._encoder.tokenizer
+        if unknown := train.unknown_ids + val.unknown_ids:
+            yield (
+                f"{counted(unknown, 'id is', 'ids are')} unknown ({percent(unknown / (train.tokens + val.tokens))}), "
+                "so some text is lost. A byte-level tokenizer, or one with byte fallback, keeps all text."
+            )
+        if changed := train.changed_documents + val.changed_documents:
+            found = {kind for text in self._changed_examples for kind in changes_in(tokenizer, text)}
+            kinds = f" Among the changes: {listed(kind for kind in KINDS if kind in found)}." if found else ""
+            yield (
+                f"{tokenizer.name} changes the text of {counted(changed, 'document')} "
+                f"({percent(changed / (train.documents + val.documents))}).{kinds}"
+            )
+
+    def _notes(self, corpus: Corpus, rule: dict[str, Any] | None) -> Iterator[str]:
+        summary = corpus.summary()
+        yield from summary.notes
+        if summary.line_ends_left_out and not summary.needs_line_ends:  # a model needs them in prose too
+            yield LINE_ENDS_NOTE
+        if self._options.validation:
+            yield from _validation_notes(self._options.validation, rule, summary.bytes)
+        if self._id_type == "uint32":
+            yield "The ids need uint32. nanoGPT reads uint16, so change the type where it opens the files."
+        yield from self._encoder_notes
+
+
+def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: int) -> Iterator[str]:
+    """Say so if the validation part is far from the share that was asked for."""
+    if rule is None:
+        yield Message(
+            "There is no validation file: the corpus has too few distinct documents to set so small a share aside. "
+            "Give more, or raise ",
+            Setting("validation"),
+            ".",
+        )
+        return
+    wanted = share * corpus_bytes
+    if wanted > MOST_VALIDATION_BYTES:
+        reason = f"it holds at most {byte_size(MOST_VALIDATION_BYTES)}"
+    elif not wanted / 2 <= rule["bytes"] <= wanted * 2:
+        reason = "it takes whole documents, and none that is in training too"
+    else:
+        return
+    yield f"The validation part has {byte_size(rule['bytes'])} of text, not {byte_size(wanted)}: {reason}."

@@ -1,0 +1,34 @@
+"""Turn a corpus into token files, and read their start back."""
+
+from dataclasses import dataclass
+
+from tokenizer_lib.packing.token_files.formats import WRITERS
+from tokenizer_lib.packing.token_files.manifest import TokenFiles
+from tokenizer_lib.packing.token_files.writing import write_token_files
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer.spelling import readable
+from tokenizer_lib.workflows.requests.writing import TokenizeRequest
+from tokenizer_lib.workflows.result import Result
+
+_SHOWN_IDS = 120
+
+
+@dataclass(frozen=True)
+class TokenizeRun(Result[TokenizeRequest]):
+    files: TokenFiles
+    tokenizer_name: str
+    corpus_name: str
+    first_tokens: list[tuple[int, str]]
+    """The first ids of the first training file, each with the text that it stands for."""
+
+
+def run_tokenize(request: TokenizeRequest, progress: Progress = silent) -> TokenizeRun:
+    tokenizer, corpus, out = request.tokenizer.open(), request.corpus.open(), request.out
+    files = write_token_files(
+        tokenizer, corpus, out.path, request.options, overwrite=out.overwrite, progress=progress, limits=request.limits
+    )
+    first_file = files.folder / files.train.parts[0].files[0]
+    ids = WRITERS[files.format].first_ids(first_file, files.dtype, _SHOWN_IDS)
+    first_tokens = [(token_id, readable(tokenizer.token_bytes(token_id))) for token_id in ids]
+    name = request.tokenizer.name or tokenizer.name
+    return TokenizeRun(request, files, name, corpus.name, first_tokens, notes=files.notes)
