@@ -1,7 +1,9 @@
 """What an earlier version saved still opens, whole."""
 
 import json
+import shutil
 
+import numpy as np
 import pytest
 
 import tokenizer_lib as tl
@@ -64,3 +66,19 @@ def test_shards_give_their_pairs_back():
         for rows in zip(batch["src"], batch["tgt"], strict=True)
     ]
     assert sorted(pairs) == EXPECTED["pairs"]
+
+
+def test_token_files_give_their_documents_back_and_are_written_alike_today(tmp_path):
+    saved = SAVED.with_name("token-files-v1")
+    manifest, tokenizer = json.loads((saved / "manifest.json").read_bytes()), tl.load(saved)
+    corpus = tl.read_corpus(SAVED / "corpus.txt")
+    text = tokenizer.decode(np.fromfile(saved / "val.bin", manifest["dtype"]))
+    assert text.split(tokenizer.eos_token)[:-1] == held_out_again(corpus, manifest["holdout"])
+
+    again = shutil.copytree(saved, tmp_path / "again")
+    tl.write_tokens(tokenizer, corpus, again, format="megatron", validation=0.1, overwrite=True)
+    for name in ("train.bin", "train.idx", "val.bin", "val.idx"):
+        assert (again / name).read_bytes() == (saved / name).read_bytes()
+    today = json.loads((again / "manifest.json").read_bytes())
+    del manifest["tokenizer"]  # another release of `tokenizers` may lay the same tokenizer out otherwise
+    assert {key: today[key] for key in manifest} == manifest

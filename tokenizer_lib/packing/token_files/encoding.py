@@ -3,20 +3,18 @@
 Nothing here depends on an earlier block, so it does not matter which machine encodes one.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tokenizer_lib.corpus.blocks import texts_in
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
+from tokenizer_lib.packing.token_files.round_trip import RoundTripCheck
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
@@ -77,13 +75,13 @@ class BlockEncoder:
         texts = texts_in(block)
         found = self.tokenizer.encode_corpus(texts)
         bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
-        changed = self._changed(texts, bare)
+        changed = np.flatnonzero(self._round_trip.changed(texts, bare.ids, bare.offsets))
         unknown_id = self.tokenizer.unknown_id
         return EncodedBlock(
             self._wrapped(bare),
             unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
             changed_documents=len(changed),
-            changed_examples=[text[:_EXAMPLE_CHARACTERS] for text in changed[:EXAMPLES]],
+            changed_examples=[texts[number][:_EXAMPLE_CHARACTERS] for number in changed[:EXAMPLES].tolist()],
             notes=found.notes,
         )
 
@@ -127,35 +125,9 @@ class BlockEncoder:
             ids += [choice for choice in choices if choice is not None][:1]
         return ids
 
-    def _changed(self, texts: Sequence[str], bare: EncodedDocuments) -> list[str]:
-        """The texts that decode to something else. Decoding is slow, so those that their pieces spell are let off."""
-        doubtful = np.flatnonzero(~self._spells(texts, bare))
-        rows = pa.LargeListArray.from_arrays(bare.offsets, bare.ids).take(doubtful)
-        decoded = self.tokenizer.library.decode_batch(rows.to_pylist(), skip_special_tokens=False)
-        return [texts[row] for row, text in zip(doubtful.tolist(), decoded, strict=True) if text != texts[row]]
-
-    def _spells(self, texts: Sequence[str], bare: EncodedDocuments) -> NDArray[np.bool_]:
-        if self.tokenizer.spelling.continuation_prefix:  # its decoder moves spaces
-            return np.zeros(len(texts), bool)
-        nothing = pa.scalar(b"", pa.large_binary())
-        pieces = pa.LargeListArray.from_arrays(bare.offsets, self._piece_bytes.take(bare.ids))
-        opening = pa.scalar(self._opening, pa.large_binary())
-        expected = pc.binary_join_element_wise(opening, pa.array(texts, pa.large_binary()), nothing)
-        return np.asarray(pc.equal(pc.binary_join(pieces, nothing), expected))
-
     @cached_property
-    def _piece_bytes(self) -> Any:
-        pieces = [b""] * (self.highest_id + 1)
-        for piece, token_id in self.tokenizer.library.get_vocab().items():
-            pieces[token_id] = self.tokenizer.spelling.true_bytes(piece)
-        return pa.array(pieces, pa.large_binary())
-
-    @cached_property
-    def _opening(self) -> bytes:
-        """The space that some tokenizers put before a text, and take away when they decode it."""
-        ids = self.tokenizer.encode("a", add_special_tokens=False)
-        spelt = b"".join(map(self.tokenizer.token_bytes, ids))
-        return b" " if spelt.startswith(b" ") and not self.tokenizer.decode(ids).startswith(" ") else b""
+    def _round_trip(self) -> RoundTripCheck:
+        return RoundTripCheck(self.tokenizer, self.highest_id)
 
 
 def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:
