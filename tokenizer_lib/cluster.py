@@ -35,7 +35,7 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise WorkbenchError("Working on a cluster needs Dask. Install it: pip install 'dask[distributed]'") from error
 
-    class ClosingClient(Client):  # type: ignore[misc]
+    class _ClosingClient(Client):  # type: ignore[misc]
         """One that failed to connect is closed now. Left to the garbage collector, it can deadlock the next one."""
 
         def start(self, **options: object) -> None:
@@ -46,7 +46,7 @@ def connected(address: str) -> Iterator[Any]:
                 raise
 
     try:
-        client = ClosingClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = _ClosingClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise WorkbenchError(
             f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, and give the address "

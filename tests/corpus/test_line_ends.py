@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.needs import SMOLLM2, pretrained
 from tokenizer_lib.corpus import Corpus, read_corpus
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
 
@@ -22,6 +23,24 @@ def test_a_document_keeps_its_line_end_and_the_blank_lines_after_it(read, unit):
     assert list(read("windows.txt", TEXT.replace("\n", "\r\n").encode("utf-16"), **options)) == KEPT[unit]
     assert list(read("a.jsonl", json.dumps({"text": TEXT}), **options)) == KEPT[unit]
     assert list(Corpus.from_text(TEXT, **options)) == KEPT[unit]
+
+
+def test_indented_text_is_cut_at_blank_lines_so_that_a_newline_and_its_indentation_stay_together(read):
+    code = "def f():\n    if a:\n        return 1\n\n" * 20
+    corpus, tokenizer = read("code.txt", code, keep_line_ends=True), pretrained(SMOLLM2)
+    assert (corpus.unit, Corpus.from_text(code, keep_line_ends=True).unit) == ("paragraph", "paragraph")
+    assert "ĊĠĠĠ" in map(tokenizer.id_to_token, tokenizer.encode_corpus(corpus).ids.tolist())
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["  An indented sentence.\n" * 20, "A sentence.\n\n" * 6000 + "a\nb\n  c\n\n" * 9000],
+    ids=["no blank line", "code only further down"],
+)
+def test_other_text_stays_a_line_a_document_in_every_part(read, text):
+    corpus = read("a.txt", text, keep_line_ends=True)
+    assert corpus.unit == "line"
+    assert [document for part in corpus.parts(20_000) for document in part] == list(corpus)
 
 
 @settings(max_examples=150)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus import blocks
 from tokenizer_lib.corpus.filters import filtered
-from tokenizer_lib.corpus.formats.text import text_blocks
+from tokenizer_lib.corpus.formats.text import text_blocks, text_unit
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE, Reading, Source
@@ -185,9 +185,8 @@ class _Pasted:
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         reading.formats["text"] += 1
-        return text_blocks(
-            [self.text], self.options.unit or "line", reading, keep_line_ends=self.options.keep_line_ends
-        )
+        unit = text_unit(self.text, self.options)
+        return text_blocks([self.text], unit, reading, keep_line_ends=self.options.keep_line_ends)
 
     def parts(self, target_bytes: int) -> list[Source]:
         return Blocks(tuple(self.blocks(Reading()))).parts(target_bytes)

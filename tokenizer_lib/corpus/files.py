@@ -21,6 +21,7 @@ from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.detect_format import FileReader, format_of, is_parquet
 from tokenizer_lib.corpus.formats.json_records import line_records
 from tokenizer_lib.corpus.formats.records import FieldPath, find_field
+from tokenizer_lib.corpus.formats.text import text_unit
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
@@ -196,7 +197,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         chunks = decoder.chunks()
         head = next(chunks, b"")
         kind = format_of(stream, head, options)
-        unit = options.unit or {"text": "line", "jsonl": "cell"}.get(kind)
+        unit = options.unit or {"text": text_unit(head, options), "jsonl": "cell"}.get(kind)
         if not ((kind == "jsonl" and unit != "file") or (kind in ("text", "code") and unit == "line")):
             return []
         context = FileContext(file.name, options, reading, decoder.place)
@@ -204,7 +205,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         while decoder.codec is None and next(chunks, None):
             pass
         if decoder.codec == "utf-8" and not reading.guessed_encodings:
-            settled = replace(options, format=kind, encoding="utf-8")
+            settled = replace(options, format=kind, unit=unit, encoding="utf-8")
             return _Range(file, settled, path, 0, _size(file)).parts(target_bytes)
     return []
 

@@ -8,14 +8,13 @@ from typing import Protocol
 from tokenizer_lib.errors import CorpusError, Message, Setting
 
 _MOST_LISTED = 5
-_LEAST_CODE_LINES, _LEAST_CODE_SHARE = 3, 0.1
+_LEAST_CODE_LINES = 3
 
+LEAST_CODE_SHARE = 0.1
 LINE_ENDS_NOTE = Message(
     "Line ends were left out, so no newline is learnt, scored or written. For code and other text whose layout "
     "matters, keep them (",
     Setting("keep_line_ends", True),
-    ") or read each file whole (",
-    Setting("unit", "file"),
     ").",
 )
 
@@ -47,7 +46,7 @@ class Reading:
 
     @property
     def needs_line_ends(self) -> bool:
-        return self.code_lines >= max(_LEAST_CODE_LINES, _LEAST_CODE_SHARE * self.lines_without_ends)
+        return self.code_lines >= max(_LEAST_CODE_LINES, LEAST_CODE_SHARE * self.lines_without_ends)
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:

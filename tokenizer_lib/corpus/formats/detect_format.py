@@ -11,7 +11,7 @@ from tokenizer_lib.corpus.formats.json_records import document_records, is_json_
 from tokenizer_lib.corpus.formats.parquet import parquet_rows
 from tokenizer_lib.corpus.formats.records import FieldPath, record_rows
 from tokenizer_lib.corpus.formats.table import table_rows
-from tokenizer_lib.corpus.formats.text import text_blocks, whole_lines
+from tokenizer_lib.corpus.formats.text import text_blocks, text_unit, whole_lines
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading, UnreadableError
 from tokenizer_lib.corpus.streams.decoding import Decoder
@@ -73,9 +73,10 @@ class FileReader:
         head = next(chunks, b"")
         kind = options.format if self.lines_before and options.format else format_of(stream, head, options)
         reading.formats[LABELS[kind]] += 1
-        yield from self._blocks(kind, chain([head], chunks), FileContext(stream.name, options, reading, decoder.place))
+        yield from self._blocks(kind, head, chunks, FileContext(stream.name, options, reading, decoder.place))
 
-    def _blocks(self, kind: str, chunks: Iterator[bytes], context: FileContext) -> Iterator[bytes]:
+    def _blocks(self, kind: str, head: bytes, rest: Iterator[bytes], context: FileContext) -> Iterator[bytes]:
+        chunks: Iterator[bytes] = chain([head], rest)
         if kind in ("csv", "tsv"):
             return cell_blocks(table_rows(chunks, context, "," if kind == "csv" else "\t"), context)
         if kind in ("json", "jsonl"):
@@ -85,7 +86,7 @@ class FileReader:
             self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
             chunks = _first_lines(chunks, self.reading)
-        unit = self.options.unit or ("file" if kind == "code" else "line")
+        unit = (self.options.unit or "file") if kind == "code" else text_unit(head, self.options)
         return text_blocks(chunks, unit, self.reading, keep_line_ends=self.options.keep_line_ends)
 
 

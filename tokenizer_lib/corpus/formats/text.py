@@ -6,12 +6,29 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tokenizer_lib.corpus.blocks import BAD, END, bounds, documents_in, in_blocks, joined
-from tokenizer_lib.corpus.reading import Reading
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import LEAST_CODE_SHARE, Reading
 from tokenizer_lib.errors import CorpusError
 
+_HEAD_BYTES = 1 << 16
 _BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
 _IS_BLANK = np.isin(np.arange(256), list(b" \t"))
 _ENDS_CODE = np.isin(np.arange(256), list(b"{};"))
+
+
+def text_unit(head: bytes, options: ReadOptions) -> str:
+    """What one document is, in a text file that starts with ``head``.
+
+    A newline and the indentation after it are often one token, so line ends are of little use if code is cut at each.
+    """
+    if options.unit:
+        return options.unit
+    if options.keep_line_ends:
+        head = head[:_HEAD_BYTES]
+        indented = head.count(b"\n  ") + head.count(b"\n\t")
+        if b"\n\n" in head and indented >= LEAST_CODE_SHARE * head.count(b"\n"):
+            return "paragraph"
+    return "line"
 
 
 def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading, *, keep_line_ends: bool) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ _PART_NAME = re.compile(r"(train|val)(-\d+)?\.(bin|idx|parquet)")
 
 
 @dataclass(frozen=True)
-class Part:
+class WrittenPart:
     files: tuple[str, ...]
     documents: int
     tokens: int
@@ -29,7 +29,7 @@ class WrittenSplit:
     unknown_ids: int
     changed_documents: int
     """Those whose ids decode to other text."""
-    parts: tuple[Part, ...]
+    parts: tuple[WrittenPart, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import numpy as np
 from tokenizer_lib.errors import LimitError, Setting
 from tokenizer_lib.packing.token_files.encoding import EncodedDocuments
 from tokenizer_lib.packing.token_files.formats import WRITERS, PartWriter
-from tokenizer_lib.packing.token_files.manifest import Part
+from tokenizer_lib.packing.token_files.manifest import WrittenPart
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 
 MOST_PARTS = 100_000
@@ -18,7 +18,7 @@ class SplitWriter:
     """For the ``stem`` out/train, it writes out/train.bin, or out/train-00000.bin and so on."""
 
     def __init__(self, stem: Path, id_type: str, options: TokenFileOptions, most_parts: int) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[WrittenPart] = []
         self._stem, self._id_type, self._options, self._most_parts = stem, id_type, options, most_parts
         self._writer: PartWriter | None = None
         self._documents = self._tokens = 0
@@ -38,7 +38,7 @@ class SplitWriter:
         writer, self._writer = self._writer, None
         if writer:
             writer.close()
-            self.parts.append(Part(tuple(path.name for path in writer.paths), self._documents, self._tokens))
+            self.parts.append(WrittenPart(tuple(path.name for path in writer.paths), self._documents, self._tokens))
             self._documents = self._tokens = 0
 
     def _end_of_part(self, documents: EncodedDocuments, start: int) -> int:

@@ -1,6 +1,6 @@
 """Which texts do not come back from their ids.
 
-Decoding is ten times as slow as joining each id's bytes, and a decoder does no more to those than take spaces away.
+Decoding is far slower than joining each id's bytes, and a decoder does no more to those than take spaces away.
 So the joined bytes settle most texts, and only the rest are decoded.
 """
 
