@@ -14,7 +14,8 @@ JOBS = {
     ("Inspect", "Steps"): None,
     ("Inspect", "Health"): None,
     ("Adapt", None): "extend",
-    ("Pack", None): "pack",
+    ("Pack", "Token files"): "tokens",
+    ("Pack", "Parallel text"): "pack",
 }
 # Hundreds of words each fold out into the same token view, and axe takes minutes over them all.
 _OPEN_FOLDS = """() => {

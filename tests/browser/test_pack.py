@@ -15,7 +15,7 @@ def download(visitor, folder):
 
 def test_one_click_packs_the_sample_and_its_tokenizers_reach_the_other_tabs(visit, tmp_path):
     visitor = visit(width=390)
-    visitor.tab("Pack")
+    visitor.tab("Pack", "Parallel text")
     expect(visitor["pack-result"]).to_contain_text("Drop a source file")
     expect(visitor.run("pack")).to_have_text("")
     expect(visitor["pack-result"]).to_contain_text(f"Packed all {len(sample_pairs())} pairs")
@@ -33,7 +33,7 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
     src = src.rename(tmp_path / "<b>${1+1}.en")
     (tmp_path / "short.fr").write_text("une ligne\n")
     visitor = visit()
-    visitor.tab("Pack")
+    visitor.tab("Pack", "Parallel text")
     result = visitor["pack-result"]
 
     def upload(side, path):
@@ -73,3 +73,30 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
     monkeypatch.chdir(tmp_path)
     assert cli(*shlex.split(result.locator("code").text_content())[1:]).code == 0
     assert folder_bytes(tmp_path / "shards") == shards
+
+
+def test_token_files_keep_the_line_ends_of_code_when_asked_and_the_command_repeats_them(
+    visit, cli, tmp_path, monkeypatch
+):
+    (tmp_path / "code.txt").write_text("".join(f"def f{n}(x):\n    return x + {n}\n\n" for n in range(300)))
+    visitor = visit()
+    expect(visitor["train-corpus-line-ends"]).to_be_hidden()
+    visitor.upload_corpus("train-corpus", tmp_path / "code.txt")
+    expect(visitor["train-corpus-preview"]).to_contain_text("keep them (“Keep line ends”)")
+    visitor["train-corpus-line-ends"].locator("input").check()
+    expect(visitor["train-corpus-preview"]).to_contain_text("300 paragraphs")
+
+    visitor.tab("Pack", "Token files")
+    expect(visitor["tokens-corpus-preview"]).to_contain_text("300 paragraphs")
+    visitor.choose("tokens-tokenizer", "sample-code-bpe")
+    visitor.choose("tokens-format", "Megatron")
+    expect(visitor.run("tokens")).to_have_text("")
+    expect(visitor["tokens-result"]).to_contain_text("sample-code-bpe turned 300 documents of code.txt")
+    (tmp_path / "zip").mkdir()
+    files = visitor.download_folder(visitor["tokens-result"].get_by_role("link", name="Download"), tmp_path / "zip")
+
+    command = visitor.command("tokens-result")
+    assert "--keep-line-ends" in command and "--to megatron" in command
+    monkeypatch.chdir(tmp_path)
+    assert cli(*shlex.split(command)[1:]).code == 0
+    assert folder_bytes(tmp_path / "tokens") == folder_bytes(files)

@@ -81,7 +81,7 @@ def test_train_waits_for_an_upload_refuses_a_failed_one_and_takes_pasted_text(vi
 def test_pack_waits_for_its_uploads_and_refuses_a_failed_one(visit, tmp_path):
     src, tgt = write_pairs(tmp_path, sample_pairs()[:20])
     visitor = visit()
-    visitor.tab("Pack")
+    visitor.tab("Pack", "Parallel text")
     with slow_uploads(visitor):
         visitor.upload("pack-src", src)
         visitor.upload("pack-tgt", tgt)

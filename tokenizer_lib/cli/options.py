@@ -67,10 +67,11 @@ class CorpusOptions:
     def optional(self, files: Sequence[PathLike] | None) -> GivenCorpus | None:
         return self.source(files) if self.names_a_corpus(files) else None
 
-    def source(self, files: Sequence[PathLike] | None) -> GivenCorpus:
-        """Its guesses and skipped rows are printed when the command ends."""
+    def source(self, files: Sequence[PathLike] | None, *, print_notes: bool = True) -> GivenCorpus:
+        """Its guesses and skipped rows are printed when the command ends, unless its result has them already."""
         corpus = self.open(files)
-        self.context.call_on_close(lambda: note(*corpus.notes))
+        if print_notes:
+            self.context.call_on_close(lambda: note(*corpus.notes))
         return GivenCorpus(corpus)
 
     def open(self, files: Sequence[PathLike] | None) -> "Corpus":

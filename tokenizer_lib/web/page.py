@@ -178,7 +178,7 @@ class Page:
         drawn = self._blocks.blocks.values()
         controls = [*(one for one in drawn if isinstance(one, _CONTROLS)), *self.upload_boxes]
         # Gradio sets its outputs one by one. An unseen note about a control must be back before that one changes.
-        controls.sort(key=lambda one: one.visible is not False)
+        controls.sort(key=lambda one: one.visible is not False or not isinstance(one, gr.Textbox))
         names = json.dumps([one.elem_id or f"{place} {one.label}" for place, one in enumerate(controls)])
         # A control that has not been drawn yet fires no event when another tab fills it in.
         opening = [one.select for one in drawn if isinstance(one, gr.Tab)]

@@ -92,6 +92,7 @@ def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
 
     text = fair_text(named, corpus, held_out=not request.whole_corpus)
     comparison = compare_on(named, text, baseline=baseline, context_length=request.context_length, progress=progress)
+    comparison = replace(comparison, notes=(*comparison.notes, *corpus.notes))
 
     exact = {name: pinned(named[name], source) for name, source in sources.items()}
     is_first = comparison.baseline == next(iter(named))

@@ -11,10 +11,11 @@ import psutil
 import pytest
 
 from tests.support import needs
+from tokenizer_lib import cluster as cluster_module
 from tokenizer_lib.corpus import read_corpus
 from tokenizer_lib.errors import CorpusError, WorkbenchError
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.training.counts import cluster as cluster_module
+from tokenizer_lib.training.counts import cluster as counting_module
 from tokenizer_lib.training.counts import count_words
 
 pytestmark = pytest.mark.slow
@@ -85,7 +86,7 @@ def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
 def test_a_worker_that_lacks_the_code_is_told_what_to_install(cluster, monkeypatch, tmp_path):
     (tmp_path / "only_here.py").write_text("def count_part(*arguments): ...")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(cluster_module, "_count_part", importlib.import_module("only_here").count_part)
+    monkeypatch.setattr(counting_module, "_count_part", importlib.import_module("only_here").count_part)
     with pytest.raises(WorkbenchError, match="pip install"):
         count_words(["a"], scheduler=cluster.scheduler_address)
 

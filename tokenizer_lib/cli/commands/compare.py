@@ -24,7 +24,8 @@ def command(
     from tokenizer_lib.render.scores import terminal_comparison
     from tokenizer_lib.workflows.compare import run_compare
 
-    request = CompareRequest(typed_tokenizers(tokenizers), corpus.source(files), **options, explain=bool(output.report))
+    source = corpus.source(files, print_notes=False)
+    request = CompareRequest(typed_tokenizers(tokenizers), source, **options, explain=bool(output.report))
     with progress_bar() as progress:
         study = run_compare(request, progress)
     comparison = study.comparison

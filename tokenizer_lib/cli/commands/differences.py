@@ -34,7 +34,7 @@ def command(
         raise TokenizerError(f"Give one tokenizer or two, not {len(sources)}. For more, use compare with --report.")
     if len(sources) == 1 and table != "words":
         raise TokenizerError(f"The {table} table needs two tokenizers. Give a second one.")
-    request = CompareRequest(sources, corpus.source(files), **options, top=top)
+    request = CompareRequest(sources, corpus.source(files, print_notes=False), **options, top=top)
     with progress_bar() as progress:
         study = run_compare(request, progress)
     first = study.sources.index[0]

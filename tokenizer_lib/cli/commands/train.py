@@ -89,7 +89,7 @@ def command(
         _finish(unscored, out, output, replacing=replacing)
         return
 
-    source = corpus.source(files)
+    source = corpus.source(files, print_notes=False)
     out = output.place(default_name(source.name, plan.recipe))
     name = Path(os.path.realpath(out.path)).name
     with progress_bar() as progress:
@@ -129,7 +129,10 @@ def _train_per_language(
     languages = [language.strip() for language in str(output.languages).split(",") if language.strip()]
     request = TrainPerLanguageRequest(
         files[0],
-        {language: corpus.source(paths) for language, paths in language_files(files[0], languages).items()},
+        {
+            language: corpus.source(paths, print_notes=False)
+            for language, paths in language_files(files[0], languages).items()
+        },
         plan if own_tokens else replace(plan, recipe=for_translation(plan.recipe)),
         output.place(""),
         **scoring,

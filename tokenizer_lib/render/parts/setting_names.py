@@ -6,6 +6,7 @@ from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.options import PackOptions
+from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.workflows.repeat import flags_for
@@ -14,6 +15,7 @@ from tokenizer_lib.workflows.requests.training import CountRequest, Plan, SweepR
 from tokenizer_lib.workflows.requests.writing import PushRequest
 
 _OPTIONS = options_of(
+    TokenFileOptions,  # first, so that the corpus keeps the name "format"
     *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
     *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
 )

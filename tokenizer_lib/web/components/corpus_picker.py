@@ -63,7 +63,8 @@ async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
 class CorpusPicker:
     """Its list has the id ``TAB-corpus``. An ``optional`` one opens on no corpus."""
 
-    def __init__(self, page: Page, tab: str, *, optional: bool = False) -> None:
+    def __init__(self, page: Page, tab: str, *, optional: bool = False, line_ends_in_view: bool = False) -> None:
+        self._line_ends_in_view = line_ends_in_view
         self._name = f"{tab}-corpus"
         self._common = [("No corpus", NO_CORPUS), *_COMMON_CHOICES] if optional else _COMMON_CHOICES
         self.form: dict[str, Any] = {}
@@ -71,7 +72,9 @@ class CorpusPicker:
             self._draw(page, optional)
         self._options = {name: self.form[name] for name in _READING if name in self.form}
         page.offers(self.form["choice"], self._choices)
-        self._job.runs(self._preview, self.form, [self._shown], fills=[self.form["column"]])
+        self._job.runs(
+            self._preview, self.form, [self._shown], fills=[self.form["column"], self.form["keep_line_ends"]]
+        )
         done = [self.form[name].blur for name in ("dataset", *_DATASET_LOOKS)]
         self.changes = [*(one.change for one in self.form.values()), *done]
         self._job.follows([*self.changes, page.ready], done_at_start=True)
@@ -111,6 +114,9 @@ class CorpusPicker:
             elem_id=f"{name}-column",
         )
         self._shown = result_area(html="" if optional else _opening_preview(), elem_id=f"{name}-preview")
+        # It comes into view where it matters: for token files, and for text that looks like code.
+        line_ends = {"visible": self._line_ends_in_view, "elem_id": f"{name}-line-ends"}
+        form["keep_line_ends"] = control(_READING["keep_line_ends"], **line_ends)
         with gr.Accordion("Paste text, or use a Hub dataset", open=False):
             form[_PASTED] = gr.Textbox("", label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
             # Half a name could be another dataset's, so these are read only once the visitor has left them.
@@ -176,7 +182,9 @@ class CorpusPicker:
                 column: gr.update(choices=offered, visible=bool(offered or form["column"])),
             }
         found = f"Automatic: {summary.column}" if "column" not in _reading_options(visit, form) else "Automatic"
+        line_ends = self._line_ends_in_view or summary.needs_line_ends or form["keep_line_ends"]
         return {
+            self.form["keep_line_ends"]: gr.update(visible=bool(line_ends)),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
             column: gr.update(choices=[(found, ""), *summary.columns], visible=len(summary.columns) > 1),
         }

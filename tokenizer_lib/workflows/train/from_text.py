@@ -158,7 +158,7 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
             notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes, grow=grow))
     else:
         verdict = verdict_alone(scored, scores.loc[mine.name])
-    notes += [*mine.provenance.notes, *comparison.notes]
+    notes += [*mine.provenance.notes, *comparison.notes, *corpus.notes]
     if mine.sentencepiece_model is not None and not (read_back := check_saved(mine, texts)).agrees:
         notes.append(read_back.summary)
     if scored.held_out:

@@ -1,4 +1,4 @@
-"""The Pack tab's controls, under the names of the options that they set."""
+"""The controls for packing parallel text, under the names of the options that they set."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
