@@ -1,4 +1,4 @@
-"""Twenty visitors typing while four train, on loopback, against a Gradio handler that only echoes its text."""
+"""Fifty visitors typing while two train, against five alone and against a Gradio echo; and memory over many visits."""
 
 import asyncio
 import json
@@ -14,14 +14,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import psutil
 
 from benchmarks.harness import ROOT, Report, corpus_file
-from tokenizer_lib.settings import PREFIX
+from tokenizer_lib.settings import MB, PREFIX
 
-TYPISTS, TRAINERS = 20, 4
+FEW, MANY, TRAINERS = 5, 50, 2
+VISITS = 3_000
+MOST_MEGABYTES = 600
 SECONDS = 20
 KEYS_PER_SECOND = 4
 SENTENCE = "Hepatotoxicity was observed in 12.5% of the patients who were given acetaminophen for a week. "
@@ -32,102 +35,141 @@ import sys, gradio as gr
 async def echo(text):
     return text
 with gr.Blocks(analytics_enabled=False) as blocks:
-    for name, queue in (("queued", True), ("direct", False)):
-        box = gr.Textbox(elem_id=name)
-        box.input(echo, box, gr.HTML(), queue=queue, concurrency_limit=None)
+    box = gr.Textbox(elem_id="compare-text")
+    box.change(echo, box, gr.HTML(), queue=False, concurrency_limit=None)
 blocks.launch(server_port=int(sys.argv[1]))
 """
 
 
-class Visitor:
-    """Sends what the page's script would send for an event."""
+class Connection:
+    """Bare HTTP on one socket. A full client would take more of the two cores than the server does."""
 
-    def __init__(self, url: str, config: dict[str, Any]) -> None:
-        self.http = httpx2.AsyncClient(
-            base_url=url, headers={"X-Workbench-Visitor": secrets.token_hex(16)}, timeout=300, trust_env=False
-        )
-        self._session = secrets.token_hex(6)
-        self._props = {component["id"]: component["props"] for component in config["components"]}
-        self._events: list[dict[str, Any]] = config["dependencies"]
+    def __init__(self, url: str) -> None:
+        self._port, self._key = urlsplit(url).port, secrets.token_hex(16)
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
-    def event(self, elem_id: str, name: str) -> dict[str, Any]:
-        (target,) = (number for number, props in self._props.items() if props.get("elem_id") == elem_id)
-        return next(event for event in self._events if [target, name] in event["targets"])
+    async def ask(self, method: str, path: str, body: object = b"") -> bytes:
+        if self._streams is None or self._streams[0].at_eof():
+            self._streams = await asyncio.open_connection("127.0.0.1", self._port)
+        reader, writer = self._streams
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        head = f"{method} /{path} HTTP/1.1\r\nHost: 127.0.0.1\r\nX-Workbench-Visitor: {self._key}\r\n"
+        writer.write(f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content)
+        answer_head = (await reader.readuntil(b"\r\n\r\n")).lower()
+        answer = await reader.readexactly(int(answer_head.partition(b"content-length:")[2].split()[0]))
+        if not answer_head.startswith(b"http/1.1 200") or b'role=\\"alert\\"' in answer:
+            raise RuntimeError(f"The page showed an error: {answer[:500]!r}")
+        return answer
 
-    async def fire(self, event: dict[str, Any], values: dict[str, Any]) -> list[Any]:
-        """Inputs keep their first value, unless ``values`` names them."""
-        inputs = (self._props[number] for number in event["inputs"])
+    def close(self) -> None:
+        if self._streams:
+            self._streams[1].close()
+
+
+class Layout:
+    """Finds the page's events by the ids of their elements."""
+
+    def __init__(self, url: str) -> None:
+        config = httpx2.get(url + "config", trust_env=False).json()
+        self.props = {component["id"]: component["props"] for component in config["components"]}
+        self._events = [event for event in config["dependencies"] if event["backend_fn"]]
+
+    def event_with(self, *inputs: str) -> dict[str, Any]:
+        """The first one that takes all these."""
+        for event in self._events:
+            if {self.props[number].get("elem_id") for number in event["inputs"]} >= set(inputs):
+                return dict(event)
+        raise LookupError(inputs)
+
+
+class Visitor(Connection):
+    """Sends what the page's scripts would send."""
+
+    def __init__(self, url: str, layout: Layout) -> None:
+        super().__init__(url)
+        self._layout, self._session = layout, secrets.token_hex(6)
+
+    async def fire(self, values: dict[str, Any], **details: str) -> None:
+        """The event that takes these inputs. Its others keep their first value."""
+        event = self._layout.event_with(*values)
+        inputs = (self._layout.props[number] for number in event["inputs"])
         data = [values.get(props.get("elem_id"), props.get("value")) for props in inputs]
-        body = {"data": data, "fn_index": event["id"], "session_hash": self._session}
-        route = "gradio_api/queue/join" if event["queue"] else "gradio_api/run/predict"
-        answer = (await self.http.post(route, json=body)).raise_for_status().json()
-        outputs: list[Any] = (await self._outcome() if event["queue"] else answer)["data"]
-        if 'role=\\"alert\\"' in json.dumps(outputs):
-            raise RuntimeError(f"The page showed an error: {outputs}")
-        return outputs
+        body = {"data": data, "fn_index": event["id"], "session_hash": self._session, "event_data": details}
+        await self.ask("POST", "gradio_api/run/predict", body)
 
-    async def _outcome(self) -> Any:
-        async with self.http.stream("GET", "gradio_api/queue/data", params={"session_hash": self._session}) as stream:
-            async for line in stream.aiter_lines():
-                if line.startswith("data:") and (message := json.loads(line[5:]))["msg"] == "process_completed":
-                    return message["output"]
-        raise RuntimeError("The page ended an event without an answer.")
+    async def type(self, text: str, *, echo: bool = False) -> None:
+        await self.fire({"compare-text": text} | ({} if echo else {"compare-tokenizers": TOKENIZERS}))
+
+    async def upload(self, content: bytes) -> str:
+        upload = {"id": secrets.token_hex(16), "files": 1, "bytes": len(content), "first": "a.txt", "command": "train"}
+        await self.ask("POST", "upload", upload)
+        await self.ask("PUT", f"upload/{upload['id']}?name=a.txt", content)
+        return str(upload["id"])
+
+    async def train(self, corpus: str, kind: str) -> None:
+        await self.fire({"train-corpus": corpus, "train-kind": kind}, run=(run := secrets.token_hex(16)))
+        while not (news := json.loads(await self.ask("GET", f"runs/{run}")))["ended"]:
+            pass
+        if not news["isResult"]:
+            raise RuntimeError(f"A training gave no result: {news}")
 
 
-async def type_away(visitor: Visitor, event: dict[str, Any], box: str, seed: int, seconds: float) -> list[float]:
-    """Like the page, it waits for one answer before it sends the next key."""
+async def type_away(visitor: Visitor, seed: int, seconds: float, *, echo: bool) -> list[float]:
+    """Like the page, it waits for one answer before it sends the next key. No two send the same text."""
     chance, delays = random.Random(seed), list[float]()
     end = time.perf_counter() + seconds
     await asyncio.sleep(chance.random() / KEYS_PER_SECOND)
     while (start := time.perf_counter()) < end:
-        text = (SENTENCE * 3)[: 40 + len(delays)]
-        await visitor.fire(event, {box: text, "compare-tokenizers": TOKENIZERS})
+        await visitor.type(f"{seed} {(SENTENCE * 3)[: 40 + len(delays)]}", echo=echo)
         delays.append(time.perf_counter() - start)
         await asyncio.sleep(max(0, chance.uniform(0.5, 1.5) / KEYS_PER_SECOND - delays[-1]))
     return delays
 
 
-async def typing_delay(url: str, box: str, event_name: str) -> float:
+async def typing_delay(url: str, typists: int, *, echo: bool = False) -> float:
     """The 95th percentile, after a short round that loads what is needed."""
-    config = httpx2.get(url + "config", trust_env=False).json()
-    visitors = [Visitor(url, config) for _ in range(TYPISTS)]
-    event = visitors[0].event(box, event_name)
+    layout = Layout(url)
+    visitors = [Visitor(url, layout) for _ in range(typists)]
     for seconds in (3, SECONDS):
-        rounds = await asyncio.gather(*(type_away(one, event, box, n, seconds) for n, one in enumerate(visitors)))
+        rounds = await asyncio.gather(*(type_away(one, n, seconds, echo=echo) for n, one in enumerate(visitors)))
     return statistics.quantiles([delay for delays in rounds for delay in delays], n=20)[-1]
-
-
-async def bring_corpus(url: str, content: bytes) -> tuple[Visitor, str]:
-    visitor = Visitor(url, httpx2.get(url + "config", trust_env=False).json())
-    announcement = {"files": 1, "bytes": len(content), "first": "corpus.txt", "command": "train"}
-    batch = (await visitor.http.post("upload", json=announcement)).json()
-    await visitor.http.put(f"upload/{batch['id']}?name=corpus.txt", content=content)
-    outputs = await visitor.fire(visitor.event("train-corpus-upload", "upload"), {"train-corpus-upload": batch})
-    return visitor, outputs[0]["value"]
 
 
 async def keep_training(visitor: Visitor, corpus: str, stop: asyncio.Event) -> int:
     """The kinds take turns, so that no run can use the counts of the one before."""
     runs = 0
     while not stop.is_set():
-        values = {"train-corpus": corpus, "train-kind": ("bpe", "unigram")[runs % 2]}
-        await visitor.fire(visitor.event("train-button", "click"), values)
+        await visitor.train(corpus, ("bpe", "unigram")[runs % 2])
         runs += 1
     return runs
 
 
 async def load_page(url: str) -> tuple[float, float, int]:
-    content = corpus_file("pydoc.txt").read_bytes()
-    trainers = [await bring_corpus(url, content) for _ in range(TRAINERS)]
-    first, corpus = trainers[0]
-    await first.fire(first.event("train-button", "click"), {"train-corpus": corpus})
+    content, layout = corpus_file("pydoc.txt").read_bytes(), Layout(url)
+    trainers = [Visitor(url, layout) for _ in range(TRAINERS)]
+    corpora = [await trainer.upload(content) for trainer in trainers]
+    await trainers[0].train(corpora[0], "bpe")
     await asyncio.sleep(15)  # the workers finish warming up
-    quiet = await typing_delay(url, "compare-text", "change")
+    quiet = await typing_delay(url, FEW)
     stop = asyncio.Event()
-    training = asyncio.gather(*(keep_training(*trainer, stop) for trainer in trainers))
-    busy = await typing_delay(url, "compare-text", "change")
+    training = asyncio.gather(*map(keep_training, trainers, corpora, [stop] * TRAINERS))
+    busy = await typing_delay(url, MANY)
     stop.set()
     return quiet, busy, sum(await training)
+
+
+async def megabytes_over_visits(url: str, server: Any) -> list[int]:
+    """After each third of the visits. One opens the page as a new visitor, and has a text split on two tabs."""
+    layout, sizes = Layout(url), []
+    for number in range(1, VISITS + 1):
+        visitor = Visitor(url, layout)
+        await visitor.ask("GET", "")
+        await visitor.fire({"train-text": SENTENCE})
+        await visitor.type(SENTENCE)
+        visitor.close()
+        if number % (VISITS // 3) == 0:
+            sizes.append(server.memory_info().rss // MB)
+    return sizes
 
 
 @contextmanager
@@ -150,15 +192,16 @@ def serving(arguments: list[str], environment: dict[str, str], log: Path) -> Ite
 
 
 def main() -> None:
-    report = Report(f"{TYPISTS} visitors typing {KEYS_PER_SECOND} keys a second, {TRAINERS} training")
+    report = Report(f"Visitors typing {KEYS_PER_SECOND} keys a second")
     with tempfile.TemporaryDirectory() as scratch:
         folder, log = Path(scratch, "work"), Path(scratch, "server.log")
         (temporary := Path(scratch, "temporary")).mkdir()
         with serving(["-c", _ECHO_APP], {}, log) as (url, _):
-            queued, direct = (asyncio.run(typing_delay(url, box, "input")) for box in ("queued", "direct"))
+            echo = asyncio.run(typing_delay(url, FEW, echo=True))
         environment = {PREFIX + "HOSTED": "1", PREFIX + "WORK_FOLDER": str(folder), "TMPDIR": str(temporary)}
         with serving(["-m", "tokenizer_lib", "serve", "--no-browser", "--port"], environment, log) as (url, process):
             quiet, busy, runs = asyncio.run(load_page(url))
+            sizes = asyncio.run(megabytes_over_visits(url, process))
             workers = process.children(recursive=True)
         alive = psutil.wait_procs(workers, timeout=5)[1]
         # Visitors' own work stays for its stated time; nothing else may.
@@ -169,9 +212,10 @@ def main() -> None:
     def against(delay: float, other: float) -> str:
         return f"{delay * 1000:.1f} ms against {other * 1000:.1f} ms"
 
-    report.at_most("95th-percentile delay, training / not", busy / quiet, 3, against(busy, quiet))
-    report.at_most("The same, not training / echo as Gradio runs it", quiet / queued, 3, against(quiet, queued))
-    report.at_most("The same, not training / echo without Gradio's queue", quiet / direct, 3, against(quiet, direct))
+    crowd = f"95th-percentile delay, {MANY} typing and {TRAINERS} training / {FEW} alone"
+    report.at_most(crowd, busy / quiet, 3, against(busy, quiet))
+    report.at_most(f"The same, {FEW} alone / Gradio's echo without its queue", quiet / echo, 3, against(quiet, echo))
+    report.at_most(f"The server's megabytes after {VISITS:,} visits", sizes[-1], MOST_MEGABYTES, f"by thirds: {sizes}")
     report.figure("Training runs on 11 MB meanwhile", str(runs))
     report.at_most("Errors", errors, 0)
     report.at_most("Processes left behind", len(alive), 0)
