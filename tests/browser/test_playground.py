@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, T5, XLMR, pretrained
+from tests.support.small import foreign_sentencepiece
 
 SHIPPED = ROOT / "trained_tokenizers" / "sample-code-bpe"
 
@@ -62,15 +63,46 @@ def test_special_token_text_is_marked_and_a_switch_spells_it_out(visitor):
     assert 50256 not in visitor.shown_ids("compare-splits")
 
 
-def test_a_link_reopens_the_same_text_and_tokenizers_for_someone_else(visitor, visit):
+def test_a_link_wins_over_an_old_job_and_a_reload_keeps_what_was_chosen_since(visitor, visit):
     visitor.choose_all("compare-tokenizers", [BERT, GPT2])
-    visitor.fill("compare-text", text := "50% & #1 café?")
+    visitor.fill("compare-text", text := "50% & #1 café?<|endoftext|>")
+    visitor["compare-as-text"].locator("input").check()
     expect(rows(visitor)).to_have_text([text] * 2)
     visitor.page.get_by_role("button", name="Link to this").click()
 
-    colleague = visit(visitor["compare-link"].locator("code").inner_text())
+    colleague = visit()
+    names = colleague["compare-splits"].locator(".tw-name")
+    colleague.tab("Compare", "Corpus")
+    colleague.choose_all("compare-tokenizers", [SHIPPED.name])
+    expect(colleague.run("scores")).to_have_text("")
+    colleague.open(visitor["compare-link"].locator("code").inner_text())
     expect(rows(colleague)).to_have_text([text] * 2)
-    expect(colleague["compare-splits"].locator(".tw-name")).to_have_text(["bert-base-uncased", "gpt2"])
+    expect(names).to_have_text(["bert-base-uncased", "gpt2"])
+    expect(colleague["compare-as-text"].locator("input")).to_be_checked()
+
+    colleague.choose_all("compare-tokenizers", [GPT2])
+    colleague.fill("compare-text", "my own text")
+    expect(rows(colleague)).to_have_text(["my own text"])
+    colleague.reload()
+    expect(rows(colleague)).to_have_text(["my own text"])
+    expect(names).to_have_text(["gpt2"])
+
+
+def test_ids_are_shown_in_line_and_copied(visitor):
+    visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visitor.choose_all("compare-tokenizers", [GPT2])
+    visitor.fill("compare-text", "Hello 🦩")
+    expect(rows(visitor)).to_have_text(["Hello 🦩"])
+    view, ids = visitor["compare-splits"], pretrained(GPT2).encode("Hello 🦩")
+
+    view.get_by_role("button", name="Show ids").click()
+    drawn = (
+        rows(visitor).locator(".tw-t").evaluate_all("all => all.map(one => getComputedStyle(one, ':before').content)")
+    )
+    assert " ".join(drawn).replace('"', "").split() == list(map(str, ids))
+    view.get_by_role("button", name="Copy ids").click()
+    expect(view).to_contain_text("Copied")
+    assert visitor.page.evaluate("navigator.clipboard.readText()") == str(ids)
 
 
 def test_an_uploaded_tokenizer_joins_the_view_and_a_wrong_file_is_named(visitor, tmp_path):
@@ -82,6 +114,29 @@ def test_an_uploaded_tokenizer_joins_the_view_and_a_wrong_file_is_named(visitor,
     expect(visitor["compare-tokenizers-upload-status"]).to_contain_text("Cannot open wrong.json")
     visitor.upload("compare-tokenizers-upload", mine)
     expect(visitor["compare-splits"].locator(".tw-name").last).to_have_text("mine")
+
+
+def test_a_model_with_its_vocab_and_a_second_tokenizer_each_open_under_their_own_name(visitor, tmp_path):
+    model = foreign_sentencepiece(tmp_path).rename(tmp_path / "notes.model")
+    (vocab := tmp_path / "notes.vocab").write_text("<unk>\t0\n<s>\t0\n</s>\t0\n")
+    (other := tmp_path / "other.json").write_bytes((SHIPPED / "tokenizer.json").read_bytes())
+    visitor.choose_all("compare-tokenizers", [])
+    visitor.fill("compare-text", text := "the object")
+    visitor.unfold("Upload a tokenizer", within="compare-tab")
+    visitor.upload("compare-tokenizers-upload", model, vocab, other)
+
+    expect(visitor["compare-splits"].locator(".tw-name")).to_have_text(["notes", "other"])
+    expect(visitor["compare-tokenizers-upload-status"]).to_contain_text(
+        "notes: A SentencePiece model holds no template"
+    )
+    for row, file in enumerate((model, other)):
+        assert visitor.shown_ids("compare-splits", row) == tl.load(file).encode(text, add_special_tokens=False)
+
+
+def test_the_short_list_leads_with_todays_tokenizers_and_marks_the_gated(visit):
+    options = visit().options("train-rival")
+    assert options[0] == "GPT-4o and GPT-5"
+    assert "Llama 3 (gated: sign in)" in options
 
 
 def test_programs_can_split_and_compare(server):

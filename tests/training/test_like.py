@@ -48,7 +48,7 @@ def test_the_mask_token_still_takes_the_space_before_it():
 
 
 def test_the_saved_recipe_repeats_the_run_without_the_source(llama_like, tmp_path):
-    first = tl.train(manual(), like=llama_like, kind="char-bpe", vocab_size=500)
+    first = tl.train(manual(), like=llama_like, engine="workbench", vocab_size=500)
     folder = first.save(tmp_path / "first")
     llama_like.unlink()
     assert str(tmp_path) not in (folder / "workbench.json").read_text()
@@ -126,3 +126,9 @@ def test_a_damaged_stored_pipeline_is_refused(llama_like, damage):
     saved = recipe_like(llama_like).to_dict()
     with pytest.raises(tl.RecipeError, match="like="):
         tl.Recipe.from_dict(saved | {"like": saved["like"] | damage})
+
+
+def test_like_a_bare_model_still_learns_from_counts(llama_like):
+    by_text = tl.train(manual(), like=llama_like, kind="char-bpe", vocab_size=500)
+    counts = tl.count_words(manual(), by_text.provenance.recipe)
+    assert tl.train(counts, like=llama_like, vocab_size=500).get_vocab() == by_text.get_vocab()

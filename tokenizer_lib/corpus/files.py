@@ -1,5 +1,6 @@
 """Corpora from files, folders and globs."""
 
+import codecs
 import copy
 import os
 import shutil
@@ -20,6 +21,7 @@ from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.detect_format import FileReader, format_of, is_parquet
 from tokenizer_lib.corpus.formats.json_records import line_records
 from tokenizer_lib.corpus.formats.records import FieldPath, find_field
+from tokenizer_lib.corpus.formats.text import text_unit
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
@@ -155,8 +157,9 @@ class _Range:
         with opened(self.file) as handle:
             while cuts[-1] < self.stop:
                 handle.seek(cuts[-1] + target_bytes - 1)
-                while (rest := handle.readline(CHUNK_BYTES)) and not rest.endswith(b"\n"):
-                    pass
+                _finish_line(handle)
+                if self.options.keep_line_ends:
+                    _pass_blank_lines(handle)
                 cuts.append(min(handle.tell(), self.stop))
         return [replace(self, start=start, stop=stop) for start, stop in pairwise(cuts)]
 
@@ -164,6 +167,22 @@ class _Range:
         with opened(self.file) as handle:
             chunks = iter(lambda: handle.read(min(CHUNK_BYTES, self.start - handle.tell())), b"")
             return sum(chunk.count(b"\n") for chunk in chunks)
+
+
+def _finish_line(handle: IO[bytes]) -> None:
+    while (rest := handle.readline(CHUNK_BYTES)) and not rest.endswith(b"\n"):
+        pass
+
+
+def _pass_blank_lines(handle: IO[bytes]) -> None:
+    """They belong to the document before them, so a range must not start with one."""
+    while start := handle.readline(CHUNK_BYTES):
+        # Decoding drops a byte-order mark and the end-of-file mark of DOS, and ends a line at CR.
+        if start.partition(b"\r")[0].strip(b" \t\n\x1a" + codecs.BOM_UTF8):
+            handle.seek(-len(start), os.SEEK_CUR)
+            return
+        if not start.endswith(b"\n"):
+            _finish_line(handle)
 
 
 def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]:
@@ -178,7 +197,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         chunks = decoder.chunks()
         head = next(chunks, b"")
         kind = format_of(stream, head, options)
-        unit = options.unit or {"text": "line", "jsonl": "cell"}.get(kind)
+        unit = options.unit or {"text": text_unit(head, options), "jsonl": "cell"}.get(kind)
         if not ((kind == "jsonl" and unit != "file") or (kind in ("text", "code") and unit == "line")):
             return []
         context = FileContext(file.name, options, reading, decoder.place)
@@ -186,7 +205,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         while decoder.codec is None and next(chunks, None):
             pass
         if decoder.codec == "utf-8" and not reading.guessed_encodings:
-            settled = replace(options, format=kind, encoding="utf-8")
+            settled = replace(options, format=kind, unit=unit, encoding="utf-8")
             return _Range(file, settled, path, 0, _size(file)).parts(target_bytes)
     return []
 

@@ -32,8 +32,10 @@ def choose_recipe(
     recipe: Recipe | PathLike | None = None,
     preset: str | None = None,
     like: Tokenizer | PathLike | None = None,
+    by_counts: bool = False,
     **changes: Any,
 ) -> Recipe:
+    """``by_counts`` says that the text will be counted, or go to an engine, so SentencePiece cannot train it."""
     starts = [name for name, given in (("recipe", recipe), ("preset", preset), ("like", like)) if given is not None]
     if len(starts) > 1:
         raise RecipeError(
@@ -44,7 +46,7 @@ def choose_recipe(
         check_choice("preset", preset, PRESETS)
         start = PRESETS[preset]
     elif like is not None:
-        start = recipe_like(like)
+        return _changed_like(like if isinstance(like, Tokenizer) else load(like), changes, by_counts=by_counts)
     elif recipe is not None:
         if not isinstance(recipe, Recipe | str | os.PathLike):
             raise RecipeError(f"recipe is a {type(recipe).__name__}. Give a Recipe, or the path of a saved one.")
@@ -54,7 +56,19 @@ def choose_recipe(
     return start.changed(**changes) if changes else start
 
 
-def recipe_like(source: Tokenizer | PathLike) -> Recipe:
+def rules_out_sentencepiece(engine: str | None, scheduler: str | None) -> bool:
+    return scheduler is not None or engine not in (None, "sentencepiece")
+
+
+def _changed_like(source: Tokenizer, changes: dict[str, Any], *, by_counts: bool) -> Recipe:
+    """A ``.model`` is trained as its makers did, unless what is asked for needs one of our own kinds."""
+    own_kind = "kind" in changes and not str(changes["kind"]).startswith("sentencepiece")
+    needs_ours = by_counts or own_kind or bool(changes.keys() & {"min_frequency", "splitting"})
+    start = recipe_like(source, by_its_trainer=not needs_ours)
+    return start.changed(**changes) if changes else start
+
+
+def recipe_like(source: Tokenizer | PathLike, *, by_its_trainer: bool = True) -> Recipe:
     """Its kind, size, stages, special tokens, roles and templates. Added tokens that are not special stay behind."""
     tokenizer = source if isinstance(source, Tokenizer) else load(source)
     if tokenizer.provenance.recipe is not None:
@@ -66,7 +80,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     slots = [_slots(tokenizer, pair=pair) for pair in (False, True)]
     in_templates = [slot.name for template in slots for slot in template if slot.name not in TEXTS]
     needed = {*filter(can_be_special, tokenizer.special_tokens), *roles.values(), *in_templates}
-    rules = _sentencepiece_rules(tokenizer)
+    rules = _sentencepiece_rules(tokenizer) if by_its_trainer else {}
     kind = _kind(tokenizer, sentencepiece=bool(rules))
     if not kind.byte_level and "unk" not in roles:
         roles["unk"] = "<unk>"
@@ -84,7 +98,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     saved = {
         "source": tokenizer.provenance.hub_name() or tokenizer.name,
         "stages": stages_json(library, STAGES),
-        "model": _model_settings(tokenizer),
+        "model": _model_settings(tokenizer, sentencepiece=bool(rules)),
         "token_flags": _token_flags(tokenizer),
         "config": _settings(tokenizer, special_tokens),
         "fields": fields,
@@ -105,9 +119,9 @@ def _sentencepiece_rules(tokenizer: Tokenizer) -> dict[str, Any]:
     }
 
 
-def _model_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+def _model_settings(tokenizer: Tokenizer, *, sentencepiece: bool) -> dict[str, Any]:
     settings = {name: value for name in _MODEL_SETTINGS if (value := getattr(tokenizer.library.model, name, None))}
-    if tokenizer.sentencepiece_model is not None:
+    if sentencepiece and tokenizer.sentencepiece_model is not None:
         proto = parse_model(tokenizer.sentencepiece_model)
         proto.normalizer_spec.ClearField("normalization_rule_tsv")  # a path on its maker's machine
         settings["sentencepiece"] = {

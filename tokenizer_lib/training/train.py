@@ -15,7 +15,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
-from tokenizer_lib.training.starting_recipe import choose_recipe
+from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 from tokenizer_lib.wording import listed
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
@@ -38,7 +38,8 @@ def train(
     Start from a ``recipe``, a ``preset`` or the pipeline of a tokenizer that it should be ``like``, or from none.
     Any field of ``Recipe``, such as ``kind`` or ``vocab_size``, changes that start.
     """
-    chosen = choose_recipe(recipe=recipe, preset=preset, like=like, **recipe_fields)
+    by_counts = isinstance(corpus, WordCounts) or rules_out_sentencepiece(engine, scheduler)
+    chosen = choose_recipe(recipe=recipe, preset=preset, like=like, by_counts=by_counts, **recipe_fields)
     return learn(corpus, chosen, engine=engine, scheduler=scheduler, progress=progress).at(progress=progress)
 
 

@@ -70,12 +70,12 @@ def special_token_text(tokenizer: Tokenizer, matched_in_corpus: int) -> Finding:
         example = smallest_failing([f"a{token}b" for token in stuck], gives_control_id)
         in_corpus = f" The corpus does so {counted(matched_in_corpus, 'time')}." if matched_in_corpus else ""
         finding = (
-            f"Text can give {counted(len(stuck), 'control id')}, even with special_as_text=True, "
+            f"Text can give {counted(len(stuck), 'control id')}, even when special tokens are read as ordinary text, "
             f"because the model holds their text as pieces.{in_corpus}"
         )
         return Finding("warn", finding, example, _tokens(tokenizer, example))
     first = min(specials, key=len)
-    finding = f"{first} in a text becomes a control id by default; special_as_text=True spells it out."
+    finding = f"{first} in a text becomes a control id by default. Read as ordinary text, it is spelt out."
     text = f"one{first}two"
     if tokenizer.decode(tokenizer.encode(text, add_special_tokens=False)) == f"one{first} two":
         finding += " As a control id it comes back with a space after it."

@@ -29,7 +29,7 @@ def command(
     from tokenizer_lib.render.run import COMMON_WORDS, terminal_count
     from tokenizer_lib.workflows.train.from_counts import run_count
 
-    plan = plan_from(recipe, cluster)
+    plan = plan_from(recipe, cluster, by_counts=True)
     request = CountRequest(corpus.source(files), plan, Place.typed(out, overwrite=overwrite), **options)
     with progress_bar() as progress:
         run = run_count(request, progress)

@@ -5,11 +5,11 @@ import typer
 
 from tokenizer_lib.adapting.extension.request import GROUP, ExtensionRequest
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, TableOptions
+from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, NotedTokenizer, TableOptions
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.workflows.requests.training import ExtendRequest
-from tokenizer_lib.workflows.sources import Place, TypedTokenizer
+from tokenizer_lib.workflows.sources import Place
 
 
 def command(
@@ -39,10 +39,10 @@ def command(
     lender, typed_terms = wanted.pop("from_tokenizer", None), wanted.pop("terms", ())
     listed_terms = read_corpus(terms_file, format="text", unit="line") if terms_file else ()
     request = ExtendRequest(
-        TypedTokenizer(base),
+        NotedTokenizer(base),
         corpus.optional(files),
         ExtensionRequest(**wanted, terms=[*listed_terms, *typed_terms]),
-        lender=TypedTokenizer(lender) if lender else None,
+        lender=NotedTokenizer(lender) if lender else None,
         terms_file=None if typed_terms else terms_file,
         out=Place.typed(out, overwrite=output.overwrite),
         **options,

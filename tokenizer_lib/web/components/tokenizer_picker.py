@@ -1,32 +1,39 @@
 """Choose tokenizers: the visitor's own, the shipped ones, the short list, or any Hub id."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.errors import Message, WorkbenchError
 from tokenizer_lib.hub.names import SHORTLIST
 from tokenizer_lib.render.parts.html import block, notice
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import shipped_tokenizers
-from tokenizer_lib.web.state.tokenizer_uploads import take_upload
+from tokenizer_lib.web.state.shelf import origin_of_files, shipped_tokenizers
+from tokenizer_lib.web.state.tokenizer_uploads import take_upload_with_notes
 from tokenizer_lib.web.state.visit import MOST_TOKENIZERS, Visit
+from tokenizer_lib.wording import listed
+
+
+def common_choices(page: Page) -> list[Any]:
+    """The short list, under the names that people know, and the shipped ones."""
+    return [*((offered.label, name) for name, offered in SHORTLIST.items()), *shipped_tokenizers(page.settings)]
 
 
 def tokenizer_picker(
     page: Page, label: str, value: str | Sequence[str] | None, *, elem_id: str, info: str | None = None
 ) -> gr.Dropdown:
     """A list as ``value`` makes it take up to six. ``Visit.tokenizer`` or ``Visit.tokenizers`` opens what it holds."""
-    common = [*SHORTLIST, *shipped_tokenizers(page.settings)]
+    common = common_choices(page)
     several = not isinstance(value, str | None)
     picker = gr.Dropdown(
         common,
         value=value,
         label=label,
-        info=info or "Pick from the list, or type any Hub id and press Enter.",
+        info="Pick from the list, or type any Hub id and press Enter." if info is None else info,
         multiselect=several,
         max_choices=MOST_TOKENIZERS if several else None,
         allow_custom_value=True,
@@ -41,8 +48,9 @@ def tokenizer_upload(page: Page, picker: gr.Dropdown) -> None:
     """A folded upload box, whose tokenizer joins the shelf and is chosen in ``picker``."""
     with gr.Accordion("Upload a tokenizer", open=False):
         box = upload_box(
+            page,
             "Drop a tokenizer, or browse",
-            "A tokenizer.json, a SentencePiece .model, or a folder's files or zip",
+            "A tokenizer.json, a .model, tiktoken ranks, tekken.json, or a folder's files or zip",
             elem_id=f"{picker.elem_id}-upload",
             multiple=True,
             command="show",
@@ -53,14 +61,19 @@ def tokenizer_upload(page: Page, picker: gr.Dropdown) -> None:
         files = visit.uploaded(upload)
         if not files:
             raise WorkbenchError("The upload did not arrive. Try it again.")
-        visit.discard_afterwards(files[0].parent)
+        visit.discard_afterwards(files[0].parents[1])
         folder = visit.scratch() / "tokenizer"
-        name = await visit.run(take_upload, files, folder, visit.settings.limits.upload_bytes)
-        added = visit.shelf.add(folder, name).name
-        others = [one for one in chosen or () if one != added][-(MOST_TOKENIZERS - 1) :] if picker.multiselect else None
+        added, guesses = [], []
+        for place, name, notes in await visit.read(
+            take_upload_with_notes, files, folder, visit.settings.limits.upload_bytes
+        ):
+            added.append(visit.shelf.add(place, name, await asyncio.to_thread(origin_of_files, place)))
+            guesses += [notice(Message(f"{added[-1]}: ", note)) for note in notes]
+        together = [*(one for one in chosen or () if one not in added), *added] if picker.multiselect else []
         return {
-            picker: added if others is None else [*others, added],
-            job.status: block(notice(f"Added as {added}. It is on offer in every tab.", "good")),
+            picker: together[-MOST_TOKENIZERS:] or added[0],
+            job.status: block(notice(f"Added {listed(added)}. Every tab now offers that.", "good"), *guesses),
         }
 
-    job.runs(add, [box, picker], [picker], triggers=[box.upload], keep=False)
+    job.runs(add, [box, picker], [], fills=[picker])
+    job.starts_on(box.upload)

@@ -52,6 +52,14 @@ def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[tu
     return taken
 
 
+def take_upload_with_notes(
+    files: Sequence[Path], folder: Path, most_bytes: int
+) -> list[tuple[Path, str, tuple[str, ...]]]:
+    """Also what had to be guessed about each."""
+    taken = take_upload(files, folder, most_bytes)
+    return [(place, name, load_local(place).provenance.opening_notes) for place, name in taken]
+
+
 def _laid_out(source: Path, target: Path, shown_as: str) -> Path:
     """A ``tokenizer.json`` is kept as it came, so that the health check sees what is baked into it."""
     tokenizer = load_local(source, shown_as=shown_as)

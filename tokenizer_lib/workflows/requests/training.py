@@ -182,7 +182,7 @@ class SweepRequest:
         if isinstance(given.get("replacements"), Mapping):
             given["replacements"] = given["replacements"].items()
         if history := getattr(given.get("like"), "provenance", None):
-            given["like"] = history.hub_repo or folder_name(given["like"].name)
+            given["like"] = history.hub_name() or folder_name(given["like"].name)
         words = [*corpus_arguments(self.corpus.origin), *whole, *recipe_flags(given), *changed_flags(self)]
         return command_line("sweep", *words)
 
@@ -200,6 +200,7 @@ class ExtendRequest:
     out: Place | None = None
     folder: str = "extended"
     """What the command saves it as, where the workflow has no ``out``."""
+    name: str | None = None
 
     @property
     def command(self) -> str:
