@@ -1,7 +1,5 @@
 """Inspect's Steps view: from a text to its ids, stage by stage, and from ids back to text."""
 
-from typing import Any
-
 import gradio as gr
 
 from tokenizer_lib.errors import LimitError, WorkbenchError
@@ -57,14 +55,14 @@ def steps_view(page: Page, picker: gr.Dropdown) -> None:
 
     async def download(visit: Visit, choice: object, typed: str | None, pasted: str | None) -> Updates:
         ref, table = await visit.tokenizer(choice), visit.event.get("value")
-        task: tuple[Any, Any]
+        as_csv = inspection.table_csv
         if table == "ids":
-            task = run_ids, IdsRequest(ref, _pasted(visit, pasted))
+            content = await visit.at_once(run_ids, IdsRequest(ref, _pasted(visit, pasted)), as_csv, key=ref)
         elif table == "steps":
-            task = run_steps, StepsRequest(ref, _short(typed or ""))
+            content = await visit.at_once(run_steps, StepsRequest(ref, _short(typed or "")), as_csv, key=ref)
         else:
-            task, table = (run_stages, StagesRequest(ref, _short(typed or ""))), "stages"
-        content = await visit.at_once(task[0], task[1], inspection.table_csv, key=ref)
+            table = "stages"
+            content = await visit.at_once(run_stages, StagesRequest(ref, _short(typed or "")), as_csv, key=ref)
         return {csv: csv_at_once(visit, content, f"{ref.name}-{table}")}
 
     chosen = page.while_open([picker.change, page.stock.change])
