@@ -164,6 +164,7 @@ def test_past_a_limit_the_refusal_gives_the_local_command(visit, hosted, tmp_pat
     visitor.upload("train-corpus-upload", *(write_corpus(tmp_path / f"{n}.txt", "word") for n in range(4)))
     expect(visitor["train-corpus-upload"]).to_contain_text("That is 4 files, and this page takes 3.")
 
+    visitor.choose("train-corpus", "Sample: The Python manual")
     visitor.fill("train-size", 300_000)
     expect(visitor.run("train")).to_contain_text("train --sample manual --kind bpe --vocab-size 300000")
     visitor.fill("train-text", "a " * 50_001)

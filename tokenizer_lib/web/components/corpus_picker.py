@@ -139,13 +139,15 @@ class CorpusPicker:
         keeping = json.dumps([*SAMPLES, NO_CORPUS])
         for trigger, source, new in (
             (self._upload.input, self._upload, "source.id"),
-            (self.form[_PASTED].input, self.form[_PASTED], repr(_PASTED)),
-            (self.form[_DATASET].input, self.form[_DATASET], repr(_DATASET)),
+            *(
+                (self.form[name].change, self.form[name], f"workbench.wasEdited('{self._name}-{name}') && '{name}'")
+                for name in (_PASTED, _DATASET)
+            ),
         ):
             script = f"""(source, old) => {{
-                const chosen = {new}, blanks = {blanks};
-                const keep = chosen === old || {keeping}.includes(old);
-                return [chosen, chosen, ...(keep ? blanks.map(workbench.unchanged) : blanks)];
+                const chosen = {new}, blanks = {blanks}, kept = blanks.map(workbench.unchanged);
+                if (!chosen) return [workbench.unchanged(), workbench.unchanged(), ...kept];
+                return [chosen, chosen, ...(chosen === old || {keeping}.includes(old) ? kept : blanks)];
             }}"""
             page.in_browser([trigger], script, [source, choice], outputs)
         page.in_browser([self.form[_DATASET].submit], "() => document.activeElement.blur()")
@@ -205,7 +207,7 @@ async def _read(visit: Visit, form: dict[str, Any]) -> ReadCorpus:
         return await visit.read_corpus(CorpusInput(pasted=pasted), options)
     if choice == _DATASET:
         return await visit.read_corpus(CorpusInput(dataset=_dataset(visit, form)), options)
-    upload = visit.uploads.whole(choice, "this corpus")
+    upload = visit.uploads.whole(choice, "this corpus", otherwise=", or choose another from the list")
     read = await visit.read_corpus(CorpusInput(files=tuple(upload.files)), options)
     upload.reading_options = options
     upload.save()

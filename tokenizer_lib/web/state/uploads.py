@@ -59,10 +59,10 @@ class Uploads:
         upload: Upload | None = load(folder / "upload.pickle") if folder else None
         return upload
 
-    def whole(self, upload_id: object, what: str) -> Upload:
+    def whole(self, upload_id: object, what: str, *, otherwise: str = "") -> Upload:
         upload = self.find(upload_id)
         if upload is None or not upload.is_whole:
-            raise WorkbenchError(f"The upload of {what} failed, or is not here any more. Upload it again.")
+            raise WorkbenchError(f"The upload of {what} failed, or is not here any more. Upload it again{otherwise}.")
         return upload
 
     def unfinished(self) -> list[Upload]:

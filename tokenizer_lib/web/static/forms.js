@@ -92,6 +92,11 @@
     },
   });
 
+  // Gradio's input event misses a paste, and its change event also fires for what a reload restores.
+  const edited = new Set();
+  document.addEventListener("input", (event) => edited.add(event.target.closest?.(".block")?.id), true);
+  workbench.wasEdited = (id) => edited.delete(id);
+
   // The corpus that was chosen last is offered in a tab whose own picker has not been touched.
   let latestCorpus = null;
   const lent = {};
