@@ -1,16 +1,18 @@
-"""Numba's decorators as this package uses them: cached on disk, and free of the GIL so that threads fill the cores.
+"""Numba's decorators as this package uses them: cached on disk, and free of the GIL so that threads fill the cores."""
 
-Numba notices a change only in a function's own file, so functions that call each other share a file.
-"""
-
+import functools
+import hashlib
+import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core import caching, cgutils
+from numba.extending import intrinsic, is_jitted
 
 from tokenizer_lib import settings
 
@@ -43,14 +45,54 @@ def _compiled(function: Function, **options: bool) -> Function:
 
 def _cached(function: Function, **options: bool) -> Function:
     """Numba caches beside the source or in the user's cache. Where both are read-only, it gets our cache folder."""
+    compiled: Any = _compiled(function, nogil=True, **options)
     usual = numba.config.CACHE_DIR
     try:
         for numba.config.CACHE_DIR in (usual, str(settings.current().cache_folder / "compiled")):
             with suppress(RuntimeError):  # how Numba says that it can write nowhere
-                return _compiled(function, nogil=True, cache=True, **options)
+                compiled._cache = _Cache(function)
+                break
     finally:
         numba.config.CACHE_DIR = usual
-    return _compiled(function, nogil=True, **options)
+    return cast(Function, compiled)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _source_digest(function.__module__)
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A damaged file counts as missing, so its kernel is compiled and saved again."""
+
+    def save(self, key: Any, code: Any) -> None:
+        content = self._dump(code)
+        with suppress(OSError):  # a full disk only costs the next process its time
+            super().save(key, (hashlib.sha256(content).digest(), content))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # a broken pickle can raise anything
+            digest, content = super().load(key)
+            # Damaged machine code would still unpickle, and then crash the process.
+            if hashlib.sha256(content).digest() == digest:
+                return pickle.loads(content)
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
+@functools.cache
+def _source_digest(name: str) -> bytes:
+    """Of a module and of those whose steps it imports. Numba alone would miss a change in the latter."""
+    module = sys.modules[name]
+    lenders = {value.__module__ for value in vars(module).values() if is_jitted(value)} - {name}
+    source = Path(module.__file__ or "").read_bytes()
+    return hashlib.sha256(source + b"".join(map(_source_digest, sorted(lenders)))).digest()
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
@@ -79,5 +121,17 @@ def _eight_bytes(typing_context: Any, array: Any, index: Any) -> Any:
     return numba.uint64(array, index), generate
 
 
+def _put_eight_bytes(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+    """``put_eight_bytes(array, index, value)`` writes what ``eight_bytes`` read."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = context.make_array(array)(context, builder, arguments[0]).data
+        item = builder.gep(first, [context.cast(builder, arguments[1], index, numba.intp)])
+        builder.store(arguments[2], builder.bitcast(item, ir.IntType(64).as_pointer()), align=1)
+
+    return numba.void(array, index, numba.uint64), generate
+
+
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 eight_bytes: Callable[[Any, Any], Any] = intrinsic(_eight_bytes)
+put_eight_bytes: Callable[[Any, Any, Any], None] = intrinsic(_put_eight_bytes)

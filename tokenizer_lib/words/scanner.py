@@ -1,128 +1,102 @@
-"""Compiled twins of the common pre-tokenizers.
+"""Compiled twins of the common pre-tokenizers."""
 
-They read a block: UTF-8 texts, each followed by the byte 0xFF, which UTF-8 never uses. They know nothing of Unicode
-themselves; ``kinds[code_point]`` tells them what each character is.
-"""
-
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.words.compiled import eight_bytes, kernel, step
+from tokenizer_lib.words.block import BREAK, END, END_BYTE, FIRST_MARKER, Block, Kinds, code_point, copy, read
+from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 
-END_BYTE = 0xFF
-
 # Kinds of character. Under BY_KIND, a DROPPED one is in no word, an ALONE one is a word, and an OPENER starts one.
-OTHER, LETTER, NUMBER, SPACE, DROPPED, ALONE, OPENER, _END = range(8)
+# Under GLUED, an opener starts none after glue. The last four are o200k's letters. END lies between these numbers.
+OTHER, LETTER, NUMBER, SPACE, DROPPED, ALONE, OPENER = range(END)
+GLUE, GLUING_OPENER, UPPER, LOWER, CASELESS, MARK = range(END + 1, END + 7)
 
-# Rules. SPACED is GPT-2's without the contractions, and QWEN is GPT-4's with single digits.
-BY_KIND, SPACED, GPT2, GPT4, QWEN = range(5)
+# Rules. SPACED is GPT-2's without the contractions, and QWEN is GPT-4's with single digits. TEKKEN is o200k's with
+# single digits and without the contractions.
+BY_KIND, GLUED, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN = range(8)
 
 _WORDS_AT_ONCE = 1 << 15
-_HIGH_BITS = np.uint64(0x8080808080808080)
-_PAGE = 256
-_SURROGATE_PAGES = slice(0xD800 // _PAGE, 0xE000 // _PAGE)
-_BLANK, _APOSTROPHE, _RETURN, _NEWLINE = b" '\r\n"
+_BLANK, _APOSTROPHE, _SLASH, _RETURN, _NEWLINE = b" '/\r\n"
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
 _LONG_S = ord("ſ")
 
 
 class Scanner:
-    """A rule, and the kinds of the characters met so far. Threads may share one.
+    """A rule, and the kinds of character that it goes by. Threads may share one."""
 
-    ``classify`` gives the kind of each character of a string. It is asked for a page of code points at a time, since
-    a corpus uses few pages and all of Unicode would take seconds.
-    """
+    def __init__(self, rule: int, kinds: Kinds) -> None:
+        self._rule, self._kinds = rule, kinds
 
-    def __init__(self, rule: int, classify: Callable[[str], list[int]]) -> None:
-        self._rule, self._classify = rule, classify
-        self._kinds = np.zeros(1 << 21, np.uint8)
-        self._known = np.ones(len(self._kinds) // _PAGE, np.bool_)
-        self._known[: 0x110000 // _PAGE] = False
-        self._known[_SURROGATE_PAGES] = True
-        self._lock = threading.Lock()
-
-    def spans(self, block: bytes) -> Iterator[Spans]:
-        """The words, as many at a time as stay in the processor's cache."""
-        text = np.frombuffer(block, np.uint8)
-        self._learn_kinds(text)
+    def spans(self, text: Bytes, at_once: int = _WORDS_AT_ONCE) -> Iterator[Spans]:
+        """The words, as many at a time as stay in the processor's cache. The code of an id is a word too."""
+        kinds = self._kinds.covering(text)
         start = 0
         while True:
-            starts, ends = np.empty((2, min(len(text), _WORDS_AT_ONCE)), np.int64)
-            found = _find_words(text, start, self._kinds, self._rule, starts, ends)
+            starts, ends = np.empty((2, min(len(text), at_once)), np.int64)
+            found = _find_words(text, start, kinds, self._rule, starts, ends)
             if not found:
                 return
             start = int(ends[found - 1])
             yield Spans(text, starts[:found], ends[:found])
 
-    def __call__(self, block: bytes) -> bytes:
+    def __call__(self, block: Block) -> Block:
         """The block with each word as a text of its own, for the next stage."""
-        pieces = []
-        for spans in self.spans(block):
-            words = np.empty(spans.ends[-1] - spans.starts[0] + len(spans.starts), np.uint8)
-            pieces.append(words[: _join(spans, words)].data)
-        return b"".join(pieces)
-
-    def _learn_kinds(self, text: Bytes) -> None:
-        used = np.zeros_like(self._known)
-        if not _mark_pages(text, used):
-            raise ValueError("A block must hold UTF-8 texts, each followed by the byte 0xFF.")
-        with self._lock:
-            for page in np.flatnonzero(used & ~self._known).tolist():
-                codes = range(page * _PAGE, (page + 1) * _PAGE)
-                self._kinds[codes.start : codes.stop] = self._classify("".join(map(chr, codes)))
-                self._known[page] = True
+        nothing = np.empty(0, np.int64)
+        _, starts, ends = next(self.spans(block.text, len(block.text)), (block.text, nothing, nothing))
+        room = block.room(len(block.text) + len(starts))
+        return room.cut_to(_join(block, starts, ends, room))
 
 
-@kernel
-def _mark_pages(text: Bytes, used: Any) -> bool:
-    """Also say whether reading by characters arrives at a final 0xFF, which keeps the rules inside the block."""
-    used[0] = True
-    place = 0
-    while place < len(text) - 1:
-        if place + 8 < len(text) and not eight_bytes(text, place) & _HIGH_BITS:
-            place += 8
-        elif text[place] < 0x80 or text[place] == END_BYTE:
-            place += 1
-        elif place + _width(text[place]) < len(text):
-            used[_code_point(text, place) // _PAGE] = True
-            place += _width(text[place])
-        else:
-            return False
-    return len(text) == 0 or bool(text[place] == END_BYTE)
+def whole_texts(text: Bytes) -> Iterator[Spans]:
+    """Each text as one word."""
+    ends = np.flatnonzero(text >= BREAK)
+    starts = np.append(0, ends + 1)[:-1]
+    filled = starts < ends
+    yield Spans(text, starts[filled], ends[filled])
 
 
 @kernel
 def _find_words(text: Bytes, start: int, kinds: Bytes, rule: int, starts: Numbers, ends: Numbers) -> int:
     found = 0
     while start < len(text) and found < len(starts):
-        kind, second = _read(text, kinds, start)
-        if kind == _END or kind == DROPPED:  # noqa: SIM109
+        kind, second = read(text, kinds, start)
+        if kind == DROPPED or (kind == END and text[start] >= BREAK):
             start = second
             continue
-        if rule == BY_KIND:
+        if kind == END:
+            end = second
+            while text[end] < BREAK:
+                end += 1
+        elif rule == BY_KIND:
             end = second if kind == ALONE else _run_end(text, kinds, second, OTHER if kind == OPENER else kind)
+        elif rule == GLUED:
+            end = _glued_end(text, kinds, kind, second)
         elif rule <= GPT2:
             end = _gpt2_end(text, kinds, start, kind, second, rule)
-        else:
+        elif rule <= QWEN:
             end = _gpt4_end(text, kinds, start, kind, second, rule)
-        starts[found], ends[found] = start, end
+        else:
+            end = _o200k_end(text, kinds, start, kind, second, rule)
+        starts[np.uint64(found)], ends[np.uint64(found)] = start, end
         found, start = found + 1, end
     return found
 
 
 @kernel
-def _join(spans: Spans, words: Bytes) -> int:
-    size = 0
-    for word in range(len(spans.starts)):
-        for place in range(spans.starts[word], spans.ends[word]):
-            words[size] = spans.text[place]
-            size += 1
-        words[size] = END_BYTE
-        size += 1
+def _join(block: Block, starts: Numbers, ends: Numbers, room: Block) -> int:
+    """Write each word and a break. Of what lies between words, only the ends of documents are kept."""
+    size = done = 0
+    for word in range(len(starts) + 1):
+        for place in range(done, starts[word] if word < len(starts) else len(block.text)):
+            if block.text[np.uint64(place)] == END_BYTE:
+                size = copy(block, place, place + 1, room, size)
+        if word < len(starts):
+            done = ends[word]
+            size = copy(block, starts[word], done + 1, room, size)
+            room.text[size - 1] = BREAK
     return size
 
 
@@ -133,7 +107,7 @@ def _gpt2_end(text: Bytes, kinds: Bytes, start: int, kind: int, second: int, rul
     if end:
         return end
     if kind == SPACE:
-        kind, third = _read(text, kinds, second)
+        kind, third = read(text, kinds, second)
         if text[start] != _BLANK or kind > NUMBER:
             return _spaces_end(text, kinds, start, rule)
         second = third
@@ -146,12 +120,9 @@ def _gpt4_end(text: Bytes, kinds: Bytes, start: int, kind: int, second: int, rul
     end = _contraction_end(text, second, rule) if text[start] == _APOSTROPHE else 0
     if end:
         return end
-    next_kind, third = _read(text, kinds, second)
+    next_kind, third = read(text, kinds, second)
     if kind == NUMBER:
-        if rule == QWEN or next_kind != NUMBER:
-            return second
-        last_kind, fourth = _read(text, kinds, third)
-        return fourth if last_kind == NUMBER else third
+        return second if rule == QWEN else _digits_end(text, kinds, second, next_kind, third)
     if kind == LETTER or (next_kind == LETTER and not _ends_line(text[start])):
         return _run_end(text, kinds, second, LETTER)
     if kind == OTHER or (text[start] == _BLANK and next_kind == OTHER):
@@ -163,9 +134,69 @@ def _gpt4_end(text: Bytes, kinds: Bytes, start: int, kind: int, second: int, rul
 
 
 @step
+def _o200k_end(text: Bytes, kinds: Bytes, start: int, kind: int, second: int, rule: int) -> int:
+    """A few digits, or letters after at most one sign and with their contraction, or signs, or spaces."""
+    next_kind, third = read(text, kinds, second)
+    if kind == NUMBER:
+        return second if rule == TEKKEN else _digits_end(text, kinds, second, next_kind, third)
+    if kind >= UPPER or (next_kind >= UPPER and not _ends_line(text[start])):
+        end = _cased_end(text, kinds, start if kind >= UPPER else second)
+        if rule == O200K and text[end] == _APOSTROPHE:
+            return max(end, _contraction_end(text, end + 1, rule))
+        return end
+    if kind == OTHER or (text[start] == _BLANK and next_kind == OTHER):
+        end = second
+        while next_kind == OTHER or next_kind == MARK:  # noqa: SIM109
+            end = third
+            next_kind, third = read(text, kinds, end)
+        while _ends_line(text[end]) or text[end] == _SLASH:
+            end += 1
+        return end
+    return _spaces_end(text, kinds, start, rule)
+
+
+@step
+def _cased_end(text: Bytes, kinds: Bytes, place: int) -> int:
+    """Capitals and then small letters, where a caseless one counts as either. "語AB" ends after the 語."""
+    caseless_end = 0
+    kind, after = read(text, kinds, place)
+    while kind >= UPPER and kind != LOWER:
+        if kind != UPPER:
+            caseless_end = after
+        place = after
+        kind, after = read(text, kinds, place)
+    if kind != LOWER:
+        return caseless_end if caseless_end else place
+    while kind > UPPER:
+        place = after
+        kind, after = read(text, kinds, place)
+    return place
+
+
+@step
+def _digits_end(text: Bytes, kinds: Bytes, second: int, next_kind: int, third: int) -> int:
+    """Up to three."""
+    if next_kind != NUMBER:
+        return second
+    last_kind, fourth = read(text, kinds, third)
+    return fourth if last_kind == NUMBER else third
+
+
+@step
+def _glued_end(text: Bytes, kinds: Bytes, kind: int, place: int) -> int:
+    """Up to the next opener that does not follow glue."""
+    while True:
+        glued = kind == GLUE or kind == GLUING_OPENER  # noqa: SIM109
+        kind, after = read(text, kinds, place)
+        if kind == END or (not glued and (kind == OPENER or kind == GLUING_OPENER)):  # noqa: SIM109
+            return place
+        place = after
+
+
+@step
 def _contraction_end(text: Bytes, place: int, rule: int) -> int:
     """The end of the s, t, m, d, re, ve or ll at ``place``, or 0. GPT-4 ignores case, and then ſ is an s."""
-    if text[place] == END_BYTE:
+    if text[place] >= FIRST_MARKER:
         return 0
     lower = 0 if rule == GPT2 else 0x20
     first, second = text[place] | lower, text[place + 1] | lower
@@ -173,7 +204,7 @@ def _contraction_end(text: Bytes, place: int, rule: int) -> int:
         return place + 1
     if ((first == _R or first == _V) and second == _E) or (first == _L and second == _L):  # noqa: SIM109
         return place + 2
-    return place + 2 if lower and text[place] >= 0x80 and _code_point(text, place) == _LONG_S else 0
+    return place + 2 if lower and text[place] >= 0x80 and code_point(text, place) == _LONG_S else 0
 
 
 @step
@@ -181,50 +212,24 @@ def _spaces_end(text: Bytes, kinds: Bytes, start: int, rule: int) -> int:
     """Spaces leave their last one to the word that follows. Under GPT-4 they stop at their last line end."""
     last = end = start
     line_end = 0
-    kind, after = _read(text, kinds, end)
+    kind, after = read(text, kinds, end)
     while kind == SPACE:
         if _ends_line(text[end]):
             line_end = after
         last, end = end, after
-        kind, after = _read(text, kinds, end)
+        kind, after = read(text, kinds, end)
     if line_end and rule >= GPT4:
         return line_end
-    return end if kind == _END or last == start else last
+    return end if kind == END or last == start else last
 
 
 @step
 def _run_end(text: Bytes, kinds: Bytes, place: int, run_kind: int) -> int:
     while True:
-        kind, after = _read(text, kinds, place)
+        kind, after = read(text, kinds, place)
         if kind != run_kind:
             return place
         place = after
-
-
-@step
-def _read(text: Bytes, kinds: Bytes, place: int) -> tuple[Any, int]:
-    """The kind of the character at ``place``, and where the next one starts."""
-    lead = text[np.uint64(place)]  # unsigned, which saves the test for a negative index
-    if lead < 0x80:
-        return np.int64(kinds[lead]), place + 1
-    if lead == END_BYTE:
-        return _END, place + 1
-    return np.int64(kinds[_code_point(text, place)]), place + _width(lead)
-
-
-@step
-def _width(lead: Any) -> int:
-    return 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-
-
-@step
-def _code_point(text: Bytes, place: int) -> Any:
-    """Of a character past ASCII."""
-    width = _width(text[place])
-    code = (text[place] & (0x7F >> width)) << 6 | text[place + 1] & 0x3F
-    if width > 2:
-        code = code << 6 | text[place + 2] & 0x3F
-    return code << 6 | text[place + 3] & 0x3F if width > 3 else code
 
 
 @step

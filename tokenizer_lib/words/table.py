@@ -5,6 +5,7 @@ the table holds a word's key, count and number. Most words have under 16 bytes a
 one touches its slot and nothing else. A longer word's key is a hash, and its bytes are compared.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,10 @@ class Spans(NamedTuple):
     starts: Numbers
     ends: Numbers
 
+    def each(self) -> Iterator[bytes]:
+        text = self.text.data
+        return (bytes(text[start:end]) for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True))
+
 
 class Words(NamedTuple):
     """Distinct words end to end, with their counts."""
@@ -54,17 +59,24 @@ class WordTable:
         self._table = _Table(np.zeros(1 << 10, _SLOT), np.empty(0, np.uint8), np.zeros((1 << 9) + 1, np.int64))
         self._size = 0
 
-    def add(self, spans: Spans, counts: Numbers | None = None) -> None:
-        """Count each span once, or as often as ``counts`` says."""
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def text_bytes(self) -> int:
+        return int(self._table.offsets[self._size])
+
+    def add(self, spans: Spans, counts: Numbers | None = None) -> Numbers:
+        """Count each span once, or as often as ``counts`` says. Return its word's number, by order of arrival."""
         spans = Spans(read_only(spans.text), read_only(spans.starts), read_only(spans.ends))
         counts = read_only(np.empty(0, np.int64) if counts is None else counts)
-        keys = np.empty(_BATCH, _SLOT)
+        keys, numbers = np.empty(_BATCH, _SLOT), np.empty(len(spans.starts), np.int64)
         self._reserve_text(int(spans.ends[-1] - spans.starts[0]) if len(spans.starts) else 0)
         done = 0
         while True:
-            done, self._size = _add_spans(self._table, self._size, spans, counts, done, keys)
+            done, self._size = _add_spans(self._table, self._size, spans, counts, done, keys, numbers)
             if done == len(spans.starts):
-                return
+                return numbers
             self._grow()
 
     def add_words(self, words: Words) -> None:
@@ -78,8 +90,13 @@ class WordTable:
         counts[slots["word"][taken]] = slots["count"][taken]
         return Words(text[: offsets[self._size]], offsets[: self._size + 1], counts)
 
+    def since(self, first: int) -> Spans:
+        """The words from number ``first`` on."""
+        offsets = read_only(self._table.offsets[first : self._size + 1])
+        return Spans(read_only(self._table.text), offsets[:-1], offsets[1:])
+
     def _reserve_text(self, more: int) -> None:
-        used = int(self._table.offsets[self._size])
+        used = self.text_bytes
         if used + more > len(self._table.text):
             self._table = self._table._replace(text=grown(self._table.text[:used], 2 * (used + more)))
 
@@ -91,7 +108,9 @@ class WordTable:
 
 
 @kernel
-def _add_spans(table: _Table, size: int, spans: Spans, counts: Numbers, done: int, keys: Any) -> tuple[int, int]:
+def _add_spans(
+    table: _Table, size: int, spans: Spans, counts: Numbers, done: int, keys: Any, numbers: Numbers
+) -> tuple[int, int]:
     """Go on from span ``done`` until the table is full. Return how many spans are done, and the table's size."""
     text, starts, ends = spans
     while done < len(starts) and size + _BATCH < len(table.offsets):
@@ -109,6 +128,7 @@ def _add_spans(table: _Table, size: int, spans: Spans, counts: Numbers, done: in
                 _append(table, size, text, start, end)
                 size += 1
             slot.count += counts[done] if len(counts) else 1
+            numbers[done] = slot.word
             done += 1
     return done, size
 

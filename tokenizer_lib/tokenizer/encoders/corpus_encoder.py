@@ -1,15 +1,32 @@
-"""Encodes many texts into one flat array of ids."""
+"""Encodes many texts into one flat array of ids: in compiled code where that is exact and worth the wait."""
 
-from collections.abc import Iterable
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
-from typing import TYPE_CHECKING
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib import settings
+from tokenizer_lib.corpus import Corpus, blocks
+from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, plan_stages
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+
 if TYPE_CHECKING:
-    from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+    from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
+
+Result = TypeVar("Result")
+
+BLOCK_BYTES = 1 << 18
+# The library encodes so much text in the time that it takes to load Numba, or to read one entry into tables.
+BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 10, 100_000
+_MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +39,106 @@ class TokenIds:
     """Says why, if the texts went through the slower library."""
 
 
-def encode_corpus(tokenizer: "Tokenizer", texts: Iterable[str]) -> TokenIds:
-    rows = tokenizer.encode_batch(texts, add_special_tokens=False, special_as_text=True)
-    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
-    return TokenIds(np.fromiter(chain.from_iterable(rows), np.uint32, int(offsets[-1])), offsets)
+class EncoderChoice:
+    """Leaves a tokenizer to the library until it has had enough text to pay for a compiled encoder."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.obstacle: str | None = None
+        """The part of the tokenizer that has no compiled twin."""
+        self._compiled: CompiledEncoder | None = None
+        self._bytes = 0
+        self._lock = threading.Lock()
+        try:
+            self._stages = (
+                [] if tokenizer.sentencepiece_model else plan_stages(tokenizer.library, tokenizer.added_tokens)
+            )
+        except NoTwinError as error:
+            self.obstacle = str(error)
+
+    def encoder(self, tokenizer: Tokenizer, more_bytes: int) -> "CompiledEncoder | None":
+        enough = max(LEAST_BYTES, BYTES_FOR_AN_ENTRY * tokenizer.vocab_size)
+        with self._lock:
+            self._bytes += more_bytes
+            if (
+                self._compiled
+                or self.obstacle
+                or self._bytes < enough + BYTES_FOR_LOADING * ("numba" not in sys.modules)
+            ):
+                return self._compiled
+            from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
+
+            try:
+                self._compiled = CompiledEncoder(tokenizer, self._stages)
+            except NoTwinError as error:
+                self.obstacle = str(error)
+            return self._compiled
+
+
+choice_for = once_per_tokenizer(EncoderChoice)
+
+
+def encode_corpus(tokenizer: Tokenizer, texts: Iterable[str]) -> TokenIds:
+    choice = choice_for(tokenizer)
+    size, coming = looked_ahead(_blocks(tokenizer, texts))
+    compiled = choice.encoder(tokenizer, size)
+    obstacles = {choice.obstacle}
+
+    def encode(block: bytes) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        if compiled:
+            if found := compiled.encode(block):
+                return found.ids.view(np.uint32), np.diff(found.edges)
+            obstacles.add("some of this text")
+        rows = tokenizer.encode_batch(blocks.texts_in(block), add_special_tokens=False, special_as_text=True)
+        return np.fromiter(chain.from_iterable(rows), np.uint32), np.fromiter(map(len, rows), np.int64, len(rows))
+
+    nothing = np.empty(0, np.uint32), np.zeros(1, np.int64)
+    ids, lengths = map(np.concatenate, zip(nothing, *in_threads(encode, coming), strict=True))
+    notes = (
+        f"{tokenizer.name} went through the slower library, because the fast encoder cannot vouch for {obstacle}."
+        for obstacle in filter(None, obstacles)
+    )
+    return TokenIds(ids, np.cumsum(lengths), tuple(notes))
+
+
+def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
+    """The bytes of the first blocks, as far as they can sway ``EncoderChoice``, and all the blocks."""
+    coming, first, size = iter(coming), [], 0
+    while size < 3 * BYTES_FOR_LOADING and (block := next(coming, None)):
+        first.append(block)
+        size += len(block)
+    return size, chain(first, coming)
+
+
+def in_threads(work: Callable[[bytes], Result], coming: Iterator[bytes]) -> Iterator[Result]:
+    """The results in order. This thread reads, and keeps only a few blocks ahead."""
+    first = list(islice(coming, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    threads = min(settings.current().cores, _MOST_THREADS)
+    with ThreadPoolExecutor(threads, "encode") as pool:
+        running = deque[Future[Result]]()
+        for block in chain(first, coming):
+            running.append(pool.submit(work, block))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _blocks(tokenizer: Tokenizer, texts: Iterable[str]) -> Iterator[bytes]:
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        tokenizer.encode_batch(texts)  # refuses it, and says why
+    return blocks.of_about(BLOCK_BYTES, texts.utf8_blocks() if isinstance(texts, Corpus) else _joined(tokenizer, texts))
+
+
+def _joined(tokenizer: Tokenizer, texts: Iterable[str]) -> Iterator[bytes]:
+    texts, count = iter(texts), 16
+    while batch := list(islice(texts, count)):
+        try:
+            block = blocks.joined(map(str.encode, batch))
+        except (TypeError, UnicodeEncodeError):
+            tokenizer.encode_batch(batch)  # fails too, and says why
+            raise
+        yield block
+        count = min(4 * count, BLOCK_BYTES * count // len(block) * 9 // 8 + 1)

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.words.compiled import allocating_kernel, allocating_step, step
+from tokenizer_lib.words.heap import pop, push
 
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
@@ -141,7 +142,7 @@ def _merge_words(pieces: PieceTrie, text: Bytes, symbols: _Symbols, dropout: flo
 @step
 def _take_offers(pieces: PieceTrie, text: Bytes, symbols: _Symbols, limit: int, dropout: float, state: State) -> None:
     while symbols.heap[0]:
-        key = _pop(symbols.heap)
+        key = pop(symbols.heap)
         start = key & 0xFFFFFFFF
         node = symbols.offers[start]
         if node == NONE or pieces.ranks[pieces.piece_at[node]] != key >> 32:
@@ -167,31 +168,7 @@ def _offer_merge(pieces: PieceTrie, text: Bytes, symbols: _Symbols, start: int, 
         node = _walk(pieces, symbols.nodes[start], text, middle, symbols.ends[middle])
         if node != NONE and pieces.piece_at[node] != NONE:
             symbols.offers[start] = node
-            _push(symbols.heap, pieces.ranks[pieces.piece_at[node]] << 32 | start)
-
-
-@step
-def _push(heap: Numbers, key: int) -> None:
-    heap[0] += 1
-    place = heap[0]
-    while place > 1 and heap[place >> 1] > key:
-        heap[place] = heap[place >> 1]
-        place >>= 1
-    heap[place] = key
-
-
-@step
-def _pop(heap: Numbers) -> int:
-    least, key = heap[1], heap[heap[0]]
-    heap[0] -= 1
-    place = 1
-    while 2 * place <= heap[0]:
-        child = 2 * place + (2 * place < heap[0] and heap[2 * place + 1] < heap[2 * place])
-        if heap[child] >= key:
-            break
-        heap[place], place = heap[child], child
-    heap[place] = key
-    return int(least)
+            push(symbols.heap, pieces.ranks[pieces.piece_at[node]] << 32 | start)
 
 
 @allocating_step

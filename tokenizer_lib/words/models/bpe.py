@@ -1,0 +1,118 @@
+"""BPE: merge the neighbours of the lowest rank, the leftmost first, until none can merge.
+
+The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a symbol is an id. SentencePiece merges
+any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
+"""
+
+from tokenizer_lib.words.compiled import step
+from tokenizer_lib.words.heap import pop, push
+from tokenizer_lib.words.models.tables import (
+    ID_BITS,
+    ModelTables,
+    Scratch,
+    Tokens,
+    character_end,
+    has_byte_pieces,
+    put,
+    put_unknown,
+)
+from tokenizer_lib.words.table import Bytes
+from tokenizer_lib.words.trie import NONE, ROOT, look_up, value_at, walk
+
+
+@step
+def encode_bpe(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Tokens, count: int) -> int:
+    if model.ignores_merges:
+        whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))
+        if whole != NONE:
+            return put(tokens, count, whole, len(word))
+    size = _first_nodes(model, word, scratch) if model.sentencepiece else _first_ids(model, word, scratch)
+    _merge(model, word, scratch, size)
+    symbol = start = 0
+    while symbol < size:
+        piece, end = scratch.pieces[symbol], scratch.ends[symbol]
+        if model.sentencepiece:
+            piece = value_at(model.trie, piece)
+        if model.sentencepiece and piece == NONE:
+            count = put_unknown(model, word, start, end, tokens, count)
+        else:
+            count = put(tokens, count, piece, end)
+        symbol, start = scratch.after[symbol], end
+    return count
+
+
+@step
+def _first_nodes(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
+    size = start = 0
+    while start < len(word):
+        end = character_end(model, word, start)
+        size = _add_symbol(scratch, size, walk(model.trie, ROOT, word, start, end), end - start)
+        start = end
+    return size
+
+
+@step
+def _first_ids(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
+    """As in the library, an unknown token waits for the next known character, so byte pieces can overtake it."""
+    size = start = unknown_bytes = 0
+    inner = walk(model.trie, ROOT, model.prefix, 0, len(model.prefix))
+    while start < len(word):
+        end = character_end(model, word, start)
+        node = walk(model.trie, inner if start else ROOT, word, start, end)
+        piece = value_at(model.trie, walk(model.trie, node, model.suffix, 0, len(model.suffix) * (end == len(word))))
+        if piece == NONE and has_byte_pieces(model, word, start, end):
+            for place in range(start, end):
+                size = _add_symbol(scratch, size, model.byte_ids[word[place]], 1)
+        else:
+            if unknown_bytes and (piece != NONE or not model.fuses_unknown):
+                size, unknown_bytes = _add_symbol(scratch, size, model.unknown_id, unknown_bytes), 0
+            if piece != NONE:
+                size = _add_symbol(scratch, size, piece, end - start)
+            elif not model.drops_unknown:
+                unknown_bytes += end - start
+        start = end
+    return _add_symbol(scratch, size, model.unknown_id, unknown_bytes) if unknown_bytes else size
+
+
+@step
+def _add_symbol(scratch: Scratch, size: int, piece: int, length: int) -> int:
+    scratch.pieces[size], scratch.ends[size] = piece, length + (scratch.ends[size - 1] if size else 0)
+    scratch.before[size], scratch.after[size] = size - 1, size + 1
+    return size + 1
+
+
+@step
+def _merge(model: ModelTables, word: Bytes, scratch: Scratch, size: int) -> None:
+    for symbol in range(size):
+        _offer(model, word, scratch, symbol, size)
+    while scratch.heap[0]:
+        key = pop(scratch.heap)
+        rank, left = key >> 32, key & 0xFFFFFFFF
+        if scratch.offers[left] == NONE or scratch.offers[left] >> 32 != rank:
+            continue  # one of the two has merged since
+        right = scratch.after[left]
+        scratch.pieces[left], scratch.ends[left] = scratch.offers[left] & 0xFFFFFFFF, scratch.ends[right]
+        scratch.after[left], scratch.before[scratch.after[right]] = scratch.after[right], left
+        scratch.offers[right] = NONE
+        for symbol in (scratch.before[left], left):
+            if symbol != NONE:
+                _offer(model, word, scratch, symbol, size)
+
+
+@step
+def _offer(model: ModelTables, word: Bytes, scratch: Scratch, left: int, size: int) -> None:
+    """Note what ``left`` and the next symbol would merge into, as rank << 32 | symbol."""
+    right = scratch.after[left]
+    scratch.offers[left] = NONE
+    if right == size:
+        return
+    if model.sentencepiece:
+        merged = walk(model.trie, scratch.pieces[left], word, scratch.ends[left], scratch.ends[right])
+        piece = value_at(model.trie, merged)
+        rank = NONE if piece == NONE else model.ranks[piece]
+    else:
+        rank = look_up(model.ranks, scratch.pieces[left] << ID_BITS | scratch.pieces[right])
+        merged = NONE if rank == NONE else model.merged[rank]
+    if rank != NONE:
+        scratch.offers[left] = rank << 32 | merged
+        push(scratch.heap, rank << 32 | left)

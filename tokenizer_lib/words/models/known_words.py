@@ -1,0 +1,175 @@
+"""Encode each distinct word once, and copy its ids to wherever it stands.
+
+A ``WordTable`` numbers the words. Word ``i`` has the tokens from ``firsts[i]`` to ``firsts[i + 1]``.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.words.arrays import grown
+from tokenizer_lib.words.block import BREAK, END_BYTE, FIRST_MARKER, Block, coded_id
+from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, put_eight_bytes, step
+from tokenizer_lib.words.models.bpe import encode_bpe
+from tokenizer_lib.words.models.tables import BPE, UNIGRAM, WORDPIECE, ModelTables, Scratch, Tokens, character_end, put
+from tokenizer_lib.words.models.unigram import encode_unigram
+from tokenizer_lib.words.table import Bytes, Numbers, Spans, WordTable
+from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
+
+# Past either, the table starts again. It then holds about 100 MB.
+MOST_WORDS, MOST_BYTES = 700_000, 12_000_000
+_SLACK = 4
+_AHEAD = 16
+
+
+class Gathered(NamedTuple):
+    """Document ``i`` has the tokens from ``edges[i]`` to ``edges[i + 1]``. The rest is only for a traced block."""
+
+    ids: NDArray[np.int32]
+    edges: Numbers
+    starts: Numbers
+    ends: Numbers
+    """Of each token, in characters."""
+    opens: NDArray[np.bool_]
+    """Whether a token is the first of a pre-token."""
+
+
+class _Known(NamedTuple):
+    firsts: Numbers
+    tokens: Tokens
+    sentencepiece: bool
+    glued: bool
+
+
+class KnownWords:
+    """For one thread at a time. ``glued`` says that the words are smaller than the pipeline's pre-tokens."""
+
+    def __init__(self, model: ModelTables, *, glued: bool) -> None:
+        self._model, self._glued = model, glued
+        self._forget()
+
+    def gather(self, block: Block, words: Iterable[Spans]) -> Gathered | None:
+        """None if only the library can do the block: the model has no id for a word, or no place for a token."""
+        document_ends = np.flatnonzero(block.text == END_BYTE)
+        # No token is shorter than a byte.
+        found = Gathered(
+            np.empty(len(block.text) + _SLACK, np.int32),
+            np.zeros(len(document_ends) + 1, np.int64),
+            np.empty_like(block.origins),
+            np.empty_like(block.origins),
+            np.empty(len(block.origins), np.bool_),
+        )
+        count = document = 0
+        for spans in words:
+            numbers = self._numbers(spans)
+            known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._glued)
+            if len(block.origins) and not _place(block, spans, numbers, known, found, count):
+                return None
+            count, document = _gather(spans.starts, numbers, known, document_ends, found, count, document)
+        found.edges[document + 1 :] = count
+        if self._model.unknown_id == NONE and found.ids[:count].min(initial=0) == NONE:
+            return None
+        return Gathered(
+            found.ids[:count].copy(), found.edges, found.starts[:count], found.ends[:count], found.opens[:count]
+        )
+
+    def _forget(self) -> None:
+        self._table = WordTable()
+        self._firsts = np.zeros(1, np.int64)
+        self._tokens = Tokens(np.empty(_SLACK, np.int32), np.empty(_SLACK, np.uint32))
+
+    def _numbers(self, spans: Spans) -> Numbers:
+        if len(self._table) > MOST_WORDS or self._table.text_bytes > MOST_BYTES:
+            self._forget()
+        known = len(self._table)
+        numbers = self._table.add(spans)
+        if len(self._table) > known:
+            new = self._table.since(known)
+            if len(self._firsts) <= len(self._table):
+                self._firsts = grown(self._firsts, 2 * len(self._table))
+            used = int(self._firsts[known])
+            if (needed := used + int(new.ends[-1] - new.starts[0]) + _SLACK) > len(self._tokens.ids):
+                self._tokens = Tokens(*(grown(array[:used], 2 * needed) for array in self._tokens))
+            scratch = Scratch.for_bytes(int((new.ends - new.starts).max()))
+            _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:])
+        return numbers
+
+
+@kernel
+def _encode_words(model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers) -> None:
+    for number in range(len(words.starts)):
+        word, count = words.text[words.starts[number] : words.ends[number]], firsts[number]
+        if word[0] >= FIRST_MARKER:
+            count = put(tokens, count, coded_id(word), len(word))
+        elif model.method == BPE:
+            count = encode_bpe(model, word, scratch, tokens, count)
+        elif model.method == UNIGRAM:
+            count = encode_unigram(model, word, scratch, tokens, count)
+        elif model.method == WORDPIECE:
+            count = _encode_wordpiece(model, word, tokens, count)
+        else:
+            whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))
+            count = put(tokens, count, model.unknown_id if whole == NONE else whole, len(word))
+        firsts[number + 1] = count
+
+
+@step
+def _encode_wordpiece(model: ModelTables, word: Bytes, tokens: Tokens, first: int) -> int:
+    """The longest piece each time. Where there is none, the whole word is unknown."""
+    characters = start = 0
+    while start < len(word):
+        characters, start = characters + 1, character_end(model, word, start)
+    inner = walk(model.trie, ROOT, model.prefix, 0, len(model.prefix))
+    count, start = first, 0
+    while start < len(word):
+        piece, start = longest_match(model.trie, inner if start else ROOT, word, start)
+        if piece == NONE or characters > model.longest_word:
+            return put(tokens, first, model.unknown_id, len(word))
+        count = put(tokens, count, piece, start)
+    return count
+
+
+@kernel
+def _gather(
+    starts: Numbers, numbers: Numbers, known: _Known, document_ends: Numbers, found: Gathered, count: int, document: int
+) -> tuple[int, int]:
+    """Return how many tokens there are now, and the document of the last word."""
+    firsts, ids = known.firsts, known.tokens.ids
+    for word in range(len(numbers)):
+        while starts[word] > document_ends[np.uint64(document)]:
+            document += 1
+            found.edges[np.uint64(document)] = count
+        if word + 2 * _AHEAD < len(numbers):
+            prefetch(firsts, numbers[np.uint64(word + 2 * _AHEAD)])
+            prefetch(ids, firsts[np.uint64(numbers[np.uint64(word + _AHEAD)])])
+        first, after = firsts[np.uint64(numbers[word])], firsts[np.uint64(numbers[word] + 1)]
+        # Four ids are copied whatever the word has, because a branch on its length would be mispredicted.
+        put_eight_bytes(found.ids, count, eight_bytes(ids, first))
+        put_eight_bytes(found.ids, count + 2, eight_bytes(ids, first + 2))
+        for token in range(_SLACK, after - first, 2):
+            put_eight_bytes(found.ids, count + token, eight_bytes(ids, first + token))
+        count += after - first
+    return count, document
+
+
+@kernel
+def _place(block: Block, spans: Spans, numbers: Numbers, known: _Known, found: Gathered, count: int) -> bool:
+    """Return whether the tokens cover their words.
+
+    A token of SentencePiece reaches to where the next byte came from, and so takes in what was deleted.
+    """
+    firsts, tokens, sentencepiece, glued = known
+    whole = True
+    for word in range(len(numbers)):
+        start = left = right = spans.starts[word]
+        opens = not glued or start == 0 or block.text[start - 1] >= BREAK
+        for token in range(firsts[numbers[word]], firsts[numbers[word] + 1]):
+            if start + tokens.ends[token] > right:
+                left, right = right, start + tokens.ends[token]
+            found.starts[count], found.opens[count] = block.origins[left], opens
+            found.ends[count] = block.origins[right] if sentencepiece else block.origins[right - 1] + 1
+            count, opens = count + 1, False
+        whole &= right == spans.ends[word]
+    return whole
