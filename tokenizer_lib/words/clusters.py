@@ -10,8 +10,6 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate, chain, takewhile
 
-import numpy as np
-
 from tokenizer_lib.internals import Json, word_echo
 from tokenizer_lib.words.block import END, Block, Kinds, read
 from tokenizer_lib.words.compiled import kernel
@@ -111,7 +109,7 @@ def _find_clusters(text: Bytes, kinds: Bytes, edits: Edits) -> int:
         if kind == _KEPT and last == _KEPT:
             start, place = place, after
             continue
-        if kind == END or last == END or (kind < _JOINS_LEFT and last != _JOINS_BOTH):  # noqa: SIM109
+        if kind == END or last == END or (kind < _JOINS_LEFT and last != _JOINS_BOTH):
             if last != END and last != _KEPT:
                 count = note_edit(edits, count, start, place, 0)
             start = place

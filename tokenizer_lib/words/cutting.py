@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.internals import Json, stage_steps, stages_json
+from tokenizer_lib.internals import Json, stage_steps, stages_json, word_echo
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import PATTERNS, build_pipeline
 
@@ -33,6 +33,10 @@ _SPACED_WORDS = re.compile(r"([ ▁])\+\[\^\1\]\*")  # such as ▁+[^▁]*
 
 def cutting_of(library: LibraryTokenizer) -> str:
     return json.dumps(stages_json(library, ("normalizer", "pre_tokenizer")), sort_keys=True)
+
+
+def cutting_from(normalizers: list[Json], cuts: list[Json]) -> str:
+    return cutting_of(word_echo(normalizers, cuts))
 
 
 def word_cutting(recipe: Recipe) -> str:

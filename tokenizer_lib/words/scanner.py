@@ -186,7 +186,7 @@ def _digits_end(text: Bytes, kinds: Bytes, second: int, next_kind: int, third: i
 def _glued_end(text: Bytes, kinds: Bytes, kind: int, place: int) -> int:
     """Up to the next opener that does not follow glue."""
     while True:
-        glued = kind == GLUE or kind == GLUING_OPENER  # noqa: SIM109
+        glued = kind == GLUE or kind == GLUING_OPENER
         kind, after = read(text, kinds, place)
         if kind == END or (not glued and (kind == OPENER or kind == GLUING_OPENER)):  # noqa: SIM109
             return place

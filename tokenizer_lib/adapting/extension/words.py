@@ -8,20 +8,23 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain
 
+import numpy as np
+
+from tokenizer_lib.corpus import blocks
+from tokenizer_lib.corpus.memory import encoded
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.words.arrays import grown
+from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
+from tokenizer_lib.words.cutter import cutter_for
+from tokenizer_lib.words.cutting import cutting_from, cutting_of, is_byte_level, steps_of
+from tokenizer_lib.words.table import WordTable
 
 # About one article or source file. Repeats within a passage say less about new text than repeats across passages.
 PASSAGE_CHARACTERS = 8_000
 ONE_USE = 16
 """The weight of a word that occurs once. Weights are whole numbers, so that every machine ranks alike."""
-
-_LONE_SPACE = re.compile(r" (?<=\S )(?=\S)")
-_PROBE = "It's 1 in 2,000 of the cases (or so), e.g. a  b.\nNext line - 語 é"
-_REMEMBERED_CHUNKS = 500_000
 
 
 class PreTokenizer:
@@ -35,6 +38,18 @@ class PreTokenizer:
         space = re.escape(self.space)
         self._spaced_word = re.compile(f"{space}*[^{space}]+|{space}+")
         self._lead = self.pre_tokens("a")
+        normalizers, cuts = steps_of(cutting_of(base.library))
+        if not self.cuts_at_spaces:
+            cuts.append(
+                {
+                    "type": "Split",
+                    "pattern": {"Regex": f"{self.space}+[^{self.space}]*"},
+                    "behavior": "Isolated",
+                    "invert": False,
+                }
+            )
+        self.cutting = cutting_from(normalizers, cuts)
+        """What gives ``words`` for a whole corpus."""
 
     def pre_tokens(self, text: str) -> list[str]:
         """What the model is handed, one at a time. No token can span two of these."""
@@ -69,28 +84,23 @@ class WordUses:
 
 
 def count_uses(documents: Iterable[str], cutter: PreTokenizer, progress: Progress = silent) -> WordUses:
-    words = WordUses()
-    later_words = lru_cache(_REMEMBERED_CHUNKS)(lambda chunk: tuple(cutter.words(chunk, after_space=True)))
-    first_words = lru_cache(_REMEMBERED_CHUNKS)(lambda chunk: tuple(cutter.words(chunk)))
-
-    def by_chunks(text: str) -> Iterable[str]:
-        """Most stretches between spaces have been seen before, so the library cuts each only once."""
-        first, *later = _LONE_SPACE.split(text)
-        return chain(first_words(first), chain.from_iterable(map(later_words, later)))
-
-    cut = by_chunks if list(by_chunks(_PROBE)) == cutter.words(_PROBE) else cutter.words
+    find_words, table = cutter_for(cutter.cutting).words, WordTable()
+    passages = np.zeros(0, np.int64)
     read = 0
     for number, passage in enumerate(_passages(documents, cutter)):
-        found = list(chain.from_iterable(map(cut, passage)))
-        words.counts.update(found)
+        found = np.concatenate([passages[:0], *map(table.add, find_words(blocks.joined(encoded(passage))))])
+        if len(table) > len(passages):
+            passages = grown(passages, 2 * len(table))
         size = sum(map(len, passage))
         parts = max(size // PASSAGE_CHARACTERS, 1)  # a long document is several passages
         for part in range(parts):
-            words.passages.update(set(found[len(found) * part // parts : len(found) * (part + 1) // parts]))
+            passages[found[len(found) * part // parts : len(found) * (part + 1) // parts]] += 1  # once for each word
         read += size
         if number % 32 == 0:
             progress(Step("Counting words", read, None, "characters"))
-    return words
+    words = list(map(to_byte_alphabet if is_byte_level(cutter.cutting) else bytes.decode, table.since(0).each()))
+    counts = table.words().counts
+    return WordUses(*(Counter(dict(zip(words, one.tolist(), strict=True))) for one in (counts, passages[: len(words)])))
 
 
 def _passages(documents: Iterable[str], cutter: PreTokenizer) -> Iterator[list[str]]:

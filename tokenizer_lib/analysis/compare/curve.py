@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.analysis.compare.comparison import compare
 from tokenizer_lib.analysis.scores.formulas import ratio
@@ -19,10 +18,8 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.training.counts import count_cut_words, cutting_of
 from tokenizer_lib.training.ladder import Ladder, round_sizes
 from tokenizer_lib.wording import percent
-from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 
 WORTHWHILE_SAVING = 0.08
 """A rule of thumb: a doubling of the vocabulary has to save this share of the tokens."""
@@ -73,12 +70,12 @@ def size_curve(
     sizes = sizes_to_try(sizes, recipe)
     ladder.prepare(sizes, progress=progress)
     utf8_bytes = sum(len(document.encode()) for document in documents)
-    words = HeldOutWords(documents)
+    by_unknowns: dict[int, _Point] = {}
     rows: dict[int, dict[str, Any]] = {}
     for done, size in enumerate(sizes):
         progress(Step("Scoring sizes", done, len(sizes), "sizes"))
         tokenizer = ladder.at(size)
-        score = words.score(tokenizer)
+        score = _score(tokenizer, documents, by_unknowns)
         rows[tokenizer.vocab_size] = _row(tokenizer, score.tokens, score.fidelity, utf8_bytes, width)
         if tokenizer.vocab_size < size and ladder.instant:
             break  # the corpus has run out, so every larger size is this one
@@ -166,47 +163,12 @@ class _Point(NamedTuple):
     floor: int
 
 
-class HeldOutWords:
-    """Counts the tokens of one text under many sizes of one recipe, cheaply.
-
-    The sizes share their pipeline, so the text is cut into words once, and each size only encodes the distinct words.
-    Fidelity takes a whole comparison, which is run again only when a size gives another number of unknown tokens.
-    """
-
-    def __init__(self, documents: list[str]) -> None:
-        self._documents = documents
-        self._by_count: dict[int, list[str]] = {}
-        self._by_unknowns: dict[int, _Point] = {}
-
-    def score(self, tokenizer: Tokenizer) -> _Point:
-        """Every tokenizer given to one of these must have the same pipeline."""
-        only_specials = len(tokenizer.added_tokens) == len(tokenizer.special_tokens)
-        if tokenizer.sentencepiece_model is not None or not only_specials:
-            return self._compared(tokenizer)
-        tokens, unknowns = self._count(tokenizer)
-        if unknowns not in self._by_unknowns:
-            self._by_unknowns[unknowns] = self._compared(tokenizer)
-        return self._by_unknowns[unknowns]._replace(tokens=tokens)
-
-    def _compared(self, tokenizer: Tokenizer) -> _Point:
-        row = compare([tokenizer], self._documents, basic=True, held_out=False).iloc[0]
-        return _Point(int(row["tokens"]), row["fidelity"], int(row["floor"]))
-
-    def _count(self, tokenizer: Tokenizer) -> tuple[int, int]:
-        if not self._by_count:
-            counts = count_cut_words(self._documents, cutting_of(tokenizer.library))
-            byte_level = counts.byte_level
-            for word, count in counts.items():
-                self._by_count.setdefault(count, []).append(to_byte_alphabet(word.encode()) if byte_level else word)
-        # Words of equal count go in together, as few long rows, because a row costs more than a word.
-        rows = [
-            (count, words[first : first + 2000])
-            for count, words in self._by_count.items()
-            for first in range(0, len(words), 2000)
-        ]
-        bare = LibraryTokenizer(tokenizer.library.model)
-        encodings = bare.encode_batch_fast([words for _, words in rows], is_pretokenized=True)
-        times = np.array([count for count, _ in rows])
-        unknown_id = tokenizer.unknown_id
-        unknowns = [0 if unknown_id is None else encoding.ids.count(unknown_id) for encoding in encodings]
-        return int(times @ [len(encoding) for encoding in encodings]), int(times @ unknowns)
+def _score(tokenizer: Tokenizer, documents: list[str], by_unknowns: dict[int, _Point]) -> _Point:
+    """The sizes share their pipeline, so the comparison is run again only for another number of unknown tokens."""
+    ids = tokenizer.encode_corpus(documents).ids
+    unknowns = 0 if tokenizer.unknown_id is None else int(np.count_nonzero(ids == tokenizer.unknown_id))
+    # Each size of SentencePiece is a training run of its own, and can know other characters.
+    if unknowns not in by_unknowns or tokenizer.sentencepiece_model is not None:
+        row = compare([tokenizer], documents, basic=True, held_out=False).iloc[0]
+        by_unknowns[unknowns] = _Point(int(row["tokens"]), row["fidelity"], int(row["floor"]))
+    return by_unknowns[unknowns]._replace(tokens=len(ids))

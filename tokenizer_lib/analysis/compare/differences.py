@@ -12,7 +12,6 @@ from tokenizer_lib.analysis.compare.comparison import Comparison, compare_on
 from tokenizer_lib.analysis.scores.changes import changes_in, lost_characters
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top, fair_text
-from tokenizer_lib.analysis.scores.safe_cuts import ANCHOR
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import TokenizerError
@@ -86,7 +85,7 @@ def _words(runs: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.
     catches = []
     for word, row in runs.iterrows():
         cheaper = int(row["gain"] < 0)
-        in_context = f"{ANCHOR}{word}{ANCHOR}" if row["kind"] == "spacing" else word
+        in_context = f"a{word}a" if row["kind"] == "spacing" else word
         catches.append(LOSES_TEXT if row[f"lost_{cheaper}"] else _catch(pair[cheaper], in_context))
     return runs[["kind", "occurrences", *_COUNTS.values(), "gain"]].assign(
         catch=catches,

@@ -1,6 +1,5 @@
 """The pass over a corpus that every score comes from.
 
-Documents are cut before spaces wherever that cannot change a token (``safe_cuts``), each distinct stretch
-(``stretches``) is encoded once (``token_offsets``), and its counts are multiplied back (``tally``). The plain path
-is the same code with no cuts, so that a stretch is a whole document.
+A block of documents (``characters``) is encoded with each token's place (``token_offsets``), and NumPy counts what the
+scores need (``tally``, ``losses``).
 """

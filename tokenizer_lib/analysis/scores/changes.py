@@ -1,16 +1,20 @@
 """Name the ways in which a decoded text differs from the original."""
 
 import re
+import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
+import numpy as np
+
+from tokenizer_lib.analysis.scores.characters import Flags, Texts
 from tokenizer_lib.tokenizer import Tokenizer
 
 CHARACTERS = "missing characters"
 """The change that nothing milder explains: characters were dropped or replaced."""
 
 # Enough to meet any change to ASCII text that is not rare.
-_EXAMINED_AT_ONCE = 200
+_EXAMINED, _IN_EVERY_CHARACTERS = 200, 8_000_000
 # A long document is examined in passages, cut at a lone space or else between two letters.
 _PASSAGE = re.compile(r"(.{200,400}?\S) (?=\S)|(.{400,}?\w)(?=\w)|(.+)", re.DOTALL)
 
@@ -94,24 +98,38 @@ def lost_characters(tokenizer: Tokenizer, text: str) -> int:
 class ChangeFinder:
     """Gathers the kinds of change in a corpus without examining every document that changed.
 
-    It examines the first passages of each call, any later one with a character that it has not met, and all of them
-    until it has found something.
+    It examines the first passages in every few million characters, any later one with a character that it has not
+    met, and all of them until it has found something.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._found: set[str] = set()
-        self._met: set[str] = set()
+        self._met = np.zeros(sys.maxunicode + 1, bool)
+        self._characters = self._passages = 0
 
     @property
     def kinds(self) -> tuple[str, ...]:
         return tuple(kind for kind in KINDS if kind in self._found)
 
-    def examine(self, changed_documents: Iterable[str]) -> None:
-        for number, text in enumerate(_passages(changed_documents)):
-            if number < _EXAMINED_AT_ONCE or not self._found or not self._met.issuperset(text):
-                self._met.update(text)
-                self._found.update(self._changes_in(text))
+    def examine(self, documents: Texts, changed: Flags) -> None:
+        if self._characters >= _IN_EVERY_CHARACTERS:
+            self._characters = self._passages = 0
+        self._characters += len(documents.codes)
+        if not changed.any():
+            return
+        novel = np.zeros_like(changed)
+        novel[documents.text_at(np.flatnonzero(~self._met.take(documents.codes)))] = True
+        for number in np.flatnonzero(changed if self._wants_any() else changed & novel).tolist():
+            for text in _passages(documents[number]) if novel[number] or self._wants_any() else ():
+                codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
+                if self._wants_any() or not self._met.take(codes).all():
+                    self._met[codes] = True
+                    self._found.update(self._changes_in(text))
+                self._passages += 1
+
+    def _wants_any(self) -> bool:
+        return self._passages < _EXAMINED or not self._found
 
     def _changes_in(self, text: str) -> tuple[str, ...]:
         decoded = round_trip(self._tokenizer, text)
@@ -120,12 +138,11 @@ class ChangeFinder:
         return changes_in(self._tokenizer, text)
 
 
-def _passages(documents: Iterable[str]) -> Iterator[str]:
-    for document in documents:
-        if len(document) <= 400:
-            yield document
-        else:
-            yield from (match[match.lastindex or 0] for match in _PASSAGE.finditer(document))
+def _passages(document: str) -> Iterator[str]:
+    if len(document) <= 400:
+        yield document
+    else:
+        yield from (match[match.lastindex or 0] for match in _PASSAGE.finditer(document))
 
 
 def _alike(one: str, other: str, ignored: set[str]) -> bool:

@@ -2,13 +2,13 @@
 
 import sys
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.corpus.blocks import END
 
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -24,10 +24,10 @@ class CharacterTable:
         self._answers = np.full(sys.maxunicode + 1, self._UNASKED, np.uint8)
 
     def __getitem__(self, codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
-        answers = self._answers[codes]
-        unasked = np.unique(codes[answers == self._UNASKED])
-        if not len(unasked):
+        answers = self._answers.take(codes)
+        if answers.max(initial=0) != self._UNASKED:
             return answers
+        unasked = np.unique(codes[answers == self._UNASKED])
         self._answers[unasked] = [self._ask(chr(code)) for code in unasked.tolist()]
         return self._answers[codes]
 
@@ -41,17 +41,20 @@ WITHOUT_SPACES = CharacterTable(lambda character: unicodedata.name(character, ""
 class Texts:
     """Text ``i`` is ``codes[edges[i]:edges[i + 1]]``. A word is a run of visible characters within one text."""
 
-    def __init__(self, strings: Sequence[str]) -> None:
-        self.strings = strings
-        self.edges = edges_of(np.fromiter(map(len, strings), np.int64, len(strings)))
-        self.joined = "".join(strings)
-        try:
-            self.codes = np.frombuffer(self.joined.encode("utf-32-le"), "<u4")
-        except UnicodeEncodeError as error:
-            raise CorpusError("A text holds half of a surrogate pair, which is not Unicode. Remove it.") from error
+    def __init__(self, block: bytes) -> None:
+        self.block = block
+        raw = np.frombuffer(block, np.uint8)
+        ends = np.flatnonzero(raw == END[0])
+        continuing = np.searchsorted(np.flatnonzero(raw & 0xC0 == 0x80), ends)
+        self.edges = np.append(0, ends - continuing - np.arange(len(ends)))
+        self.joined = block.replace(END, b"").decode()
+        self.codes = np.frombuffer(self.joined.encode("utf-32-le"), "<u4")
 
     def __len__(self) -> int:
-        return len(self.strings)
+        return len(self.edges) - 1
+
+    def __getitem__(self, number: int) -> str:
+        return self.joined[self.edges[number] : self.edges[number + 1]]
 
     @cached_property
     def visible(self) -> Flags:
@@ -74,6 +77,13 @@ class Texts:
     def word_ends(self) -> Numbers:
         return np.flatnonzero(self.visible & ~np.append(self.inside_word[1:], False)) + 1
 
+    @cached_property
+    def words_before(self) -> NDArray[np.int32]:
+        """For each place, how many words start before it."""
+        counts = np.zeros(len(self.codes) + 1, np.int32)
+        np.cumsum(self.visible & ~self.inside_word, out=counts[1:])
+        return counts
+
     def text_at(self, places: Numbers) -> Numbers:
         """The number of the text that holds each of these characters."""
         return np.searchsorted(self.edges, places, "right") - 1
@@ -84,9 +94,10 @@ def edges_of(lengths: Numbers) -> Numbers:
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
 
 
-def sums_between(values: Numbers | Flags, edges: Numbers) -> Numbers:
-    """The sum of ``values[edges[i]:edges[i + 1]]`` for each ``i``. Unlike ``reduceat``, an empty slice gives 0."""
-    return np.diff(edges_of(values.astype(np.int64, copy=False))[edges])
+def places_between(starts: Numbers, ends: Numbers) -> Numbers:
+    """``[1, 7]`` and ``[3, 8]`` give ``[1, 2, 7]``."""
+    edges = edges_of(ends - starts)
+    return np.repeat(starts - edges[:-1], ends - starts) + np.arange(edges[-1])
 
 
 def times_covered(starts: Numbers, ends: Numbers, length: int) -> Numbers:

@@ -5,26 +5,30 @@ costs of all runs add up to the tokens of the corpus.
 """
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tokenizer_lib.analysis.scores.characters import CharacterTable, Numbers, Texts
-from tokenizer_lib.analysis.scores.stretches import Portion, in_blocks
-from tokenizer_lib.analysis.scores.tally import NO_TEXT, Paths
+from tokenizer_lib.analysis.scores.losses import losses
+from tokenizer_lib.analysis.scores.tally import NO_TEXT
 from tokenizer_lib.analysis.scores.token_offsets import OffsetEncoder
-from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import BLOCK_BYTES, in_threads, looked_ahead
 
 KINDS = ("words", "numbers", "punctuation", "spacing")
 _WORD, _NUMBER, _PUNCTUATION, _SPACING = range(4)
 _JOINERS = [ord(character) for character in "'’\u200c\u200d"]
-# Past this many, the rarest runs are forgotten between blocks. The totals by kind stay exact.
+# Past this many, the rarest runs are forgotten before more blocks are added. The totals by kind stay exact.
 _MOST_RUNS = 500_000
+_BLOCKS_AT_ONCE = 32
 _CONTEXT_CHARACTERS = 40
 _LONGEST_WORD = 300
 
@@ -42,20 +46,18 @@ class WordCosts(NamedTuple):
 
 
 def word_costs(tokenizers: Sequence[Tokenizer], corpus: Corpus, progress: Progress) -> WordCosts:
-    paths = Paths({str(place): tokenizer for place, tokenizer in enumerate(tokenizers)})
+    progress(Step("Costing words"))
+    size, coming = looked_ahead(blocks.of_about(BLOCK_BYTES, corpus.utf8_blocks()))
+    encoders = [OffsetEncoder(tokenizer, size) for tokenizer in tokenizers]
+    costed = in_threads(lambda block: _costs(Texts(block), encoders), coming)
     runs = pd.DataFrame()
     kinds, done = [], 0
-    for documents in in_blocks(corpus.batches()):
-        progress(Step("Costing words", done, None, "documents" if done else ""))
-        tables = []
-        for path, (stretches, placers) in enumerate(paths.cut(documents)):
-            for portion in stretches.portions():
-                table = _costs(portion, placers)
-                tables.append(table.assign(occurrences=0) if path else table)
-        block = _summed(tables)
-        kinds.append(block.groupby("kind").sum())
-        runs = _summed([runs.nlargest(_MOST_RUNS, "occurrences").reset_index(), block.reset_index()]) if done else block
-        done += len(documents)
+    while parts := list(islice(costed, _BLOCKS_AT_ONCE)):
+        new = _summed([table for table, _ in parts])
+        kinds.append(new.groupby("kind").sum())
+        runs = _summed([runs.nlargest(_MOST_RUNS, "occurrences").reset_index(), new.reset_index()]) if done else new
+        done += sum(documents for _, documents in parts)
+        progress(Step("Costing words", done, None, "documents"))
     if runs.empty:
         raise CorpusError(NO_TEXT)
     return WordCosts(runs, pd.concat(kinds).groupby("kind").sum().reindex(KINDS, fill_value=0))
@@ -102,26 +104,33 @@ def _runs(texts: Texts) -> tuple[Numbers, Numbers, Numbers]:
     return (starts - spaced)[~single_space], starts[~single_space], run_kinds[~single_space]
 
 
-def _costs(portion: Portion, placers: Mapping[str, OffsetEncoder]) -> pd.DataFrame:
-    texts = portion.texts
+def _costs(texts: Texts, encoders: Sequence[OffsetEncoder]) -> tuple[pd.DataFrame, int]:
+    """A row for each distinct run, and the number of documents."""
     spaced_starts, starts, kinds = _runs(texts)
     ends = np.append(spaced_starts[1:], len(texts.codes))[: len(starts)]
-    repeats = portion.repeats[texts.text_at(starts)]
-    words = [texts.joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    columns = {"kind": np.array(KINDS)[kinds], "word": pd.Series(words, dtype=str), "occurrences": repeats}
-    for place, placer in placers.items():
-        placed = placer.place(portion)
+    numbers, examples = _numbered(texts, starts, ends)
+    ranges = zip(starts[examples].tolist(), ends[examples].tolist(), strict=True)
+    words = pd.Series([texts.joined[start:end] for start, end in ranges], dtype=str)
+    columns = {"kind": np.array(KINDS)[kinds[examples]], "word": words, "occurrences": np.bincount(numbers)}
+    owners = np.repeat(numbers, ends - spaced_starts)
+    for place, encoder in enumerate(encoders):
+        placed = encoder.place(texts)
         first_characters = np.repeat(texts.edges[:-1], np.diff(placed.edges))
-        owners = np.searchsorted(spaced_starts, np.maximum(placed.ends - 1, first_characters), "right") - 1
-        columns[f"tokens_{place}"] = np.bincount(owners, minlength=len(starts)) * repeats
-        lost = np.zeros(len(texts.codes), bool)
-        for stretch, segments in placer.doubtful_splits(portion, placed):
-            for segment in segments:
-                if segment.lost_characters:
-                    lost[texts.edges[stretch] + segment.start : texts.edges[stretch] + segment.end] = True
-        losers = np.searchsorted(spaced_starts, np.flatnonzero(lost & texts.visible), "right") - 1
-        columns[f"lost_{place}"] = np.bincount(losers, minlength=len(starts)) * repeats
-    return pd.DataFrame(columns)
+        lost = losses(encoder.tokenizer, texts, placed).characters
+        for name, characters in (("tokens", np.maximum(placed.ends - 1, first_characters)), ("lost", lost)):
+            columns[f"{name}_{place}"] = np.bincount(owners[characters], minlength=len(examples))
+    return pd.DataFrame(columns), len(texts)
+
+
+def _numbered(texts: Texts, starts: Numbers, ends: Numbers) -> tuple[Numbers, Numbers]:
+    """A number for each run, which equal runs share, and for each number one of its runs."""
+    edges = np.append(np.stack([starts, ends], axis=1), len(texts.codes)) * texts.codes.itemsize
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(texts.codes)]
+    runs_and_gaps = pa.Array.from_buffers(pa.large_binary(), 2 * len(starts), buffers)
+    encoded = runs_and_gaps.take(np.arange(0, 2 * len(starts), 2)).dictionary_encode()
+    numbers, examples = encoded.indices.to_numpy().astype(np.int64), np.empty(len(encoded.dictionary), np.int64)
+    examples[numbers] = np.arange(len(numbers))
+    return numbers, examples
 
 
 class Example(NamedTuple):

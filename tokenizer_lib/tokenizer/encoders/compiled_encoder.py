@@ -2,7 +2,9 @@
 
 from collections import deque
 
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.tokenizer.encoders.compiled_model import library_model, sentencepiece_model
+from tokenizer_lib.tokenizer.encoders.round_trips import RoundTrips, decodes_by_token
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model, user_defined_pieces
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.words.block import Block
@@ -28,6 +30,9 @@ class CompiledEncoder:
         self._cutter = Cutter([*stages, *map(built, model.stages)])
         self._model = model
         self._idle: deque[KnownWords] = deque()
+        self.round_trips = (
+            RoundTrips(tokenizer.library) if decodes_by_token(stage_steps(tokenizer.library.decoder)) else None
+        )
 
     def encode(self, documents: bytes, *, traced: bool = False) -> Gathered | None:
         """None if this block needs the library. ``traced`` also finds where each token stands."""

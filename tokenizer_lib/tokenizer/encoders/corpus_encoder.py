@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 BLOCK_BYTES = 1 << 18
 # The library encodes so much text in the time that it takes to load Numba, or to read one entry into tables.
-BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 10, 100_000
+BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 10, 300_000
 _MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
 
 

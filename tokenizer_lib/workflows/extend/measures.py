@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -55,7 +56,7 @@ def saving_curve(extension: Extension, texts: list[str], ends: tuple[int, int], 
     numbers = sorted({round(total * share) for share in _CURVE_SHARES} - set(tokens))
     for done, number in enumerate(numbers):
         progress(Step("Drawing the curve", done, len(numbers), "points"))
-        tokens[number] = sum(_lengths(extension.at(number), texts))
+        tokens[number] = len(extension.at(number).encode_corpus(texts).ids)
     curve = pd.DataFrame(sorted(tokens.items()), columns=["added", "tokens"])
     return curve.assign(saving=1 - curve["tokens"] / max(ends[0], 1))
 
@@ -97,7 +98,8 @@ def typical_text(base: Tokenizer, extended: Tokenizer, texts: Sequence[str]) -> 
 
 
 def _ids(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
-    return tokenizer.encode_batch(texts, add_special_tokens=False, special_as_text=True)
+    found = tokenizer.encode_corpus(texts)
+    return [found.ids[first:after].tolist() for first, after in pairwise(found.offsets.tolist())]
 
 
 def _lengths(tokenizer: Tokenizer, texts: list[str]) -> list[int]:
