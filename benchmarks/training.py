@@ -16,11 +16,16 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from benchmarks.harness import Report, corpus_file, run_python
+from benchmarks.harness import Report, best_seconds, corpus_file, run_python
 from tokenizer_lib.corpus import hold_out, read_corpus
+from tokenizer_lib.recipe.presets import PRESETS
+from tokenizer_lib.training.counts import count_words
 from tokenizer_lib.wording import byte_size
 
 WARM_UP = "from tokenizer_lib.training.train import warm_up; warm_up()"
+# As in training_runs.py, the awkward that gigatoken installs is hidden from Numba.
+COMMAND = "import sys, warnings; sys.modules['awkward'] = None; warnings.filterwarnings('ignore', 'Numba extension')\n"
+COMMAND += "from tokenizer_lib.cli import main; main(sys.argv[1:])"
 
 
 class Run(NamedTuple):
@@ -108,6 +113,23 @@ def no_spaces(bench: Bench) -> None:
             bench.report.at_least(what, library.seconds / ours.seconds, 1)
 
 
+def command(bench: Bench) -> None:
+    """Whole processes: ours also holds text out, scores it, draws the curve and saves a folder."""
+    file = bench.written("all.txt", read_corpus(corpus_file("all.txt")))
+    ours = ["-c", COMMAND, "train", file, "--vocab-size", 32_000, "--out", bench.folder / "trained", "--overwrite"]
+    theirs = ["-m", "benchmarks.training_runs", "gigabpe", "bpe", 32_000, file, bench.folder / "gigabpe.json"]
+    mine, giga = best_seconds(lambda: run_python(*ours), lambda: run_python(*theirs), rounds=3)
+    detail = f"{mine:.1f} s against {giga:.1f} s"
+    bench.report.at_least("The `train` command: times as fast as gigabpe's bare training", giga / mine, 0.8, detail)
+
+
+def counting(bench: Bench) -> None:
+    corpus = read_corpus(corpus_file("handbook.txt"))
+    bert, plain = best_seconds(lambda: count_words(corpus, PRESETS["bert"]), lambda: count_words(corpus))
+    detail = f"{bert:.2f} s against {plain:.2f} s"
+    bench.report.at_least("Counting handbook.txt: speed under `bert` over that under `bpe`", plain / bert, 0.5, detail)
+
+
 def compiling(bench: Bench) -> None:
     setup = f"import os; os.environ['NUMBA_CACHE_DIR'] = {os.fspath(bench.folder / 'compiled')!r}; "
     for what in ("A first process, which compiles every kernel", "A later process, which loads them"):
@@ -120,7 +142,7 @@ def _token_ratio(ours: Run, theirs: Run, texts: list[str]) -> float:
     return float(mine / other)
 
 
-PARTS = {part.__name__: part for part in (bpe, wordpiece, unigram, scaling, no_spaces, compiling)}
+PARTS = {part.__name__: part for part in (bpe, wordpiece, unigram, scaling, no_spaces, command, counting, compiling)}
 
 
 def main() -> None:

@@ -24,6 +24,12 @@ def json_of(part: Any) -> Json:
     return saved
 
 
+def saved_json(model: models.Model) -> bytes:
+    """``json_of`` unparsed, as ``words/models/reading.py`` takes it: no blanks, and no needless escapes."""
+    saved: bytes = model.__getstate__()
+    return saved
+
+
 def stages_json(library: LibraryTokenizer, names: Sequence[str]) -> dict[str, Json | None]:
     """Such as ``{"normalizer": None, "decoder": {"type": "ByteLevel", ...}}``."""
     stages = {name: getattr(library, name) for name in names}

@@ -85,7 +85,7 @@ def from_sentencepiece(**options):
     options = {"vocab_size": 400, "minloglevel": 2, "num_threads": 1, **options}
     texts = iter([*prose()[:100], *TRAINING * 5])
     sentencepiece.SentencePieceTrainer.train(sentence_iterator=texts, model_writer=model, **options)
-    return open_sentencepiece(model.getvalue())
+    return open_sentencepiece(model.getvalue(), {})
 
 
 _SPACE_TO_MARK = normalizers.Replace(" ", "▁")

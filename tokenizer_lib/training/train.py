@@ -17,6 +17,7 @@ from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
 from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.wording import listed
+from tokenizer_lib.words.cutter import warm_up as warm_up_stages
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
 
@@ -92,3 +93,4 @@ def warm_up() -> None:
     documents = [f"the naïve cat sat on {number} mats" for number in range(600)]
     train(documents, vocab_size=290)
     train(documents[:100], kind="unigram", vocab_size=35, byte_fallback=False, split_digits=True)
+    warm_up_stages()

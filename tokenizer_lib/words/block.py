@@ -36,8 +36,7 @@ class Block(NamedTuple):
     def of(documents: bytes, *, traced: bool = False) -> "Block":
         text = np.frombuffer(documents, np.uint8)
         origins = np.empty(len(text) if traced else 0, np.int64)
-        if traced:
-            _number_characters(text, origins)
+        _number_characters(text, origins)
         return Block(text, origins)
 
     def room(self, size: int) -> "Block":
@@ -93,7 +92,7 @@ def coded_id(code: Bytes) -> int:
 def _number_characters(text: Bytes, origins: Numbers) -> None:
     """A document's end is no character, and gets the number of the next one."""
     seen = 0
-    for place in range(len(text)):
+    for place in range(len(origins)):
         is_end = text[place] == END_BYTE
         seen += (text[place] & 0xC0 != 0x80) & ~is_end
         origins[place] = seen - 1 + is_end
@@ -106,7 +105,7 @@ def _mark_pages(text: Bytes, used: Any) -> bool:
     place = 0
     while place < len(text) - 1:
         if place + 8 < len(text):
-            # The lead byte of a character past ASCII has its top bit set and, unlike a marker, not all of the next four.
+            # A byte past ASCII has its top bit set. A marker has the next four too.
             eight = eight_bytes(text, place)
             marker = eight << np.uint64(1) & eight << np.uint64(2) & eight << np.uint64(3) & eight << np.uint64(4)
             if not eight & ~marker & _HIGH_BITS:

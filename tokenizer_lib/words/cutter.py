@@ -17,17 +17,18 @@ from tokenizer_lib.words import scanner
 from tokenizer_lib.words.block import END_BYTE, Block, Kinds
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 from tokenizer_lib.words.clusters import ClusterNormalizer
-from tokenizer_lib.words.cutting import Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
+from tokenizer_lib.words.cutting import Literal, Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
 from tokenizer_lib.words.edits import Matcher, Prefix, Runs
 from tokenizer_lib.words.scanner import Scanner, whole_texts
-from tokenizer_lib.words.table import Bytes, Spans
+from tokenizer_lib.words.table import Spans
 
 Rewrite = Callable[[Block], Block]
 
 _END = bytes([END_BYTE])
 _LIBRARY_BATCH_BYTES = 100_000  # its encodings take some hundred times the memory of their text
-_FROM_STAND_INS = np.full(1 << 9, END_BYTE, np.uint8)
-_FROM_STAND_INS[[ord(letter) for letter in BYTE_ALPHABET]] = range(256)
+FROM_STAND_INS = np.full(1 << 9, END_BYTE, np.uint8)
+"""By code point, the byte behind each letter of a byte-level vocabulary. Any other gives 0xFF, which no word has."""
+FROM_STAND_INS[[ord(letter) for letter in BYTE_ALPHABET]] = range(256)
 
 _SPACES = {r"\s": scanner.SPACE}
 _THREE_KINDS = {r"\p{L}": scanner.LETTER, r"\p{N}": scanner.NUMBER, **_SPACES}
@@ -91,6 +92,12 @@ def built(stage: Stage) -> Rewrite:
     return _BUILDERS[name](*arguments)
 
 
+def warm_up() -> None:
+    """Compile the kernels of the normalizers, or load them from the cache."""
+    stages = [("clusters", '{"type": "Lowercase"}'), ("strip", True, True), ("literals", (Literal("a", "b"),))]
+    Cutter(list(map(built, stages))).rewritten(Block.of(b"A \xff"))
+
+
 def _by_pattern(name: str) -> Scanner:
     rule, classes = _RULES[name]
     removers = [(pre_tokenizers.Split(Regex(f"{name}+"), "removed"), kind) for name, kind in classes.items()]
@@ -105,7 +112,9 @@ def _by_pattern(name: str) -> Scanner:
     return Scanner(rule, Kinds(classify))
 
 
-def _kinds_by_trial(cut: pre_tokenizers.PreTokenizer, alone: int, joined: int) -> Kinds:
+def _by_trial(
+    cut: pre_tokenizers.PreTokenizer, alone: int = scanner.ALONE, joined: int = scanner.OTHER
+) -> Callable[[str], list[int]]:
     """See what becomes of each character between letters."""
 
     def classify(characters: str) -> list[int]:
@@ -113,22 +122,29 @@ def _kinds_by_trial(cut: pre_tokenizers.PreTokenizer, alone: int, joined: int) -
         kept = set("".join(words))
         return [alone if one in words else joined if one in kept else scanner.DROPPED for one in characters]
 
-    return Kinds(classify)
+    return classify
 
 
-def _by_trial(cut: str) -> Scanner:
-    library_cut = word_echo([], [json.loads(cut)]).pre_tokenizer
-    return Scanner(scanner.BY_KIND, _kinds_by_trial(library_cut, scanner.ALONE, scanner.OTHER))
+def _opening_at(mark: str, whole_runs: bool) -> Scanner:
+    kinds = Kinds(lambda page: [scanner.OPENER if one == mark else scanner.OTHER for one in page])
+    return Scanner(scanner.OPENER_RUNS if whole_runs else scanner.BY_KIND, kinds)
 
 
-def _opening_at(mark: str, glue: str) -> Scanner:
-    """A word starts at each ``mark`` that does not follow a character of ``glue``."""
-    kinds = dict.fromkeys(glue, scanner.GLUE) | {mark: scanner.GLUING_OPENER if mark in glue else scanner.OPENER}
-    return Scanner(scanner.GLUED, Kinds(lambda page: [kinds.get(one, scanner.OTHER) for one in page]))
+def _between_spaces(mark: str) -> Scanner:
+    """Whitespace is dropped, and ``mark`` starts a word."""
+    by_trial = _by_trial(pre_tokenizers.WhitespaceSplit())
+    return Scanner(
+        scanner.BY_KIND,
+        Kinds(
+            lambda page: [
+                scanner.OPENER if one == mark else kind for one, kind in zip(page, by_trial(page), strict=True)
+            ]
+        ),
+    )
 
 
 # \w and \s as Rust has them, which added tokens and Strip go by too.
-_WORD_KINDS = _kinds_by_trial(pre_tokenizers.Whitespace(), scanner.OTHER, scanner.LETTER)
+_WORD_KINDS = Kinds(_by_trial(pre_tokenizers.Whitespace(), scanner.OTHER, scanner.LETTER))
 _BLANK_KINDS = Kinds(lambda page: [scanner.DROPPED if one == " " else scanner.OTHER for one in page])
 _BUILDERS: dict[str, Callable[..., Rewrite]] = {
     "clusters": lambda step: ClusterNormalizer(json.loads(step)),
@@ -137,9 +153,10 @@ _BUILDERS: dict[str, Callable[..., Rewrite]] = {
     "strip": functools.partial(Runs, _WORD_KINDS, ""),
     "prefix": Prefix,
     "pattern": _by_pattern,
-    "trial": _by_trial,
+    "trial": lambda cut: Scanner(scanner.BY_KIND, Kinds(_by_trial(word_echo([], [json.loads(cut)]).pre_tokenizer))),
     "words": lambda: Scanner(scanner.BY_KIND, _WORD_KINDS),
-    "glued": _opening_at,
+    "opening at": _opening_at,
+    "between spaces": _between_spaces,
 }
 
 
@@ -147,7 +164,7 @@ def _cut_by_library(echo: LibraryTokenizer, byte_level: bool, block: Block) -> B
     words = []
     for texts in _batches(block.text.tobytes()):
         tokens = [token for encoding in echo.encode_batch(texts) for token in encoding.tokens]
-        words.append(true_bytes("\n".join(tokens)).tobytes() if byte_level else _END.join(map(str.encode, tokens)))
+        words.append(true_bytes("\n".join(tokens)) if byte_level else _END.join(map(str.encode, tokens)))
     return Block.of(_END.join([*words, b""]))
 
 
@@ -159,6 +176,6 @@ def _batches(block: bytes) -> Iterator[list[str]]:
         start = end
 
 
-def true_bytes(letters: str) -> Bytes:
-    """The bytes behind a byte-level vocabulary's letters. Any other character becomes 0xFF."""
-    return _FROM_STAND_INS.take(np.frombuffer(letters.encode("utf-32-le"), np.uint32), mode="clip")
+def true_bytes(letters: str) -> bytes:
+    """``"Ġa\\nb"`` is ``b" a\\xffb"``."""
+    return FROM_STAND_INS.take(np.frombuffer(letters.encode("utf-32-le"), np.uint32), mode="clip").tobytes()

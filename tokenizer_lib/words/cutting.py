@@ -115,7 +115,7 @@ def _twin(cut: Json, *, last: bool, untouched: bool) -> list[Stage] | None:
         case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"} if (
             words := _SPACED_WORDS.fullmatch(pattern)
         ):
-            return [("glued", words[1], words[1])]
+            return [("opening at", words[1], True)]
         case (
             {"type": "BertPreTokenizer" | "WhitespaceSplit"}
             | {"type": "Digits", "individual_digits": True}
@@ -129,5 +129,5 @@ def _twin(cut: Json, *, last: bool, untouched: bool) -> list[Stage] | None:
             stages: list[Stage] = [("literals", (Literal(" ", mark),))]
             if scheme != "never":
                 stages.append(("prefix", mark, True, scheme == "first"))
-            return [*stages, ("glued", mark, "")] if cut["split"] else stages
+            return [*stages, ("opening at", mark, False)] if cut["split"] else stages
     return None

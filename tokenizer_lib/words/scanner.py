@@ -1,6 +1,6 @@
 """Compiled twins of the common pre-tokenizers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 
 # Kinds of character. Under BY_KIND, a DROPPED one is in no word, an ALONE one is a word, and an OPENER starts one.
-# Under GLUED, an opener starts none after glue. The last four are o200k's letters. END lies between these numbers.
+# END comes next, and then the letters of o200k.
 OTHER, LETTER, NUMBER, SPACE, DROPPED, ALONE, OPENER = range(END)
-GLUE, GLUING_OPENER, UPPER, LOWER, CASELESS, MARK = range(END + 1, END + 7)
+UPPER, LOWER, CASELESS, MARK = range(END + 1, END + 5)
 
-# Rules. SPACED is GPT-2's without the contractions, and QWEN is GPT-4's with single digits. TEKKEN is o200k's with
-# single digits and without the contractions.
-BY_KIND, GLUED, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN = range(8)
+# Rules. OPENER_RUNS is BY_KIND with a run of openers kept together. SPACED is GPT-2's without the contractions, and
+# QWEN is GPT-4's with single digits. TEKKEN is o200k's with single digits and without the contractions.
+BY_KIND, OPENER_RUNS, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN = range(8)
 
 _WORDS_AT_ONCE = 1 << 15
 _BLANK, _APOSTROPHE, _SLASH, _RETURN, _NEWLINE = b" '/\r\n"
@@ -31,16 +31,9 @@ class Scanner:
         self._rule, self._kinds = rule, kinds
 
     def spans(self, text: Bytes, at_once: int = _WORDS_AT_ONCE) -> Iterator[Spans]:
-        """The words, as many at a time as stay in the processor's cache. The code of an id is a word too."""
+        """The code of an id is a word too."""
         kinds = self._kinds.covering(text)
-        start = 0
-        while True:
-            starts, ends = np.empty((2, min(len(text), at_once)), np.int64)
-            found = _find_words(text, start, kinds, self._rule, starts, ends)
-            if not found:
-                return
-            start = int(ends[found - 1])
-            yield Spans(text, starts[:found], ends[:found])
+        return found_in_turn(text, lambda *room: _find_words(text, kinds, self._rule, *room), at_once)
 
     def __call__(self, block: Block) -> Block:
         """The block with each word as a text of its own, for the next stage."""
@@ -48,6 +41,17 @@ class Scanner:
         _, starts, ends = next(self.spans(block.text, len(block.text)), (block.text, nothing, nothing))
         room = block.room(len(block.text) + len(starts))
         return room.cut_to(_join(block, starts, ends, room))
+
+
+def found_in_turn(text: Bytes, find: Callable[..., int], at_once: int = _WORDS_AT_ONCE) -> Iterator[Spans]:
+    """The words that ``find(start, starts, ends)`` finds, as many at a time as stay in the processor's cache."""
+    start = 0
+    while True:
+        starts, ends = np.empty((2, min(len(text), at_once)), np.int64)
+        if not (found := find(start, starts, ends)):
+            return
+        start = int(ends[found - 1])
+        yield Spans(text, starts[:found], ends[:found])
 
 
 def whole_texts(text: Bytes) -> Iterator[Spans]:
@@ -59,7 +63,7 @@ def whole_texts(text: Bytes) -> Iterator[Spans]:
 
 
 @kernel
-def _find_words(text: Bytes, start: int, kinds: Bytes, rule: int, starts: Numbers, ends: Numbers) -> int:
+def _find_words(text: Bytes, kinds: Bytes, rule: int, start: int, starts: Numbers, ends: Numbers) -> int:
     found = 0
     while start < len(text) and found < len(starts):
         kind, second = read(text, kinds, start)
@@ -72,8 +76,8 @@ def _find_words(text: Bytes, start: int, kinds: Bytes, rule: int, starts: Number
                 end += 1
         elif rule == BY_KIND:
             end = second if kind == ALONE else _run_end(text, kinds, second, OTHER if kind == OPENER else kind)
-        elif rule == GLUED:
-            end = _glued_end(text, kinds, kind, second)
+        elif rule == OPENER_RUNS:
+            end = _run_end(text, kinds, _run_end(text, kinds, start, OPENER), OTHER)
         elif rule <= GPT2:
             end = _gpt2_end(text, kinds, start, kind, second, rule)
         elif rule <= QWEN:
@@ -180,17 +184,6 @@ def _digits_end(text: Bytes, kinds: Bytes, second: int, next_kind: int, third: i
         return second
     last_kind, fourth = read(text, kinds, third)
     return fourth if last_kind == NUMBER else third
-
-
-@step
-def _glued_end(text: Bytes, kinds: Bytes, kind: int, place: int) -> int:
-    """Up to the next opener that does not follow glue."""
-    while True:
-        glued = kind == GLUE or kind == GLUING_OPENER
-        kind, after = read(text, kinds, place)
-        if kind == END or (not glued and (kind == OPENER or kind == GLUING_OPENER)):  # noqa: SIM109
-            return place
-        place = after
 
 
 @step

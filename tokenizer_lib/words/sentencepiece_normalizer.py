@@ -33,7 +33,9 @@ class _Rules(NamedTuple):
 
 class SentencePieceNormalizer:
     def __init__(self, blob: bytes, user_defined: Sequence[str], adds_prefix: bool, squeezes: bool) -> None:
+        """Raises ValueError if the blob is damaged."""
         size = int.from_bytes(blob[:4], "little")
+        blob[4 + size :].decode()
         pieces = [piece.encode() for piece in user_defined]
         plain = np.full(256, not blob, np.uint8)
         plain[[_BLANK, END_BYTE, *(piece[0] for piece in pieces)]] = False
@@ -87,7 +89,8 @@ def _replacement(text: Bytes, place: int, rules: _Rules) -> tuple[Bytes, int, in
     if piece != NONE:
         return text, place, after, after
     start, after = _longest_rule(text, place, rules.units)
-    if start == NONE or start >= len(rules.results) - 1:
+    # A rule that tore a character apart would send the later kernels out of bounds.
+    if not 0 <= start < len(rules.results) - 1 or rules.results[start] >> 6 == 2 or text[after] >> 6 == 2:
         after = place + width(text[place])
         return text, place, after, after
     end = start

@@ -118,17 +118,17 @@ def _add_spans(
         # The slots of a batch are asked for together, so that the waits for memory overlap.
         for place in range(batch):
             key = keys[place]
-            key.head, key.tail = _key(text, starts[done + place], ends[done + place])
+            key.head, key.tail = _key(text, starts[np.uint64(done + place)], ends[np.uint64(done + place)])
             prefetch(table.slots, _home(key, table.slots))
         for place in range(batch):
-            key, start, end = keys[place], starts[done], ends[done]
-            slot = table.slots[_find(table, key, text, start, end)]
+            key, start, end = keys[place], starts[np.uint64(done)], ends[np.uint64(done)]
+            slot = table.slots[np.uint64(_find(table, key, text, start, end))]
             if slot.tail == _FREE:
                 slot.head, slot.tail, slot.word = key.head, key.tail, size
                 _append(table, size, text, start, end)
                 size += 1
             slot.count += counts[done] if len(counts) else 1
-            numbers[done] = slot.word
+            numbers[np.uint64(done)] = slot.word
             done += 1
     return done, size
 

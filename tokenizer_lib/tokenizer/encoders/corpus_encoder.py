@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, blocks
-from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, plan_stages
+from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan, plan_stages
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
@@ -49,8 +49,10 @@ class EncoderChoice:
         self._bytes = 0
         self._lock = threading.Lock()
         try:
-            self._stages = (
-                [] if tokenizer.sentencepiece_model else plan_stages(tokenizer.library, tokenizer.added_tokens)
+            self._plan = (
+                StagePlan([])
+                if tokenizer.sentencepiece_model
+                else plan_stages(tokenizer.library, tokenizer.added_tokens)
             )
         except NoTwinError as error:
             self.obstacle = str(error)
@@ -68,7 +70,7 @@ class EncoderChoice:
             from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
 
             try:
-                self._compiled = CompiledEncoder(tokenizer, self._stages)
+                self._compiled = CompiledEncoder(tokenizer, self._plan)
             except NoTwinError as error:
                 self.obstacle = str(error)
             return self._compiled
@@ -136,9 +138,17 @@ def _joined(tokenizer: Tokenizer, texts: Iterable[str]) -> Iterator[bytes]:
     texts, count = iter(texts), 16
     while batch := list(islice(texts, count)):
         try:
-            block = blocks.joined(map(str.encode, batch))
+            block = _block_of(batch)
         except (TypeError, UnicodeEncodeError):
             tokenizer.encode_batch(batch)  # fails too, and says why
             raise
         yield block
         count = min(4 * count, BLOCK_BYTES * count // len(block) * 9 // 8 + 1)
+
+
+def _block_of(texts: list[str]) -> bytes:
+    """Encoding all at once is twice as fast, if no text holds the NUL that stands in for their ends."""
+    block = "\0".join([*texts, ""]).encode()
+    if blocks.occurrences(b"\0", block) == len(texts):
+        return block.replace(b"\0", blocks.END)
+    return blocks.joined(map(str.encode, texts))

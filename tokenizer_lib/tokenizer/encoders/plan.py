@@ -1,7 +1,7 @@
 """Which compiled stages do what a tokenizer does before its model sees the text. This loads no compiled code."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
@@ -13,7 +13,13 @@ class NoTwinError(Exception):
     """Names the part of a tokenizer that only the library is known to get right."""
 
 
-def plan_stages(library: LibraryTokenizer, added: Mapping[int, Any]) -> list[Stage]:
+class StagePlan(NamedTuple):
+    stages: list[Stage]
+    opening: str = ""
+    """Goes before each word that does not start with it, which is then done once for each distinct word."""
+
+
+def plan_stages(library: LibraryTokenizer, added: Mapping[int, Any]) -> StagePlan:
     """As in the library: added tokens, the normalizer, the added tokens that are normalized, the pre-tokenizer."""
     normalizers, cuts = stage_steps(library.normalizer), stage_steps(library.pre_tokenizer)
     normalize = library.normalizer.normalize_str if library.normalizer else str
@@ -25,9 +31,15 @@ def plan_stages(library: LibraryTokenizer, added: Mapping[int, Any]) -> list[Sta
     for step in normalizers:
         stages += _required(normalizer_twin(step), step, "normalizer")
     stages += _matching(normal)
+    match cuts:
+        case [
+            {"type": "WhitespaceSplit"},
+            {"type": "Metaspace", "prepend_scheme": "always", "split": True, "replacement": mark},
+        ] if not mark.isspace():
+            return StagePlan([*stages, ("between spaces", mark)], mark)
     for cut, twin in zip(cuts, pre_tokenizer_twins(normalizers, cuts), strict=True):
         stages += _required(twin, cut, "pre-tokenizer")
-    return stages
+    return StagePlan(stages)
 
 
 def _required(twin: list[Stage] | None, step: Json, role: str) -> list[Stage]:

@@ -4,7 +4,7 @@ The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a 
 any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
 """
 
-from tokenizer_lib.words.compiled import step
+from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.heap import pop, push
 from tokenizer_lib.words.models.tables import (
     ID_BITS,
@@ -16,8 +16,20 @@ from tokenizer_lib.words.models.tables import (
     put,
     put_unknown,
 )
-from tokenizer_lib.words.table import Bytes
+from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, ROOT, look_up, value_at, walk
+
+
+@kernel
+def merge_ids(trie: Numbers, merges: Spans, prefix_bytes: int, ids: Numbers) -> None:
+    """Fill three rows: the ids of each merge's left part, of its right part, and of what they make."""
+    text, starts, ends = merges
+    for rank in range(ids.shape[1]):
+        left = walk(trie, ROOT, text, starts[2 * rank], ends[2 * rank])
+        start, end = starts[2 * rank + 1], ends[2 * rank + 1]
+        ids[0, rank] = value_at(trie, left)
+        ids[1, rank] = value_at(trie, walk(trie, ROOT, text, start, end))
+        ids[2, rank] = value_at(trie, walk(trie, left, text, start + prefix_bytes, end))
 
 
 @step

@@ -40,32 +40,34 @@ class _Known(NamedTuple):
     firsts: Numbers
     tokens: Tokens
     sentencepiece: bool
-    glued: bool
+    in_parts: bool
 
 
 class KnownWords:
-    """For one thread at a time. ``glued`` says that the words are smaller than the pipeline's pre-tokens."""
+    """For one thread at a time. ``in_parts`` says that the words are smaller than the pipeline's pre-tokens."""
 
-    def __init__(self, model: ModelTables, *, glued: bool) -> None:
-        self._model, self._glued = model, glued
+    def __init__(self, model: ModelTables, *, in_parts: bool) -> None:
+        self._model, self._in_parts = model, in_parts
         self._forget()
 
     def gather(self, block: Block, words: Iterable[Spans]) -> Gathered | None:
         """None if only the library can do the block: the model has no id for a word, or no place for a token."""
         document_ends = np.flatnonzero(block.text == END_BYTE)
-        # No token is shorter than a byte.
+        # No token is shorter than a byte, but a word of one byte can gain an opening.
+        room = len(block.text) * (1 + len(self._model.opening)) + _SLACK
+        traced = room if len(block.origins) else 0
         found = Gathered(
-            np.empty(len(block.text) + _SLACK, np.int32),
+            np.empty(room, np.int32),
             np.zeros(len(document_ends) + 1, np.int64),
-            np.empty_like(block.origins),
-            np.empty_like(block.origins),
-            np.empty(len(block.origins), np.bool_),
+            np.empty(traced, np.int64),
+            np.empty(traced, np.int64),
+            np.empty(traced, np.bool_),
         )
         count = document = 0
         for spans in words:
             numbers = self._numbers(spans)
-            known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._glued)
-            if len(block.origins) and not _place(block, spans, numbers, known, found, count):
+            known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._in_parts)
+            if traced and not _place(block, spans, numbers, known, found, count):
                 return None
             count, document = _gather(spans.starts, numbers, known, document_ends, found, count, document)
         found.edges[document + 1 :] = count
@@ -90,9 +92,10 @@ class KnownWords:
             if len(self._firsts) <= len(self._table):
                 self._firsts = grown(self._firsts, 2 * len(self._table))
             used = int(self._firsts[known])
-            if (needed := used + int(new.ends[-1] - new.starts[0]) + _SLACK) > len(self._tokens.ids):
+            lengths = new.ends - new.starts + len(self._model.opening)
+            if (needed := used + int(lengths.sum()) + _SLACK) > len(self._tokens.ids):
                 self._tokens = Tokens(*(grown(array[:used], 2 * needed) for array in self._tokens))
-            scratch = Scratch.for_bytes(int((new.ends - new.starts).max()))
+            scratch = Scratch.for_bytes(int(lengths.max()))
             _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:])
         return numbers
 
@@ -100,19 +103,37 @@ class KnownWords:
 @kernel
 def _encode_words(model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers) -> None:
     for number in range(len(words.starts)):
-        word, count = words.text[words.starts[number] : words.ends[number]], firsts[number]
+        word, first = words.text[words.starts[number] : words.ends[number]], firsts[number]
         if word[0] >= FIRST_MARKER:
-            count = put(tokens, count, coded_id(word), len(word))
-        elif model.method == BPE:
-            count = encode_bpe(model, word, scratch, tokens, count)
-        elif model.method == UNIGRAM:
-            count = encode_unigram(model, word, scratch, tokens, count)
-        elif model.method == WORDPIECE:
-            count = _encode_wordpiece(model, word, tokens, count)
-        else:
-            whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))
-            count = put(tokens, count, model.unknown_id if whole == NONE else whole, len(word))
-        firsts[number + 1] = count
+            firsts[number + 1] = put(tokens, first, coded_id(word), len(word))
+            continue
+        opened = scratch.word[: _write_opened(model.opening, word, scratch.word)]
+        firsts[number + 1] = _encode_word(model, opened, scratch, tokens, first)
+        for token in range(first, firsts[number + 1]):
+            tokens.ends[token] = max(tokens.ends[token] + len(word) - len(opened), 0)
+
+
+@step
+def _write_opened(opening: Bytes, word: Bytes, room: Bytes) -> int:
+    same = 0
+    while same < min(len(opening), len(word)) and word[same] == opening[same]:
+        same += 1
+    added = 0 if same == len(opening) else len(opening)
+    for place in range(added + len(word)):
+        room[place] = opening[place] if place < added else word[place - added]
+    return added + len(word)
+
+
+@step
+def _encode_word(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Tokens, count: int) -> int:
+    if model.method == BPE:
+        return encode_bpe(model, word, scratch, tokens, count)
+    if model.method == UNIGRAM:
+        return encode_unigram(model, word, scratch, tokens, count)
+    if model.method == WORDPIECE:
+        return _encode_wordpiece(model, word, tokens, count)
+    whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))
+    return put(tokens, count, model.unknown_id if whole == NONE else whole, len(word))
 
 
 @step
@@ -160,16 +181,16 @@ def _place(block: Block, spans: Spans, numbers: Numbers, known: _Known, found: G
 
     A token of SentencePiece reaches to where the next byte came from, and so takes in what was deleted.
     """
-    firsts, tokens, sentencepiece, glued = known
+    firsts, tokens, sentencepiece, in_parts = known
     whole = True
     for word in range(len(numbers)):
         start = left = right = spans.starts[word]
-        opens = not glued or start == 0 or block.text[start - 1] >= BREAK
+        opens = not in_parts or start == 0 or block.text[start - 1] >= BREAK
         for token in range(firsts[numbers[word]], firsts[numbers[word] + 1]):
             if start + tokens.ends[token] > right:
                 left, right = right, start + tokens.ends[token]
             found.starts[count], found.opens[count] = block.origins[left], opens
-            found.ends[count] = block.origins[right] if sentencepiece else block.origins[right - 1] + 1
+            found.ends[count] = block.origins[right] if sentencepiece else block.origins[max(right - 1, left)] + 1
             count, opens = count + 1, False
         whole &= right == spans.ends[word]
     return whole

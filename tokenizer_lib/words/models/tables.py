@@ -34,6 +34,8 @@ class ModelTables(NamedTuple):
     """Marks a piece that continues a word."""
     suffix: Bytes = np.frombuffer(b"", np.uint8)
     """Marks a piece that ends a word."""
+    opening: Bytes = np.frombuffer(b"", np.uint8)
+    """Goes before each word that does not start with it."""
     longest_word: int = 0
     """WordPiece: a word of more characters is unknown."""
     ranks: Numbers = _NO_NUMBERS
@@ -56,6 +58,7 @@ class Tokens(NamedTuple):
 class Scratch(NamedTuple):
     """Room for working on one word. BPE has an item for each symbol, and Unigram for each byte."""
 
+    word: Bytes
     pieces: Numbers
     ends: Numbers
     before: Numbers
@@ -67,7 +70,16 @@ class Scratch(NamedTuple):
     @staticmethod
     def for_bytes(longest: int) -> "Scratch":
         pieces, ends, before, after, offers = np.empty((5, longest + 1), np.int64)
-        return Scratch(pieces, ends, before, after, offers, np.zeros(3 * longest + 1, np.int64), np.empty(longest + 1))
+        return Scratch(
+            np.empty(longest, np.uint8),
+            pieces,
+            ends,
+            before,
+            after,
+            offers,
+            np.zeros(3 * longest + 1, np.int64),
+            np.empty(longest + 1),
+        )
 
 
 @step
