@@ -57,6 +57,11 @@ class Texts:
         return self.joined[self.edges[number] : self.edges[number + 1]]
 
     @cached_property
+    def past_ascii(self) -> NDArray[np.uint32]:
+        codes: NDArray[np.uint32] = self.codes[self.codes >= 0x80]
+        return codes
+
+    @cached_property
     def visible(self) -> Flags:
         visible: Flags = _SPACES[self.codes] == 0
         return visible
@@ -78,9 +83,9 @@ class Texts:
         return np.flatnonzero(self.visible & ~np.append(self.inside_word[1:], False)) + 1
 
     @cached_property
-    def words_before(self) -> NDArray[np.int32]:
+    def words_before(self) -> Numbers:
         """For each place, how many words start before it."""
-        counts = np.zeros(len(self.codes) + 1, np.int32)
+        counts = np.zeros(len(self.codes) + 1, np.int64)
         np.cumsum(self.visible & ~self.inside_word, out=counts[1:])
         return counts
 
@@ -92,12 +97,6 @@ class Texts:
 def edges_of(lengths: Numbers) -> Numbers:
     """``[2, 0, 3]`` gives ``[0, 2, 2, 5]``."""
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
-
-
-def places_between(starts: Numbers, ends: Numbers) -> Numbers:
-    """``[1, 7]`` and ``[3, 8]`` give ``[1, 2, 7]``."""
-    edges = edges_of(ends - starts)
-    return np.repeat(starts - edges[:-1], ends - starts) + np.arange(edges[-1])
 
 
 def times_covered(starts: Numbers, ends: Numbers, length: int) -> Numbers:

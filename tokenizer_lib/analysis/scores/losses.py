@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.analysis.scores.characters import MARKS, Numbers, Texts, places_between
+from tokenizer_lib.analysis.scores.characters import MARKS, Flags, Numbers, Texts, edges_of
 from tokenizer_lib.analysis.scores.token_offsets import PlacedTokens
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -26,26 +26,42 @@ class _Groups(NamedTuple):
 
 
 def losses(tokenizer: Tokenizer, texts: Texts, placed: PlacedTokens) -> Losses:
+    special_ids, unknown_id = list(tokenizer.special_tokens.values()), tokenizer.unknown_id
+    odd_ids = special_ids if unknown_id is None else [*special_ids, unknown_id]
+    nothing = np.empty(0, np.int64)
+    if not _among(placed.ids, odd_ids).any() and not len(_uncovered(texts, placed.starts, placed.ends)):
+        return Losses(nothing, 0)
     starts, ends, edges = _groups(texts, placed)
-    gaps = np.flatnonzero(np.append(0, ends) < np.append(starts, len(texts.codes)))
-    dropped = places_between(np.append(0, ends)[gaps], np.append(starts, len(texts.codes))[gaps])
-    unknown = np.empty(0, np.int64)
-    if tokenizer.unknown_id is not None:
-        found = np.unique(np.searchsorted(edges, np.flatnonzero(placed.ids == tokenizer.unknown_id), "right") - 1)
+    unknown = nothing
+    if unknown_id is not None:
+        found = np.unique(np.searchsorted(edges, np.flatnonzero(placed.ids == unknown_id), "right") - 1)
         # The unknown token's own text, as in WikiText, is not lost.
-        piece, ranges = (
-            tokenizer.id_to_token(tokenizer.unknown_id),
-            zip(starts[found].tolist(), ends[found].tolist(), strict=True),
-        )
+        piece, ranges = tokenizer.id_to_token(unknown_id), zip(starts[found].tolist(), ends[found].tolist(), strict=True)
         unknown = found[np.array([texts.joined[start:end].strip() != piece for start, end in ranges], bool)]
-    special = np.isin(
-        placed.ids[edges[1:] - 1],
-        list(tokenizer.special_tokens.values()),
-        kind="table" if tokenizer.special_tokens else None,
-    )
+    special = _among(placed.ids[edges[1:] - 1], special_ids)
     special[unknown] = False
-    lost = np.append(dropped, places_between(starts[unknown], ends[unknown]))
-    return Losses(lost[texts.visible[lost]], int(np.count_nonzero(special)))
+    lost = np.append(_uncovered(texts, starts, ends), _visible_between(texts, starts[unknown], ends[unknown]))
+    return Losses(lost, int(np.count_nonzero(special)))
+
+
+def _among(ids: Numbers, wanted: list[int]) -> Flags:
+    """Faster than ``np.isin``. An id past the table is clipped to its last flag, which is false."""
+    flags = np.zeros(max(wanted, default=0) + 2, bool)
+    flags[wanted] = True
+    return flags.take(ids, mode="clip")
+
+
+def _uncovered(texts: Texts, starts: Numbers, ends: Numbers) -> Numbers:
+    """The visible characters between each range and the next."""
+    lefts, rights = np.append(0, ends), np.append(starts, len(texts.codes))
+    gaps = np.flatnonzero(lefts < rights)
+    return _visible_between(texts, lefts[gaps], rights[gaps])
+
+
+def _visible_between(texts: Texts, starts: Numbers, ends: Numbers) -> Numbers:
+    edges = edges_of(ends - starts)
+    places: Numbers = np.repeat(starts - edges[:-1], ends - starts) + np.arange(edges[-1])
+    return places[texts.visible[places]]
 
 
 def _groups(texts: Texts, placed: PlacedTokens) -> _Groups:

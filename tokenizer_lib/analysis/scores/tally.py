@@ -94,7 +94,7 @@ class Tally:
         self.characters += len(documents.codes)
         self.visible_characters += visible
         self.words += visible - int(np.count_nonzero(documents.inside_word))
-        self.unspaced_characters += int(WITHOUT_SPACES[documents.codes[documents.codes >= 0x80]].sum())
+        self.unspaced_characters += int(WITHOUT_SPACES[documents.past_ascii].sum())
 
     def add_cuts(self, cuts: Mapping[str, Flags]) -> None:
         for one, other in combinations_with_replacement(cuts, 2):
@@ -169,7 +169,7 @@ def _tokens_in_words(texts: Texts, placed: PlacedTokens) -> Numbers:
 
 def _cuts_at_marks(texts: Texts, placed: PlacedTokens) -> tuple[int, list[str]]:
     """How many pre-tokens tear a vowel sign or an accent from its letter, and a short word that shows it."""
-    if texts.joined.isascii():
+    if not MARKS[texts.past_ascii].any():
         return 0, []
     opened = placed.starts[placed.opens_pre_token & (placed.ends > placed.starts)]
     opened = opened[texts.inside_word[opened]]

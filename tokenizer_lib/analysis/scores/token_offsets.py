@@ -8,7 +8,6 @@ from operator import attrgetter, ne
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.analysis.scores.characters import Flags, Numbers, Texts, edges_of
@@ -27,7 +26,7 @@ _COST_OF_OFFSETS = 3  # the library's time with them, against ids alone
 class PlacedTokens:
     """Document ``i`` has the tokens from ``edges[i]`` to ``edges[i + 1]``. Offsets point into ``Texts.codes``."""
 
-    ids: NDArray[np.int32]
+    ids: Numbers
     edges: Numbers
     starts: Numbers
     ends: Numbers
@@ -50,7 +49,7 @@ class OffsetEncoder:
         if self._starts_word is not None:
             opens = self._starts_word[ids]
         opens[edges[edges < len(ids)]] = True
-        return PlacedTokens(ids, edges, starts, ends, opens, bool(found))
+        return PlacedTokens(ids.astype(np.int64), edges, starts, ends, opens, bool(found))
 
     def changed(self, texts: Texts, placed: PlacedTokens) -> Flags:
         """Which documents do not come back as they were."""
@@ -67,7 +66,7 @@ class OffsetEncoder:
         bare.encode_special_tokens = True
         return bare
 
-    def _by_library(self, documents: Texts) -> tuple[NDArray[np.int32], Numbers, Numbers, Numbers, Flags]:
+    def _by_library(self, documents: Texts) -> tuple[Numbers, Numbers, Numbers, Numbers, Flags]:
         texts = texts_in(documents.block)
         by_sentencepiece = self.tokenizer.sentencepiece_model is not None
         try:
@@ -78,7 +77,7 @@ class OffsetEncoder:
             raise
         id_rows = list(map(attrgetter("ids"), rows))
         lengths = np.fromiter(map(len, id_rows), np.int64, len(rows))
-        ids = np.fromiter(chain.from_iterable(id_rows), np.int32)
+        ids = np.fromiter(chain.from_iterable(id_rows), np.int64)
         offset_rows = map(attrgetter("offsets"), rows) if by_sentencepiece else self._true_offsets(texts, rows)
         offsets = np.fromiter(chain.from_iterable(chain.from_iterable(offset_rows)), np.int64)
         origins = np.repeat(documents.edges[:-1], lengths)

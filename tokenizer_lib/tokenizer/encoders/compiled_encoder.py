@@ -64,7 +64,7 @@ def warm_up() -> None:
         tokenizer = Tokenizer(library)
         encoder = CompiledEncoder(tokenizer, plan_stages(library, tokenizer.added_tokens))
         if found := encoder.encode(documents, traced=True):
-            RoundTrips(library).changed(documents, found.ids, found.edges)
+            RoundTrips(library).changed(documents, found.ids.astype(np.int64), found.edges)
     SentencePieceNormalizer(b"", [], True, True)(Block.of(documents))
 
 

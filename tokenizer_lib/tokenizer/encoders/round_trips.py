@@ -15,7 +15,7 @@ from tokenizer_lib.internals import Json, stage_steps
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE
 from tokenizer_lib.words.block import END_BYTE
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet
-from tokenizer_lib.words.compiled import kernel
+from tokenizer_lib.words.compiled import eight_bytes, kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, spans_of
 
@@ -37,28 +37,28 @@ class RoundTrips:
     def __init__(self, library: LibraryTokenizer) -> None:
         self._library = library
         self._steps = {step["type"] for step in stage_steps(library.decoder)}
-        self._spelt = np.empty(0, np.uint8)
+        self._spelt = np.zeros(8, np.uint8)
         self._places = np.empty((0, 3), np.int64)
         """For each id, where its first spelling starts, where its later one starts, and where that ends."""
         self._lock = threading.Lock()
 
-    def changed(self, documents: bytes, ids: NDArray[np.int32], edges: Numbers) -> NDArray[np.bool_]:
+    def changed(self, documents: bytes, ids: Numbers, edges: Numbers) -> NDArray[np.bool_]:
         with self._lock:
             self._learn(ids)
             spelt, places = self._spelt, self._places
         changed = np.empty(len(edges) - 1, np.bool_)
-        _compare(np.frombuffer(documents, np.uint8), ids, edges, spelt, places, changed)
+        _compare(np.frombuffer(documents + bytes(8), np.uint8), ids, edges, spelt, places, changed)
         return changed
 
-    def _learn(self, ids: NDArray[np.int32]) -> None:
+    def _learn(self, ids: Numbers) -> None:
         if (more := int(ids.max(initial=0)) + 1 - len(self._places)) > 0:
             self._places = np.append(self._places, np.full((more, 3), NONE), axis=0)
         used = np.zeros(len(self._places), np.bool_)
         used[ids] = True
         new = np.flatnonzero(used & (self._places[:, 0] == NONE)).tolist()
         text, starts, ends = spans_of([spelling for token_id in new for spelling in self._spellings(token_id)])
-        places = np.stack([starts[::2], starts[1::2], ends[1::2]], axis=1) + len(self._spelt)
-        self._spelt = np.append(self._spelt, text)
+        places = np.stack([starts[::2], starts[1::2], ends[1::2]], axis=1) + len(self._spelt) - 8
+        self._spelt = np.concatenate([self._spelt[:-8], text, self._spelt[-8:]])
         self._places[new] = places
 
     def _spellings(self, token_id: int) -> tuple[bytes, bytes]:
@@ -75,19 +75,29 @@ class RoundTrips:
 
 @kernel
 def _compare(
-    text: Bytes, ids: NDArray[np.int32], edges: Numbers, spelt: Bytes, places: Numbers, changed: NDArray[np.bool_]
+    text: Bytes, ids: Numbers, edges: Numbers, spelt: Bytes, places: Numbers, changed: NDArray[np.bool_]
 ) -> None:
-    """No spelling holds the byte that ends a document, so none can run past it."""
+    """``text`` and ``spelt`` end in eight spare bytes. No spelling holds 0xFF, so none matches past a document."""
     place = 0
     for document in range(len(changed)):
-        token, same = edges[document], True
-        while same and token < edges[document + 1]:
-            later = int(token > edges[document])
-            byte, end = places[ids[token], later], places[ids[token], later + 1]
-            while byte < end and spelt[np.uint64(byte)] == text[np.uint64(place)]:
-                byte, place = byte + 1, place + 1
-            token, same = token + 1, byte == end
-        changed[document] = not same or text[place] != END_BYTE
+        token, after = edges[document], edges[document + 1]
+        later = np.uint64(0)
+        while token < after:
+            spellings = places[np.uint64(ids[np.uint64(token)])]
+            start, end = spellings[later], spellings[later + np.uint64(1)]
+            if not _stands_at(text, place, spelt, start, end):
+                break
+            token, place, later = token + 1, place + end - start, np.uint64(1)
+        changed[document] = token < after or text[place] != END_BYTE
         while text[np.uint64(place)] != END_BYTE:
             place += 1
         place += 1
+
+
+@step
+def _stands_at(text: Bytes, place: int, spelt: Bytes, start: int, end: int) -> bool:
+    for done in range(0, end - start, 8):
+        unwanted_bits = np.uint64(8 * max(done + 8 - (end - start), 0))
+        if (eight_bytes(text, place + done) ^ eight_bytes(spelt, start + done)) << unwanted_bits:
+            return False
+    return True

@@ -186,11 +186,13 @@ def _place(block: Block, spans: Spans, numbers: Numbers, known: _Known, found: G
     for word in range(len(numbers)):
         start = left = right = spans.starts[word]
         opens = not in_parts or start == 0 or block.text[start - 1] >= BREAK
-        for token in range(firsts[numbers[word]], firsts[numbers[word] + 1]):
-            if start + tokens.ends[token] > right:
-                left, right = right, start + tokens.ends[token]
-            found.starts[count], found.opens[count] = block.origins[left], opens
-            found.ends[count] = block.origins[right] if sentencepiece else block.origins[max(right - 1, left)] + 1
+        for token in range(firsts[np.uint64(numbers[word])], firsts[np.uint64(numbers[word] + 1)]):
+            end = start + tokens.ends[np.uint64(token)]
+            if end > right:
+                left, right = right, end
+            place, last = np.uint64(count), right if sentencepiece else max(right - 1, left)
+            found.starts[place], found.opens[place] = block.origins[np.uint64(left)], opens
+            found.ends[place] = block.origins[np.uint64(last)] + (not sentencepiece)
             count, opens = count + 1, False
         whole &= right == spans.ends[word]
     return whole
