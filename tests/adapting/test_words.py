@@ -16,7 +16,7 @@ documents = st.lists(st.text("ab1.'s \n\té語", min_size=1, max_size=20), max_s
 @pytest.mark.parametrize("kind", BASES)
 @settings(max_examples=60)
 @given(texts=documents)
-def test_counting_by_chunks_equals_cutting_each_document_whole(kind, texts):
+def test_counting_equals_cutting_each_document_by_the_library(kind, texts):
     cutter = PreTokenizer(small_base(kind))
     assert count_uses(texts, cutter).counts == Counter(word for text in texts for word in cutter.words(text))
 

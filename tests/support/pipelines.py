@@ -3,7 +3,9 @@
 import functools
 import io
 import random
+from contextlib import contextmanager
 
+import pytest
 import sentencepiece
 from tokenizers import AddedToken, Regex, decoders, models, normalizers, pre_tokenizers, trainers
 from tokenizers import Tokenizer as LibraryTokenizer
@@ -14,6 +16,7 @@ from tests.support.small import prose, small
 from tokenizer_lib.internals import from_json, json_of
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.recipe.pipeline import build_pipeline, space_mark_decoder
+from tokenizer_lib.tokenizer.encoders import corpus_encoder
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 
@@ -148,6 +151,16 @@ LEFT_TO_THE_LIBRARY = {
     ),
     "added tokens that compete for the same spaces": lambda: _from_recipe(AddedToken("<t>", rstrip=True), "\t"),
 }
+
+
+@contextmanager
+def compiled_from(size):
+    """Give a tokenizer that has not been used yet its compiled encoder from ``size`` bytes on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(corpus_encoder, "LEAST_BYTES", size)
+        patch.setattr(corpus_encoder, "BYTES_FOR_LOADING", 0)
+        patch.setattr(corpus_encoder, "BYTES_FOR_AN_ENTRY", 0)
+        yield
 
 
 @functools.cache

@@ -44,6 +44,38 @@ def test_a_read_only_package_and_home_cache_in_the_cache_folder(load_kernel, tmp
     assert numba.config.CACHE_DIR == ""
 
 
+DAMAGES = {
+    "emptied": lambda content: b"",
+    "cut off": lambda content: content[: len(content) // 2],
+    "overwritten": lambda content: content[:-200] + bytes(byte ^ 1 for byte in content[-200:-100]) + content[-100:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_rebuilt(load_kernel, tmp_path, monkeypatch, files, damage):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_CACHE_FOLDER", str(tmp_path / "cache"))
+    load_kernel()
+    (file,) = (tmp_path / "cache").rglob(files)
+    file.write_bytes(DAMAGES[damage](file.read_bytes()))
+    assert not load_kernel().cache_hits
+    assert load_kernel().cache_hits
+
+
+def test_a_change_to_an_imported_step_reaches_the_kernel(tmp_path):
+    (tmp_path / "outer.py").write_text("from inner import inner\n" + SOURCE.replace("2 * number", "inner(number)"))
+    printed = []
+    for factor in (2, 30):
+        source = (
+            f"from tokenizer_lib.words.compiled import step\n@step\ndef inner(number):\n    return {factor} * number\n"
+        )
+        (tmp_path / "inner.py").write_text(source)
+        printed.append(
+            subprocess.check_output([sys.executable, "-c", "import outer; print(outer.double(1))"], cwd=tmp_path)
+        )
+    assert list(map(int, printed)) == [2, 30]
+
+
 def test_with_nowhere_to_cache_it_is_compiled_each_time(load_kernel):
     assert load_kernel().cache_path is None
 
@@ -51,6 +83,8 @@ def test_with_nowhere_to_cache_it_is_compiled_each_time(load_kernel):
 KERNELS_AFTER_WARMING_UP = """
 import json, sys, numba.extending
 from tokenizer_lib.training.train import warm_up
+warm_up()
+from tokenizer_lib.tokenizer.encoders.compiled_encoder import warm_up
 warm_up()
 modules = [module for name, module in sys.modules.items() if name.startswith("tokenizer_lib.")]
 jitted = [value for module in modules for value in vars(module).values() if numba.extending.is_jitted(value)]

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -15,7 +16,7 @@ from tokenizer_lib.recipe.pipeline import PATTERNS, build_pipeline
 from tokenizer_lib.training.counts import WordCounts, count_cut_words, count_words, cutting_of
 from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 from tokenizer_lib.words.cutter import cutter_for
-from tokenizer_lib.words.cutting import word_cutting
+from tokenizer_lib.words.cutting import RULE_NAMES, word_cutting
 
 EVERY_CHARACTER = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 AWKWARD = [
@@ -55,8 +56,13 @@ BORROWED = {
     "t5": pipeline_of(pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()),
     "unsplit": pipeline_of(pre_tokenizers.Metaspace(split=False), normalizer=normalizers.Strip()),
     "regex": pipeline_of(pre_tokenizers.Metaspace(), normalizer=normalizers.Replace(Regex(" {2,}"), " ")),
-    "no twin": pipeline_of(pre_tokenizers.Whitespace(), normalizer=normalizers.Lowercase()),
-    "no twin, bytes": pipeline_of(pre_tokenizers.Punctuation(), pre_tokenizers.ByteLevel()),
+    "words and signs": pipeline_of(pre_tokenizers.Whitespace(), normalizer=normalizers.NFKD()),
+    "runs of marks": pipeline_of(pre_tokenizers.Split(Regex("▁+[^▁]*"), "isolated")),
+    "no twin": pipeline_of(pre_tokenizers.Digits(False), normalizer=normalizers.Lowercase()),
+    "no twin, bytes": pipeline_of(pre_tokenizers.Punctuation("contiguous"), pre_tokenizers.ByteLevel()),
+    "no twin for the normalizer": pipeline_of(
+        pre_tokenizers.ByteLevel(), normalizer=normalizers.Replace(Regex("a+"), "b")
+    ),
     "bytes, then digits": pipeline_of(pre_tokenizers.ByteLevel(), pre_tokenizers.Digits(True)),
 }
 
@@ -116,6 +122,36 @@ def test_all_of_unicode_is_cut_as_the_library_does(recipe):
     # In order, a character of the wrong kind cuts its run in two or moves the run's end.
     documents = ["".join(EVERY_CHARACTER[start : start + 1000]) for start in range(0, len(EVERY_CHARACTER), 999)]
     pipeline = build_pipeline(recipe)
+    assert by_workbench(pipeline, documents) == by_library(pipeline, documents)
+
+
+@pytest.mark.parametrize("pattern", RULE_NAMES, ids=RULE_NAMES.values())
+def test_every_short_text_is_cut_as_its_pattern_does(pattern):
+    documents = ["".join(five) for five in itertools.product("aS語\u0301 \n1'/", repeat=5)]
+    pipeline = pipeline_of(pre_tokenizers.Split(Regex(pattern), "isolated"))
+    assert cutter_for(cutting_of(pipeline)).compiled
+    assert by_workbench(pipeline, documents) == by_library(pipeline, documents)
+
+
+NORMALIZERS = {
+    "NFC": normalizers.NFC,
+    "NFKC": normalizers.NFKC,
+    "BERT": normalizers.BertNormalizer,
+    "SentencePiece's table": lambda: needs.pretrained(needs.T5).library.normalizer,
+}
+
+
+@pytest.mark.parametrize("name", NORMALIZERS)
+def test_no_character_changes_a_neighbour_outside_its_cluster(name):
+    assigned = [one for one in EVERY_CHARACTER[:0x20000] if unicodedata.category(one) not in ("Cn", "Co")]
+    # Ideographs and Hangul's syllables are all alike. SentencePiece's table changes ª, and with it its grapheme.
+    characters = [
+        one for one in assigned if unicodedata.east_asian_width(one) != "W" or not one.isalpha() or ord(one) % 16 < 2
+    ]
+    decomposed = [unicodedata.normalize("NFD", one) for one in assigned]
+    contexts = [*(f"ª{one}ª {one}\u0323" for one in characters), *(parts for parts in decomposed if len(parts) > 1)]
+    documents = [" ".join(contexts[start : start + 50]) for start in range(0, len(contexts), 50)]
+    pipeline = pipeline_of(normalizer=NORMALIZERS[name]())
     assert by_workbench(pipeline, documents) == by_library(pipeline, documents)
 
 

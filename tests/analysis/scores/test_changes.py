@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from tests.support.needs import BERT, T5, pretrained
 from tokenizer_lib.analysis.scores.changes import ChangeFinder, changes_in, describe_change
+from tokenizer_lib.analysis.scores.characters import Texts
+from tokenizer_lib.corpus.blocks import joined
 
 
 @pytest.mark.parametrize(
@@ -34,11 +37,11 @@ def test_an_unknown_character_hides_no_other_change():
 
 def test_a_rare_change_late_in_a_corpus_is_found():
     finder = ChangeFinder(pretrained(BERT))
-    finder.examine(["The cat"] * 1000 + ["the café"])
+    finder.examine(Texts(joined([b"The cat"] * 1000 + ["the café".encode()])), np.ones(1001, bool))
     assert finder.kinds == ("case", "accents")
 
 
 def test_a_long_document_is_examined_to_its_end_and_its_passages_add_no_change():
     finder = ChangeFinder(pretrained(BERT))
-    finder.examine(["the cat " * 20_000 + "the café"])
+    finder.examine(Texts(joined([b"the cat " * 20_000 + "the café".encode()])), np.ones(1, bool))
     assert finder.kinds == ("accents",)

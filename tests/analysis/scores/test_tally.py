@@ -1,94 +1,36 @@
-"""Encoding each distinct word once must count exactly what encoding whole documents counts."""
+"""The compiled encoder must count exactly what the library counts, and both what `split` and `decode` show."""
 
 import functools
 import io
+import math
 from collections import Counter
 
 import numpy as np
 import pytest
 import sentencepiece
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from tokenizers import AddedToken, Regex, decoders, models, normalizers, pre_tokenizers, trainers
-from tokenizers import Tokenizer as LibraryTokenizer
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
-from tests.support.paper import merging
-from tokenizer_lib.analysis.scores import stretches
-from tokenizer_lib.analysis.scores.safe_cuts import can_cut
+from tests.support.pipelines import COMPILED, LEFT_TO_THE_LIBRARY, TRAINING, awkward_documents, compiled_from, pipeline
+from tests.support.real_tokenizers import real
+from tests.support.small import MODERNBERT
+from tokenizer_lib.analysis.scores import tally as tallying
+from tokenizer_lib.analysis.scores import word_costs as costing
 from tokenizer_lib.analysis.scores.tally import id_counts, tally
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.progress import silent
-from tokenizer_lib.recipe.pipeline import build_pipeline
 
-PARTS = [
-    *["the", "The", "cat", "a", "do", "not", "n't", "'s", "'", ".", "!?", "##s", "12", "3", "naïve", "ΟΣ", "İ"],
-    *[" "] * 12,
-    *["  ", "\t", "\n", "\r\n", "\u00a0", "\u3000", "\u2028", "\x85", "\x1c", "▁", "Ġ"],
-    *["\u0301", "\u200b", "\u200d", "\u00ad", "\x00", "\x07", "\ufffd", "\u0600", "\u0d4e", "´", "ﬁ", "²", "…"],
-    *["語", "한", "\u1112\u1161", "कि", "ं", "🦩", "</s>", "<unk>", "[UNK]", "<|endoftext|>", "<mask>", "<t>"],
-]
-documents = st.lists(st.lists(st.sampled_from(PARTS), max_size=14).map("".join), min_size=1, max_size=8).filter(any)
-TRAINING = ["the cat's  do not. The 12 naïve!?\n\t a cat  ", "  the the cat 3 a\r\n"] * 3
-
-
-def trained(library):
-    byte_level = "ByteLevel" in library.to_str()
-    alphabet = pre_tokenizers.ByteLevel.alphabet() if byte_level else []
-    library.train_from_iterator(
-        TRAINING, trainers.BpeTrainer(special_tokens=["<unk>", "</s>"], initial_alphabet=alphabet, show_progress=False)
-    )
-    return library
-
-
-def from_recipe(*added, **fields):
-    library = trained(build_pipeline(tl.Recipe(**fields), models.BPE(unk_token="<unk>", fuse_unk=True)))
-    library.add_tokens(list(added))
-    return tl.Tokenizer(library)
-
-
-def from_stages(normalizer, pre_tokenizer, decoder):
-    library = LibraryTokenizer(models.BPE(unk_token="<unk>"))
-    library.normalizer, library.pre_tokenizer, library.decoder = normalizer, pre_tokenizer, decoder
-    return tl.Tokenizer(trained(library))
-
-
-SAFE = {
-    **{repo: functools.partial(pretrained, repo) for repo in (GPT2, BERT, ROBERTA, T5, XLMR, SMOLLM2)},
-    "gpt4 with digits": lambda: from_recipe(splitting="gpt4", split_digits=True),
-    "whitespace with NFKC": lambda: from_recipe(splitting="whitespace", unicode_form="NFKC"),
-    "stripped accents": lambda: from_recipe(lowercase=True, strip_accents=True),
-    "BERT's cleanup": lambda: from_recipe(bert_cleanup=True),
-    "metaspace": lambda: from_recipe(kind="char-bpe", splitting="metaspace"),
-    "added tokens": lambda: from_recipe("  ", AddedToken("<t>", lstrip=True), unicode_form="NFC"),
-    "prefix space": lambda: from_stages(normalizers.Strip(), pre_tokenizers.ByteLevel(True), decoders.ByteLevel()),
-    "collapsed spaces": lambda: from_stages(
-        normalizers.Sequence([pretrained(T5).library.normalizer, normalizers.Replace(Regex(" {2,}"), "▁")]),
-        pre_tokenizers.Metaspace(prepend_scheme="first"),
-        decoders.Metaspace(prepend_scheme="first"),
-    ),
-    "no unknown token": lambda: merging("t+h", "a+t", letters="thecaT 1."),
-    "no decoder": lambda: from_stages(None, pre_tokenizers.Whitespace(), None),
-}
-UNSAFE = {
-    "merges across spaces": lambda: from_stages(None, pre_tokenizers.Metaspace(split=False), decoders.Metaspace()),
-    "an added phrase": lambda: from_recipe("the cat"),
-    "an added token that eats spaces": lambda: from_recipe(AddedToken("<t>", rstrip=True)),
-    "a replaced phrase": lambda: from_recipe(replacements=(("do not", "don't"),)),
-    "another pattern": lambda: from_stages(None, pre_tokenizers.Split(Regex(r"\S+ ?"), "isolated"), decoders.Fuse()),
-    "no pre-tokenizer": lambda: from_stages(None, None, decoders.Fuse()),
+TOKENIZERS = {
+    **{name: functools.partial(pipeline, name) for name in COMPILED | LEFT_TO_THE_LIBRARY},
+    **{repo: functools.partial(pretrained, repo) for repo in (GPT2, BERT, ROBERTA, T5, XLMR, SMOLLM2, MODERNBERT)},
+    "llama2": functools.partial(real, "llama2"),
 }
 
 
-@functools.cache
-def tokenizer_for(name):
-    return (SAFE | UNSAFE)[name]()
-
-
-def counts(tokenizers, texts, **options):
-    totals = tally(tokenizers, as_corpus(texts), silent, **options)
+def counts(tokenizers, texts, *, compiled=True):
+    with compiled_from(0 if compiled else math.inf):
+        totals = tally({name: one.replace() for name, one in tokenizers.items()}, as_corpus(texts), silent)
     return +totals.shared_cuts, {
         name: {
             "lengths": own.lengths.tolist(),
@@ -114,27 +56,22 @@ def obvious_counts(tokenizer, texts):
     }
 
 
-@pytest.mark.parametrize("name", SAFE | UNSAFE)
-def test_only_pipelines_that_cannot_tell_are_cut_into_words(name):
-    assert can_cut(tokenizer_for(name)) == (name in SAFE)
+@pytest.mark.parametrize("name", TOKENIZERS)
+def test_the_compiled_encoder_counts_what_the_library_counts(name):
+    # Beside another, so that their cuts are compared too. SmolLM2 drops some bytes, which would keep it uncompiled.
+    tokenizers = {"it": TOKENIZERS[name](), "other": pipeline("its Split pre-tokenizer")}
+    texts = [text for text in awkward_documents(400) if name != SMOLLM2 or not {"\x04", "\U0010ffff"} & set(text)]
+    found = counts(tokenizers, texts)
+    assert found == counts(tokenizers, texts, compiled=False)
+    assert obvious_counts(tokenizers["it"], texts).items() <= found[1]["it"].items()
 
 
-@pytest.mark.parametrize("name", SAFE | UNSAFE)
-@settings(max_examples=20)
-@given(texts=documents)
-def test_words_count_what_whole_documents_count(name, texts):
-    # Beside one that takes whole documents, so that cuts are compared across the two paths.
-    tokenizers = {"it": tokenizer_for(name), "other": tokenizer_for("no pre-tokenizer")}
-    fast = counts(tokenizers, texts)
-    assert fast == counts(tokenizers, texts, reuse_words=False)
-    assert obvious_counts(tokenizers["it"], texts).items() <= fast[1]["it"].items()
-
-
-@settings(max_examples=30)
-@given(texts=documents)
+@pytest.mark.parametrize("texts", [awkward_documents(300), ["", "\x04", " "], ["\x04"]], ids=len)
 def test_the_costs_of_all_words_add_up_to_the_tokens(texts):
-    tokenizers = [tokenizer_for(name) for name in (GPT2, BERT, "metaspace", "no pre-tokenizer")]
-    costs = word_costs(tokenizers, as_corpus(texts), silent)
+    names = (GPT2, BERT, "metaspace", "no unknown token", "SentencePiece's default")
+    tokenizers = [TOKENIZERS[name]().replace() for name in names]
+    with compiled_from(0):
+        costs = word_costs(tokenizers, as_corpus(texts), silent)
     for place, tokenizer in enumerate(tokenizers):
         expected = obvious_counts(tokenizer, texts)
         for table in costs:
@@ -142,13 +79,12 @@ def test_the_costs_of_all_words_add_up_to_the_tokens(texts):
             assert table[f"lost_{place}"].sum() == expected["lost"]
 
 
-def test_blocks_and_portions_of_any_size_count_the_same(monkeypatch):
-    texts = [f"The cat {number} sat,  naïve 🦩 {'x' * 300}" for number in range(9000)]
-    tokenizers = {name: tokenizer_for(name) for name in ("metaspace", "stripped accents")}
+def test_blocks_of_any_size_count_the_same(monkeypatch):
+    texts = [f"The cat {number} sat,  naïve 🦩 {'x' * 30}" for number in range(900)]
+    tokenizers = {name: pipeline(name) for name in ("metaspace", "stripped accents")}
     whole = counts(tokenizers, texts), word_costs(list(tokenizers.values()), as_corpus(texts), silent).runs
-    monkeypatch.setattr(stretches, "BLOCK_CHARACTERS", 1)
-    monkeypatch.setattr(stretches, "_PORTION_CHARACTERS", 5000)
-    assert len(list(stretches.in_blocks(as_corpus(texts).batches()))) > 1
+    for module in (tallying, costing):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 1000)
     assert counts(tokenizers, texts) == whole[0]
     assert word_costs(list(tokenizers.values()), as_corpus(texts), silent).runs.equals(whole[1])
 

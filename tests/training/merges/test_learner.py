@@ -70,6 +70,13 @@ def test_a_large_starting_vocabulary_outgrows_the_first_tables():
     assert [compiled == plain for _, compiled, plain in twins] == [True] * 4
 
 
+def test_merging_without_asking_stops_before_a_watched_or_a_rare_pair():
+    learner = MergeLearner([0, 1, 2, 0, 1, 2, 1], [0, 3, 5, 7], [5, 2, 1], [1, 1, 1], max_length=8)
+    assert learner.merge_best(9, 1, watched=[3]) == [[0, 1]]
+    assert learner.merge_best(9, 2, watched=[]) == [[3, 2]]
+    assert (learner.next_pair(), learner.merge()) == ((2, 1, 1), 5)
+
+
 def test_a_pair_is_merged_only_once():
     learner = MergeLearner([0, 0], [0, 2], [1], [1], max_length=2)
     learner.next_pair()

@@ -1,10 +1,11 @@
 """Which size? Held-out bytes per token against vocabulary size."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
 from tokenizer_lib.training.ladder import Ladder, round_sizes
 from tokenizer_lib.wording import percent
 
@@ -70,18 +72,19 @@ def size_curve(
     sizes = sizes_to_try(sizes, recipe)
     ladder.prepare(sizes, progress=progress)
     utf8_bytes = sum(len(document.encode()) for document in documents)
-    by_unknowns: dict[int, _Point] = {}
     rows: dict[int, dict[str, Any]] = {}
-    for done, size in enumerate(sizes):
-        progress(Step("Scoring sizes", done, len(sizes), "sizes"))
-        tokenizer = ladder.at(size)
-        score = _score(tokenizer, documents, by_unknowns)
-        rows[tokenizer.vocab_size] = _row(tokenizer, score.tokens, score.fidelity, utf8_bytes, width)
-        if tokenizer.vocab_size < size and ladder.instant:
-            break  # the corpus has run out, so every larger size is this one
+    by_unknowns: dict[int, pd.Series] = {}
+    for tokenizer, tokens, unknowns in in_threads(partial(_counted, documents), _climbed(ladder, sizes, progress)):
+        # Sizes share their pipeline, so only another number of unknown tokens can change the fidelity. But each size
+        # of SentencePiece is a training run of its own.
+        if unknowns not in by_unknowns or tokenizer.sentencepiece_model is not None:
+            by_unknowns[unknowns] = compare([tokenizer], documents, basic=True, held_out=False).iloc[0]
+        scores = by_unknowns[unknowns]
+        rows[tokenizer.vocab_size] = _row(tokenizer, tokens, scores["fidelity"], utf8_bytes, width)
     points = pd.DataFrame([rows[size] for size in sorted(rows)], columns=COLUMNS)
-    floor = score.floor if tokenizer.library.pre_tokenizer is not None and score.floor > len(documents) else None
-    suggested, reason = suggest(points, width, exhausted=tokenizer.vocab_size < size)
+    cuts_words = tokenizer.library.pre_tokenizer is not None and scores["floor"] > len(documents)
+    floor = int(scores["floor"]) if cuts_words else None
+    suggested, reason = suggest(points, width, exhausted=tokenizer.vocab_size < sizes[-1])
     per_token = None if floor is None else ratio(utf8_bytes, floor)
     rival_rows = rival_points(rivals, documents, width, progress)
     return SizeCurve(recipe.kind, points, rival_rows, floor, per_token, suggested, reason, width)
@@ -157,18 +160,19 @@ def _row(tokenizer: Tokenizer, tokens: int, fidelity: str, utf8_bytes: int, widt
     )
 
 
-class _Point(NamedTuple):
-    tokens: int
-    fidelity: str
-    floor: int
+def _climbed(ladder: Ladder, sizes: list[int], progress: Progress) -> Iterator[Tokenizer]:
+    for done, size in enumerate(sizes):
+        progress(Step("Scoring sizes", done, len(sizes), "sizes"))
+        yield (tokenizer := ladder.at(size))
+        if tokenizer.vocab_size < size and ladder.instant:
+            return  # the corpus has run out, so every larger size is this one
 
 
-def _score(tokenizer: Tokenizer, documents: list[str], by_unknowns: dict[int, _Point]) -> _Point:
-    """The sizes share their pipeline, so the comparison is run again only for another number of unknown tokens."""
+def _counted(documents: list[str], tokenizer: Tokenizer) -> tuple[Tokenizer, int, int]:
+    """With its tokens, and how many of them are unknown."""
     ids = tokenizer.encode_corpus(documents).ids
-    unknowns = 0 if tokenizer.unknown_id is None else int(np.count_nonzero(ids == tokenizer.unknown_id))
-    # Each size of SentencePiece is a training run of its own, and can know other characters.
-    if unknowns not in by_unknowns or tokenizer.sentencepiece_model is not None:
-        row = compare([tokenizer], documents, basic=True, held_out=False).iloc[0]
-        by_unknowns[unknowns] = _Point(int(row["tokens"]), row["fidelity"], int(row["floor"]))
-    return by_unknowns[unknowns]._replace(tokens=len(ids))
+    return (
+        tokenizer,
+        len(ids),
+        0 if tokenizer.unknown_id is None else int(np.count_nonzero(ids == tokenizer.unknown_id)),
+    )

@@ -36,7 +36,10 @@ def losses(tokenizer: Tokenizer, texts: Texts, placed: PlacedTokens) -> Losses:
     if unknown_id is not None:
         found = np.unique(np.searchsorted(edges, np.flatnonzero(placed.ids == unknown_id), "right") - 1)
         # The unknown token's own text, as in WikiText, is not lost.
-        piece, ranges = tokenizer.id_to_token(unknown_id), zip(starts[found].tolist(), ends[found].tolist(), strict=True)
+        piece, ranges = (
+            tokenizer.id_to_token(unknown_id),
+            zip(starts[found].tolist(), ends[found].tolist(), strict=True),
+        )
         unknown = found[np.array([texts.joined[start:end].strip() != piece for start, end in ranges], bool)]
     special = _among(placed.ids[edges[1:] - 1], special_ids)
     special[unknown] = False

@@ -54,7 +54,7 @@ class CompiledEncoder:
 
 def warm_up() -> None:
     """Compile every kernel of encoding and scoring, or load it from the cache."""
-    library = LibraryTokenizer(models.BPE({"a": 0, "b": 1, "ab": 2}, [("a", "b")], unk_token="a"))
+    library = LibraryTokenizer(models.BPE({"a": 0, "b": 1, "ab": 2, "?": 3}, [("a", "b")], unk_token="?"))
     library.normalizer = normalizers.Sequence([normalizers.Lowercase(), normalizers.Strip(), normalizers.Prepend("b")])
     library.decoder = decoders.Fuse()
     library.add_tokens(["7"])

@@ -21,11 +21,13 @@ from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_BYTES = 1 << 18
 # The library encodes so much text in the time that it takes to load Numba, or to read one entry into tables.
-BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 10, 300_000
+BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 4, 300_000
+_AHEAD_BYTES = 4_000_000
 _MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
 
 
@@ -105,14 +107,14 @@ def encode_corpus(tokenizer: Tokenizer, texts: Iterable[str]) -> TokenIds:
 def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
     """The bytes of the first blocks, as far as they can sway ``EncoderChoice``, and all the blocks."""
     coming, first, size = iter(coming), [], 0
-    while size < 3 * BYTES_FOR_LOADING and (block := next(coming, None)):
+    while size < _AHEAD_BYTES and (block := next(coming, None)):
         first.append(block)
         size += len(block)
     return size, chain(first, coming)
 
 
-def in_threads(work: Callable[[bytes], Result], coming: Iterator[bytes]) -> Iterator[Result]:
-    """The results in order. This thread reads, and keeps only a few blocks ahead."""
+def in_threads(work: Callable[[Item], Result], coming: Iterator[Item]) -> Iterator[Result]:
+    """The results in order. This thread reads, and keeps only a few items ahead."""
     first = list(islice(coming, 2))
     if len(first) < 2:
         yield from map(work, first)
@@ -120,8 +122,8 @@ def in_threads(work: Callable[[bytes], Result], coming: Iterator[bytes]) -> Iter
     threads = min(settings.current().cores, _MOST_THREADS)
     with ThreadPoolExecutor(threads, "encode") as pool:
         running = deque[Future[Result]]()
-        for block in chain(first, coming):
-            running.append(pool.submit(work, block))
+        for item in chain(first, coming):
+            running.append(pool.submit(work, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:

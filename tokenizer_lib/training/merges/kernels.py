@@ -81,20 +81,57 @@ def lay_out(state: State, symbols: Any, offsets: Any, order: Any, table: NDArray
 @kernel
 def pop_best(state: State) -> tuple[int, int, int, int, bool]:
     """Take the best pair off the queue: its number (or NO_PAIR), symbols and count, and if its merge has room."""
+    number = _best(state)
+    if number == NO_PAIR:
+        return NO_PAIR, 0, 0, 0, True
+    _drop_top(state)
+    pair = state.pairs[number]
+    return number, pair.left, pair.right, pair.count, _has_room(state, pair)
+
+
+@kernel
+def merge_best(state: State, least_count: int, watched: Any, merged: Any) -> int:
+    """Fill ``merged`` with the pairs that are joined. Stop before one that is rare, watched, or short of room."""
+    for done in range(len(merged)):
+        number = _best(state)
+        pair = state.pairs[number]
+        if number == NO_PAIR or pair.count < least_count or (pair.left < len(watched) and watched[pair.left]):
+            return done
+        if not _has_room(state, pair) or state.used[0].symbols == len(state.lengths):
+            return done
+        _drop_top(state)
+        merged[done, 0], merged[done, 1] = pair.left, pair.right
+        merge(state, number)
+    return len(merged)
+
+
+@step
+def _best(state: State) -> int:
+    """Put the top of the queue right, and return its pair or NO_PAIR."""
     queue, used = state.queue, state.used[0]
     while used.queue:
-        number = queue[0].pair
-        pair = state.pairs[number]
-        if 0 < pair.count < queue[0].count:
-            _sink(queue, used.queue, pair.count, queue[0].symbols, number)
-            continue
-        used.queue -= 1
-        last = queue[used.queue]
-        _sink(queue, used.queue, last.count, last.symbols, last.pair)
-        if pair.count:
-            has_room = used.pairs + 2 * min(pair.size, used.symbols + 1) <= len(state.pairs)
-            return number, pair.left, pair.right, pair.count, has_room
-    return NO_PAIR, 0, 0, 0, True
+        count = state.pairs[queue[0].pair].count
+        if not count:
+            _drop_top(state)
+        elif count < queue[0].count:
+            _sink(queue, used.queue, count, queue[0].symbols, queue[0].pair)
+        else:
+            return int(queue[0].pair)
+    return NO_PAIR
+
+
+@step
+def _drop_top(state: State) -> None:
+    used = state.used[0]
+    used.queue -= 1
+    last = state.queue[used.queue]
+    _sink(state.queue, used.queue, last.count, last.symbols, last.pair)
+
+
+@step
+def _has_room(state: State, pair: Any) -> bool:
+    used = state.used[0]
+    return bool(used.pairs + 2 * min(pair.size, used.symbols + 1) <= len(state.pairs))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Learn merges over sequences of integers. What the integers spell is the caller's business."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,18 @@ class MergeLearner:
         number, self._offered = self._offered, NO_PAIR
         self._symbols += 1
         return kernels.merge(self._state, number)
+
+    def merge_best(self, most: int, least_count: int, watched: Collection[int]) -> list[list[int]]:
+        """Join up to ``most`` pairs without asking, and return their symbols.
+
+        It may stop sooner, and does before a pair whose left symbol is ``watched``. ``next_pair`` goes on from there.
+        """
+        flags = np.zeros(max(watched, default=0) + 1, np.bool_)
+        flags[list(watched)] = True
+        merged = np.empty((most, 2), np.int64)
+        pairs: list[list[int]] = merged[: kernels.merge_best(self._state, least_count, flags, merged)].tolist()
+        self._offered, self._symbols = NO_PAIR, self._symbols + len(pairs)
+        return pairs
 
     def _empty_table(self) -> NDArray[np.int32]:
         return np.zeros(2 * len(self._state.pairs), np.int32)

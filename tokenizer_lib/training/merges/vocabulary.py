@@ -47,7 +47,8 @@ class LearntMerges:
             )
         recipe, room = self.recipe, size - len(self.reserved)
         merges = self.merges[: max(room - len(self.alphabet), 0)]
-        learnt = (_joined(left, right, recipe) for left, right in merges)
+        prefix = recipe.traits.continuation_prefix or ""
+        learnt = (left + right.removeprefix(prefix) for left, right in merges)
         entries = [*self.reserved, *_in_id_order(self.alphabet[:room]), *learnt]
         vocabulary = {entry: number for number, entry in enumerate(entries)}
         if recipe.traits.model == "WordPiece":
@@ -76,26 +77,34 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
     del symbols
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
     disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.traits.byte_level}
+    prefix = recipe.traits.continuation_prefix or ""
+    # Only a pair whose left piece starts one of these can be refused, so the others are merged without a look.
+    starts = {text[:end] for text in (*recipe.special_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
+    watched = [symbol for symbol, piece in enumerate(pieces) if piece in starts]
     merges: list[tuple[str, str]] = []
-    while (size := len(reserved) + len(pieces)) < recipe.vocab_size:
+
+    def record(left: int, right: int) -> None:
+        merges.append((pieces[left], pieces[right]))
+        pieces.append(pieces[left] + pieces[right].removeprefix(prefix))
+
+    while len(reserved) + len(pieces) < recipe.vocab_size:
         pair = learner.next_pair()
         if pair is None or pair.count < recipe.min_frequency:
             break
-        left, right = pieces[pair.left], pieces[pair.right]
-        piece = _joined(left, right, recipe)
-        if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(left, piece, recipe):
+        piece = pieces[pair.left] + pieces[pair.right].removeprefix(prefix)
+        if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(pieces[pair.left], piece, recipe):
             continue
-        learner.merge()
-        pieces.append(piece)
-        merges.append((left, right))
-        if len(merges) % _REPORT_EVERY == 0:
-            progress(Step(_STAGE, size + 1, recipe.vocab_size, "entries"))
+        symbol = learner.merge()
+        record(pair.left, pair.right)
+        if piece in starts or piece.startswith("<0x"):
+            watched.append(symbol)
+        most = min(_REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
+        for left, right in learner.merge_best(most, recipe.min_frequency, watched):
+            record(left, right)
+        progress(Step(_STAGE, len(reserved) + len(pieces), recipe.vocab_size, "entries"))
+    size = len(reserved) + len(pieces)
     progress(Step(_STAGE, size, size, "entries"))
     return LearntMerges(recipe, reserved, alphabet, tuple(merges))
-
-
-def _joined(left: str, right: str, recipe: Recipe) -> str:
-    return left + right.removeprefix(recipe.traits.continuation_prefix or "")
 
 
 def _poses_as_continuation(left: str, piece: str, recipe: Recipe) -> bool:
