@@ -84,7 +84,7 @@ def id_code(token_id: int) -> bytes:
 def coded_id(code: Bytes) -> int:
     token_id = 0
     for digit in code:
-        token_id = 4 * token_id + np.int64(digit) - FIRST_MARKER
+        token_id = token_id << 2 | digit & 3
     return token_id
 
 

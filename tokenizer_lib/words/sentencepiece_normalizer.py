@@ -110,7 +110,7 @@ def _longest_rule(text: Bytes, place: int, units: NDArray[np.uint32]) -> tuple[i
         unit = units[node]
         node, place = node ^ _offset(unit), place + 1
         if unit & 0x100 and node < len(units):
-            result, end = np.int64(units[node] & ~_LEAF_BIT), place
+            result, end = units[node] & ~_LEAF_BIT, place
     return result, end
 
 

@@ -28,7 +28,7 @@ def spans_of(pieces: Sequence[bytes]) -> Spans:
 def build_trie(pieces: Spans, ids: Numbers) -> Numbers:
     """Of equal pieces, the last one counts."""
     trie = _empty_table(len(pieces.text) * 5 // 4)
-    _insert_pieces(trie, Spans(*map(read_only, pieces)), ids)
+    _insert_pieces(trie, Spans(read_only(pieces.text), read_only(pieces.starts), read_only(pieces.ends)), ids)
     return trie
 
 

@@ -114,7 +114,7 @@ def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
 
 
 def in_threads(work: Callable[[Item], Result], coming: Iterator[Item]) -> Iterator[Result]:
-    """The results in order. This thread reads, and keeps only a few items ahead."""
+    """The results in order. This thread reads, and keeps only a few items ahead, or none after a very large block."""
     first = list(islice(coming, 2))
     if len(first) < 2:
         yield from map(work, first)
@@ -124,7 +124,7 @@ def in_threads(work: Callable[[Item], Result], coming: Iterator[Item]) -> Iterat
         running = deque[Future[Result]]()
         for item in chain(first, coming):
             running.append(pool.submit(work, item))
-            if len(running) > 2 * threads:
+            while len(running) > (0 if isinstance(item, bytes) and len(item) > _AHEAD_BYTES else 2 * threads):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -4,7 +4,7 @@ A ``WordTable`` numbers the words. Word ``i`` has the tokens from ``firsts[i]`` 
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,18 +53,15 @@ class KnownWords:
     def gather(self, block: Block, words: Iterable[Spans]) -> Gathered | None:
         """None if only the library can do the block: the model has no id for a word, or no place for a token."""
         document_ends = np.flatnonzero(block.text == END_BYTE)
-        # No token is shorter than a byte, but a word of one byte can gain an opening.
-        room = len(block.text) * (1 + len(self._model.opening)) + _SLACK
-        traced = room if len(block.origins) else 0
-        found = Gathered(
-            np.empty(room, np.int32),
-            np.zeros(len(document_ends) + 1, np.int64),
-            np.empty(traced, np.int64),
-            np.empty(traced, np.int64),
-            np.empty(traced, np.bool_),
-        )
+        traced = len(block.origins) > 0
+        places = np.empty(0, np.int64)
+        found = Gathered(np.empty(0, np.int32), np.zeros(len(document_ends) + 1, np.int64), places, places, places > 0)
         count = document = 0
         for spans in words:
+            # No token is shorter than a byte.
+            most = int(spans.ends[-1] - spans.starts[0]) + len(self._model.opening) * len(spans.starts) + _SLACK
+            if count + most > len(found.ids):
+                found = _with_room(found, count, max(count + most, 2 * count, len(block.text) + _SLACK), traced)
             numbers = self._numbers(spans)
             known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._in_parts)
             if traced and not _place(block, spans, numbers, known, found, count):
@@ -98,6 +95,17 @@ class KnownWords:
             scratch = Scratch.for_bytes(int(lengths.max()))
             _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:])
         return numbers
+
+
+def _with_room(found: Gathered, count: int, size: int, traced: bool) -> Gathered:
+    def moved(array: NDArray[Any]) -> NDArray[Any]:
+        larger = np.empty(size, array.dtype)
+        larger[:count] = array[:count]
+        return larger
+
+    if traced:
+        return Gathered(moved(found.ids), found.edges, moved(found.starts), moved(found.ends), moved(found.opens))
+    return found._replace(ids=moved(found.ids))
 
 
 @kernel

@@ -72,6 +72,6 @@ def _read_string(saved: Bytes, place: int, byte_level: bool, text: Bytes, size: 
             code, length = np.int64(_ESCAPED[saved[place + 1]]), 2
         elif byte_level and code >= 0x80:
             code, length = code_point(saved, place), width(code)
-        text[size] = FROM_STAND_INS[min(code, len(FROM_STAND_INS) - 1)] if byte_level else code
+        text[size] = FROM_STAND_INS[min(int(code), len(FROM_STAND_INS) - 1)] if byte_level else code
         place, size = place + length, size + 1
     return place + 1, size
