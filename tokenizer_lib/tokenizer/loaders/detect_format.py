@@ -50,6 +50,8 @@ _NOT_TOKENIZERS = {
 
 def open_file(path: Path, given: Given) -> Tokenizer:
     start = _start_of(path)
+    if not start:
+        raise TokenizerError("The file is empty. Save or download it again.")
     if is_rank_file(start):
         return open_ranks(path, read_config(path.parent) if path.name in MAIN_FILES else {}, given)
     if path.suffix.lower() == ".zip" or start.startswith(b"PK\3\4"):
@@ -61,7 +63,7 @@ def open_file(path: Path, given: Given) -> Tokenizer:
         raise TokenizerError(f"{path.name} is only a part of one. Give the whole folder, or its tokenizer.json.")
     if what := next((what for pattern, what in _NOT_TOKENIZERS.items() if re.match(pattern, start)), None):
         raise TokenizerError(what)
-    if path.name == "vocab.txt" or b"[UNK]" in start.splitlines():
+    if path.name == "vocab.txt" or b"[UNK]" in start.split():
         return vocabulary_files.open_word_list(path)
     content = path.read_bytes()
     # A SentencePiece model starts with a line feed and a length, which can spell "\n{".
@@ -99,14 +101,14 @@ def open_folder(folder: Path, given: Given) -> Tokenizer:
 
 def tokenizers_under(folder: Path) -> list[Path]:
     """Each folder that holds a tokenizer, and each file that by its name is one, such as ``notes.model``."""
-    found = []
     children = sorted(folder.iterdir())
-    if any(child.name in MAIN_FILES for child in children):
-        found.append(folder)
+    found = [folder] if any(child.name in MAIN_FILES for child in children) else []
+    # Mistral ships tokenizer.model.v3 as a part of its folders.
+    parts = (*MAIN_FILES, *SETTINGS_FILES) if found else SETTINGS_FILES
     for child in children:
         if child.is_dir():
             found += tokenizers_under(child)
-        elif child.name not in (*MAIN_FILES, *SETTINGS_FILES) and _is_tokenizer_file(child):
+        elif not child.name.startswith(parts) and _is_tokenizer_file(child):
             found.append(child)
     return found
 
@@ -130,7 +132,9 @@ def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) ->
 
 def _open_json(content: bytes, config: dict[str, Any]) -> Tokenizer:
     if b'"token_bytes"' in content and is_tekken(saved := json.loads(content)):
-        return open_tekken(saved, config)
+        tokenizer = open_tekken(saved, config)
+        tokenizer.copied_files = {"tekken.json": content}  # Mistral's own programs read its image and audio settings
+        return tokenizer
     return complete(parse_library(content), config, Provenance())
 
 
