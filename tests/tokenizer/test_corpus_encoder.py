@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -81,8 +82,17 @@ def test_ten_languages_get_the_ids_of_the_library(name):
     assert_compiled_and_equal(REAL[name](), [line for file in files for line in shared_lines(file)[:60]])
 
 
-def test_a_sum_that_sentencepiece_starts_again_settles_ties_alike():
-    assert_compiled_and_equal(pipeline("SentencePiece's default"), [" ".join(awkward_documents(6000)) + " ****"])
+@pytest.mark.parametrize("name", ["SentencePiece's default", "Unigram with own pieces", "sentencepiece-unigram"])
+def test_the_sum_before_a_word_settles_its_ties_as_in_sentencepiece(name):
+    tokenizer, chance = pipeline(name), random.Random(0)
+    words = [
+        *" ".join(prose()).split(),
+        *(sign * length for sign in "*=-e" for length in range(2, 12) for _ in range(30)),
+    ]
+    texts = [" ".join(chance.choices(words, k=length)) for length in (*range(100), 3000, 60_000)]
+    assert_compiled_and_equal(tokenizer, texts)
+    by_word = [token_id for row in by_library(tokenizer, texts[-1].split()) for token_id in row]
+    assert by_word != by_library(tokenizer, texts[-1:])[0]
 
 
 @pytest.mark.parametrize("obstacle", LEFT_TO_THE_LIBRARY)

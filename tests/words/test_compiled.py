@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.needs import ROOT
 from tokenizer_lib import settings
+from tokenizer_lib.words import compiled
 
 SOURCE = "from tokenizer_lib.words.compiled import kernel\n\n@kernel\ndef double(number):\n    return 2 * number\n"
 
@@ -62,18 +63,11 @@ def test_a_damaged_cache_is_rebuilt(load_kernel, tmp_path, monkeypatch, files, d
     assert load_kernel().cache_hits
 
 
-def test_a_change_to_an_imported_step_reaches_the_kernel(tmp_path):
-    (tmp_path / "outer.py").write_text("from inner import inner\n" + SOURCE.replace("2 * number", "inner(number)"))
-    printed = []
-    for factor in (2, 30):
-        source = (
-            f"from tokenizer_lib.words.compiled import step\n@step\ndef inner(number):\n    return {factor} * number\n"
-        )
-        (tmp_path / "inner.py").write_text(source)
-        printed.append(
-            subprocess.check_output([sys.executable, "-c", "import outer; print(outer.double(1))"], cwd=tmp_path)
-        )
-    assert list(map(int, printed)) == [2, 30]
+def test_a_change_to_the_shared_steps_compiles_a_kernel_again(load_kernel, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_WORKBENCH_CACHE_FOLDER", str(tmp_path / "cache"))
+    load_kernel()
+    monkeypatch.setattr(compiled, "_shared_sources_digest", lambda: b"of another release")
+    assert not load_kernel().cache_hits
 
 
 def test_with_nowhere_to_cache_it_is_compiled_each_time(load_kernel):
@@ -96,4 +90,4 @@ def test_warming_up_leaves_no_kernel_to_compile():
     printed = subprocess.check_output([sys.executable, "-c", KERNELS_AFTER_WARMING_UP], cwd=ROOT)
     versions = json.loads(printed)
     assert len(versions) > 10
-    assert [name for name, compiled in versions.items() if not compiled] == []
+    assert [name for name, signatures in versions.items() if not signatures] == []

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import pickle
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import caching, cgutils
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic
 
 from tokenizer_lib import settings
 
@@ -60,7 +59,7 @@ def _cached(function: Function, **options: bool) -> Function:
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _source_digest(function.__module__)
+        stamp = _shared_sources_digest(), self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
 
@@ -87,12 +86,9 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
 
 
 @functools.cache
-def _source_digest(name: str) -> bytes:
-    """Of a module and of those whose steps it imports. Numba alone would miss a change in the latter."""
-    module = sys.modules[name]
-    lenders = {value.__module__ for value in vars(module).values() if is_jitted(value)} - {name}
-    source = Path(module.__file__ or "").read_bytes()
-    return hashlib.sha256(source + b"".join(map(_source_digest, sorted(lenders)))).digest()
+def _shared_sources_digest() -> bytes:
+    """Numba notices a change only in a kernel's own file, but kernels take steps and constants from this package."""
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).digest()
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

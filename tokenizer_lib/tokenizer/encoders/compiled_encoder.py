@@ -18,8 +18,10 @@ from tokenizer_lib.words.cutter import Cutter, Rewrite, built
 from tokenizer_lib.words.cutting import Literal
 from tokenizer_lib.words.models.known_words import Gathered, KnownWords
 from tokenizer_lib.words.models.seams import Seams
-from tokenizer_lib.words.scanner import Scanner
+from tokenizer_lib.words.models.tables import UNIGRAM, ModelTables
+from tokenizer_lib.words.scanner import Scanner, whole_texts
 from tokenizer_lib.words.sentencepiece_normalizer import SentencePieceNormalizer
+from tokenizer_lib.words.trie import build_trie, spans_of
 
 
 class CompiledEncoder:
@@ -65,7 +67,9 @@ def warm_up() -> None:
         encoder = CompiledEncoder(tokenizer, plan_stages(library, tokenizer.added_tokens))
         if found := encoder.encode(documents, traced=True):
             RoundTrips(library).changed(documents, found.ids.astype(np.int64), found.edges)
-    SentencePieceNormalizer(b"", [], True, True)(Block.of(documents))
+    block = SentencePieceNormalizer(b"", [], True, True)(Block.of(documents))
+    unigram = ModelTables(UNIGRAM, build_trie(spans_of([]), np.empty(0, np.int64)), 0, sentencepiece=True)
+    KnownWords(unigram, in_parts=True).gather(block, whole_texts(block.text))
 
 
 def _sentencepiece_stages(tokenizer: Tokenizer, proto: Any) -> list[Rewrite]:

@@ -22,7 +22,7 @@ _UNKNOWN_PENALTY = 10.0
 class CompiledModel(NamedTuple):
     tables: ModelTables
     plain_pieces: Spans | None = None
-    """For a BPE whose every token is the very text that it covers, wherever its pre-token starts and ends."""
+    """For a model whose every token is the very text that it covers, wherever its pre-token starts and ends."""
 
 
 def library_model(library: LibraryTokenizer) -> CompiledModel:
@@ -79,7 +79,8 @@ def sentencepiece_model(proto: Any) -> CompiledModel:
         return CompiledModel(tables._replace(ranks=np.unique(-scores, return_inverse=True)[1].astype(np.int64)), pieces)
     unknown_score = float(np.float32(scores[normal].min(initial=np.finfo(np.float32).max) - _UNKNOWN_PENALTY))
     scores[user_defined] = [np.float32(0.1 * (len(text.encode()) - 1)) for text in compress(texts, user_defined)]
-    return CompiledModel(tables._replace(scores=scores, unknown_score=unknown_score))
+    largest = max(float(np.abs(scores).max()), abs(unknown_score))
+    return CompiledModel(tables._replace(scores=scores, unknown_score=unknown_score, largest_score=largest), pieces)
 
 
 def _with_merges(tables: ModelTables, saved: SavedModel) -> CompiledModel:

@@ -14,7 +14,7 @@ from tokenizer_lib.words.block import BREAK, END_BYTE, FIRST_MARKER, Block, code
 from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, put_eight_bytes, step
 from tokenizer_lib.words.models.bpe import encode_bpe
 from tokenizer_lib.words.models.tables import BPE, UNIGRAM, WORDPIECE, ModelTables, Scratch, Tokens, character_end, put
-from tokenizer_lib.words.models.unigram import encode_unigram
+from tokenizer_lib.words.models.unigram import encode_unigram, safe_sum, sum_after
 from tokenizer_lib.words.table import Bytes, Numbers, Spans, WordTable
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
 
@@ -57,12 +57,15 @@ class KnownWords:
         places = np.empty(0, np.int64)
         found = Gathered(np.empty(0, np.int32), np.zeros(len(document_ends) + 1, np.int64), places, places, places > 0)
         count = document = 0
+        running_sum = 0.0
         for spans in words:
             # No token is shorter than a byte.
             most = int(spans.ends[-1] - spans.starts[0]) + len(self._model.opening) * len(spans.starts) + _SLACK
             if count + most > len(found.ids):
                 found = _with_room(found, count, max(count + most, 2 * count, len(block.text) + _SLACK), traced)
             numbers = self._numbers(spans)
+            if self._model.sentencepiece and self._model.method == UNIGRAM:
+                running_sum = self._split_ties(spans, numbers, running_sum)
             known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._in_parts)
             if traced and not _place(block, spans, numbers, known, found, count):
                 return None
@@ -76,7 +79,7 @@ class KnownWords:
 
     def _forget(self) -> None:
         self._table = WordTable()
-        self._firsts = np.zeros(1, np.int64)
+        self._firsts, self._safe_sums = np.zeros(1, np.int64), np.zeros(1)
         self._tokens = Tokens(np.empty(_SLACK, np.int32), np.empty(_SLACK, np.uint32))
 
     def _numbers(self, spans: Spans) -> Numbers:
@@ -86,15 +89,27 @@ class KnownWords:
         numbers = self._table.add(spans)
         if len(self._table) > known:
             new = self._table.since(known)
-            if len(self._firsts) <= len(self._table):
-                self._firsts = grown(self._firsts, 2 * len(self._table))
-            used = int(self._firsts[known])
-            lengths = new.ends - new.starts + len(self._model.opening)
-            if (needed := used + int(lengths.sum()) + _SLACK) > len(self._tokens.ids):
-                self._tokens = Tokens(*(grown(array[:used], 2 * needed) for array in self._tokens))
-            scratch = Scratch.for_bytes(int(lengths.max()))
-            _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:])
+            scratch = self._room_for(new, known)
+            _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:], self._safe_sums[known:])
         return numbers
+
+    def _split_ties(self, spans: Spans, numbers: Numbers, running_sum: float) -> float:
+        """A word that is split where it stands gets a number past the table's, which lasts until the next call."""
+        scratch = self._room_for(spans, len(self._table))
+        known = _Known(self._firsts, self._tokens, True, self._in_parts)
+        return _split_ties(
+            self._model, spans, numbers, running_sum, known, self._safe_sums[: len(self._table)], scratch
+        )
+
+    def _room_for(self, words: Spans, first: int) -> Scratch:
+        """To encode these words under the numbers from ``first`` on."""
+        lengths = words.ends - words.starts + len(self._model.opening)
+        if (size := first + len(lengths) + 1) > len(self._firsts):
+            self._firsts, self._safe_sums = grown(self._firsts, 2 * size), grown(self._safe_sums, 2 * size)
+        used = int(self._firsts[first])
+        if (size := used + int(lengths.sum()) + _SLACK) > len(self._tokens.ids):
+            self._tokens = Tokens(*(grown(array[:used], 2 * size) for array in self._tokens))
+        return Scratch.for_bytes(int(lengths.max()))
 
 
 def _with_room(found: Gathered, count: int, size: int, traced: bool) -> Gathered:
@@ -109,7 +124,9 @@ def _with_room(found: Gathered, count: int, size: int, traced: bool) -> Gathered
 
 
 @kernel
-def _encode_words(model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers) -> None:
+def _encode_words(
+    model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers, safe_sums: Any
+) -> None:
     for number in range(len(words.starts)):
         word, first = words.text[words.starts[number] : words.ends[number]], firsts[number]
         if word[0] >= FIRST_MARKER:
@@ -117,8 +134,34 @@ def _encode_words(model: ModelTables, words: Spans, scratch: Scratch, tokens: To
             continue
         opened = scratch.word[: _write_opened(model.opening, word, scratch.word)]
         firsts[number + 1] = _encode_word(model, opened, scratch, tokens, first)
+        if model.sentencepiece and model.method == UNIGRAM:
+            safe_sums[number] = safe_sum(model, len(opened), scratch)
         for token in range(first, firsts[number + 1]):
             tokens.ends[token] = max(tokens.ends[token] + len(word) - len(opened), 0)
+
+
+@kernel
+def _split_ties(
+    model: ModelTables,
+    spans: Spans,
+    numbers: Numbers,
+    running_sum: float,
+    known: _Known,
+    safe_sums: Any,
+    scratch: Scratch,
+) -> float:
+    firsts, spare = known.firsts, len(safe_sums)
+    for word in range(len(numbers)):
+        start, number = spans.starts[word], numbers[word]
+        if start == 0 or spans.text[start - 1] == END_BYTE:
+            running_sum = 0.0
+        if abs(running_sum) < safe_sums[number]:
+            running_sum = sum_after(model, running_sum, known.tokens.ids[firsts[number] : firsts[number + 1]])
+        else:
+            text = spans.text[start : spans.ends[word]]
+            firsts[spare + 1] = encode_unigram(model, text, running_sum, scratch, known.tokens, firsts[spare])
+            running_sum, numbers[word], spare = scratch.scores[len(text)], spare, spare + 1
+    return running_sum
 
 
 @step
@@ -137,7 +180,7 @@ def _encode_word(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Toke
     if model.method == BPE:
         return encode_bpe(model, word, scratch, tokens, count)
     if model.method == UNIGRAM:
-        return encode_unigram(model, word, scratch, tokens, count)
+        return encode_unigram(model, word, 0.0, scratch, tokens, count)
     if model.method == WORDPIECE:
         return _encode_wordpiece(model, word, tokens, count)
     whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))

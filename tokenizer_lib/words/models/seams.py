@@ -1,6 +1,6 @@
-"""Cut a text where BPE can never merge: between two characters that stand side by side in no piece.
+"""Cut a text where no token can span: between two characters that stand side by side in no piece.
 
-Llama and Gemma hand their model whole texts. Cut like this, they fall into parts that repeat, as words do.
+SentencePiece hands its model whole texts. Cut like this, they fall into parts that repeat, as words do.
 """
 
 from collections.abc import Iterator

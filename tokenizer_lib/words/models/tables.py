@@ -47,6 +47,8 @@ class ModelTables(NamedTuple):
     drops_unknown: bool = False
     scores: NDArray[np.float64] = np.empty(0)
     unknown_score: float = 0.0
+    largest_score: float = 0.0
+    """Of all those, without its sign."""
 
 
 class Tokens(NamedTuple):
@@ -66,20 +68,13 @@ class Scratch(NamedTuple):
     offers: Numbers
     heap: Numbers
     scores: NDArray[np.float64]
+    runners_up: NDArray[np.float64]
 
     @staticmethod
     def for_bytes(longest: int) -> "Scratch":
         pieces, ends, before, after, offers = np.empty((5, longest + 1), np.int64)
-        return Scratch(
-            np.empty(longest, np.uint8),
-            pieces,
-            ends,
-            before,
-            after,
-            offers,
-            np.zeros(3 * longest + 1, np.int64),
-            np.empty(longest + 1),
-        )
+        word, heap = np.empty(longest, np.uint8), np.zeros(3 * longest + 1, np.int64)
+        return Scratch(word, pieces, ends, before, after, offers, heap, *np.empty((2, longest + 1)))
 
 
 @step

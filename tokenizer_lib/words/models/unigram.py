@@ -2,6 +2,9 @@
 
 For each byte, the scratch arrays hold the best path that ends there: its score, its last piece, and where that starts.
 Ties such as those in "****" are settled by rounding, so the sums are made in each library's order and precision.
+
+SentencePiece sums over a whole text, so a word's split can depend on the sum before it. ``safe_sum`` says up to which
+sum it cannot, and past that the word is split again where it stands.
 """
 
 from typing import Any
@@ -14,10 +17,14 @@ from tokenizer_lib.words.table import Bytes
 from tokenizer_lib.words.trie import NONE, ROOT, child, value_at, walk
 
 _LARGEST_SUM = 100_000.0  # past this, SentencePiece starts its sums again from 0
+# Rounding moves a float32 by 2**-24 of its size. That hits two rival paths, in two runs, and we allow twice as much.
+_ROUNDING = 2.0**-21
 
 
 @step
-def encode_unigram(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Tokens, count: int) -> int:
+def encode_unigram(model: ModelTables, word: Bytes, before: float, scratch: Scratch, tokens: Tokens, count: int) -> int:
+    """``before`` is the sum up to the word. The sum after it is left in ``scratch.scores[len(word)]``."""
+    scratch.scores[0] = before
     _find_best_paths(model, word, scratch)
     end = len(word)
     while end:
@@ -39,9 +46,26 @@ def encode_unigram(model: ModelTables, word: Bytes, scratch: Scratch, tokens: To
 
 
 @step
+def safe_sum(model: ModelTables, length: int, scratch: Scratch) -> float:
+    """For the word just encoded: while the sum before it is smaller, no rounding can let a runner-up win."""
+    lead, end = np.inf, length
+    while end:
+        if scratch.pieces[end] == model.unknown_id:
+            return -1.0  # its ids do not tell its score
+        lead, end = min(lead, scratch.scores[end] - scratch.runners_up[end]), scratch.before[end]
+    return min(lead / (length * _ROUNDING), _LARGEST_SUM - 1) - length * model.largest_score
+
+
+@step
+def sum_after(model: ModelTables, before: float, ids: Any) -> float:
+    for token_id in ids:
+        before = _rounded(model, before + model.scores[np.uint64(token_id)])
+    return before
+
+
+@step
 def _find_best_paths(model: ModelTables, word: Bytes, scratch: Scratch) -> None:
     scratch.before[: len(word) + 1] = NONE
-    scratch.scores[0] = 0.0
     start = furthest = 0
     while start < len(word):
         if model.sentencepiece and abs(scratch.scores[start]) > _LARGEST_SUM:
@@ -64,7 +88,9 @@ def _find_best_paths(model: ModelTables, word: Bytes, scratch: Scratch) -> None:
 @step
 def _try_step(model: ModelTables, scratch: Scratch, start: int, end: int, piece: int, score: float) -> None:
     total, place = _rounded(model, score + scratch.scores[np.uint64(start)]), np.uint64(end)
-    if scratch.before[place] == NONE or total > scratch.scores[place]:
+    first = scratch.before[place] == NONE
+    scratch.runners_up[place] = -np.inf if first else max(scratch.runners_up[place], min(total, scratch.scores[place]))
+    if first or total > scratch.scores[place]:
         scratch.scores[place], scratch.before[place], scratch.pieces[place] = total, start, piece
 
 
