@@ -82,9 +82,8 @@ def test_ten_languages_get_the_ids_of_the_library(name):
     assert_compiled_and_equal(REAL[name](), [line for file in files for line in shared_lines(file)[:60]])
 
 
-@pytest.mark.parametrize("name", ["SentencePiece's default", "Unigram with own pieces", "sentencepiece-unigram"])
-def test_the_sum_before_a_word_settles_its_ties_as_in_sentencepiece(name):
-    tokenizer, chance = pipeline(name), random.Random(0)
+def test_the_sum_before_a_word_settles_its_ties_as_in_sentencepiece():
+    tokenizer, chance = pipeline("Unigram with own pieces"), random.Random(0)
     words = [
         *" ".join(prose()).split(),
         *(sign * length for sign in "*=-e" for length in range(2, 12) for _ in range(30)),

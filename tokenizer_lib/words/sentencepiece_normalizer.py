@@ -26,7 +26,7 @@ class _Rules(NamedTuple):
     protected: Numbers
     """A trie of the user-defined pieces, which no rule touches."""
     plain: Bytes
-    """For each byte, whether it is always copied as it is."""
+    """For each byte, 2 if it is always copied as it is, and 1 if it is before an ASCII character."""
     adds_prefix: bool
     squeezes: bool
 
@@ -37,9 +37,10 @@ class SentencePieceNormalizer:
         size = int.from_bytes(blob[:4], "little")
         blob[4 + size :].decode()
         pieces = [piece.encode() for piece in user_defined]
-        plain = np.full(256, not blob, np.uint8)
-        plain[[_BLANK, END_BYTE, *(piece[0] for piece in pieces)]] = False
         units, results = np.frombuffer(blob[4 : 4 + size], "<u4"), np.frombuffer(blob[4 + size :] + b"\0", np.uint8)
+        plain = np.full(256, 0 if blob else 2, np.uint8)
+        _mark_plain_ascii(units, plain)
+        plain[[_BLANK, END_BYTE, *(piece[0] for piece in pieces)]] = 0
         protected = build_trie(spans_of(pieces), np.arange(len(pieces)))
         self._rules = _Rules(units, results, protected, plain, adds_prefix, squeezes)
 
@@ -51,6 +52,16 @@ class SentencePieceNormalizer:
 
 
 @kernel
+def _mark_plain_ascii(units: NDArray[np.uint32], plain: Bytes) -> None:
+    """Under NFKC every letter starts a rule, but only with an accent after it."""
+    for byte in range(128 if len(units) else 0):
+        node, ends_rule = _child(units, _offset(units[0]), byte)
+        plain[byte] = not ends_rule
+        for second in range(128 if node != NONE else 0):
+            plain[byte] &= _child(units, node, second)[0] == NONE
+
+
+@kernel
 def _normalize(block: Block, rules: _Rules, room: Block, capacity: int) -> int:
     """Return the size, or NONE if there is too little room."""
     text = block.text
@@ -58,7 +69,7 @@ def _normalize(block: Block, rules: _Rules, room: Block, capacity: int) -> int:
     while place < len(text):
         first, started, after_space = size, False, rules.squeezes
         while text[np.uint64(place)] != END_BYTE:
-            if started and rules.plain[text[np.uint64(place)]] and size < capacity:
+            if started and rules.plain[text[np.uint64(place)]] > text[np.uint64(place + 1)] >> 7 and size < capacity:
                 size = _put(block, place, text[np.uint64(place)], room, size)
                 place, after_space = place + 1, False
                 continue
@@ -102,16 +113,23 @@ def _replacement(text: Bytes, place: int, rules: _Rules) -> tuple[Bytes, int, in
 @step
 def _longest_rule(text: Bytes, place: int, units: NDArray[np.uint32]) -> tuple[int, int]:
     result, end = NONE, place
-    node = _offset(units[0]) if len(units) else 0
-    while text[place] != END_BYTE:
-        node ^= np.int64(text[place])
-        if node >= len(units) or units[node] & (_LEAF_BIT | 0xFF) != text[place]:
-            break
-        unit = units[node]
-        node, place = node ^ _offset(unit), place + 1
-        if unit & 0x100 and node < len(units):
+    node = _offset(units[0]) if len(units) else NONE
+    while node != NONE and text[place] != END_BYTE:
+        node, ends_rule = _child(units, node, np.int64(text[place]))
+        place += 1
+        if ends_rule:
             result, end = units[node] & ~_LEAF_BIT, place
     return result, end
+
+
+@step
+def _child(units: NDArray[np.uint32], node: int, byte: Any) -> tuple[int, bool]:
+    """The node after this byte or NONE, and whether a rule ends there."""
+    if node ^ byte >= len(units) or units[node ^ byte] & (_LEAF_BIT | 0xFF) != byte:
+        return NONE, False
+    unit = units[node ^ byte]
+    node ^= byte ^ _offset(unit)
+    return node, node < len(units) and unit & 0x100 != 0
 
 
 @step

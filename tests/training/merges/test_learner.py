@@ -71,10 +71,11 @@ def test_a_large_starting_vocabulary_outgrows_the_first_tables():
 
 
 def test_merging_without_asking_stops_before_a_watched_or_a_rare_pair():
-    learner = MergeLearner([0, 1, 2, 0, 1, 2, 1], [0, 3, 5, 7], [5, 2, 1], [1, 1, 1], max_length=8)
-    assert learner.merge_best(9, 1, watched=[3]) == [[0, 1]]
-    assert learner.merge_best(9, 2, watched=[]) == [[3, 2]]
-    assert (learner.next_pair(), learner.merge()) == ((2, 1, 1), 5)
+    learner = MergeLearner([2, 2, 0, 1, 2, 0, 1, 2, 1], [0, 2, 5, 7, 9], [9, 5, 2, 1], [1, 1, 1], max_length=8)
+    assert (learner.next_pair(), learner.merge()) == ((2, 2, 9), 3)
+    assert learner.merge_best(9, 1, watched=[4]) == [[0, 1]]
+    assert learner.merge_best(9, 2, watched=[]) == [[4, 2]]
+    assert (learner.next_pair(), learner.merge()) == ((2, 1, 1), 6)
 
 
 def test_a_pair_is_merged_only_once():

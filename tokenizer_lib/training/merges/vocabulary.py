@@ -98,10 +98,11 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
         record(pair.left, pair.right)
         if piece in starts or piece.startswith("<0x"):
             watched.append(symbol)
-        most = min(_REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
+        most = min(-len(merges) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
         for left, right in learner.merge_best(most, recipe.min_frequency, watched):
             record(left, right)
-        progress(Step(_STAGE, len(reserved) + len(pieces), recipe.vocab_size, "entries"))
+        if len(merges) % _REPORT_EVERY == 0:
+            progress(Step(_STAGE, len(reserved) + len(pieces), recipe.vocab_size, "entries"))
     size = len(reserved) + len(pieces)
     progress(Step(_STAGE, size, size, "entries"))
     return LearntMerges(recipe, reserved, alphabet, tuple(merges))
