@@ -77,6 +77,12 @@ def _llama(steps, pre_tokenizer, byte_pieces=BYTE_PIECES):
     return with_model(bare, *byte_pieces, byte_fallback=True, fuse_unk=True)
 
 
+def _on_bytes(kind):
+    library = LibraryTokenizer(with_model(small(kind), byte_fallback=False).library.model)
+    library.pre_tokenizer, library.decoder = pre_tokenizers.ByteLevel(), decoders.ByteLevel()
+    return tl.Tokenizer(library)
+
+
 def _word_level():
     library = LibraryTokenizer(models.WordLevel({"<unk>": 0, "the": 1, "cat": 2, ".": 3, "語": 4}, "<unk>"))
     library.pre_tokenizer = pre_tokenizers.Whitespace()
@@ -125,6 +131,11 @@ COMPILED = {
         continuing_subword_prefix="##",
         end_of_word_suffix="</w>",
     ),
+    "bytes with a word's end": lambda: _from_stages(
+        [], pre_tokenizers.ByteLevel(), decoders.ByteLevel(), end_of_word_suffix="</w>"
+    ),
+    "Unigram on bytes": lambda: _on_bytes("unigram"),
+    "WordPiece on bytes": lambda: _on_bytes("wordpiece"),
     "whole words": lambda: with_model(_from_recipe(), "Ġobject", ignore_merges=True),
     "word level": _word_level,
     "Llama 2 as JSON": lambda: _llama([normalizers.Prepend("▁"), _SPACE_TO_MARK], None),

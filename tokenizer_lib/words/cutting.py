@@ -104,18 +104,12 @@ def _twin(cut: Json, *, last: bool, untouched: bool) -> list[Stage] | None:
         case {"type": "ByteLevel"} if last:
             prefix: list[Stage] = [("prefix", " ", True, False)] if cut["add_prefix_space"] else []
             return [*prefix, ("pattern", "gpt2")] if cut["use_regex"] else prefix
-        # These patterns match all of a text, so removing what they do not match removes nothing.
-        case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"} | {
-            "type": "Split",
-            "pattern": {"Regex": pattern},
-            "behavior": "Removed",
-            "invert": True,
-        } if pattern in RULE_NAMES:
-            return [("pattern", RULE_NAMES[pattern])]
-        case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"} if (
-            words := _SPACED_WORDS.fullmatch(pattern)
-        ):
-            return [("opening at", words[1], True)]
+        case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior}:
+            # These patterns match all of a text, so removing what they do not match removes nothing.
+            if pattern in RULE_NAMES and (behavior == "Isolated" or (behavior == "Removed" and cut["invert"])):
+                return [("pattern", RULE_NAMES[pattern])]
+            if behavior == "Isolated" and (words := _SPACED_WORDS.fullmatch(pattern)):
+                return [("opening at", words[1], True)]
         case (
             {"type": "BertPreTokenizer" | "WhitespaceSplit"}
             | {"type": "Digits", "individual_digits": True}

@@ -26,7 +26,8 @@ Result = TypeVar("Result")
 
 BLOCK_BYTES = 1 << 18
 # The library encodes so much text in the time that it takes to load Numba, or to read one entry into tables.
-BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY, LEAST_BYTES = 2_000_000, 4, 300_000
+BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY = 2_000_000, 4
+LEAST_BYTES = 300_000  # so that a small job never waits for the compiler
 _AHEAD_BYTES = 4_000_000
 _MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
 
@@ -50,24 +51,20 @@ class EncoderChoice:
         self._compiled: CompiledEncoder | None = None
         self._bytes = 0
         self._lock = threading.Lock()
+        self._plan = StagePlan([])
         try:
-            self._plan = (
-                StagePlan([])
-                if tokenizer.sentencepiece_model
-                else plan_stages(tokenizer.library, tokenizer.added_tokens)
-            )
+            if tokenizer.sentencepiece_model is None:
+                self._plan = plan_stages(tokenizer.library, tokenizer.added_tokens)
         except NoTwinError as error:
             self.obstacle = str(error)
 
     def encoder(self, tokenizer: Tokenizer, more_bytes: int) -> "CompiledEncoder | None":
         enough = max(LEAST_BYTES, BYTES_FOR_AN_ENTRY * tokenizer.vocab_size)
+        if "numba" not in sys.modules:
+            enough += BYTES_FOR_LOADING
         with self._lock:
             self._bytes += more_bytes
-            if (
-                self._compiled
-                or self.obstacle
-                or self._bytes < enough + BYTES_FOR_LOADING * ("numba" not in sys.modules)
-            ):
+            if self._compiled or self.obstacle or self._bytes < enough:
                 return self._compiled
             from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
 
