@@ -79,7 +79,7 @@ class ClusterNormalizer:
             return result.encode(), [0] * len(result.encode())
         # When SentencePiece's table deletes the first characters, the library shifts every later offset.
         deleted = sum(1 for _ in takewhile(lambda character: not self._normalize(character), text))
-        if deleted and self._normalize(text[deleted:]) != result:
+        if not self._by_grapheme or self._normalize(text[deleted:]) != result:
             deleted = 0
         places = [0, *accumulate(len(character.encode()) for character in text)]
         offsets = zip(result, self._echo.encode(text[deleted:]).offsets, strict=True)

@@ -18,7 +18,7 @@ from tokenizer_lib.words.block import END_BYTE, Block, Kinds
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 from tokenizer_lib.words.clusters import ClusterNormalizer
 from tokenizer_lib.words.cutting import Literal, Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
-from tokenizer_lib.words.edits import Matcher, Prefix, Runs
+from tokenizer_lib.words.edits import Matcher, Prefix, SpaceRuns
 from tokenizer_lib.words.scanner import Scanner, whole_texts
 from tokenizer_lib.words.table import Spans
 
@@ -149,8 +149,8 @@ _BLANK_KINDS = Kinds(lambda page: [scanner.DROPPED if one == " " else scanner.OT
 _BUILDERS: dict[str, Callable[..., Rewrite]] = {
     "clusters": lambda step: ClusterNormalizer(json.loads(step)),
     "literals": lambda literals: Matcher(literals, _WORD_KINDS),
-    "blanks": functools.partial(Runs, _BLANK_KINDS),
-    "strip": functools.partial(Runs, _WORD_KINDS, ""),
+    "blanks": functools.partial(SpaceRuns, _BLANK_KINDS),
+    "strip": functools.partial(SpaceRuns, _WORD_KINDS, ""),
     "prefix": Prefix,
     "pattern": _by_pattern,
     "trial": lambda cut: Scanner(scanner.BY_KIND, Kinds(_by_trial(word_echo([], [json.loads(cut)]).pre_tokenizer))),

@@ -84,7 +84,7 @@ class Prefix:
         return edited(block, edits.cut_to(count), self._replacements)
 
 
-class Runs:
+class SpaceRuns:
     """Replaces runs of DROPPED characters: those at a text's start, those at its end, or any of two or more."""
 
     def __init__(self, kinds: Kinds, new: str, left: bool, right: bool) -> None:
