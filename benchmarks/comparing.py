@@ -57,7 +57,8 @@ def main() -> None:
         saved = tl.train(training, kind="sentencepiece-bpe", vocab_size=4000).save(Path(folder) / "model")
         speed(report, "WikiText, sentencepiece-bpe", [saved], list(prose), 1)
 
-    small, large = (run_python("-m", "benchmarks.comparing", copies) for copies in (2, 6))
+    # With fewer copies, the threads' tables of known words would still be filling.
+    small, large = (run_python("-m", "benchmarks.comparing", copies) for copies in (6, 14))
     more = large.json["documents"] - small.json["documents"]
     peaks = f"{small.peak_bytes / 1e6:.0f} MB for {small.json['bytes'] / 1e6:.0f} MB of text, "
     peaks += f"{large.peak_bytes / 1e6:.0f} MB for {large.json['bytes'] / 1e6:.0f} MB"

@@ -133,14 +133,11 @@ def _opening_at(mark: str, whole_runs: bool) -> Scanner:
 def _between_spaces(mark: str) -> Scanner:
     """Whitespace is dropped, and ``mark`` starts a word."""
     by_trial = _by_trial(pre_tokenizers.WhitespaceSplit())
-    return Scanner(
-        scanner.BY_KIND,
-        Kinds(
-            lambda page: [
-                scanner.OPENER if one == mark else kind for one, kind in zip(page, by_trial(page), strict=True)
-            ]
-        ),
-    )
+
+    def classify(page: str) -> list[int]:
+        return [scanner.OPENER if one == mark else kind for one, kind in zip(page, by_trial(page), strict=True)]
+
+    return Scanner(scanner.BY_KIND, Kinds(classify))
 
 
 # \w and \s as Rust has them, which added tokens and Strip go by too.

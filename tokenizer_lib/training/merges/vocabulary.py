@@ -78,7 +78,7 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
     disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.traits.byte_level}
     prefix = recipe.traits.continuation_prefix or ""
-    # Only a pair whose left piece starts one of these can be refused, so the others are merged without a look.
+    # Only a pair whose left piece starts like one of these can be refused, so the others are merged without a look.
     starts = {text[:end] for text in (*recipe.special_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
     watched = [symbol for symbol, piece in enumerate(pieces) if piece in starts]
     merges: list[tuple[str, str]] = []
