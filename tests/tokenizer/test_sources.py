@@ -179,7 +179,7 @@ def test_check_names_gaps_and_shared_ids():
 def test_the_template_of_a_bare_model_is_called_a_guess(name, bos):
     tokenizer = real(name)
     assert tokenizer.encode("") == [tokenizer.eos_token_id]
-    assert f'template="{bos} A"' in tokenizer.provenance.notes[0]
+    assert f'For "{bos} A"' in tokenizer.provenance.notes[0]
 
 
 def test_both_ways_to_give_a_bare_model_its_template_work(tmp_path, cli):

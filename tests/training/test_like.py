@@ -7,6 +7,7 @@ from tokenizers import decoders, models, pre_tokenizers
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, pretrained
 from tests.support.real_tokenizers import real
+from tests.support.small import foreign_sentencepiece
 from tests.support.training import learnt_pieces, manual, round_trip, same_files, trained
 from tokenizer_lib.training.counts import cutting_of
 from tokenizer_lib.training.starting_recipe import recipe_like
@@ -47,7 +48,7 @@ def test_the_mask_token_still_takes_the_space_before_it():
 
 
 def test_the_saved_recipe_repeats_the_run_without_the_source(llama_like, tmp_path):
-    first = tl.train(manual(), like=llama_like, kind="char-bpe", vocab_size=500)
+    first = tl.train(manual(), like=llama_like, engine="workbench", vocab_size=500)
     folder = first.save(tmp_path / "first")
     llama_like.unlink()
     assert str(tmp_path) not in (folder / "workbench.json").read_text()
@@ -91,6 +92,18 @@ def test_like_llamas_model_it_follows_llamas_trainer_settings(tmp_path):
     assert tl.export_tokenizer(mine, "sentencepiece", tmp_path / "mine.model").read_back.agrees
 
 
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_a_models_user_defined_symbols_and_its_treatment_of_text_come_along(model_type, tmp_path):
+    options = {"model_type": model_type, "user_defined_symbols": ["<turn>", "\n"], "add_dummy_prefix": False}
+    source = tl.load(foreign_sentencepiece(tmp_path, **options))
+    mine = tl.train([*manual(), *["a<turn>the\nend"] * 50], like=source, vocab_size=500)
+    pieces = list(map(mine.id_to_token, mine.encode("a<turn>a\n²   the", add_special_tokens=False)))
+    assert (mine.vocab_size, pieces) == (500, ["a", "<turn>", "a", "\n", "2", "▁the"])
+    assert tl.export_tokenizer(mine, "json", tmp_path / "out", texts=manual()[:50]).read_back.rate < 0.05
+    with pytest.raises(tl.RecipeError, match="one table of text changes"):
+        tl.train(manual(), like=source, lowercase=True)
+
+
 def test_one_of_our_own_gives_its_recipe():
     assert recipe_like(trained(preset="llama")) == trained(preset="llama").provenance.recipe
 
@@ -113,3 +126,9 @@ def test_a_damaged_stored_pipeline_is_refused(llama_like, damage):
     saved = recipe_like(llama_like).to_dict()
     with pytest.raises(tl.RecipeError, match="like="):
         tl.Recipe.from_dict(saved | {"like": saved["like"] | damage})
+
+
+def test_like_a_bare_model_still_learns_from_counts(llama_like):
+    by_text = tl.train(manual(), like=llama_like, kind="char-bpe", vocab_size=500)
+    counts = tl.count_words(manual(), by_text.provenance.recipe)
+    assert tl.train(counts, like=llama_like, vocab_size=500).get_vocab() == by_text.get_vocab()

@@ -62,10 +62,13 @@ def typed_or_piped(text: str) -> str:
     return typer.get_binary_stream("stdin").read().decode("utf-8-sig", "surrogateescape") if text == "-" else text
 
 
-def plan_from(recipe: Given, options: Given) -> Plan:
-    from tokenizer_lib.training.starting_recipe import choose_recipe
+def plan_from(recipe: Given, options: Given, *, by_counts: bool = False) -> Plan:
+    from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 
-    return Plan(choose_recipe(**recipe), **options, like=recipe.get("recipe") or recipe.get("like"))
+    by_counts = by_counts or rules_out_sentencepiece(options.get("engine"), options.get("scheduler"))
+    return Plan(
+        choose_recipe(**recipe, by_counts=by_counts), **options, like=recipe.get("recipe") or recipe.get("like")
+    )
 
 
 @dataclass(frozen=True)
@@ -80,10 +83,11 @@ class CorpusOptions:
     def optional(self, files: Sequence[PathLike] | None) -> GivenCorpus | None:
         return self.source(files) if self.names_a_corpus(files) else None
 
-    def source(self, files: Sequence[PathLike] | None) -> GivenCorpus:
-        """Its guesses and skipped rows are printed when the command ends."""
+    def source(self, files: Sequence[PathLike] | None, *, print_notes: bool = True) -> GivenCorpus:
+        """Its guesses and skipped rows are printed when the command ends, unless its result has them already."""
         corpus = self.open(files)
-        self.context.call_on_close(lambda: note(*corpus.notes))
+        if print_notes:
+            self.context.call_on_close(lambda: note(*corpus.notes))
         return GivenCorpus(corpus)
 
     def open(self, files: Sequence[PathLike] | None) -> "Corpus":

@@ -1,5 +1,6 @@
 """The recipe that a run starts from: a saved one, a preset, or the pipeline of any tokenizer, with some changes."""
 
+import base64
 import os
 from dataclasses import asdict, fields
 from typing import Any
@@ -8,7 +9,7 @@ from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.internals import stages_json
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.borrowed import STAGES, BorrowedPipeline
+from tokenizer_lib.recipe.borrowed import STAGES, TRAINER_SWITCHES, BorrowedPipeline
 from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names
 from tokenizer_lib.recipe.kinds import Kind, kind_of_file
 from tokenizer_lib.recipe.presets import PRESETS
@@ -31,8 +32,10 @@ def choose_recipe(
     recipe: Recipe | PathLike | None = None,
     preset: str | None = None,
     like: Tokenizer | PathLike | None = None,
+    by_counts: bool = False,
     **changes: Any,
 ) -> Recipe:
+    """``by_counts`` says that the text will be counted, or go to an engine, so SentencePiece cannot train it."""
     starts = [name for name, given in (("recipe", recipe), ("preset", preset), ("like", like)) if given is not None]
     if len(starts) > 1:
         raise RecipeError(
@@ -43,7 +46,7 @@ def choose_recipe(
         check_choice("preset", preset, PRESETS)
         start = PRESETS[preset]
     elif like is not None:
-        start = recipe_like(like)
+        return _changed_like(like if isinstance(like, Tokenizer) else load(like), changes, by_counts=by_counts)
     elif recipe is not None:
         if not isinstance(recipe, Recipe | str | os.PathLike):
             raise RecipeError(f"recipe is a {type(recipe).__name__}. Give a Recipe, or the path of a saved one.")
@@ -53,7 +56,19 @@ def choose_recipe(
     return start.changed(**changes) if changes else start
 
 
-def recipe_like(source: Tokenizer | PathLike) -> Recipe:
+def rules_out_sentencepiece(engine: str | None, scheduler: str | None) -> bool:
+    return scheduler is not None or engine not in (None, "sentencepiece")
+
+
+def _changed_like(source: Tokenizer, changes: dict[str, Any], *, by_counts: bool) -> Recipe:
+    """A ``.model`` is trained as its makers did, unless what is asked for needs one of our own kinds."""
+    own_kind = "kind" in changes and not str(changes["kind"]).startswith("sentencepiece")
+    needs_ours = by_counts or own_kind or bool(changes.keys() & {"min_frequency", "splitting"})
+    start = recipe_like(source, by_its_trainer=not needs_ours)
+    return start.changed(**changes) if changes else start
+
+
+def recipe_like(source: Tokenizer | PathLike, *, by_its_trainer: bool = True) -> Recipe:
     """Its kind, size, stages, special tokens, roles and templates. Added tokens that are not special stay behind."""
     tokenizer = source if isinstance(source, Tokenizer) else load(source)
     if tokenizer.provenance.recipe is not None:
@@ -65,7 +80,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     slots = [_slots(tokenizer, pair=pair) for pair in (False, True)]
     in_templates = [slot.name for template in slots for slot in template if slot.name not in TEXTS]
     needed = {*filter(can_be_special, tokenizer.special_tokens), *roles.values(), *in_templates}
-    rules = _sentencepiece_rules(tokenizer)
+    rules = _sentencepiece_rules(tokenizer) if by_its_trainer else {}
     kind = _kind(tokenizer, sentencepiece=bool(rules))
     if not kind.byte_level and "unk" not in roles:
         roles["unk"] = "<unk>"
@@ -83,7 +98,7 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
     saved = {
         "source": tokenizer.provenance.hub_name() or tokenizer.name,
         "stages": stages_json(library, STAGES),
-        "model": {name: value for name in _MODEL_SETTINGS if (value := getattr(library.model, name, None))},
+        "model": _model_settings(tokenizer, sentencepiece=bool(rules)),
         "token_flags": _token_flags(tokenizer),
         "config": _settings(tokenizer, special_tokens),
         "fields": fields,
@@ -92,21 +107,29 @@ def recipe_like(source: Tokenizer | PathLike) -> Recipe:
 
 
 def _sentencepiece_rules(tokenizer: Tokenizer) -> dict[str, Any]:
-    """How a ``.model`` was trained. Empty if it treats text in a way that our SentencePiece kinds do not."""
+    """How a ``.model`` was trained, as far as a recipe has fields for it."""
     if tokenizer.sentencepiece_model is None:
         return {}
-    proto = parse_model(tokenizer.sentencepiece_model)
-    trainer, text = proto.trainer_spec, proto.normalizer_spec
-    if text.precompiled_charsmap or text.remove_extra_whitespaces or not text.add_dummy_prefix:
-        return {}
-    if user_defined_pieces(proto):
-        return {}
+    trainer = parse_model(tokenizer.sentencepiece_model).trainer_spec
     return {
         "split_digits": trainer.split_digits,
         "merge_across_spaces": not trainer.split_by_whitespace,
         "max_token_length": trainer.max_sentencepiece_length,
         "character_coverage": round(trainer.character_coverage, 6),  # it is stored in single precision
     }
+
+
+def _model_settings(tokenizer: Tokenizer, *, sentencepiece: bool) -> dict[str, Any]:
+    settings = {name: value for name in _MODEL_SETTINGS if (value := getattr(tokenizer.library.model, name, None))}
+    if sentencepiece and tokenizer.sentencepiece_model is not None:
+        proto = parse_model(tokenizer.sentencepiece_model)
+        proto.normalizer_spec.ClearField("normalization_rule_tsv")  # a path on its maker's machine
+        settings["sentencepiece"] = {
+            "trainer": {name: getattr(proto.trainer_spec, name) for name in TRAINER_SWITCHES},
+            "normalizer": base64.b64encode(proto.normalizer_spec.SerializeToString()).decode(),
+            "user_defined": [piece for piece in user_defined_pieces(proto) if piece not in tokenizer.special_tokens],
+        }
+    return settings
 
 
 def _settings(tokenizer: Tokenizer, special_tokens: list[str]) -> dict[str, Any]:

@@ -131,8 +131,8 @@ def _likely_pattern(ranks: dict[bytes, int]) -> str:
 def _guess_note(pattern_name: str, *, has_special_tokens: bool) -> str:
     lacks = "" if has_special_tokens else ", and it has no special tokens"
     return (
-        f"This rank file is not a known one, so its pattern is a guess ({pattern_name}){lacks}. Give load "
-        f'pattern= and special_tokens=, or put "pat_str" and "special_tokens" in a {RANK_SETTINGS_FILE} beside it.'
+        f"This rank file is not a known one, so its pattern is a guess ({pattern_name}){lacks}. Put "
+        f'"pat_str" and "special_tokens" in a {RANK_SETTINGS_FILE} beside it. In Python, load takes them too.'
     )
 
 

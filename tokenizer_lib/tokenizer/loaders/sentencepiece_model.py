@@ -39,8 +39,8 @@ def _with_template(tokenizer: Tokenizer, config: dict[str, Any]) -> Tokenizer:
     if is_declared or bos is None or eos is None:
         return tokenizer
     note = (
-        f'{TEMPLATE_GUESS}, so "A {eos}" is a guess. For "{bos} A", as Llama, Mistral and Gemma have, give load '
-        f'template="{bos} A", or give a folder with it as tokenizer.model and {{"add_bos_token": true}} as '
-        "tokenizer_config.json."
+        f'{TEMPLATE_GUESS}, so "A {eos}" is a guess. For "{bos} A", as Llama, Mistral and Gemma have, give a '
+        'folder with it as tokenizer.model and {"add_bos_token": true} as tokenizer_config.json. In Python, give load '
+        "that template."
     )
     return tokenizer.replace(provenance=Provenance(notes=(note,)))

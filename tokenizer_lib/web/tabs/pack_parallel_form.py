@@ -1,4 +1,4 @@
-"""The Pack tab's controls, under the names of the options that they set."""
+"""The controls for packing parallel text, under the names of the options that they set."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -6,13 +6,11 @@ from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.hub.names import SHORTLIST
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in
-from tokenizer_lib.web.components.tokenizer_picker import tokenizer_upload
+from tokenizer_lib.web.components.tokenizer_picker import common_choices, tokenizer_upload
 from tokenizer_lib.web.page import Page
-from tokenizer_lib.web.state.shelf import shipped_tokenizers
 
 TRAIN_ONE = "Train a new one"
 
@@ -68,7 +66,7 @@ def _control(name: str) -> Any:
 
 
 def _picker(page: Page, side: str) -> gr.Dropdown:
-    common = [*SHORTLIST, *shipped_tokenizers(page.settings)]
+    common = common_choices(page)
     picker = gr.Dropdown(
         [TRAIN_ONE, *common],
         value=TRAIN_ONE,
