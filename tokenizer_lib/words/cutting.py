@@ -15,7 +15,7 @@ BY_CLUSTER = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNo
 
 _CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _SIGN, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_O200K = (
+O200K_PATTERN = (
     f"{_SIGN}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_SIGN}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
@@ -24,8 +24,8 @@ RULE_NAMES = {
     PATTERNS["gpt2"]: "gpt2",
     PATTERNS["gpt4"]: "gpt4",
     PATTERNS["gpt4"].replace("{1,3}", ""): "qwen",
-    _O200K: "o200k",
-    _O200K.replace("{1,3}", "").replace(_CONTRACTION, ""): "tekken",
+    O200K_PATTERN: "o200k",
+    O200K_PATTERN.replace("{1,3}", "").replace(_CONTRACTION, ""): "tekken",
 }
 """The patterns that the scanner has a rule for."""
 _SPACED_WORDS = re.compile(r"([ ▁])\+\[\^\1\]\*")  # such as ▁+[^▁]*
