@@ -21,7 +21,7 @@ class Wanderer:
 
     def __init__(self, visitor, chance, folder):
         self.visitor, self.chance, self.folder = visitor, chance, folder
-        self.form = {"corpus": "manual", "kind": "bpe", "size": 4000, "lowercase": False}
+        self.form = {"corpus": "manual", "kind": "bpe", "size": 6000, "lowercase": False}
         self.command = None
         self.choose_rival()
         visitor.unfold("Presets")

@@ -113,7 +113,7 @@ def test_each_browser_tab_has_its_own_form_and_result(visit, diary):
     first.fill("train-size", 1000)
     expect(first.run("train")).to_have_text("")
     second = first.second_tab()
-    expect(second.value("train-size")).to_have_value("4000")
+    expect(second.value("train-size")).to_have_value("6000")
     second.upload("train-corpus-upload", diary)
     second.fill("train-size", 300)
     expect(second.run("train")).to_have_text("")
@@ -173,7 +173,7 @@ def test_switching_the_baseline_scores_the_results_own_corpus(visit, diary):
 def test_text_that_a_rival_trained_on_is_not_called_held_out(visit):
     visitor = visit()
     visitor.choose("train-rival", "sample-manual-bpe")
-    visitor.choose("train-kind", "Try every kind, and take the best")
+    visitor.choose("train-kind", "Try every kind")
     visitor.fill("train-size", 500)
     visitor.unfold("Presets")
     visitor.fill("train-holdout", 0.3)

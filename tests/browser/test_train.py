@@ -17,7 +17,7 @@ def test_a_visitor_who_clicks_nothing_sees_two_splits_and_one_click_gives_a_verd
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text("held-out paragraphs your tokenizer needs")
     expect(visitor["train-verdict"].locator(".tw-lead p")).to_have_count(1)  # no remark, such as on a size not reached
-    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-4000 · trained on The Python manual")
+    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-6000 · trained on The Python manual")
     expect(visitor["train-details"].locator("svg[role=img]")).to_be_visible()
 
 
@@ -45,7 +45,7 @@ def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path)
 def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_path):
     pretrained(GPT2)
     visitor = visit()
-    visitor.choose("train-kind", "Try every kind, and take the best")
+    visitor.choose("train-kind", "Try every kind")
     visitor.fill("train-size", 1000)
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-details"].locator("svg").first.locator(".tw-curve")).to_have_count(4)

@@ -138,7 +138,7 @@ class TokenizerPlan:
             progress(step._replace(stage=f"Training the {name} tokenizer ({step.stage.lower()})"))
 
         tokenizer = train(text, recipe=recipe, progress=report).replace(name=name)
-        self.notes += [f"{name.capitalize()} tokenizer: {note}" for note in tokenizer.provenance.notes]
+        self.notes += [Message(f"{name.capitalize()} tokenizer: ", note) for note in tokenizer.provenance.notes]
         return tokenizer
 
     def _dropout(self, side: str, tokenizer: Tokenizer) -> float:

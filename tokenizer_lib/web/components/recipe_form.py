@@ -17,9 +17,9 @@ from tokenizer_lib.web.page import Page
 EVERY_KIND = "every"
 
 _OPTIONS = options_of(Recipe)
-_KINDS = [*KIND_CHOICES, ("Try every kind, and take the best", EVERY_KIND)]
+_KINDS = [*KIND_CHOICES, ("Try every kind", EVERY_KIND)]
 # The opening sample is too small to fill the library's default size.
-_OPENING_SIZE = 4_000
+_OPENING_SIZE = 6_000
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _MOST_HOSTED_WORDS = 1_000
 _ROWS = (

@@ -17,6 +17,8 @@ from tokenizer_lib.web.state.tokenizer_uploads import take_upload_with_notes
 from tokenizer_lib.web.state.visit import MOST_TOKENIZERS, Visit
 from tokenizer_lib.wording import listed
 
+_HOW_TO_PICK = "Pick from the list, or type any Hub id and press Enter."
+
 
 def common_choices(page: Page) -> list[Any]:
     """The short list, under the names that people know, and the shipped ones."""
@@ -24,7 +26,7 @@ def common_choices(page: Page) -> list[Any]:
 
 
 def tokenizer_picker(
-    page: Page, label: str, value: str | Sequence[str] | None, *, elem_id: str, info: str | None = None
+    page: Page, label: str, value: str | Sequence[str] | None, *, elem_id: str, info: str | None = _HOW_TO_PICK
 ) -> gr.Dropdown:
     """A list as ``value`` makes it take up to six. ``Visit.tokenizer`` or ``Visit.tokenizers`` opens what it holds."""
     common = common_choices(page)
@@ -33,7 +35,7 @@ def tokenizer_picker(
         common,
         value=value,
         label=label,
-        info="Pick from the list, or type any Hub id and press Enter." if info is None else info,
+        info=info,
         multiselect=several,
         max_choices=MOST_TOKENIZERS if several else None,
         allow_custom_value=True,

@@ -50,6 +50,8 @@ def warm_up_for_jobs() -> None:
     """So that no visitor waits for imports or for the compiler."""
     from tokenizer_lib import render, workflows
     from tokenizer_lib.corpus import SAMPLES, sample_corpus
+    from tokenizer_lib.tokenizer.encoders import compiled_encoder
+    from tokenizer_lib.tokenizer.model_class import quiet_transformers
     from tokenizer_lib.training.train import train, warm_up
 
     for package in (workflows, render):
@@ -59,7 +61,9 @@ def warm_up_for_jobs() -> None:
     for name in SAMPLES:
         sample_corpus(name)
     warm_up()
+    compiled_encoder.warm_up()
     # Packing uses BPE dropout by default.
     train(["warm up"], preset="llama", unicode_form=None, vocab_size=300).encode("warm", dropout=0.1)
     # Exports and extensions are read back with it, and it takes seconds to import.
+    quiet_transformers()
     importlib.import_module("transformers.models.auto.tokenization_auto")

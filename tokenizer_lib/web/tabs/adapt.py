@@ -82,7 +82,7 @@ class _ExtendView:
             with gr.Row():
                 with gr.Column(scale=3, min_width=230):
                     label = "Tokenizer to extend, or any Hub id"
-                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info="", elem_id="extend-base")
+                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="extend-base")
                 with gr.Column(scale=1, min_width=100, elem_classes=["tw-if-corpus", "tw-if-lender"]):
                     form["new_tokens"] = control(_OPTIONS["new_tokens"], min_width=100, elem_id="extend-number")
             tokenizer_upload(page, form["base"])
