@@ -5,9 +5,9 @@ import pytest
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.training import manual, round_trip, trained
-from tokenizer_lib.analysis.health.probes import probe_texts
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.recipe.presets import DESCRIPTIONS, PRESETS
+from tokenizer_lib.tokenizer.probes import probe_texts
 
 
 def tokens(tokenizer, *texts):

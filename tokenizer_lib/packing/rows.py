@@ -26,17 +26,23 @@ class Rows:
 
     @staticmethod
     def encode(side: Side, texts: list[str], *, seed: int, first_row: int) -> "Rows":
-        rows = side.tokenizer.encode_batch(
-            texts,
-            add_special_tokens=False,
-            special_as_text=True,
-            dropout=side.dropout,
-            seed=seed,
-            first_row=first_row,
-            right_to_left=side.right_to_left,
-        )
-        sizes = np.fromiter(map(len, rows), np.int64, len(rows))
-        ids = np.fromiter(chain.from_iterable(rows), np.uint32, int(sizes.sum()))
+        if side.dropout:
+            rows = side.tokenizer.encode_batch(
+                texts,
+                add_special_tokens=False,
+                special_as_text=True,
+                dropout=side.dropout,
+                seed=seed,
+                first_row=first_row,
+            )
+            sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+            ids = np.fromiter(chain.from_iterable(rows), np.uint32, int(sizes.sum()))
+        else:
+            found = side.tokenizer.encode_corpus(texts)
+            ids, sizes = found.ids, np.diff(found.offsets)
+        if side.right_to_left:
+            ends = np.cumsum(sizes)
+            ids = ids[np.repeat(2 * ends - sizes - 1, sizes) - np.arange(len(ids))]
         return Rows(ids.astype(np.min_scalar_type(ids.max(initial=0))), sizes)
 
     @staticmethod

@@ -86,7 +86,7 @@ class TokenizerPlan:
             added = [f"{getattr(tokenizer.roles, role)} (id {tokenizer.role_id(role)})" for role in missing]
             self.notes.append(
                 f"Added {listed(added)} to {tokenizer.name}. Use its copy in {_FOLDERS[sides]}, "
-                f"and give the model {tokenizer.vocab_size:,} embeddings."
+                f"and give the model {tokenizer.highest_id + 1:,} embeddings."
             )
         row_ids(tokenizer)
         return tokenizer

@@ -17,7 +17,7 @@ from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.encoders.corpus_encoder import BLOCK_BYTES, in_threads, looked_ahead
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import BLOCK_BYTES, changed_documents, in_threads, looked_ahead
 
 NO_TEXT = "There is no text to score. Give a corpus with at least one document that is not empty."
 _SHORT_WORD = 8
@@ -149,7 +149,7 @@ def _count(encoder: OffsetEncoder, texts: Texts, *, with_cuts: bool) -> _BlockCo
     lost = losses(encoder.tokenizer, texts, placed)
     return _BlockCounts(
         np.diff(placed.edges),
-        encoder.changed(texts, placed),
+        changed_documents(encoder.tokenizer, texts.block, placed.ids, placed.edges),
         np.bincount(placed.ids),
         int(np.count_nonzero(placed.opens_pre_token)),
         int(np.count_nonzero(_tokens_in_words(texts, placed) > 1)),

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
-from operator import attrgetter, ne
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,6 @@ class PlacedTokens:
     starts: Numbers
     ends: Numbers
     opens_pre_token: Flags
-    compiled: bool
 
 
 class OffsetEncoder:
@@ -49,16 +48,7 @@ class OffsetEncoder:
         if self._starts_word is not None:
             opens = self._starts_word[ids]
         opens[edges[edges < len(ids)]] = True
-        return PlacedTokens(ids.astype(np.int64), edges, starts, ends, opens, bool(found))
-
-    def changed(self, texts: Texts, placed: PlacedTokens) -> Flags:
-        """Which documents do not come back as they were."""
-        if placed.compiled and self._compiled and self._compiled.round_trips:
-            return self._compiled.round_trips.changed(texts.block, placed.ids, placed.edges)
-        ids = placed.ids.tolist()
-        rows = [ids[first:after] for first, after in pairwise(placed.edges.tolist())]
-        decoded = self.tokenizer.library.decode_batch(rows, skip_special_tokens=False)
-        return np.fromiter(map(ne, decoded, texts_in(texts.block)), bool, len(rows))
+        return PlacedTokens(ids.astype(np.int64), edges, starts, ends, opens)
 
     @cached_property
     def _bare(self) -> LibraryTokenizer:

@@ -14,8 +14,8 @@ from tokenizer_lib.corpus.blocks import texts_in
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
-from tokenizer_lib.packing.token_files.round_trip import RoundTripCheck
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
 
@@ -70,7 +70,7 @@ class BlockEncoder:
         texts = texts_in(block)
         found = self.tokenizer.encode_corpus(texts)
         bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
-        changed = np.flatnonzero(self._round_trip.changed(texts, bare.ids, bare.offsets))
+        changed = np.flatnonzero(changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets))
         unknown_id = self.tokenizer.unknown_id
         return EncodedBlock(
             self._wrapped(bare),
@@ -119,10 +119,6 @@ class BlockEncoder:
             choices = (tokenizer.token_to_id(character), byte_id, tokenizer.unknown_id)
             ids += [choice for choice in choices if choice is not None][:1]
         return ids
-
-    @cached_property
-    def _round_trip(self) -> RoundTripCheck:
-        return RoundTripCheck(self.tokenizer, self.tokenizer.highest_id)
 
 
 def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from operator import ne
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -99,6 +100,19 @@ def encode_corpus(tokenizer: Tokenizer, texts: Iterable[str]) -> TokenIds:
         for obstacle in filter(None, obstacles)
     )
     return TokenIds(ids, np.cumsum(lengths), tuple(notes))
+
+
+def changed_documents(
+    tokenizer: Tokenizer, block: bytes, ids: NDArray[np.int64], edges: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    """Which documents of a block do not come back from their ids as they were."""
+    compiled = choice_for(tokenizer).encoder(tokenizer, 0)
+    if compiled and compiled.round_trips:
+        return compiled.round_trips.changed(block, ids, edges)
+    flat = ids.tolist()
+    rows = [flat[first:after] for first, after in pairwise(edges.tolist())]
+    decoded = tokenizer.library.decode_batch(rows, skip_special_tokens=False)
+    return np.fromiter(map(ne, decoded, blocks.texts_in(block)), bool, len(rows))
 
 
 def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:

@@ -16,11 +16,12 @@ from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, RANK_SETTINGS_FILE, RA
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.tokenizer.loaders.completion import complete, set_template
 from tokenizer_lib.tokenizer.loaders.config_files import read_json
-from tokenizer_lib.tokenizer.loaders.known_ranks import KNOWN_RANKS, O200K_PATTERN, RankSettings
+from tokenizer_lib.tokenizer.loaders.known_ranks import KNOWN_RANKS, RankSettings
 from tokenizer_lib.tokenizer.model_class import quiet_transformers
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
+from tokenizer_lib.words.cutting import O200K_PATTERN
 
 _FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=)[ \t]+[0-9]+\s*[\r\n]")
 _NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": O200K_PATTERN}

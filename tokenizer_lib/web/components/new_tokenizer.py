@@ -13,7 +13,7 @@ from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.server.work import as_one_file
-from tokenizer_lib.web.state.shelf import Slot
+from tokenizer_lib.web.state.shelf import HeldName
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.sources import Place
@@ -31,7 +31,7 @@ class NewTokenizer:
     origin: str
 
     @staticmethod
-    def saved(visit: Visit, out: Place, slot: Slot) -> tuple["NewTokenizer", Markup]:
+    def saved(visit: Visit, out: Place, slot: HeldName) -> tuple["NewTokenizer", Markup]:
         """Put what a workflow wrote into the visitor's list and into the result. Also returns its download."""
         archive, name = as_one_file(out.path), visit.shelf.fill(slot, out.path)
         own_copy = out.path.rename(visit.result.folder / "tokenizer")

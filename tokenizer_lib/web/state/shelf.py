@@ -24,7 +24,7 @@ _held: dict[Path, str] = {}
 """The names that running jobs will save under, each with the origin of what is being made."""
 
 
-class Slot(NamedTuple):
+class HeldName(NamedTuple):
     name: str
     origin: str
     parent: str | None
@@ -82,16 +82,16 @@ class Shelf:
             raise WorkbenchError(f"{name} {fate}. Choose from the list again.")
 
     @contextmanager
-    def slot(self, wanted: str, origin: str, *, parent: str | None = None) -> Iterator[Slot]:
+    def slot(self, wanted: str, origin: str, *, parent: str | None = None) -> Iterator[HeldName]:
         """Hold a name while a tokenizer is being made, so that its result can show the name it will have."""
         name = self.name_of(origin) or self._free_name(wanted, origin, self._replaceable(parent))
         _held[self._folder / name] = origin
         try:
-            yield Slot(name, origin, parent)
+            yield HeldName(name, origin, parent)
         finally:
             _held.pop(self._folder / name, None)
 
-    def fill(self, slot: Slot, folder: Path) -> str:
+    def fill(self, slot: HeldName, folder: Path) -> str:
         """Copy a saved folder here, in place of its parent unless that is kept. Returns its name."""
         replaced = self._replaceable(slot.parent) if slot.parent != slot.origin else None
         with self._changing() as ledger:

@@ -48,7 +48,9 @@ def _token_files_view(page: Page) -> None:
             corpus = CorpusPicker(page, "tokens", line_ends_in_view=True)
             with gr.Column(elem_classes="tw-card"):
                 with gr.Row():
-                    tokenizer = tokenizer_picker(page, "Tokenizer", DEFAULT_RIVAL, info=None, elem_id="tokens-tokenizer")
+                    tokenizer = tokenizer_picker(
+                        page, "Tokenizer", DEFAULT_RIVAL, info=None, elem_id="tokens-tokenizer"
+                    )
                     options = option("format", choices=_FORMATS)
                 with gr.Row(elem_classes="tw-folds"):
                     tokenizer_upload(page, tokenizer)

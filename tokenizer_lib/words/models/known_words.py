@@ -18,8 +18,8 @@ from tokenizer_lib.words.models.unigram import encode_unigram, safe_sum, sum_aft
 from tokenizer_lib.words.table import Bytes, Numbers, Spans, WordTable
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
 
-# Past either, the table starts again. It then holds about 100 MB.
-MOST_WORDS, MOST_BYTES = 700_000, 12_000_000
+# Past either, the table starts again. A larger one would make memory grow with the corpus.
+MOST_WORDS, MOST_BYTES = 200_000, 4_000_000
 _SLACK = 4
 _AHEAD = 16
 
