@@ -59,7 +59,7 @@ class Connection:
         )
         answer_head = (await reader.readuntil(b"\r\n\r\n")).lower()
         answer = await reader.readexactly(int(answer_head.partition(b"content-length:")[2].split()[0]))
-        if not answer_head.startswith(b"http/1.1 200") or b'role=\\"alert\\"' in answer:
+        if not answer_head.startswith(b"http/1.1 200") or (path and b'role=\\"alert\\"' in answer):
             raise RuntimeError(f"The page showed an error: {answer[:500]!r}")
         return answer
 

@@ -13,15 +13,16 @@ from tokenizers import models, pre_tokenizers
 import tokenizer_lib as tl
 from tests.support import needs
 from tests.support.needs import BERT, GPT2, T5, pretrained
+from tests.support.pipelines import compiled_from
 from tests.support.small import KINDS_AND_PRETRAINED, awkward_text, prose, small, tokenizer_named
 from tests.support.token_files import contents, expected_rows, part_rows, written_rows
-from tokenizer_lib.corpus import as_corpus, held_out_again
+from tokenizer_lib.corpus import as_corpus, blocks, held_out_again
 from tokenizer_lib.packing.token_files import formats, writing
 from tokenizer_lib.packing.token_files.options import FORMAT_NAMES
-from tokenizer_lib.packing.token_files.round_trip import RoundTripCheck
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.render.token_files import reading_code, token_files_view
 from tokenizer_lib.settings import Limits
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import changed_documents
 from tokenizer_lib.workflows.requests.writing import TokenizeRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.tokenize import run_tokenize
@@ -171,7 +172,6 @@ def test_unknown_and_changed_text_is_counted_and_said(write):
 @pytest.mark.parametrize("name", [*KINDS_AND_PRETRAINED, "no decoder"])
 def test_a_text_counts_as_changed_exactly_when_it_decodes_to_another(name):
     tokenizer = two_words(3) if name == "no decoder" else tokenizer_named(name)
-    check = RoundTripCheck(tokenizer, max(tokenizer.library.get_vocab().values()))
 
     @settings(max_examples=40)
     @given(st.lists(awkward_text, max_size=10))
@@ -180,9 +180,11 @@ def test_a_text_counts_as_changed_exactly_when_it_decodes_to_another(name):
         found = tokenizer.encode_corpus(texts)
         decoded = tokenizer.decode_batch(np.split(found.ids, found.offsets[1:-1]))
         changed = [one != other for one, other in zip(texts, decoded, strict=True)]
-        assert check.changed(texts, found.ids, found.offsets).tolist() == changed
+        block = blocks.joined(map(str.encode, texts))
+        assert changed_documents(tokenizer, block, found.ids.astype(np.int64), found.offsets).tolist() == changed
 
-    agrees()
+    with compiled_from(0):
+        agrees()
 
 
 def test_the_manifest_ties_the_files_to_their_corpus_and_tokenizer(write):

@@ -1,5 +1,7 @@
 """The command line: parse, call one workflow, print. Each command is the ``command`` of its module in ``commands``."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -62,6 +64,9 @@ def _without_types(command: Any) -> Any:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    # Imports make a million objects that all live on. Looking for garbage among them takes half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         _without_types(typer.main.get_command(build_app()))(arguments, prog_name="tokenizer-workbench")
     except WorkbenchError as error:
