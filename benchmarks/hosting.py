@@ -100,7 +100,10 @@ class Visitor(Connection):
         await self.ask("POST", "gradio_api/run/predict", body)
 
     async def type(self, text: str, *, echo: bool = False) -> None:
-        await self.fire({"compare-text": text} | ({} if echo else {"compare-tokenizers": TOKENIZERS}))
+        if echo:
+            await self.fire({"compare-text": text})
+        else:
+            await self.ask("POST", "typed/compare_splits", [TOKENIZERS, text, False])
 
     async def upload(self, content: bytes) -> str:
         upload = {"id": secrets.token_hex(16), "files": 1, "bytes": len(content), "first": "a.txt", "command": "train"}
@@ -161,12 +164,12 @@ async def load_page(url: str) -> tuple[float, float, int]:
 
 
 async def megabytes_over_visits(url: str, server: Any) -> list[int]:
-    """After each third of the visits. One opens the page as a new visitor, and has a text split on two tabs."""
+    """After each third of the visits. One opens the page as a new visitor, chooses a corpus, and has a text split."""
     layout, sizes = Layout(url), []
     for number in range(1, VISITS + 1):
         visitor = Visitor(url, layout)
         await visitor.ask("GET", "")
-        await visitor.fire({"train-text": SENTENCE})
+        await visitor.fire({"train-corpus": "code", "train-corpus-options-for": ""})
         await visitor.type(SENTENCE)
         visitor.close()
         if number % (VISITS // 3) == 0:

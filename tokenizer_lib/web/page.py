@@ -135,6 +135,21 @@ class Page:
         }
         return _listen(triggers, wiring | options)
 
+    def typing(self, triggers: Sequence[Any], handler: Handler, inputs: Sequence[Any], areas: Sequence[Any]) -> None:
+        """Like ``on``, for what runs at every key. It goes by a route of our own, at a third of Gradio's cost."""
+
+        async def respond(visit: Visit, values: Sequence[Any]) -> list[str]:
+            try:
+                updates = await handler(visit, *values)
+            except Exception as error:
+                updates = {areas[0]: error_html(error)}
+            return [str(updates.get(area, "")) for area in areas]
+
+        name = areas[0].elem_id.replace("-", "_")
+        self.site.typing_handlers[name] = respond
+        script = f"(...values) => workbench.typed('{name}', values.slice(0, {len(inputs)}), {len(areas)})"
+        self.in_browser(triggers, script, inputs, areas)
+
     def in_browser(self, triggers: Sequence[Any], js: str, inputs: Inputs = (), outputs: Sequence[Any] = ()) -> Any:
         """Wire a script that gets the inputs' values and returns a list for the outputs.
 

@@ -9,7 +9,7 @@ from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, plain
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.split import SplitRow, disagreements, whole_characters
+from tokenizer_lib.workflows.split import SplitRow, Splits, disagreements, whole_characters
 
 COLOURS = 6
 SHOWN_CHARACTERS = 10_000
@@ -56,6 +56,10 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
         joined(keys),
         hint(f"The last {counted(left_out, 'character')} are counted, but not drawn.") if left_out else "",
     )
+
+
+def splits_view(splits: Splits) -> Markup:
+    return token_view(splits.rows)
 
 
 def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) -> Markup:

@@ -1,7 +1,8 @@
 """The token view for what is being typed."""
 
 import asyncio
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 from functools import cache
 from operator import attrgetter
 
@@ -10,7 +11,7 @@ from markupsafe import Markup
 from tokenizer_lib.errors import Message, WorkbenchError
 from tokenizer_lib.hub.access import HubUnreachableError
 from tokenizer_lib.render.parts.html import block, empty_state, notice
-from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, token_view
+from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.settings import Settings
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
@@ -24,6 +25,11 @@ OPENING_TEXT = (
 )
 
 SHIPPED_PAIR = ("sample-manual-bpe", "sample-multilingual-unigram")
+_MOST_IN_ONE_WORKER = 3
+"""A new worker opens that many of the largest tokenizers within the limit on typing."""
+
+_sound: deque[TokenizerRef] = deque(maxlen=256)
+"""The tokenizers that last split a text without a fault."""
 
 
 async def live_splits(
@@ -49,6 +55,7 @@ async def live_splits(
         try:
             request = SplitRequest([ref], text or "", special_as_text, SHOWN_CHARACTERS)
             rows: list[SplitRow] = await visit.at_once(run_split, request, attrgetter("rows"), key=ref)
+            _sound.append(ref)
             return rows[0]
         except WorkbenchError as error:
             problems.append(notice(Message("" if ref.name in str(error) else f"{ref.name}: ", error.message), "bad"))
@@ -61,8 +68,21 @@ async def live_splits(
     except WorkbenchError as error:
         return block(notice(error.message, "bad"))
     refs = with_distinct_names(filter(None, await asyncio.gather(*map(find, wanted))))
+    together = SplitRequest(refs, text or "", special_as_text, SHOWN_CHARACTERS)
+    if view := await _drawn_by_one_worker(visit, refs, together):
+        return block(view, *problems)
     rows = list(filter(None, await asyncio.gather(*map(row, refs))))
     return block(token_view(rows) if rows else "", *problems)
+
+
+async def _drawn_by_one_worker(visit: Visit, refs: Sequence[TokenizerRef], request: SplitRequest) -> Markup | None:
+    """The cheap way, for tokenizers that have each worked alone. After a failure, each is tried alone again."""
+    if not 0 < len(refs) <= _MOST_IN_ONE_WORKER or not all(ref in _sound for ref in refs):
+        return None
+    try:
+        return await visit.at_once(run_split, request, splits_view, key=tuple(refs))
+    except WorkbenchError:
+        return None
 
 
 @cache

@@ -112,7 +112,7 @@ class Outcome:
             page.in_browser([acted.then], "() => workbench.takeStock()")
 
         triggers = [self.text.change, page.while_open([other.change, job.shown.change])]
-        page.on(triggers, split, [self.text, other, job.shown], [self.splits])
+        page.typing(triggers, split, [self.text, other, job.shown], [self.splits])
         page.later(wire_buttons)
 
     async def example(self, visit: Visit, tokenizers: Sequence[TokenizerRef], text: str, label: str) -> Updates:

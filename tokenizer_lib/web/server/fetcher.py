@@ -10,6 +10,7 @@ from tokenizer_lib.files import folder_bytes
 from tokenizer_lib.hub.download import Fetched, common_cache, fetch_tokenizer
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.web.server.workspace import idle_seconds, oldest_first
+from tokenizer_lib.web.state.sources import TokenizerRef
 
 _FAILURE_SECONDS = 10
 
@@ -18,6 +19,7 @@ class Fetcher:
     """Those who ask for the same repo share one download. A failure stands for a moment, or each key would retry."""
 
     def __init__(self, cache_bytes: int) -> None:
+        self.recent: dict[HubId, TokenizerRef] = {}
         self._cache_bytes = cache_bytes
         self._threads = ThreadPoolExecutor(8, thread_name_prefix="fetcher")
         self._fetches: dict[object, asyncio.Future[Fetched]] = {}

@@ -24,7 +24,7 @@ _READ = (
 )
 _OPEN_ROUTES = {
     **dict.fromkeys(("GET", "HEAD"), "|".join(_READ)),
-    "POST": rf"upload|runs/\w+/cancel|gradio_api/(queue/join|cancel|reset|{_EVENT})",
+    "POST": rf"upload|typed/\w+|runs/\w+/cancel|gradio_api/(queue/join|cancel|reset|{_EVENT})",
     "PUT": r"upload/\w+",
 }
 # A browser asks first whether it may call a route from another site.

@@ -14,7 +14,7 @@ from tokenizer_lib.render.parts.html import bundle
 from tokenizer_lib.web import asset
 from tokenizer_lib.web.server.answers import FillInAnswers
 from tokenizer_lib.web.server.guard import Guard, is_loopback
-from tokenizer_lib.web.server.routes import file_routes, run_routes
+from tokenizer_lib.web.server.routes import file_routes, run_routes, typing_route
 from tokenizer_lib.web.server.site import Site
 
 _HOSTED = settings.PREFIX + "HOSTED"
@@ -45,7 +45,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
     only_loopback = not site.settings.hosted and not os.environ.get(_HOSTED, "").strip()
     # In the head, because Gradio rewrites the selectors of its css argument, and the tooltip lies outside its root.
     styles = bundle(".css") + asset("page.css")
-    scripts = "".join(map(asset, ("visitor.js", "forms.js", "uploads.js", "jobs.js"))) + bundle(".js")
+    scripts = "".join(map(asset, ("visitor.js", "forms.js", "uploads.js", "jobs.js", "typing.js"))) + bundle(".js")
     with as_file(files("tokenizer_lib.web") / "static" / "icon.svg") as icon:
         try:
             blocks.launch(
@@ -59,7 +59,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
                 favicon_path=icon,
                 footer_links=["api"],
                 app_kwargs={
-                    "routes": [*file_routes(site), *run_routes(site)],
+                    "routes": [*file_routes(site), *run_routes(site), typing_route(site)],
                     "middleware": [
                         Middleware(Guard, site.settings.limits, only_loopback=only_loopback),
                         Middleware(FillInAnswers, site.answers),

@@ -1,9 +1,10 @@
-"""Our own routes: uploads and downloads, straight into and out of a visitor's workspace, and the progress of a run.
+"""Our own routes: uploads and downloads, straight into and out of a visitor's workspace, a run's progress, and typing.
 
 Gradio's uploads and downloads go through one cache that all visitors share, and limit only the size of each file.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable
 from pathlib import Path
 
@@ -79,6 +80,19 @@ def run_routes(site: Site) -> list[Route]:
         return JSONResponse({})
 
     return [Route("/runs/{run}", follow), Route("/runs/{run}/cancel", cancel, methods=["POST"])]
+
+
+def typing_route(site: Site) -> Route:
+    async def respond(request: Request) -> Response:
+        handler, values = site.typing_handlers.get(request.path_params["name"]), await request.json()
+        if handler is None or not isinstance(values, list):
+            return JSONResponse({"error": "This page does not use that route."}, 404)
+        # Where Gradio's sign-in keeps the visitor's token.
+        sign_in = request.scope.get("session", {}).get("oauth_info") or {}
+        token = sign_in.get("access_token") if sign_in.get("expires_at", 0) > time.time() else None
+        return JSONResponse(await handler(Visit(site, request.headers, signed_in=token), values))
+
+    return Route("/typed/{name}", respond, methods=["POST"])
 
 
 async def _begin_upload(visit: Visit, request: Request) -> Response:

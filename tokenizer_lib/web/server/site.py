@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Awaitable, Callable
 
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.jobs import JobQueue, LivePool
@@ -31,6 +32,7 @@ class Site:
         self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=root)
         self.fetcher = Fetcher(settings.limits.pretrained_cache_bytes)
         self.runs = Runs()
+        self.typing_handlers: dict[str, Callable[..., Awaitable[list[str]]]] = {}
         self.answers = Answers()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()

@@ -37,7 +37,7 @@ def as_one_file(download: Path) -> Path:
 
 
 def warm_up_for_typing() -> None:
-    for module in ("web.state.sources", "workflows.split"):
+    for module in ("web.state.sources", "workflows.split", "render.parts.token_view"):
         importlib.import_module(f"tokenizer_lib.{module}")
 
 

@@ -41,6 +41,7 @@ TOKEN_HEADER = "x-workbench-hub-token"
 ADDRESS_HEADER = "x-workbench-page"
 
 _POLL_SECONDS = 0.03
+_RECENT_SECONDS = 2
 
 _being_read: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
 
@@ -233,6 +234,15 @@ class Visit:
         return error
 
     async def _from_hub(self, hub_id: HubId) -> TokenizerRef:
+        """A look into the cache takes longer than a split, so a public one stands for a moment."""
+        if (ref := self.site.fetcher.recent.get(hub_id)) is None:
+            ref = await self._fetched(hub_id)
+            if not ref.path.is_relative_to(self.workspace.folder):
+                self.site.fetcher.recent[hub_id] = ref
+                asyncio.get_running_loop().call_later(_RECENT_SECONDS, self.site.fetcher.recent.pop, hub_id, None)
+        return ref
+
+    async def _fetched(self, hub_id: HubId) -> TokenizerRef:
         # What a visitor's token opens stays in their workspace.
         token, cache = (self.token, self.workspace.folder / "hub") if self.token and self.known else (None, None)
         fetched = download.already_fetched(hub_id) or download.already_fetched(hub_id, token=token, cache=cache)

@@ -203,6 +203,7 @@
     }
   }
 
+  workbench.alert = alert;
   workbench.job = (name) => jobs.get(name) ?? jobs.set(name, new Job(name)).get(name);
 
   workbench.eventWasLost = () => {

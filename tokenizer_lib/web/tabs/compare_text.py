@@ -53,7 +53,7 @@ def text_view(page: Page, tokenizers: gr.Dropdown) -> None:
 
     inputs = [tokenizers, text, as_text]
     chosen = page.while_open([tokenizers.change, page.stock.change])
-    page.on([text.change, as_text.change, chosen], split, inputs, [view, link])
+    page.typing([text.change, as_text.change, chosen], split, inputs, [view, link])
     page.on([share.click], make_link, inputs, [link])
     for button, example in zip(examples, EXAMPLES.values(), strict=True):
         page.in_browser([button.click], f"() => [{json.dumps(example)}]", outputs=[text])
