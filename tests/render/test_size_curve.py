@@ -9,7 +9,8 @@ from tokenizer_lib.workflows.sweep import run_sweep
 
 def test_the_page_draws_each_kind_and_marks_the_one_that_changes_text():
     rival = GivenTokenizer(small("bpe"), "rival", "<i>rival")
-    html = sweep_view(run_sweep(SweepRequest(GivenCorpus(sample_corpus("manual")), against=[rival]))).details
+    view = sweep_view(run_sweep(SweepRequest(GivenCorpus(sample_corpus("manual")), against=[rival])))
+    html = view.verdict + view.details
     shown = Report(str(html))
     assert html.count('class="tw-curve') == 4 and "i" not in shown.tags
     assert all(words in shown.text for words in ("<i>rival", "wordpiece (changes text)", "held-out paragraphs"))

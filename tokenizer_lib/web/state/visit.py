@@ -73,8 +73,8 @@ class Visit:
         self.token = headers.get(TOKEN_HEADER) or signed_in
         self.event = dict(event or {})
         self.page_address = headers.get(ADDRESS_HEADER, "")
-        self.local_command: str | None = None
-        """Set it before a job, and a refusal for size, time or memory will offer it."""
+        self.request: Request | None = None
+        """Set it before a job, and a refusal for size, time or memory will offer its command."""
         self.job: Job[Any] | None = None
         self.stage = "Starting"
         self.new_result: StoredResult | None = None
@@ -91,7 +91,7 @@ class Visit:
         download: Place | None = None,
     ) -> T:
         """Run a workflow as a job, and return its result as ``draw`` shows it."""
-        self.local_command = request.command
+        self.request = request
         return await self.run(work.carry_out, workflow, request, draw, download.path if download else None)
 
     async def at_once(
@@ -163,7 +163,7 @@ class Visit:
 
     async def read_corpus(self, source: CorpusInput, options: dict[str, Any]) -> ReadCorpus:
         """Each source is read once with the same options. Whoever asks meanwhile waits for that reading."""
-        self.local_command, limits = source.command, self.settings.limits
+        self.request, limits = source, self.settings.limits
         if not source.files and not source.dataset:
             return await self.live(read_small, source, options, limits)
         key = hashlib.sha256(repr((source, sorted(options.items()))).encode(errors="replace")).hexdigest()
@@ -229,8 +229,8 @@ class Visit:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def with_local_command(self, error: WorkbenchError) -> WorkbenchError:
-        if isinstance(error, LimitError) and self.local_command and "tokenizer-workbench " not in str(error):
-            return LimitError(error.message, f" On your own machine, run: {self.local_command}")
+        if isinstance(error, LimitError) and self.request and "tokenizer-workbench " not in str(error):
+            return LimitError(error.message, f" On your own machine, run: {self.request.command}")
         return error
 
     async def _from_hub(self, hub_id: HubId) -> TokenizerRef:

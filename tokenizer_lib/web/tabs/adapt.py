@@ -148,7 +148,7 @@ class _ExtendView:
 
     async def _carry_out(self, visit: Visit, asked: _Asked, parent: _Extended | None) -> Updates:
         request, terms = asked.request, asked.additions.terms
-        visit.local_command = request.command
+        visit.request = request
         visit.check_vocab_size(asked.additions.new_tokens)
         origin = origin_of(asked)
         with visit.shelf.slot(

@@ -63,7 +63,7 @@ def parallel_text_view(page: Page) -> None:
 
 async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
     request = await _request(visit, form)
-    visit.local_command, out = request.command, request.out
+    visit.request, out = request, request.out
     visit.check_vocab_size(max(request.options.side(side).vocab_size or 0 for side in SIDES))
 
     view = await visit.carry_out(run_pack, request, pack_view, download=out)

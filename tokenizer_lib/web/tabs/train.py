@@ -104,7 +104,7 @@ class _TrainTab:
         kinds = None
         if every_kind:
             sweep = SweepRequest(corpus, fields, against=asked.request.against, holdout=plan.holdout)
-            visit.local_command = sweep.command
+            visit.request = sweep
             visit.check_vocab_size(fields["vocab_size"])
             kinds = await visit.carry_out(run_sweep, sweep, sweep_view)
             asked = replace(asked, plan=replace(plan, recipe=kinds.best))
@@ -127,12 +127,12 @@ class _TrainTab:
         self, visit: Visit, asked: _Asked, parent: _Trained | None, kinds: SweepView | None = None
     ) -> Updates:
         request, rival = asked.request, asked.rival
-        visit.local_command = request.command
+        visit.request = request
         visit.check_vocab_size(asked.plan.recipe.vocab_size)
         replaced = parent.made.origin if parent else None
         if rival and rival.name == visit.shelf.name_of(replaced):
             replaced = None
-        origin = origin_of(asked.corpus.digest, asked.plan.arguments())
+        origin = origin_of(asked.corpus.digest, asked.plan)
         with visit.shelf.slot(request.tokenizer_name, origin, parent=replaced) as slot:
             out = visit.place(slot.name)
             request = replace(request, name=slot.name, out=out, memo=visit.workspace.folder / "last-training.pickle")
