@@ -17,7 +17,7 @@ _INDEX_HEADER = struct.Struct("<9sQBQQ")  # magic, version, code of the id type,
 _INDEX_MAGIC = b"MMIDIDX\0\0"
 _INDEX_TYPE_CODES = {"uint16": 8, "int32": 4}
 _INDEX_ENTRIES_AT_ONCE = 1 << 16
-_ROW_GROUP_TOKENS = 2_000_000
+_ROW_GROUP_TOKENS = 500_000
 
 
 class PartWriter(ABC):
