@@ -126,7 +126,7 @@ def space(environment, home):
             visitor.page.get_by_role("button", name="Sign in with Hugging Face").click()
             expect(visitor.page.get_by_role("button", name=f"Logout ({hub.USER})")).to_be_visible()
             train_on_the_page(visitor, SHIPPED_NAMES[0])
-            visitor.tab("Inspect")
+            visitor.tab("Inspect", "Export")
             visitor.unfold("Push to the Hub")
             visitor.fill("push-repo", "mine")
             expect(visitor.run("push")).to_have_text("")
