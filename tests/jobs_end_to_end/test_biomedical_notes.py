@@ -52,14 +52,14 @@ def test_from_the_command_line(cli, notes, tmp_path):
 
 def test_in_the_browser(visit, notes, tmp_path):
     visitor = visit()
-    visitor.tab("Compare")
+    visitor.tab("Compare", "Corpus")
     visitor.choose_all("compare-tokenizers", [BERT])
     visitor.upload_corpus("compare-corpus", notes)
     expect(visitor.run("scores")).to_have_text("")
     expect(visitor["scores-result"]).to_contain_text("Words that are split worst")
     expect(visitor["scores-result"]).to_contain_text("myocardial")
 
-    visitor.tab("Extend")
+    visitor.tab("Adapt")
     visitor.choose("extend-corpus", "notes.csv")
     visitor.enter("extend-base", BERT)
     expect(visitor.run("extend")).to_have_text("")

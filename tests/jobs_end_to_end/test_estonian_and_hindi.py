@@ -44,21 +44,21 @@ def test_in_the_browser(visit):
     expect(visitor["train-verdict"]).to_contain_text("fewer tokens than gpt2")
     trained = visitor["train-splits"].locator(".tw-name").first.inner_text()
 
-    visitor.tab("Extend")
+    visitor.tab("Adapt")
     visitor.choose("extend-corpus", "est_Latn.dev.txt")
     visitor.fill("extend-number", 1000)
     expect(visitor.run("extend")).to_have_text("")
     expect(visitor["extend-verdict"]).to_contain_text(re.compile(r"gpt2 needs \d+% fewer tokens on \d+ held-out lines"))
     expect(visitor["extend-verdict"]).not_to_contain_text(WHY_A_FLOOR)
 
-    visitor.tab("Compare")
+    visitor.tab("Compare", "Corpus")
     visitor.choose_all("compare-tokenizers", [GPT2, "gpt2-extended", trained])
     visitor.choose("compare-corpus", "est_Latn.dev.txt")
     expect(visitor.run("scores")).to_have_text("")
     winner = rf"held-out lines, {re.escape(trained)} needs [\d.]+% fewer tokens than gpt2-extended"
     expect(visitor["scores-result"]).to_contain_text(re.compile(winner))
 
-    visitor.tab("Extend")
+    visitor.tab("Adapt")
     visitor.upload_corpus("extend-corpus", shared_file(HINDI))
     expect(visitor.run("extend")).to_have_text("")
     expect(visitor["extend-verdict"]).to_contain_text(WHY_A_FLOOR)

@@ -60,6 +60,7 @@ def test_in_the_browser(visit, cli, corpus, tmp_path):
 
     visitor.page.get_by_role("button", name="Inspect or export").click()
     expect(visitor["inspect-tokenizer"].locator("input")).to_have_value("mixed-bpe-4000")
+    visitor.tab("Inspect", "Export")
     visitor.choose("export-format", "tiktoken ranks")
     expect(visitor.run("export")).to_have_text("")
     visitor.download_folder(visitor["export-result"].get_by_role("link"), tmp_path)

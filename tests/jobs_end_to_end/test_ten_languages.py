@@ -65,7 +65,7 @@ def test_from_the_command_line(cli, files, tmp_path, request):
 
 def test_in_the_browser(visit, browser, cli, files, tmp_path):
     visitor = visit()
-    visitor.tab("Compare")
+    visitor.tab("Compare", "Languages")
     visitor.choose_all("compare-tokenizers", REPOS)
     visitor.upload("languages-upload", *files)
     expect(visitor.page.get_by_role("radio", name="My files")).to_be_checked()

@@ -81,7 +81,7 @@ def test_in_the_browser(visit, pairs, tmp_path):
         expect(visitor.run("train")).to_have_text("")
         trained[side] = visitor["train-splits"].locator(".tw-name").first.text_content()
 
-    visitor.tab("Pack")
+    visitor.tab("Pack", "Parallel text")
     for side, file in files.items():
         visitor.upload(f"pack-{side}", file)
         expect(visitor[f"pack-{side}"].get_by_role("status")).to_have_text(file.name)

@@ -51,6 +51,10 @@ class _Asked:
     slow_curve: bool = False
 
     @property
+    def task(self) -> tuple[str, str, int]:
+        return self.corpus.name, self.plan.recipe.kind, self.plan.recipe.vocab_size
+
+    @property
     def request(self) -> TrainRequest:
         return TrainRequest(self.corpus, self.plan, (self.rival,) if self.rival else (), slow_curve=self.slow_curve)
 
@@ -108,10 +112,9 @@ class _TrainTab:
             visit.check_vocab_size(fields["vocab_size"])
             kinds = await visit.carry_out(run_sweep, sweep, sweep_view)
             asked = replace(asked, plan=replace(plan, recipe=kinds.best))
-        # Another kind or size from the form is a tokenizer in its own right. One of the same name is another try.
+        # Another corpus, kind or size is a tokenizer in its own right. With only other options, it is another try.
         shown: _Trained | None = visit.made_from(visit.event.get("result"))
-        same_name = shown is not None and shown.asked.request.tokenizer_name == asked.request.tokenizer_name
-        return await self._carry_out(visit, asked, shown if same_name else None, kinds)
+        return await self._carry_out(visit, asked, shown if shown and shown.asked.task == asked.task else None, kinds)
 
     async def _vary(self, visit: Visit, shown: _Trained) -> Updates:
         """Another size, or the curve."""
