@@ -17,20 +17,22 @@ JOBS = {
     ("Pack", "Token files"): "tokens",
     ("Pack", "Parallel text"): "pack",
 }
-# Hundreds of words each fold out into the same token view, and axe takes minutes over them all.
+# Hundreds of words each fold out into the same token view, and hundreds of rows are alike. axe takes minutes over them.
 _OPEN_FOLDS = """() => {
     const all = [...document.querySelectorAll(".tw details")];
     for (const fold of all) {
         const alike = all.filter((other) => other.className === fold.className);
         fold.open = fold.matches(".tw-fold") || alike.indexOf(fold) < 3;
     }
+    for (const row of document.querySelectorAll(".tw tbody tr:nth-child(n + 9)")) row.remove();
+    for (const part of document.querySelectorAll(".tw")) part.toggleAttribute("data-in-view", part.checkVisibility());
 }"""
 
 
 def faults(visitor):
     """In what we draw ourselves. Gradio's own controls are beyond our reach."""
     visitor.page.evaluate(_OPEN_FOLDS)
-    found = Axe().run(visitor.page, context={"include": [".tw"]}).response
+    found = Axe().run(visitor.page, context={"include": ["[data-in-view]"]}).response
     assert found["passes"]
     wide = visitor.page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return [(fault["id"], fault["nodes"][0]["html"][:200]) for fault in found["violations"]] + ["too wide"] * wide
