@@ -99,10 +99,11 @@ def test_pasted_text_that_is_too_short_to_hold_out_is_said_to_be_scored_on_itsel
     visitor = visit()
     visitor.unfold("Paste text")
     visitor.fill("train-corpus-pasted", "the cat sat on the mat\nthe dog sat on the log")
+    expect(visitor["train-corpus-preview"]).to_contain_text("2 lines")  # the preview moves the controls below it
     visitor.unfold("Presets")
     visitor.choose("train-preset", "translation")
     expect(visitor["train-size"].locator("input")).to_have_value("32000")
-    visitor.run("train")
+    expect(visitor.run("train")).to_have_text("")
 
     expect(visitor["train-verdict"]).to_contain_text("2 lines of its own training text")
     expect(visitor["train-details"].locator("code")).to_contain_text("--preset translation")
