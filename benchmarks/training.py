@@ -149,6 +149,8 @@ def main() -> None:
     names = sys.argv[1:] or list(PARTS)
     if unknown := set(names) - set(PARTS):
         sys.exit(f"There is no part {unknown.pop()!r}. The parts are {', '.join(PARTS)}.")
+    # As pip does for the peers. Under PYTHONDONTWRITEBYTECODE a checkout would be compiled at every start.
+    run_python("-m", "compileall", "-q", "tokenizer_lib")
     run_python("-c", WARM_UP)  # compiling takes memory, which must not count against a run
     report = Report("Training")
     with tempfile.TemporaryDirectory() as folder:

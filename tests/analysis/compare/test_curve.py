@@ -5,7 +5,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.training import OWN_KINDS, manual, trained
-from tokenizer_lib.analysis.compare.curve import size_curve, suggest
+from tokenizer_lib.analysis.compare.curve import curve_around, size_curve, suggest
 from tokenizer_lib.training.train import learn
 
 UNSEEN = [*manual(6000, skip=30_000), "  a snowman ☃☃, a <|endoftext|> and a </s>", ""]
@@ -94,3 +94,26 @@ def test_a_wrong_argument_is_refused_before_any_work(arguments):
     with pytest.raises(tl.WorkbenchError):
         tl.sweep(manual(), progress=steps.append, **arguments)
     assert steps == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"vocab_size": 600},
+        {"vocab_size": 50_000},
+        {"kind": "unigram", "vocab_size": 600},
+        {"kind": "char-bpe", "byte_fallback": False, "vocab_size": 100},
+    ],
+    ids=str,
+)
+def test_a_run_draws_the_same_curve_from_the_scores_that_it_has(fields):
+    ladder = learn(manual(), tl.Recipe(**fields))
+    mine, rivals = ladder.at(), {"other": trained(kind="wordpiece")}
+    scores = tl.compare({mine.name: mine, **rivals}, UNSEEN, basic=True)
+    drawn, expected = curve_around(ladder, mine, rivals, scores, UNSEEN), size_curve(ladder, UNSEEN, rivals=rivals)
+    pd.testing.assert_frame_equal(drawn.table, expected.table)
+    assert (drawn.floor, drawn.suggested_size, drawn.reason) == (
+        expected.floor,
+        expected.suggested_size,
+        expected.reason,
+    )

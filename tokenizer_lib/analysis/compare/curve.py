@@ -1,10 +1,10 @@
 """Which size? Held-out bytes per token against vocabulary size."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -68,26 +68,54 @@ def size_curve(
     Each point is what training at that size gives. A ladder that is not ``instant`` trains once for each.
     """
     check_width(width)
-    recipe, documents = ladder.recipe, list(as_corpus(texts))
-    sizes = sizes_to_try(sizes, recipe)
+    documents = list(as_corpus(texts))
+    curve = _own_curve(ladder, documents, sizes_to_try(sizes, ladder.recipe), None, width, progress)
+    return replace(curve, rivals=rival_points(rivals, documents, width, progress))
+
+
+def curve_around(
+    ladder: Ladder,
+    mine: Tokenizer,
+    rivals: Mapping[str, Tokenizer],
+    scores: pd.DataFrame,
+    documents: list[str],
+    progress: Progress = silent,
+) -> SizeCurve:
+    """``size_curve``, when the ladder's own size and the rivals already have their ``scores`` on the documents."""
+    sizes, width = sizes_to_try(None, ladder.recipe), DEFAULT_EMBEDDING_WIDTH
+    curve = _own_curve(ladder, documents, sizes, (mine, scores.loc[mine.name]), width, progress)
+    return replace(curve, rivals=_rival_rows(rivals, scores, documents, width))
+
+
+def _own_curve(
+    ladder: Ladder,
+    documents: list[str],
+    sizes: list[int],
+    scored: tuple[Tokenizer, pd.Series] | None,
+    width: int,
+    progress: Progress,
+) -> SizeCurve:
     ladder.prepare(sizes, progress=progress)
     utf8_bytes = sum(len(document.encode()) for document in documents)
     rows: dict[int, dict[str, Any]] = {}
     by_unknowns: dict[int, pd.Series] = {}
-    for tokenizer, tokens, unknowns in in_threads(partial(_counted, documents), _climbed(ladder, sizes, progress)):
+    to_build = [size for size in sizes if not scored or size != ladder.recipe.vocab_size]
+    tokenizers = chain([scored[0]] if scored else [], _built(ladder, to_build, progress))
+    for tokenizer, tokens, unknowns in in_threads(partial(_counted, documents), tokenizers):
+        if scored and tokenizer is scored[0]:
+            by_unknowns[unknowns] = scored[1]
         # Sizes share their pipeline, so only another number of unknown tokens can change the fidelity. But each size
         # of SentencePiece is a training run of its own.
-        if unknowns not in by_unknowns or tokenizer.sentencepiece_model is not None:
+        elif unknowns not in by_unknowns or tokenizer.sentencepiece_model is not None:
             by_unknowns[unknowns] = compare([tokenizer], documents, basic=True, held_out=False).iloc[0]
         scores = by_unknowns[unknowns]
         rows[tokenizer.vocab_size] = _row(tokenizer, tokens, scores["fidelity"], utf8_bytes, width)
     points = pd.DataFrame([rows[size] for size in sorted(rows)], columns=COLUMNS)
     cuts_words = tokenizer.library.pre_tokenizer is not None and scores["floor"] > len(documents)
     floor = int(scores["floor"]) if cuts_words else None
-    suggested, reason = suggest(points, width, exhausted=tokenizer.vocab_size < sizes[-1])
+    suggested, reason = suggest(points, width, exhausted=max(rows) < sizes[-1])
     per_token = None if floor is None else ratio(utf8_bytes, floor)
-    rival_rows = rival_points(rivals, documents, width, progress)
-    return SizeCurve(recipe.kind, points, rival_rows, floor, per_token, suggested, reason, width)
+    return SizeCurve(ladder.recipe.kind, points, points[:0], floor, per_token, suggested, reason, width)
 
 
 def suggest(points: pd.DataFrame, width: int, *, exhausted: bool = False) -> tuple[int, str]:
@@ -144,13 +172,19 @@ def check_width(width: int) -> None:
 
 def rival_points(rivals: Tokenizers | None, documents: list[str], width: int, progress: Progress) -> pd.DataFrame:
     named = by_name(rivals) if rivals else {}
-    rows = []
-    if named:
-        scores = compare(named, documents, basic=True, held_out=False, progress=progress)
-        utf8_bytes = sum(len(document.encode()) for document in documents)
-        for name, rival in named.items():
-            rows.append(_row(rival, int(scores.loc[name, "tokens"]), scores.loc[name, "fidelity"], utf8_bytes, width))
-    return pd.DataFrame(rows, index=pd.Index(list(named), name="tokenizer"), columns=COLUMNS)
+    scores = compare(named, documents, basic=True, held_out=False, progress=progress) if named else pd.DataFrame()
+    return _rival_rows(named, scores, documents, width)
+
+
+def _rival_rows(
+    rivals: Mapping[str, Tokenizer], scores: pd.DataFrame, documents: list[str], width: int
+) -> pd.DataFrame:
+    utf8_bytes = sum(len(document.encode()) for document in documents)
+    rows = [
+        _row(rival, int(scores.loc[name, "tokens"]), scores.loc[name, "fidelity"], utf8_bytes, width)
+        for name, rival in rivals.items()
+    ]
+    return pd.DataFrame(rows, index=pd.Index(list(rivals), name="tokenizer"), columns=COLUMNS)
 
 
 def _row(tokenizer: Tokenizer, tokens: int, fidelity: str, utf8_bytes: int, width: int) -> dict[str, Any]:
@@ -160,12 +194,14 @@ def _row(tokenizer: Tokenizer, tokens: int, fidelity: str, utf8_bytes: int, widt
     )
 
 
-def _climbed(ladder: Ladder, sizes: list[int], progress: Progress) -> Iterator[Tokenizer]:
-    for done, size in enumerate(sizes):
+def _built(ladder: Ladder, sizes: list[int], progress: Progress) -> Iterator[Tokenizer]:
+    """Instant sizes come largest first, so that the slowest is scored while the others are built."""
+    reached = math.inf
+    for done, size in enumerate(sorted(sizes, reverse=ladder.instant)):
         progress(Step("Scoring sizes", done, len(sizes), "sizes"))
-        yield (tokenizer := ladder.at(size))
-        if tokenizer.vocab_size < size and ladder.instant:
-            return  # the corpus has run out, so every larger size is this one
+        if size < reached or not ladder.instant:  # where the corpus has run out, several sizes are the same
+            yield (tokenizer := ladder.at(size))
+            reached = tokenizer.vocab_size
 
 
 def _counted(documents: list[str], tokenizer: Tokenizer) -> tuple[Tokenizer, int, int]:

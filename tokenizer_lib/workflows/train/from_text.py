@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tokenizer_lib.analysis.compare.comparison import full_comparison
-from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_top, size_curve
+from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_top
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
 from tokenizer_lib.export import check_saved, with_scores
@@ -148,7 +148,7 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
     notes = [] if scored.held_out else [_why_training_text(plan.holdout)]
     notes += [flattered_rivals(seen_by)] if seen_by else []
     drawn = scored.held_out and (ladder.instant or request.slow_curve)
-    curve = size_curve(ladder, texts, rivals=rivals, progress=progress) if drawn else None
+    curve = curve_around(ladder, mine, rivals, scores, texts, progress) if drawn else None
     if rival := next(iter(rivals), None):
         saving = comparison.saving(mine.name, rival)
         verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)
