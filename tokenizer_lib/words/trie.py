@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tokenizer_lib.words.arrays import read_only, zeros
-from tokenizer_lib.words.compiled import kernel, step
+from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 
 NONE = -1
@@ -69,6 +69,12 @@ def look_up(table: Numbers, key: int) -> int:
 
 
 @step
+def expect(table: Numbers, key: int) -> None:
+    """Start to load the slot of a key that is looked up soon."""
+    prefetch(table, _home(table, key))
+
+
+@step
 def value_at(table: Numbers, node: int) -> int:
     return NONE if node == NONE else int(table[np.uint64(node)] & _VALUE_MASK) - 1
 
@@ -102,9 +108,14 @@ def longest_match(trie: Numbers, node: int, text: Bytes, start: int) -> tuple[in
 @step
 def _slot_of(table: Numbers, key: int) -> Any:
     """The key's slot, or the free one where it belongs."""
-    place = np.int64(np.uint64(key) * _SCRAMBLE >> np.uint64(34)) & (len(table) - 1)
+    place = _home(table, key)
     while True:
         slot = table[np.uint64(place)]
         if slot == 0 or np.uint64(slot) >> np.uint64(VALUE_BITS) == np.uint64(key + 1):
             return place
         place = (place + 1) & (len(table) - 1)
+
+
+@step
+def _home(table: Numbers, key: int) -> Any:
+    return np.int64(np.uint64(key) * _SCRAMBLE >> np.uint64(34)) & (len(table) - 1)

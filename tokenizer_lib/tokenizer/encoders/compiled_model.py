@@ -34,7 +34,7 @@ def library_model(library: LibraryTokenizer) -> CompiledModel:
     prefix, suffix = settings.get("continuing_subword_prefix") or "", settings.get("end_of_word_suffix") or ""
     tables = ModelTables(
         WORD_LEVEL,
-        _trie(saved.pieces, np.arange(len(saved.numbers)) if method == "Unigram" else saved.numbers.astype(np.int64)),
+        _trie(saved.pieces, np.arange(len(saved.numbers)) if method == "Unigram" else saved.numbers),
         _id_of(library, settings.get("unk_token")),
         byte_level=byte_level,
         prefix=_spelt(prefix, byte_level),

@@ -4,7 +4,7 @@ The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a 
 any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
 """
 
-from tokenizer_lib.words.compiled import kernel, step
+from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.heap import pop, push
 from tokenizer_lib.words.models.tables import (
     ID_BITS,
@@ -17,7 +17,7 @@ from tokenizer_lib.words.models.tables import (
     put_unknown,
 )
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
-from tokenizer_lib.words.trie import NONE, ROOT, look_up, value_at, walk
+from tokenizer_lib.words.trie import NONE, ROOT, expect, look_up, value_at, walk
 
 
 @kernel
@@ -96,6 +96,8 @@ def _add_symbol(scratch: Scratch, size: int, piece: int, length: int) -> int:
 @step
 def _merge(model: ModelTables, word: Bytes, scratch: Scratch, size: int) -> None:
     for symbol in range(size):
+        _expect_offer(model, scratch, symbol, size)
+    for symbol in range(size):
         _offer(model, word, scratch, symbol, size)
     while scratch.heap[0]:
         key = pop(scratch.heap)
@@ -103,17 +105,26 @@ def _merge(model: ModelTables, word: Bytes, scratch: Scratch, size: int) -> None
         if scratch.offers[left] == NONE or scratch.offers[left] >> 32 != rank:
             continue  # one of the two has merged since
         right = scratch.after[left]
-        scratch.pieces[left], scratch.ends[left] = scratch.offers[left] & 0xFFFFFFFF, scratch.ends[right]
+        scratch.pieces[left] = scratch.offers[left] & 0xFFFFFFFF if model.sentencepiece else model.merged[rank]
+        scratch.ends[left] = scratch.ends[right]
         scratch.after[left], scratch.before[scratch.after[right]] = scratch.after[right], left
         scratch.offers[right] = NONE
+        _expect_offer(model, scratch, left, size)
         for symbol in (scratch.before[left], left):
             if symbol != NONE:
                 _offer(model, word, scratch, symbol, size)
 
 
 @step
+def _expect_offer(model: ModelTables, scratch: Scratch, left: int, size: int) -> None:
+    """A large vocabulary's ranks do not fit in the processor's cache, so the waits for them are overlapped."""
+    if not model.sentencepiece and scratch.after[left] < size:
+        expect(model.ranks, scratch.pieces[left] << ID_BITS | scratch.pieces[scratch.after[left]])
+
+
+@step
 def _offer(model: ModelTables, word: Bytes, scratch: Scratch, left: int, size: int) -> None:
-    """Note what ``left`` and the next symbol would merge into, as rank << 32 | symbol."""
+    """Note how ``left`` and the next symbol would merge, as rank << 32 | node; only SentencePiece has a node."""
     right = scratch.after[left]
     scratch.offers[left] = NONE
     if right == size:
@@ -124,7 +135,8 @@ def _offer(model: ModelTables, word: Bytes, scratch: Scratch, left: int, size: i
         rank = NONE if piece == NONE else model.ranks[piece]
     else:
         rank = look_up(model.ranks, scratch.pieces[left] << ID_BITS | scratch.pieces[right])
-        merged = NONE if rank == NONE else model.merged[rank]
+        merged = 0
+        prefetch(model.merged, max(rank, 0))
     if rank != NONE:
         scratch.offers[left] = rank << 32 | merged
         push(scratch.heap, rank << 32 | left)

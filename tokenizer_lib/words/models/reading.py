@@ -1,7 +1,7 @@
 """Read a model's vocabulary and merges out of its JSON. ``json.loads`` would take longer than encoding 40 MB."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ _ESCAPED = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8)
 class SavedModel(NamedTuple):
     settings: Json
     pieces: Spans
-    numbers: NDArray[np.float64]
+    numbers: NDArray[Any]
     """Each piece's id, or in a Unigram model its score."""
     merges: Spans
     """Left, right, left, right and so on."""
@@ -30,7 +30,9 @@ class SavedModel(NamedTuple):
 def read_model(saved: bytes, *, byte_level: bool) -> SavedModel:
     saved, pieces, numbers = _taken_out(saved, b'"vocab":', byte_level)
     saved, merges, _ = _taken_out(saved, b'"merges":', byte_level)
-    return SavedModel(json.loads(saved), pieces, np.fromstring(numbers, sep=" "), merges)
+    settings = json.loads(saved)
+    kind = np.float64 if settings["type"] == "Unigram" else np.int64  # whole numbers are read far faster
+    return SavedModel(settings, pieces, np.fromstring(numbers, kind, sep=" "), merges)
 
 
 def _taken_out(saved: bytes, key: bytes, byte_level: bool) -> tuple[bytes, Spans, bytes]:
