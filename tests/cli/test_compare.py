@@ -112,6 +112,13 @@ def test_a_line_that_is_blank_in_one_language_is_left_out_of_all(cli, folder):
     assert "3 · 1.5×" in outcome.out and "Left out 1 line" in outcome.err
 
 
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"abc\rabc\r", "ends its lines with CR alone")])
+def test_a_language_file_without_lines_is_named_with_the_cause(cli, folder, content, cause):
+    (folder / "train.fr").write_bytes(content)
+    outcome = cli("languages", "letters", "--file", "train.*")
+    assert outcome.code == 2 and f"train.fr {cause}" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -106,6 +106,8 @@ def read_languages(
         while sentences and not sentences[-1].strip() and len(sentences) > min(map(len, lines.values())):
             sentences.pop()
     if len({len(sentences) for sentences in lines.values()}) > 1:
+        for language, sentences in lines.items():
+            _check_has_lines(Path(paths[language]).name, sentences)
         return lines, notes  # the comparison refuses these, and says which differ
     rows = list(zip(*lines.values(), strict=True))
     whole = [row for row in rows if all(map(str.strip, row))]
@@ -114,3 +116,11 @@ def read_languages(
     if blank := len(rows) - len(whole):
         notes.append(f"Left out {counted(blank, 'line')} with no text in at least one language.")
     return {language: [row[place] for row in whole] for place, language in enumerate(lines)}, notes
+
+
+def _check_has_lines(name: str, sentences: Sequence[str]) -> None:
+    if not sentences:
+        raise CorpusError(f"{name} is empty. Give the same sentences in each language, one on a line.")
+    # A stray CR within a sentence must not shift the lines after it, so it ends no line.
+    if len(sentences) == 1 and "\r" in sentences[0]:
+        raise CorpusError(f"{name} ends its lines with CR alone. Save it with Unix (LF) or Windows (CRLF) line ends.")
