@@ -5,12 +5,15 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from tokenizer_lib.errors import RecipeError, Setting
+from tokenizer_lib.recipe.chat_markers import markers_in
 from tokenizer_lib.recipe.fields import UNICODE_FORMS, RecipeFields
-from tokenizer_lib.recipe.kinds import KINDS, SPLITTINGS, kinds_that
+from tokenizer_lib.recipe.kinds import BY_PATTERN, KINDS, SPLITTINGS, kinds_that
+from tokenizer_lib.recipe.own_pattern import check_pattern
 from tokenizer_lib.recipe.templates import parse_template
 from tokenizer_lib.wording import counted, listed
 
 LARGEST_VOCABULARY = 2**24
+MOST_RESERVED = 10_000
 LONGEST_TOKEN = 512  # the most that SentencePiece accepts
 
 _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merge_across_spaces", "byte_fallback")
@@ -21,6 +24,8 @@ def check_recipe(recipe: RecipeFields) -> None:
     _check_values(recipe)
     _check_borrowed(recipe)
     _check_special_tokens(recipe)
+    _check_chat_template(recipe)
+    _check_pattern(recipe)
     _check_splitting(recipe)
     _check_learning(recipe)
     _check_sentencepiece(recipe)
@@ -44,9 +49,9 @@ def check_field_names(given: Iterable[str], known: Collection[str]) -> None:
             raise RecipeError(f"A recipe has no field {name!r}. {hint}")
 
 
-def as_special_tokens(given: object) -> tuple[str, ...]:
+def as_special_tokens(given: object, field: str = "special_tokens") -> tuple[str, ...]:
     if not isinstance(given, list | tuple) or not all(isinstance(token, str) for token in given):
-        raise RecipeError(Setting("special_tokens"), f" is {given!r}. Give a list such as ['<unk>', '<pad>'].")
+        raise RecipeError(Setting(field), f" is {given!r}. Give a list such as ['<unk>', '<pad>'].")
     return tuple(given)
 
 
@@ -73,6 +78,7 @@ def _check_values(recipe: RecipeFields) -> None:
         "vocab_size": (1, LARGEST_VOCABULARY),
         "min_frequency": (0, 2**62),
         "max_token_length": (2, LONGEST_TOKEN),
+        "reserved": (0, MOST_RESERVED),
     }
     for name, (lowest, highest) in ranges.items():
         value = getattr(recipe, name)
@@ -87,30 +93,34 @@ def _check_values(recipe: RecipeFields) -> None:
         raise RecipeError(
             Setting("character_coverage"), f" is {coverage!r}. Give a share above 0 and up to 1, such as 0.9995."
         )
-    check_choice("splitting", recipe.splitting, SPLITTINGS)
+    if recipe.pattern is None:
+        check_choice("splitting", recipe.splitting, SPLITTINGS)
     if recipe.unicode_form is not None:
         check_choice("Unicode form", recipe.unicode_form, UNICODE_FORMS)
 
 
 def _check_special_tokens(recipe: RecipeFields) -> None:
     tokens, kind = recipe.special_tokens, recipe.traits
-    for place, token in enumerate(tokens):
+    whole, seen = set(recipe.whole_tokens), set()
+    for token in recipe.added_tokens:
+        what = "whole token" if token in whole else "special token"
         if not can_be_special(token):
             raise RecipeError(
-                f"{token!r} cannot be a special token: it would be mistaken for ordinary text. "
+                f"{token!r} cannot be a {what}: it would be mistaken for ordinary text. "
                 "Use two or more characters and no spaces, as in <sep>."
             )
         if recipe.like is None and re.search(r"[>\]],($|[<\[])", token):
             raise RecipeError(
-                f"{token!r} would be one special token, comma and all. Put only spaces between them: '<unk> <pad>'."
+                f"{token!r} would be one {what}, comma and all. Put only spaces between them: '<unk> <pad>'."
             )
         if recipe.like is None and kind.byte_level and not token.isascii() and _BYTE_STAND_INS.fullmatch(token):
             raise RecipeError(
-                f"{kind.name} would decode the special token {token} wrongly, as it spells bytes with those letters. "
+                f"{kind.name} would decode the {what} {token} wrongly, as it spells bytes with those letters. "
                 f"Write it in ASCII, or pick {kind.alternative}."
             )
-        if token in tokens[:place]:
-            raise RecipeError(f"The special token {token} is listed twice. List it once.")
+        if token in seen:
+            raise RecipeError(f"The {what} {token} is listed twice. List it once.")
+        seen.add(token)
     for role, token in recipe.roles.assigned().items():
         if token not in tokens:
             raise RecipeError(f"The {role} token {token} is not among the special tokens. Add it to them.")
@@ -120,6 +130,38 @@ def _check_special_tokens(recipe: RecipeFields) -> None:
         )
     parse_template(str(recipe.template), tokens)
     parse_template(str(recipe.pair_template), tokens, pair=True)
+
+
+def _check_chat_template(recipe: RecipeFields) -> None:
+    template = recipe.chat_template
+    if template is None:
+        return
+    if not isinstance(template, str) or not ("{{" in template or "{%" in template):
+        raise RecipeError(
+            Setting("chat_template"),
+            f" is {repr(template)[:60]}, which is no template. "
+            "Give chatml, or the text of a Jinja template, not its file's name.",
+        )
+    if lacking := [marker for marker in markers_in(template) if marker not in recipe.added_tokens]:
+        raise RecipeError(
+            f"The chat template writes {listed(lacking)}, which would be split like ordinary text. List each under ",
+            Setting("special_tokens"),
+            ", or change ",
+            Setting("chat_template"),
+            ".",
+        )
+
+
+def _check_pattern(recipe: RecipeFields) -> None:
+    if recipe.pattern is None:
+        return
+    check_pattern(recipe.pattern)
+    if not recipe.traits.takes_pattern:
+        raise RecipeError(
+            f"{recipe.kind} cannot cut words by a pattern of yours. Pick {kinds_that(lambda kind: kind.takes_pattern)}."
+        )
+    if recipe.splitting != BY_PATTERN:
+        raise RecipeError(Setting("pattern"), " and ", Setting("splitting"), " both say where words end. Give one.")
 
 
 def _check_borrowed(recipe: RecipeFields) -> None:
@@ -136,14 +178,15 @@ def _check_borrowed(recipe: RecipeFields) -> None:
             f"The pipeline of {source} cannot spell a {recipe.kind} vocabulary. Pick {listed(kinds, 'or')}."
         )
     if recipe.splitting != recipe.traits.splittings[0]:
-        raise RecipeError(f"The pipeline of {source} splits words by its own rule. Leave the splitting out.")
+        left_out = "splitting" if recipe.pattern is None else "pattern"
+        raise RecipeError(f"The pipeline of {source} splits words by its own rule. Leave the {left_out} out.")
     if recipe.byte_fallback and recipe.traits.byte_fallback and recipe.like.word_marks:
         raise RecipeError(f"{source} marks the edges of words, which bytes cannot do. Switch byte fallback off.")
 
 
 def _check_splitting(recipe: RecipeFields) -> None:
     allowed = recipe.traits.splittings
-    if recipe.splitting not in allowed:
+    if recipe.splitting not in (*allowed, BY_PATTERN):
         if recipe.traits.sentencepiece:
             reason = "SentencePiece splits words by its own rule"
         elif recipe.traits.continuation_prefix:
@@ -155,6 +198,11 @@ def _check_splitting(recipe: RecipeFields) -> None:
             reason = "a byte-level vocabulary has its own way to spell a space"
         raise RecipeError(
             f"{recipe.kind} cannot use {recipe.splitting} splitting: {reason}. Pick {listed(allowed, 'or')}."
+        )
+    if recipe.whole_tokens and recipe.splitting == "metaspace":
+        raise RecipeError(
+            f"{recipe.kind} marks the start of a text with a space, and would put one after each whole token too. "
+            "Pick bpe, or a splitting such as o200k."
         )
     if recipe.merge_across_spaces and not recipe.traits.merges_across_spaces:
         raise RecipeError(
@@ -194,7 +242,7 @@ def _check_sentencepiece(recipe: RecipeFields) -> None:
 
 
 def _check_size(recipe: RecipeFields) -> None:
-    specials = counted(len(recipe.special_tokens), "special token")
+    specials = counted(len(recipe.added_tokens), "special or whole token" if recipe.whole_tokens else "special token")
     if recipe.traits.byte_level:
         least = 256 * 2 ** len(recipe.like.word_marks if recipe.like else ())
         forms = " in each of their forms" if least > 256 else ""
@@ -205,7 +253,7 @@ def _check_size(recipe: RecipeFields) -> None:
         fix = "Raise the size, or switch byte fallback off."
     else:
         what, least, parts, fix = "This vocabulary", 2, f"2 characters and {specials}", "Raise the size."
-    least += len(recipe.special_tokens)
+    least += len(recipe.added_tokens)
     if recipe.vocab_size < least:
         raise RecipeError(
             f"{what} needs at least {least:,} entries ({parts}), but {recipe.vocab_size:,} were asked for. {fix}"

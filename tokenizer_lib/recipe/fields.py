@@ -1,6 +1,7 @@
 """The fields of a recipe, and how each is typed on the command line and on the page."""
 
 import contextlib
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, Literal, get_args
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe.borrowed import BorrowedPipeline
+from tokenizer_lib.recipe.chat_markers import CHATML, CHATML_TEMPLATE
 from tokenizer_lib.recipe.kinds import KINDS, SPLITTINGS, Kind, Splitting
 from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
 from tokenizer_lib.wording import listed
@@ -64,6 +66,15 @@ def _spell_replacements(pairs: Iterable[tuple[str, str]]) -> list[str]:
     return typed or [_NONE]
 
 
+def _none_or_text(typed: str) -> str | None:
+    return None if typed == _NONE else typed
+
+
+@functools.lru_cache(maxsize=8)
+def _spare_tokens(count: int) -> tuple[str, ...]:
+    return tuple(f"<|reserved_{number}|>" for number in range(count))
+
+
 def _switch(label: str, help_text: str) -> Any:
     return option(False, Option(label, help_text, group=_TEXT, negatable=True))
 
@@ -87,6 +98,21 @@ class RecipeFields:
             unset="the kind's own",
             parse=str.split,
             spell=" ".join,
+        ),
+    )
+    reserved: int = option(
+        0, Option("Spare special tokens", "Keep this many ids for special tokens that you name later.", "N", _SPECIAL)
+    )
+    whole_tokens: tuple[str, ...] = option(
+        (),
+        Option(
+            "Whole tokens",
+            "Always one token each, but not special, so decoding never drops them.",
+            "TOKENS",
+            _SPECIAL,
+            example="<think> </think>",
+            parse=lambda typed: () if typed == _NONE else typed.split(),
+            spell=lambda tokens: " ".join(tokens) or _NONE,
         ),
     )
     roles: Roles = option(
@@ -126,6 +152,19 @@ class RecipeFields:
             unset="like the template",
         ),
     )
+    chat_template: str | None = option(
+        None,
+        Option(
+            "Chat template",
+            f"How a conversation is written out: `{CHATML}`, or the text of a Jinja template.",
+            "TEXT",
+            _SPECIAL,
+            example=CHATML,
+            unset=_NONE,
+            parse=_none_or_text,
+            spell=lambda template: CHATML if template == CHATML_TEMPLATE else template or _NONE,
+        ),
+    )
 
     replacements: tuple[tuple[str, str], ...] = option(
         (),
@@ -161,6 +200,18 @@ class RecipeFields:
     splitting: Splitting = option(
         None, Option("Word splitting", "Where words end.", "RULE", _TEXT, choices=SPLITTINGS, unset="automatic")
     )
+    pattern: str | None = option(
+        None,
+        Option(
+            "Own pattern",
+            "A regular expression in place of the splitting. Each match is a word, and so is the text between two.",
+            "REGEX",
+            _TEXT,
+            example=r"\[[^\]]+\]|Br|Cl|.",
+            parse=_none_or_text,
+            spell=lambda pattern: pattern or _NONE,
+        ),
+    )
     split_digits: bool = _switch("Single digits", "Give each digit a token.")
     merge_across_spaces: bool = _switch("Merge across spaces", "Let a SentencePiece token span words.")
 
@@ -189,6 +240,16 @@ class RecipeFields:
     def traits(self) -> Kind:
         """What its kind can do."""
         return KINDS[self.kind]
+
+    @property
+    def all_special_tokens(self) -> tuple[str, ...]:
+        """The named ones, and then the spare ones: ``<|reserved_0|>`` and so on."""
+        return self.special_tokens + _spare_tokens(self.reserved)
+
+    @property
+    def added_tokens(self) -> tuple[str, ...]:
+        """All that is matched in the text before the model sees it. They take the first ids and are never learnt."""
+        return self.all_special_tokens + self.whole_tokens
 
     @property
     def word_marks(self) -> dict[str, str]:

@@ -10,9 +10,11 @@ from typing import Literal, get_args
 from tokenizer_lib.wording import listed
 
 ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
-Splitting = Literal["gpt2", "gpt4", "whitespace", "bert", "metaspace"]
+Splitting = Literal["gpt2", "gpt4", "o200k", "whitespace", "bert", "metaspace", "pattern"]
 
-SPLITTINGS: tuple[Splitting, ...] = get_args(Splitting)
+BY_PATTERN: Splitting = "pattern"
+"""The splitting of a recipe that has a pattern of its own. It is filled in, not picked."""
+SPLITTINGS: tuple[Splitting, ...] = tuple(name for name in get_args(Splitting) if name != BY_PATTERN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,7 @@ class Kind:
     """A SentencePiece model does its encoding."""
 
     # What a recipe gets where it does not say.
-    splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "whitespace")
+    splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "o200k", "whitespace")
     """Those that the kind can undo when decoding, the default first."""
     special_tokens: tuple[str, ...] = ("<unk>", "<s>", "</s>", "<pad>")
     template: str = "A"
@@ -40,6 +42,8 @@ class Kind:
     byte_fallback: bool = True
     merges_across_spaces: bool = False
     has_min_frequency: bool = True
+    takes_pattern: bool = True
+    """The user's own regular expression can cut its words."""
     learns_from_counts: bool = True
     """Word counts are enough for it, so it can use saved counts and a cluster."""
     engines: tuple[str, ...] = ("workbench", "tokenizers")
@@ -65,6 +69,7 @@ def _sentencepiece(model: ModelType, sampling: Literal["dropout", "alpha"], alte
         max_token_length=16,
         merges_across_spaces=True,
         has_min_frequency=False,
+        takes_pattern=False,
         learns_from_counts=False,
         engines=("sentencepiece",),
         sampling=sampling,
@@ -80,7 +85,7 @@ KINDS: dict[str, Kind] = {
             title="Byte-level BPE",
             model="BPE",
             byte_level=True,
-            splittings=("gpt2", "gpt4", "whitespace"),
+            splittings=("gpt2", "gpt4", "o200k", "whitespace"),
             special_tokens=("<|endoftext|>",),
             max_token_length=128,
             byte_fallback=False,
@@ -94,6 +99,7 @@ KINDS: dict[str, Kind] = {
             splittings=("bert", "whitespace"),
             special_tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
             template="[CLS] A [SEP]",
+            takes_pattern=False,
             byte_fallback=False,
         ),
         Kind(name="unigram", title="Unigram", model="Unigram", max_token_length=16),

@@ -6,15 +6,21 @@ from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import stage_steps
+from tokenizer_lib.recipe.own_pattern import check_pattern_ends
 from tokenizer_lib.recipe.recipe import Recipe
 
 SPACE_MARK = "▁"
+
+CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_SIGN, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 
 # These keep every character, with a space joined to the word after it.
 PATTERNS = {
     "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
     "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "o200k": f"{_SIGN}{_UPPER}*{_LOWER}+{CONTRACTION}|{_SIGN}{_UPPER}+{_LOWER}*{CONTRACTION}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
     "whitespace": r" ?\S+|\s+(?!\S)|\s+",
 }
 
@@ -105,7 +111,9 @@ def _pre_tokenizers(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
     if recipe.traits.byte_level and recipe.splitting == "gpt2" and not digits:
         return [pre_tokenizers.ByteLevel(add_prefix_space=False)]
     to_bytes = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)] if recipe.traits.byte_level else []
-    return [pre_tokenizers.Split(Regex(PATTERNS[recipe.splitting]), "isolated"), *digits, *to_bytes]
+    if recipe.pattern is not None:
+        check_pattern_ends(recipe.pattern)
+    return [pre_tokenizers.Split(Regex(recipe.pattern or PATTERNS[recipe.splitting]), "isolated"), *digits, *to_bytes]
 
 
 def _decoder(recipe: Recipe) -> decoders.Decoder:

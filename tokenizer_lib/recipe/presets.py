@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe.chat_markers import CHATML
 from tokenizer_lib.recipe.recipe import Recipe
 from tokenizer_lib.recipe.roles import Roles
 
@@ -15,6 +16,15 @@ PRESETS: dict[str, Recipe] = {
         vocab_size=100_261,
         splitting="gpt4",
         special_tokens=("<|endoftext|>", "<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|endofprompt|>"),
+    ),
+    "chat": Recipe(
+        vocab_size=32_000,
+        splitting="o200k",
+        special_tokens=("<|endoftext|>", "<|im_start|>", "<|im_end|>"),
+        whole_tokens=("<think>", "</think>", "<tool_call>", "</tool_call>"),
+        # Trainers hide the pad token from the loss. If it were also EOS, a model would never learn to stop.
+        roles=Roles(pad="<|endoftext|>", eos="<|im_end|>"),
+        chat_template=CHATML,
     ),
     "bert": Recipe(kind="wordpiece", vocab_size=30_522, lowercase=True, strip_accents=True, bert_cleanup=True),
     "albert": Recipe(
@@ -51,6 +61,7 @@ PRESETS: dict[str, Recipe] = {
 DESCRIPTIONS = {
     "gpt2": "GPT-2's pipeline: byte-level BPE that keeps all text.",
     "gpt4": "GPT-4's pipeline: byte-level BPE, better at code, with numbers in threes.",
+    "chat": "For a new chat model: byte-level BPE with GPT-4o's splitting, and ChatML's tokens and template.",
     "bert": "Uncased BERT's pipeline: WordPiece without case or accents.",
     "albert": "Unigram with ALBERT's special tokens and quotation marks.",
     "llama": "SentencePiece BPE with NFKC, single digits and byte fallback.",

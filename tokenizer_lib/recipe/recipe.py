@@ -12,13 +12,17 @@ from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import checks
 from tokenizer_lib.recipe.borrowed import BorrowedPipeline
+from tokenizer_lib.recipe.chat_markers import CHATML, CHATML_TEMPLATE
 from tokenizer_lib.recipe.fields import RecipeFields
-from tokenizer_lib.recipe.kinds import KINDS
+from tokenizer_lib.recipe.kinds import BY_PATTERN, KINDS
 from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
 from tokenizer_lib.recipe.templates import pair_template_for
 from tokenizer_lib.wording import listed
 
 FORMAT_VERSION = 1
+VERSION_WITH_CHAT = 2
+"""Version 1 with the fields below. A recipe that leaves them all alone is still saved as version 1."""
+_SINCE_VERSION_2 = {"reserved": 0, "whole_tokens": (), "chat_template": None, "pattern": None}
 
 _BY_KIND = ("special_tokens", "template", "splitting", "byte_fallback", "max_token_length")
 
@@ -35,12 +39,15 @@ class Recipe(RecipeFields):
         traits = self.traits
         self._fill(
             special_tokens=traits.special_tokens,
-            splitting=traits.splittings[0],
+            splitting=traits.splittings[0] if self.pattern is None else BY_PATTERN,
             byte_fallback=traits.byte_fallback,
             max_token_length=traits.max_token_length,
         )
         self._make_numbers_plain()
         self._set("special_tokens", checks.as_special_tokens(self.special_tokens))
+        self._set("whole_tokens", checks.as_special_tokens(self.whole_tokens or (), "whole_tokens"))
+        if self.chat_template == CHATML:
+            self._set("chat_template", CHATML_TEMPLATE)
         self._set("replacements", checks.as_replacements(self.replacements))
         if not isinstance(self.like, BorrowedPipeline | None):
             self._set("like", BorrowedPipeline.from_dict(self.like))
@@ -62,6 +69,11 @@ class Recipe(RecipeFields):
         if "special_tokens" in changes:
             stale.add("template")
         values |= {name: None for name in stale if values[name] == getattr(usual, name)}
+        # A splitting and a pattern do the same job, so the one that is given replaces the other.
+        if changes.get("pattern", self.pattern) != self.pattern:
+            values["splitting"] = None
+        if changes.get("splitting") not in (None, BY_PATTERN):
+            values["pattern"] = None
         if self.roles == Roles.from_usual_names(self.special_tokens):
             values["roles"] = None
         if isinstance(roles := changes.get("roles", {}), Mapping) and values["roles"] is not None:
@@ -71,12 +83,18 @@ class Recipe(RecipeFields):
         return Recipe(**values | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self), "like": self.like and self.like.to_dict()}
+        values = {**asdict(self), "like": self.like and self.like.to_dict()}
+        if any(values[name] != unused for name, unused in _SINCE_VERSION_2.items()):
+            return {"format_version": VERSION_WITH_CHAT, **values}
+        return {
+            "format_version": FORMAT_VERSION,
+            **{name: values[name] for name in values if name not in _SINCE_VERSION_2},
+        }
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> "Recipe":
         values = dict(saved)
-        if (version := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        if (version := values.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, VERSION_WITH_CHAT):
             raise RecipeError(f"This recipe has format version {version!r}. Upgrade Tokenizer Workbench to read it.")
         checks.check_field_names(values, [field.name for field in fields(Recipe)])
         return Recipe(**values)
@@ -110,7 +128,7 @@ class Recipe(RecipeFields):
 
     def _make_numbers_plain(self) -> None:
         """A size may come from a NumPy array or a table, and a coverage of 1 must be saved as that of 1.0 is."""
-        for name in ("vocab_size", "min_frequency", "max_token_length"):
+        for name in ("vocab_size", "min_frequency", "max_token_length", "reserved"):
             if isinstance(value := getattr(self, name), Integral) and not isinstance(value, bool):
                 self._set(name, int(value))
         coverage: object = self.character_coverage

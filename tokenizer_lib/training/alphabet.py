@@ -42,7 +42,7 @@ def choose_alphabet(counts: WordCounts, recipe: Recipe) -> Alphabet:
 
 def is_reserved(piece: str, recipe: Recipe) -> bool:
     """Whether an entry of this spelling would be taken for a special token or a byte."""
-    return piece in recipe.special_tokens or (piece.startswith("<0x") and _READ_AS_BYTE.fullmatch(piece) is not None)
+    return piece in recipe.added_tokens or (piece.startswith("<0x") and _READ_AS_BYTE.fullmatch(piece) is not None)
 
 
 def _space_marks(cutting: str) -> list[str]:

@@ -1,23 +1,26 @@
 """From a learnt vocabulary to a whole Tokenizer: stages, special tokens, templates and notes."""
 
 from dataclasses import replace
+from typing import Any
 
 from tokenizers import AddedToken, models
 from tokenizers import Tokenizer as LibraryTokenizer
 
+from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.loaders.completion import set_template
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
-from tokenizer_lib.wording import counted
+from tokenizer_lib.tokenizer.transformers_config import chat_templates, extra_tokens, for_both_versions, named_tokens
+from tokenizer_lib.wording import counted, listed
 
 Scored = list[tuple[str, float]]
 
 
 def reserved_pieces(recipe: Recipe) -> tuple[str, ...]:
     """The entries that come first and are never learnt."""
-    return recipe.special_tokens + (BYTE_PIECES if recipe.byte_fallback else ())
+    return recipe.added_tokens + (BYTE_PIECES if recipe.byte_fallback else ())
 
 
 def unigram_model(recipe: Recipe, learnt: Scored) -> models.Model:
@@ -50,20 +53,62 @@ def complete(library: LibraryTokenizer, provenance: Provenance, sentencepiece_mo
     library.add_special_tokens(
         [
             AddedToken(token, special=True, normalized=False, **dict.fromkeys(flags.get(token, ()), True))
-            for token in recipe.special_tokens
+            for token in recipe.all_special_tokens
         ]
     )
+    library.add_tokens([AddedToken(token, special=False, normalized=False) for token in recipe.whole_tokens])
     set_template(library, recipe.template, recipe.pair_template)
     size = library.get_vocab_size()
     notes = (_why_smaller(recipe, size),) if size < recipe.vocab_size else ()
+    config, about_chat = _config(recipe)
     return Tokenizer(
         library,
         name=f"{recipe.kind}-{size}",
         roles=recipe.roles,
-        provenance=replace(provenance, notes=notes + provenance.notes),
+        provenance=replace(provenance, notes=notes + about_chat + provenance.notes),
         sentencepiece_model=sentencepiece_model,
-        config=recipe.like.part("config") if recipe.like else None,
+        config=config,
     )
+
+
+def _config(recipe: Recipe) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """What ``tokenizer_config.json`` keeps, and a note if a borrowed chat template had to go."""
+    if recipe.like is None:
+        return {"chat_template": recipe.chat_template} if recipe.chat_template else {}, ()
+    config = _without_lost_tokens(recipe.like.part("config"), recipe)
+    if recipe.chat_template:
+        return config | {"chat_template": recipe.chat_template}, ()
+    templates = "\n".join(chat_templates(config).values())
+    source = recipe.like.part("fields")
+    lost = [
+        token for token in source.get("special_tokens", ()) if token in templates and token not in recipe.added_tokens
+    ]
+    # A template can also ask for a token by its job, as in {{ bos_token }}.
+    jobs = {
+        f"{role}_token" for role, token in source.get("roles", {}).items() if token and not getattr(recipe.roles, role)
+    }
+    lost += sorted(name for name in jobs | (recipe.like.part("config").keys() - config.keys()) if name in templates)
+    if not lost:
+        return config, ()
+    del config["chat_template"]
+    note = Message(
+        f"The chat template of {recipe.like.source} was left out, because it needs {listed(lost)}, which this "
+        "vocabulary lacks. Keep its special tokens, or give a template of your own (",
+        Setting("chat_template", ...),
+        ").",
+    )
+    return config, (note,)
+
+
+def _without_lost_tokens(config: dict[str, Any], recipe: Recipe) -> dict[str, Any]:
+    """``transformers`` would add a token that the settings name and the vocabulary lacks, and so give other ids."""
+    lost = {name for name, token in named_tokens(config).items() if token not in recipe.special_tokens}
+    kept = {name: value for name, value in config.items() if name not in lost}
+    if lost:
+        del kept["extra_special_tokens"]
+    if extra := extra_tokens(config):
+        kept["additional_special_tokens"] = [token for token in extra if token in recipe.special_tokens]
+    return for_both_versions(kept) if kept != config else config
 
 
 def left_out_note(recipe: Recipe, left_out: int) -> tuple[str, ...]:

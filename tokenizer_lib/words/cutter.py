@@ -12,7 +12,8 @@ import numpy as np
 from tokenizers import Regex, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.internals import word_echo
+from tokenizer_lib.internals import is_failure, word_echo
+from tokenizer_lib.recipe.own_pattern import endless_pattern, gave_up
 from tokenizer_lib.words import scanner
 from tokenizer_lib.words.block import END_BYTE, Block, Kinds
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
@@ -160,7 +161,12 @@ _BUILDERS: dict[str, Callable[..., Rewrite]] = {
 def _cut_by_library(echo: LibraryTokenizer, byte_level: bool, block: Block) -> Block:
     words = []
     for texts in _batches(block.text.tobytes()):
-        tokens = [token for encoding in echo.encode_batch(texts) for token in encoding.tokens]
+        try:
+            tokens = [token for encoding in echo.encode_batch(texts) for token in encoding.tokens]
+        except BaseException as error:
+            if is_failure(error) and gave_up(error):
+                raise endless_pattern() from error
+            raise
         words.append(true_bytes("\n".join(tokens)) if byte_level else _END.join(map(str.encode, tokens)))
     return Block.of(_END.join([*words, b""]))
 

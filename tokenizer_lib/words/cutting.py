@@ -8,24 +8,18 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import Json, stage_steps, stages_json, word_echo
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.pipeline import PATTERNS, build_pipeline
+from tokenizer_lib.recipe.pipeline import CONTRACTION, PATTERNS, build_pipeline
 
 BY_CLUSTER = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer", "Precompiled", "Nmt"}
 """The normalizers that look no further than a character and its marks."""
 
-_CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-_SIGN, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-O200K_PATTERN = (
-    f"{_SIGN}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_SIGN}{_UPPER}+{_LOWER}*{_CONTRACTION}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
 RULE_NAMES = {
     PATTERNS["whitespace"]: "whitespace",
     PATTERNS["gpt2"]: "gpt2",
     PATTERNS["gpt4"]: "gpt4",
     PATTERNS["gpt4"].replace("{1,3}", ""): "qwen",
-    O200K_PATTERN: "o200k",
-    O200K_PATTERN.replace("{1,3}", "").replace(_CONTRACTION, ""): "tekken",
+    PATTERNS["o200k"]: "o200k",
+    PATTERNS["o200k"].replace("{1,3}", "").replace(CONTRACTION, ""): "tekken",
 }
 """The patterns that the scanner has a rule for."""
 _SPACED_WORDS = re.compile(r"([ ▁])\+\[\^\1\]\*")  # such as ▁+[^▁]*

@@ -85,5 +85,5 @@ def torn_word_notes(totals: Tally) -> Iterator[str]:
             f"The pattern of {listed(names)} does not count vowel signs and other marks as letters, so it cuts words "
             f"at them before the vocabulary is consulted: {''.join(parts)} becomes {' | '.join(parts)}. That sets a "
             f"floor of {floor:,} tokens{words}, which no larger or extended "
-            "vocabulary gets below. A new tokenizer that splits at whitespace has a far lower one."
+            "vocabulary gets below. A new tokenizer with o200k splitting keeps them together, and has a far lower one."
         )

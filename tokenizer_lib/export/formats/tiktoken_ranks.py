@@ -24,6 +24,7 @@ from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 _WITH_SINGLE_DIGITS = {
     PATTERNS["gpt2"]: PATTERNS["gpt2"].replace(r" ?\p{N}+", r"\p{N}"),
     PATTERNS["gpt4"]: PATTERNS["gpt4"].replace(r"\p{N}{1,3}", r"\p{N}"),
+    PATTERNS["o200k"]: PATTERNS["o200k"].replace(r"\p{N}{1,3}", r"\p{N}"),
     PATTERNS["whitespace"]: PATTERNS["whitespace"].replace(r" ?\S+", r"\p{N}| ?[^\s\p{N}]+"),
 }
 
@@ -40,6 +41,10 @@ class TiktokenRanks(Format):
             return f"tiktoken never changes text, and this tokenizer does ({names}). Train one without normalisation."
         if missing := sum(tokenizer.token_to_id(letter) is None for letter in BYTE_ALPHABET):
             return f"tiktoken needs an entry for every byte, and this tokenizer lacks {counted(missing, 'byte')}."
+        if tokenizer.provenance.recipe and tokenizer.provenance.recipe.pattern:
+            return (
+                "tiktoken drops the text between the matches of a pattern, and this tokenizer's own pattern keeps it."
+            )
         if one_pattern(tokenizer) is None:
             return "tiktoken cuts words with one pattern, and this tokenizer adds a space or cuts in several steps."
         if not _ids_follow_merges(tokenizer):

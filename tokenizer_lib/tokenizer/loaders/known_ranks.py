@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tokenizer_lib.recipe.pipeline import PATTERNS
-from tokenizer_lib.words.cutting import O200K_PATTERN
 
 
 class RankSettings(NamedTuple):
@@ -44,11 +43,11 @@ KNOWN_RANKS = {
     "306cd27f03c1a714": _GPT2,  # r50k_base
     "94b5ca7dff4d0076": _GPT2,  # p50k_base
     "223921b76ee99bde": RankSettings(PATTERNS["gpt4"], _CL100K),
-    "446a9538cb6c348e": RankSettings(O200K_PATTERN, _O200K),
+    "446a9538cb6c348e": RankSettings(PATTERNS["o200k"], _O200K),
     "82e9d31979e92ab9": RankSettings(
         PATTERNS["gpt4"], _numbered(128_000, _LLAMA_3), "<|begin_of_text|> A", "<|finetune_right_pad_id|>"
     ),
     "d0bdbaf59b0762c8": RankSettings(
-        O200K_PATTERN, _numbered(200_000, _LLAMA_4), "<|begin_of_text|> A", "<|finetune_right_pad|>"
+        PATTERNS["o200k"], _numbered(200_000, _LLAMA_4), "<|begin_of_text|> A", "<|finetune_right_pad|>"
     ),
 }

@@ -21,10 +21,9 @@ from tokenizer_lib.tokenizer.model_class import quiet_transformers
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
-from tokenizer_lib.words.cutting import O200K_PATTERN
 
 _FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=)[ \t]+[0-9]+\s*[\r\n]")
-_NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": O200K_PATTERN}
+_NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": PATTERNS["o200k"]}
 _ACROSS_PUNCTUATION = re.compile(rb'[-._("*][a-z]+|[.:)]\n')
 # An escape, a class, or what the two libraries read differently: a possessive count, and the end of the text.
 _PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{\d+(?:,\d*)?\}\+|\$")

@@ -158,7 +158,7 @@ def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
             add_dummy_prefix=False,
             remove_extra_whitespaces=False,
             unk_piece=recipe.roles.unk,
-            control_symbols=[token for token in recipe.special_tokens if token != recipe.roles.unk],
+            control_symbols=[token for token in recipe.all_special_tokens if token != recipe.roles.unk],
             bos_id=-1,
             eos_id=-1,
             num_threads=THREADS,
@@ -183,7 +183,7 @@ def _rebuild(proto: Any, recipe: Recipe, learnt: Scored) -> None:
     types, spec = proto.SentencePiece, proto.trainer_spec
     del proto.pieces[:]
     for piece in assembly.reserved_pieces(recipe):
-        reserved = types.CONTROL if piece in recipe.special_tokens else types.BYTE
+        reserved = types.CONTROL if piece in recipe.all_special_tokens else types.BYTE
         proto.pieces.add(piece=piece, score=0.0, type=types.UNKNOWN if piece == recipe.roles.unk else reserved)
     for piece in _borrowed(recipe).get("user_defined", []):
         proto.pieces.add(piece=piece, score=0.0, type=types.USER_DEFINED)

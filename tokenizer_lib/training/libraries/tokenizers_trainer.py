@@ -70,7 +70,7 @@ def _training_cuts(pipeline: LibraryTokenizer, recipe: Recipe, unwanted: list[st
     cuts = [cut for cut in (pipeline.pre_tokenizer, pre_tokenizers.FixedLength(LONGEST_WORD)) if cut is not None]
     if unwanted:
         cuts.append(pre_tokenizers.Split(Regex(f"[{_escaped(unwanted)}]+"), "removed"))
-    openings = [f"{_escaped(token[0])}(?={_escaped(token[1:])})" for token in recipe.special_tokens]
+    openings = [f"{_escaped(token[0])}(?={_escaped(token[1:])})" for token in recipe.added_tokens]
     if recipe.byte_fallback:
         openings.append("<(?=0x[0-9A-F]{2}>)")
     # Under WordPiece a cut would start a word, so there such entries are dropped later.
@@ -109,7 +109,7 @@ def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[s
         kept = needed.union(longer)
         return assembly.unigram_model(recipe, [(piece, score) for piece, score in learnt["vocab"] if piece in kept])
     marks = recipe.word_marks
-    pieces = sorted(learnt["vocab"].keys() - recipe.special_tokens, key=learnt["vocab"].get)
+    pieces = sorted(learnt["vocab"].keys() - recipe.added_tokens, key=learnt["vocab"].get)
     if recipe.traits.model != "WordPiece":
         # It makes only the marked characters that it saw, and any other would vanish from a text.
         prefix, suffix = marks.get("continuing_subword_prefix", ""), marks.get("end_of_word_suffix", "")

@@ -76,10 +76,10 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
     learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(pieces), max_length=recipe.max_token_length)
     del symbols
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
-    disguised = {to_byte_alphabet(token.encode()) for token in recipe.special_tokens if recipe.traits.byte_level}
+    disguised = {to_byte_alphabet(token.encode()) for token in recipe.added_tokens if recipe.traits.byte_level}
     prefix = recipe.traits.continuation_prefix or ""
     # Only a pair whose left piece starts like one of these can be refused, so the others are merged without a look.
-    starts = {text[:end] for text in (*recipe.special_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
+    starts = {text[:end] for text in (*recipe.added_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
     watched = [symbol for symbol, piece in enumerate(pieces) if piece in starts]
     merges: list[tuple[str, str]] = []
 
@@ -129,7 +129,7 @@ def _spell(counts: WordCounts, recipe: Recipe) -> _Spelt:
 
 def _spell_in_bytes(counts: WordCounts, recipe: Recipe) -> _Spelt:
     places = np.argsort(np.argsort([ord(letter) for letter in BYTE_ALPHABET])).astype(np.int32)
-    return _Spelt(recipe.special_tokens, tuple(BYTE_ALPHABET), places[counts.text], counts.offsets)
+    return _Spelt(recipe.added_tokens, tuple(BYTE_ALPHABET), places[counts.text], counts.offsets)
 
 
 def _spell_in_characters(counts: WordCounts, recipe: Recipe) -> _Spelt:

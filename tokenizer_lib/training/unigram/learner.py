@@ -120,7 +120,7 @@ class UnigramLearner:
         return _estimated(lattice.keeping(kept), covered[kept])
 
     def _reserved_seeds(self, lattice: Lattice) -> Iterator[int]:
-        openings = {(piece[0], len(piece)) for piece in (*self.recipe.special_tokens, "<0x00>")}
+        openings = {(piece[0], len(piece)) for piece in (*self.recipe.added_tokens, "<0x00>")}
         first_symbols = lattice.symbols[lattice.pieces.starts]
         for character, length in openings:
             if character in self._characters:

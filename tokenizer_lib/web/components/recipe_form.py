@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import gradio as gr
@@ -27,16 +28,24 @@ _ROWS = (
     ("bert_cleanup", "split_digits"),
     ("merge_across_spaces",),
     ("splitting", "unicode_form"),
+    ("pattern",),
     ("replacements",),
     ("special_tokens",),
+    ("whole_tokens",),
+    ("reserved",),
     ("roles",),
     ("template",),
     ("pair_template",),
+    ("chat_template",),
     ("min_frequency", "character_coverage"),
     ("max_token_length",),
     ("byte_fallback",),
 )
-_LOOKS: dict[str, dict[str, Any]] = {"roles": {"lines": 1}, "character_coverage": {"step": 0.0001}}
+_LOOKS: dict[str, dict[str, Any]] = {
+    "roles": {"lines": 1},
+    "chat_template": {"max_lines": 10},
+    "character_coverage": {"step": 0.0001},
+}
 
 
 def main_controls() -> dict[str, Any]:
@@ -73,7 +82,7 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_for_hosting(form: Mapping[str, Any]) -> None:
     """A recipe is checked on the event loop, and each of these words against all the special tokens."""
-    for name in ("special_tokens", "template", "pair_template"):
+    for name in ("special_tokens", "whole_tokens", "template", "pair_template"):
         if len((form[name] or "").split()) > _MOST_HOSTED_WORDS:
             raise LimitError(
                 f"This page takes up to {_MOST_HOSTED_WORDS:,} special tokens, and as many words in a template. "
@@ -93,8 +102,8 @@ def form_of(recipe: Recipe) -> dict[str, Any]:
     """What merely follows from the kind is left open, so that picking another kind still makes sense."""
     usual = Recipe(kind=recipe.kind)
     values = {name: value for name in _OPTIONS if (value := getattr(recipe, name)) != getattr(usual, name)}
-    usual_roles = Roles.from_usual_names(recipe.special_tokens).assigned()
-    values["roles"] = {role: token for role, token in recipe.roles.assigned().items() if usual_roles.get(role) != token}
+    usual_roles = asdict(Roles.from_usual_names(recipe.special_tokens))
+    values["roles"] = {role: token for role, token in asdict(recipe.roles).items() if usual_roles[role] != token}
     if recipe.pair_template == pair_template_for(recipe.template):
         values.pop("pair_template", None)
     return typed_form({**values, "kind": recipe.kind}, _OPTIONS)
