@@ -1,0 +1,62 @@
+"""Languages, on the Compare tab: what the same sentences cost in each language."""
+
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.parts.html import block
+from tokenizer_lib.render.report import study_view
+from tokenizer_lib.web.components.form import control
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.result import about, result_area, side_by_side
+from tokenizer_lib.web.components.take_along import take_along
+from tokenizer_lib.web.components.upload_box import upload_box
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.languages import language_names, run_languages
+from tokenizer_lib.workflows.requests.judging import LanguagesRequest
+from tokenizer_lib.workflows.sources import Place
+
+_OPTIONS = options_of(LanguagesRequest)
+_SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"
+
+
+def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
+    with side_by_side() as (left, right):
+        with left, gr.Column(elem_classes="tw-card"):
+            source = gr.Radio([_SAMPLE, _FILES], value=_SAMPLE, label="Sentences", elem_id="languages-source")
+            upload = upload_box(
+                page,
+                "Drop aligned files, or browse",
+                "One file for each language with the same sentences line by line, all at once or zipped",
+                elem_id="languages-upload",
+                multiple=True,
+                command="languages",
+            )
+            with gr.Accordion("Language options", open=False):
+                option = _OPTIONS["reference"]
+                reference = control(option, info=option.help, elem_id="languages-reference")
+            job = JobButton(page, "languages", "Compare languages")
+        with right:
+            result = result_area(
+                "Press Compare languages, to see what the same sentences cost in each language.",
+                elem_id="languages-result",
+            )
+
+    async def run(visit: Visit, form: dict[str, Any]) -> Updates:
+        files = visit.uploaded(form["upload"]) if form["source"] == _FILES else []
+        if form["source"] == _FILES and not files:
+            raise WorkbenchError("There are no files yet. Drop in one for each language, or choose the sample.")
+        refs, names = await visit.tokenizers(form["tokenizers"]), [file.name for file in files]
+        places = {language: Place(file, file.name) for language, file in zip(language_names(names), files, strict=True)}
+        reference = visit.check_typed(form["reference"]).strip() or None
+        request = LanguagesRequest(refs, places or None, reference, limits=visit.settings.limits)
+        shown = await visit.carry_out(run_languages, request, study_view)
+        subject = about(f"Languages in {listed(names) or 'the sample'}")
+        return {result: block(subject, shown.result, take_along(visit, shown, "languages"))}
+
+    page.in_browser([upload.input], f"() => ['{_FILES}']", outputs=[source])
+    job.runs(run, {"tokenizers": tokenizers, "source": source, "upload": upload, "reference": reference}, [result])
