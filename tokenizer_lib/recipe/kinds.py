@@ -21,6 +21,8 @@ SPLITTINGS: tuple[Splitting, ...] = tuple(name for name in get_args(Splitting) i
 class Kind:
     name: str
     title: str
+    advice: str = ""
+    """When to pick it, in one line."""
 
     # What its file is like.
     model: ModelType
@@ -30,6 +32,10 @@ class Kind:
     """It throws spaces away, and marks the pieces inside a word with this."""
     sentencepiece: bool = False
     """A SentencePiece model does its encoding."""
+    phrases: bool = False
+    """Its tokens may span words. Its splitting shapes what is learnt first, and its file cuts only stretches."""
+    baseline: bool = False
+    """It learns no pieces, but lists the corpus's words or characters. Nobody looks for the best kind among these."""
 
     # What a recipe gets where it does not say.
     splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "o200k", "whitespace")
@@ -63,6 +69,7 @@ def _sentencepiece(model: ModelType, sampling: Literal["dropout", "alpha"], alte
     return Kind(
         name=f"sentencepiece-{model.lower()}",
         title=f"SentencePiece {model}",
+        advice=f"Pick it if your tools need a .model file of {model}, or random splits in training.",
         model=model,
         sentencepiece=True,
         splittings=("metaspace",),
@@ -83,6 +90,7 @@ KINDS: dict[str, Kind] = {
         Kind(
             name="bpe",
             title="Byte-level BPE",
+            advice="Pick it for a GPT-style model, or if unsure: it keeps any text exactly.",
             model="BPE",
             byte_level=True,
             splittings=("gpt2", "gpt4", "o200k", "whitespace"),
@@ -90,10 +98,16 @@ KINDS: dict[str, Kind] = {
             max_token_length=128,
             byte_fallback=False,
         ),
-        Kind(name="char-bpe", title="Character BPE", model="BPE"),
+        Kind(
+            name="char-bpe",
+            title="Character BPE",
+            advice="Pick it for entries of whole characters, as Llama 2 and Gemma have.",
+            model="BPE",
+        ),
         Kind(
             name="wordpiece",
             title="WordPiece",
+            advice="Pick it for a BERT-style encoder. It does not keep spacing.",
             model="WordPiece",
             continuation_prefix="##",
             splittings=("bert", "whitespace"),
@@ -102,7 +116,13 @@ KINDS: dict[str, Kind] = {
             takes_pattern=False,
             byte_fallback=False,
         ),
-        Kind(name="unigram", title="Unigram", model="Unigram", max_token_length=16),
+        Kind(
+            name="unigram",
+            title="Unigram",
+            advice="Pick it for a T5-style model, or for languages with many word endings.",
+            model="Unigram",
+            max_token_length=16,
+        ),
         _sentencepiece("BPE", "dropout", "char-bpe"),
         _sentencepiece("Unigram", "alpha", "unigram"),
     )
