@@ -29,9 +29,11 @@ class Provenance:
     model_type: str | None = None
     """The ``model_type`` of the ``config.json`` that it came with, which can force a tokenizer class on it."""
     base: Mapping[str, Any] | None = None
-    """The tokenizer that this one extends."""
+    """The tokenizer that this one was extended or trimmed from."""
     new_token_parts: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     """For each id that extension added, the old ids that spell it."""
+    old_ids: tuple[int, ...] = ()
+    """For a trimmed one: ``old_ids[i]`` is the id that entry ``i`` had in the base."""
     baked_lengths: tuple[str, ...] = ()
     """Which of padding and truncation the loaded file had switched on. Loading clears both, so this is not saved."""
     baked_dropout: float | None = None
@@ -70,6 +72,7 @@ class Provenance:
             "model_type": self.model_type,
             "base": self.base and dict(self.base),
             "new_token_parts": {str(new_id): list(parts) for new_id, parts in self.new_token_parts.items()},
+            **({"old_ids": list(self.old_ids)} if self.old_ids else {}),
             "notes": list(self.notes),
             "versions": {"tokenizer-workbench": __version__, **libraries},
         }
@@ -90,6 +93,7 @@ class Provenance:
             new_token_parts={
                 int(new_id): tuple(map(int, parts)) for new_id, parts in saved.get("new_token_parts", {}).items()
             },
+            old_ids=tuple(map(int, saved.get("old_ids", ()))),
             notes=tuple(map(str, saved.get("notes", ()))),
             **known,
         )
