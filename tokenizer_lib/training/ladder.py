@@ -18,14 +18,14 @@ class TrainingData:
     """What a learner can ask for: the word counts, the text, or both."""
 
     def __init__(self, given: Corpus | WordCounts, recipe: Recipe, scheduler: str | None, progress: Progress) -> None:
-        self._recipe, self._scheduler, self._progress = recipe, scheduler, progress
+        self._recipe, self._scheduler, self.progress = recipe, scheduler, progress
         self._text = given if isinstance(given, Corpus) else None
         self._counts = given if isinstance(given, WordCounts) else None
 
     def counts(self) -> WordCounts:
         if self._counts is None:
             cutting = word_cutting(self._recipe)
-            self._counts = count_cut_words(self.text(), cutting, progress=self._progress, scheduler=self._scheduler)
+            self._counts = count_cut_words(self.text(), cutting, progress=self.progress, scheduler=self._scheduler)
         self._counts.check_fits(self._recipe)
         return self._counts
 
@@ -36,7 +36,7 @@ class TrainingData:
 
     def fingerprint(self) -> dict[str, object]:
         """From the counts if there are any, since after a cluster's count this machine has not read the text."""
-        return self.text().fingerprint(self._progress) if self._counts is None else self._counts.fingerprint()
+        return self.text().fingerprint(self.progress) if self._counts is None else self._counts.fingerprint()
 
 
 class Ladder(ABC):

@@ -30,7 +30,9 @@ from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
 
-DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts)
+DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts and not kind.baseline)
+EVERY_KIND_TRIED = (*DEFAULT_KINDS, *(kind.name for kind in KINDS.values() if kind.phrases))
+"""What the page tries. ``sweep`` leaves superwords out unless asked, because each of their sizes is learnt anew."""
 _SWEEP_SIZE = 16_000
 
 

@@ -32,7 +32,7 @@ from tokenizer_lib.web.state.shelf import origin_of
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.requests.training import Plan, SweepRequest, TrainRequest
-from tokenizer_lib.workflows.sweep import run_sweep
+from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED, run_sweep
 from tokenizer_lib.workflows.train.from_text import run_train
 
 _INVITATION = (
@@ -107,7 +107,9 @@ class _TrainTab:
         asked = _Asked(corpus, form["corpus"], plan, *await _rival_or_remark(visit, form["rival"]))
         kinds = None
         if every_kind:
-            sweep = SweepRequest(corpus, fields, against=asked.request.against, holdout=plan.holdout)
+            sweep = SweepRequest(
+                corpus, fields, kinds=EVERY_KIND_TRIED, against=asked.request.against, holdout=plan.holdout
+            )
             visit.request = sweep
             visit.check_vocab_size(fields["vocab_size"])
             kinds = await visit.carry_out(run_sweep, sweep, sweep_view)

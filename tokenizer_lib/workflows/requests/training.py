@@ -153,7 +153,12 @@ class SweepRequest:
     kinds: Sequence[str] = option(
         (),
         Option(
-            "Kinds", "The kinds to try.", "K,K", unset="all that learn from counts", parse=_words, spell=_with_commas
+            "Kinds",
+            "The kinds to try.",
+            "K,K",
+            unset="the subword kinds that learn from counts",
+            parse=_words,
+            spell=_with_commas,
         ),
     )
     sizes: Sequence[int] | None = option(
