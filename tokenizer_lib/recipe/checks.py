@@ -169,7 +169,11 @@ def _check_borrowed(recipe: RecipeFields) -> None:
         return
     source, theirs = recipe.like.source, str(recipe.like.part("fields").get("kind"))
     # Kinds that spell words in plain characters can stand in for each other.
-    plain = [kind.name for kind in KINDS.values() if not (kind.byte_level or kind.word_marks or kind.sentencepiece)]
+    plain = [
+        kind.name
+        for kind in KINDS.values()
+        if not (kind.byte_level or kind.word_marks or kind.sentencepiece or kind.baseline)
+    ]
     kinds = plain if theirs in plain and not recipe.like.word_marks else [theirs]
     if theirs in KINDS and KINDS[theirs].sentencepiece:
         kinds = [*(kind.name for kind in KINDS.values() if kind.sentencepiece), *plain]

@@ -23,6 +23,8 @@ PATTERNS = {
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
     "whitespace": r" ?\S+|\s+(?!\S)|\s+",
 }
+STRETCHES = r"\p{N}{1,3}|[^\r\n\p{N}]+[\r\n]*|[\r\n]+"
+"""What a phrase may span: the text between digits, up to and with its line end."""
 
 
 def build_pipeline(recipe: Recipe, model: models.Model | None = None) -> LibraryTokenizer:
@@ -33,6 +35,9 @@ def build_pipeline(recipe: Recipe, model: models.Model | None = None) -> Library
     if steps := _normalizers(recipe):
         pipeline.normalizer = steps[0] if len(steps) == 1 else normalizers.Sequence(steps)
     cuts = _pre_tokenizers(recipe)
+    if recipe.traits.phrases:
+        # Words are counted inside the stretches, so that every entry fits into one. The file cuts no words.
+        cuts = [pre_tokenizers.Split(Regex(STRETCHES), "isolated"), *(cuts if model is None else _only_bytes(recipe))]
     pipeline.pre_tokenizer = cuts[0] if len(cuts) == 1 else pre_tokenizers.Sequence(cuts)
     pipeline.decoder = _decoder(recipe)
     return pipeline
@@ -114,6 +119,11 @@ def _pre_tokenizers(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
     if recipe.pattern is not None:
         check_pattern_ends(recipe.pattern)
     return [pre_tokenizers.Split(Regex(recipe.pattern or PATTERNS[recipe.splitting]), "isolated"), *digits, *to_bytes]
+
+
+def _only_bytes(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
+    digits = [pre_tokenizers.Digits(individual_digits=True)] if recipe.split_digits else []
+    return [*digits, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
 
 
 def _decoder(recipe: Recipe) -> decoders.Decoder:

@@ -125,6 +125,8 @@ def left_out_note(recipe: Recipe, left_out: int) -> tuple[str, ...]:
 def _why_smaller(recipe: Recipe, size: int) -> str:
     if recipe.min_frequency > 1:
         why = f"nothing else occurs {recipe.min_frequency:,} times. Add text, or lower the minimum frequency."
+    elif recipe.traits.baseline:
+        why = f"the corpus has no other {'words' if recipe.traits.model == 'WordLevel' else 'characters'}."
     elif recipe.traits.model == "Unigram":
         why = "the corpus has no more pieces that earn an entry. Add text, or ask for fewer."
     else:

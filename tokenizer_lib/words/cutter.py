@@ -48,6 +48,7 @@ _RULES = {
     "qwen": (scanner.QWEN, _THREE_KINDS),
     "o200k": (scanner.O200K, _CASED_KINDS),
     "tekken": (scanner.TEKKEN, _CASED_KINDS),
+    "stretches": (scanner.STRETCHES, {r"\p{N}": scanner.NUMBER, r"[\r\n]": scanner.SPACE}),
 }
 
 

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import Json, stage_steps, stages_json, word_echo
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.pipeline import CONTRACTION, PATTERNS, build_pipeline
+from tokenizer_lib.recipe.pipeline import CONTRACTION, PATTERNS, STRETCHES, build_pipeline
 
 BY_CLUSTER = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer", "Precompiled", "Nmt"}
 """The normalizers that look no further than a character and its marks."""
@@ -20,6 +20,7 @@ RULE_NAMES = {
     PATTERNS["gpt4"].replace("{1,3}", ""): "qwen",
     PATTERNS["o200k"]: "o200k",
     PATTERNS["o200k"].replace("{1,3}", "").replace(CONTRACTION, ""): "tekken",
+    STRETCHES: "stretches",
 }
 """The patterns that the scanner has a rule for."""
 _SPACED_WORDS = re.compile(r"([ ▁])\+\[\^\1\]\*")  # such as ▁+[^▁]*

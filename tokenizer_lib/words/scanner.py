@@ -16,7 +16,8 @@ UPPER, LOWER, CASELESS, MARK = range(END + 1, END + 5)
 
 # Rules. OPENER_RUNS is BY_KIND with a run of openers kept together. SPACED is GPT-2's without the contractions, and
 # QWEN is GPT-4's with single digits. TEKKEN is o200k's with single digits and without the contractions.
-BY_KIND, OPENER_RUNS, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN = range(8)
+# Under STRETCHES, only a line end is a SPACE.
+BY_KIND, OPENER_RUNS, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN, STRETCHES = range(9)
 
 _WORDS_AT_ONCE = 1 << 15
 _BLANK, _APOSTROPHE, _SLASH, _RETURN, _NEWLINE = b" '/\r\n"
@@ -82,8 +83,13 @@ def _find_words(text: Bytes, kinds: Bytes, rule: int, start: int, starts: Number
             end = _gpt2_end(text, kinds, start, kind, second, rule)
         elif rule <= QWEN:
             end = _gpt4_end(text, kinds, start, kind, second, rule)
-        else:
+        elif rule <= TEKKEN:
             end = _o200k_end(text, kinds, start, kind, second, rule)
+        elif kind == NUMBER:
+            next_kind, third = read(text, kinds, second)
+            end = _digits_end(text, kinds, second, next_kind, third)
+        else:
+            end = _run_end(text, kinds, _run_end(text, kinds, start, OTHER), SPACE)
         starts[np.uint64(found)], ends[np.uint64(found)] = start, end
         found, start = found + 1, end
     return found
