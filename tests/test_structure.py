@@ -52,8 +52,12 @@ def test_only_one_module_reads_the_inside_of_a_tokenizers_object():
 
 
 def test_no_code_tests_the_name_of_a_kind():
-    compared = [(name, part) for name, node in nodes(ast.Compare) for part in ast.walk(node)]
-    assert [(name, part.lineno) for name, part in compared if getattr(part, "value", None) in list(KINDS)] == []
+    found = []
+    for name, node in nodes(ast.Compare):
+        # "word" is also a type of entry.
+        names = [kind for kind in KINDS if kind != "word" or "kind" in ast.unparse(node)]
+        found += [(name, part.lineno) for part in ast.walk(node) if getattr(part, "value", None) in names]
+    assert found == []
 
 
 def test_no_two_public_classes_share_a_name():

@@ -33,13 +33,14 @@ def test_a_long_table_is_cut_for_the_terminal_but_not_for_json(cli, folder):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_stages_merges_and_ids_agree_with_encode(cli, tmp_path, kind):
-    folder, ids = small(kind).save(tmp_path / "mine"), small(kind).encode("objects", add_special_tokens=False)
-    stages = cli("inspect", "stages", folder, "--text", "objects", "--json", "--csv", tmp_path / "stages.csv").json
+    folder, ids = small(kind).save(tmp_path / "mine"), small(kind).encode("The objects", add_special_tokens=False)
+    stages = cli("inspect", "stages", folder, "--text", "The objects", "--json", "--csv", tmp_path / "stages.csv").json
     assert {row["stage"]: row["ids"] for row in stages}["model"] == ids
     assert json.dumps(ids) in (tmp_path / "stages.csv").read_text("utf-8-sig")
-    steps = cli("inspect", "merges", folder, "--text", "objects", "--json").json
-    assert steps[0 if "unigram" in kind else -1]["ids"] == ids
-    assert cli("inspect", "ids", folder, str(ids), "--json").json["text"] == "objects"
+    steps = cli("inspect", "merges", folder, "--text", "The objects", "--json").json
+    of_words = {step["word_number"]: step["ids"] for step in (steps[::-1] if "unigram" in kind else steps)}
+    assert [token_id for word in sorted(of_words) for token_id in of_words[word]] == ids
+    assert cli("inspect", "ids", folder, str(ids), "--json").json["text"] == "The objects"
 
 
 @pytest.mark.parametrize("part", ["stages", "merges"])

@@ -16,6 +16,7 @@ from tests.support.needs import BERT, GPT2, T5, pretrained
 from tests.support.pipelines import compiled_from
 from tests.support.small import KINDS_AND_PRETRAINED, awkward_text, prose, small, tokenizer_named
 from tests.support.token_files import contents, expected_rows, part_rows, written_rows
+from tests.support.training import LOSING_TEXT
 from tokenizer_lib.corpus import as_corpus, blocks, held_out_again
 from tokenizer_lib.packing.token_files import formats, writing
 from tokenizer_lib.packing.token_files.options import FORMAT_NAMES
@@ -152,12 +153,12 @@ def test_another_special_token_can_be_eos_and_the_saved_tokenizer_knows(write):
 def test_special_token_text_is_ordinary_text(write, name):
     tokenizer = tokenizer_named(name)
     special = {token: found for token, found in tokenizer.special_tokens.items() if found != tokenizer.unknown_id}
-    texts = ["before", *(f"a{token}b {token}" for token in special), "after"]
+    texts = ["The", *(f"a{token}b {token}" for token in special), "If"]
     files = write(tokenizer, texts, format="parquet", validation=0)
     rows = [row[:-1] for row in written_rows(files)]
     assert not set(special.values()) & {token_id for row in rows for token_id in row}
-    assert tokenizer.decode_batch([rows[0], rows[-1]]) == ["before", "after"]
-    if name not in ("wordpiece", T5):
+    assert tokenizer.decode_batch([rows[0], rows[-1]]) == [texts[0], texts[-1]]
+    if name not in (*LOSING_TEXT, T5):
         assert tokenizer.decode_batch(rows) == texts
 
 

@@ -14,7 +14,7 @@ from tokenizer_lib.words.cutting import word_cutting
 def test_by_default_no_kind_changes_text(kind):
     recipe = Recipe(kind=kind)
     assert not (recipe.lowercase or recipe.strip_accents or recipe.unicode_form or recipe.bert_cleanup)
-    assert recipe.byte_fallback == (kind not in ("bpe", "wordpiece"))
+    assert recipe.byte_fallback == (kind in ("char-bpe", "unigram", "sentencepiece-bpe", "sentencepiece-unigram"))
 
 
 @pytest.mark.parametrize("name", PRESETS)

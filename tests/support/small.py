@@ -11,7 +11,7 @@ from tests.support.needs import BERT, GPT2, ROBERTA, T5, XLMR, pretrained
 from tokenizer_lib.recipe.kinds import KINDS
 
 MODERNBERT = "answerdotai/ModernBERT-base"
-KEEPING_ALL_TEXT = [kind for kind in KINDS if kind != "wordpiece"]
+KEEPING_ALL_TEXT = [name for name, kind in KINDS.items() if kind.byte_level or kind.byte_fallback]
 KINDS_AND_PRETRAINED = [*KINDS, GPT2, BERT, ROBERTA, XLMR, T5]
 
 _FRAGMENTS = [

@@ -10,7 +10,13 @@ from tokenizer_lib.tokenizer.saving import folder_files
 
 SENTENCEPIECE_KINDS = [name for name, kind in KINDS.items() if kind.sentencepiece]
 OWN_KINDS = [kind for kind in KINDS if kind not in SENTENCEPIECE_KINDS]
-WAYS = [{"kind": kind} for kind in KINDS] + [{"kind": kind, "engine": "tokenizers"} for kind in OWN_KINDS]
+FROM_COUNTS = [name for name, kind in KINDS.items() if kind.learns_from_counts]
+LOSING_TEXT = [name for name, kind in KINDS.items() if not (kind.byte_level or kind.byte_fallback)]
+BYTE_LEVEL_KINDS = [name for name, kind in KINDS.items() if kind.byte_level]
+PHRASE_KINDS = [name for name, kind in KINDS.items() if kind.phrases]
+BASELINES = [name for name, kind in KINDS.items() if kind.baseline]
+WAYS = [{"kind": kind} for kind in KINDS]
+WAYS += [{"kind": name, "engine": engine} for name, kind in KINDS.items() for engine in kind.engines[1:]]
 
 
 def ways(*, without=()):

@@ -5,8 +5,9 @@ import tokenizer_lib as tl
 from tests.support.needs import GPT2, T5, pretrained
 from tests.support.small import KEEPING_ALL_TEXT, awkward_text, small
 from tokenizer_lib.analysis.scores.changes import round_trip
+from tokenizer_lib.recipe import KINDS
 
-ON_METASPACE = [kind for kind in KEEPING_ALL_TEXT if kind != "bpe"]
+ON_METASPACE = [kind for kind in KEEPING_ALL_TEXT if not KINDS[kind].byte_level]
 
 
 @pytest.mark.parametrize("kind", KEEPING_ALL_TEXT)

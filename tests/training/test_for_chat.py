@@ -70,7 +70,7 @@ def test_o200k_splitting_saves_a_quarter_of_the_tokens_of_hindi():
     assert o200k <= 0.75 * gpt4
 
 
-@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.takes_pattern])
+@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.takes_pattern and name != "char"])
 def test_a_pattern_cuts_words_and_keeps_the_text_between_its_matches(kind):
     mine = tl.train(MOLECULES, kind=kind, pattern=ATOMS, vocab_size=400)
     assert [part.text for part in mine.split("BrC(=O)[NH3+]")] == ["Br", "C", "(=", "O", ")", "[NH3+]"]

@@ -3,7 +3,8 @@ import pickle
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.training import OWN_KINDS, manual, same_files
+from tests.support.training import FROM_COUNTS, OWN_KINDS, manual, same_files
+from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.training.train import learn
 
 
@@ -16,7 +17,7 @@ def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
         assert same_files(ladder.at(size), tl.train(manual(), kind=kind, vocab_size=size)), size
 
 
-@pytest.mark.parametrize("kind", OWN_KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in FROM_COUNTS if not KINDS[kind].baseline])
 def test_the_sizes_of_a_curve_need_no_more_learning(kind):
     ladder, steps = learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=2000), []
     assert [ladder.at(size, progress=steps.append).vocab_size for size in (900, 1000, 2000)] == [900, 1000, 2000]

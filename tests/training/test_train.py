@@ -5,6 +5,10 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.training import (
+    BASELINES,
+    BYTE_LEVEL_KINDS,
+    FROM_COUNTS,
+    LOSING_TEXT,
     OWN_KINDS,
     SENTENCEPIECE_KINDS,
     learnt_pieces,
@@ -19,7 +23,7 @@ from tokenizer_lib.recipe import KINDS
 CHINESE = [chr(0x4E00 + number) for number in range(300)]
 
 
-@ways()
+@ways(without=["char"])
 def test_the_vocabulary_has_the_size_and_the_kind_asked_for(way):
     tokenizer = trained(**way)
     assert (tokenizer.kind, tokenizer.vocab_size, tokenizer.provenance.notes) == (way["kind"], 600, ())
@@ -50,7 +54,7 @@ def test_special_tokens_take_the_first_ids_in_order_and_fill_the_templates(way):
     assert pair.type_ids == [0] * (len(the) + 2) + [1] * (len(the) + 1)
 
 
-@ways(without=["bpe"])
+@ways(without=[*BYTE_LEVEL_KINDS, "word"])
 def test_an_alphabet_larger_than_the_size_keeps_its_most_frequent_characters(way):
     words = [character for rank, character in enumerate(CHINESE) for _ in range(1 + 5 * (rank < 20))]
     random.Random(0).shuffle(words)
@@ -61,7 +65,7 @@ def test_an_alphabet_larger_than_the_size_keeps_its_most_frequent_characters(way
     assert any("no room for" in note for note in tokenizer.provenance.notes)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "wordpiece"])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in LOSING_TEXT])
 def test_a_size_under_the_bytes_is_refused_with_the_minimum(kind):
     with pytest.raises(tl.RecipeError, match=r"at least 2(57|61) entries"):
         tl.train(CHINESE, kind=kind, vocab_size=100)
@@ -69,7 +73,7 @@ def test_a_size_under_the_bytes_is_refused_with_the_minimum(kind):
 
 @ways()
 def test_a_tiny_corpus_trains_and_says_how_large_it_got(way):
-    tokenizer = tl.train(["the cat sat on the mat"] * 3, **way, vocab_size=5000)
+    tokenizer = tl.train(["the cat sat on the mat", "the cat sat", "the mat"], **way, vocab_size=5000)
     assert round_trip(tokenizer, "the cat sat") == "the cat sat"
     (note,) = tokenizer.provenance.notes
     assert f"has {tokenizer.vocab_size} entries, not the 5,000" in note
@@ -97,14 +101,14 @@ def test_the_same_corpus_gives_the_same_files_on_any_number_of_cores(kind, monke
     assert same_files(results[0], trained(kind=kind))
 
 
-@ways()
+@ways(without=["char"])
 def test_all_of_a_long_line_counts(way):
     line = "alpha beta " * 550 + " ".join(f"zyzzyva zyzzyva{letter}" for letter in "bcdefghijk")
     tokenizer = tl.train([line, "a short one"], **way, vocab_size=400)
     assert len(tokenizer.encode("zyzzyva", add_special_tokens=False)) <= 2
 
 
-@ways()
+@ways(without=BASELINES)
 def test_endless_words_give_tokens_of_sane_length(way):
     # The libraries' Unigram trainers need seconds even for words that were cut.
     length = 200_000 if way in ({"kind": kind} for kind in OWN_KINDS) else 6_000
@@ -113,7 +117,7 @@ def test_endless_words_give_tokens_of_sane_length(way):
     assert 3 < max(map(len, learnt_pieces(tokenizer))) <= KINDS[way["kind"]].max_token_length
 
 
-@ways(without=["wordpiece"])
+@ways(without=LOSING_TEXT)
 @pytest.mark.parametrize(
     "text", ["Zebra ☃ naïve", "  the cat", " ", "cat  ", "the\ncat\tsat\r\n", "x² ﬁ", "a\0b▅", "a<0x41>b </s> <unk>"]
 )
@@ -127,7 +131,7 @@ def test_wordpiece_counts_what_it_cannot_spell_as_lost(engine):
     assert sum(segment.lost_characters for segment in segments) == 6
 
 
-@ways(without=["bpe", "wordpiece"])
+@ways(without=[*BYTE_LEVEL_KINDS, *LOSING_TEXT])
 def test_the_space_mark_in_a_text_counts_as_a_change(way):
     assert tl.compare({"mine": trained(**way)}, ["a▁b"], basic=True).loc["mine", "fidelity"] == "changes text"
 
@@ -138,7 +142,7 @@ def test_text_that_spells_a_reserved_entry_is_never_learnt_as_one(way):
     lines = [f"{letter}<unk> {letter}<0x41> <unk>{letter} <0x41>{letter}" for letter in "abcdefgh"] * 5
     tokenizer = tl.train(lines, **way, **splitting, special_tokens=["<unk>"], vocab_size=500)
     assert sorted(tokenizer.get_vocab().values()) == list(range(tokenizer.vocab_size))
-    if way["kind"] != "wordpiece":  # it takes the longest entry that matches, whatever that is
+    if way["kind"] not in ("wordpiece", "word"):  # they take the longest entry that matches, whatever that is
         assert 0 not in tokenizer.encode("<unk>", special_as_text=True)
     assert round_trip(tokenizer, lines[0]) == lines[0]
 
@@ -155,11 +159,11 @@ def test_encodings_and_line_ends_do_not_change_the_result(kind, encoding, tmp_pa
 def test_normalisation_applies_in_training_and_in_encoding(way):
     options = {"lowercase": True, "strip_accents": True, "unicode_form": "NFKC", "replacements": (("&", "and"),)}
     tokenizer = trained(**way, **options)
-    assert round_trip(tokenizer, "The ﬁle & CAFÉ") == "the file and cafe"
+    assert round_trip(tokenizer, "The ﬁrst & CÁSE") == "the first and case"
     assert not any(piece.isascii() and piece != piece.lower() for piece in learnt_pieces(tokenizer) if len(piece) > 1)
 
 
-@ways()
+@ways(without=["char"])
 def test_single_digits_and_the_longest_token_are_kept_to(way):
     lines = [*manual(8000), *["in 1999 and 2024 we had x86"] * 30]
     pieces = learnt_pieces(tl.train(lines, **way, vocab_size=600, split_digits=True, max_token_length=4))
@@ -167,7 +171,7 @@ def test_single_digits_and_the_longest_token_are_kept_to(way):
     assert all(len(piece) == 1 for piece in pieces if set(piece) & set("0123456789"))
 
 
-@ways(without=SENTENCEPIECE_KINDS)
+@ways(without=[*SENTENCEPIECE_KINDS, *BASELINES])
 def test_nothing_rarer_than_the_minimum_frequency_is_learnt(way):
     lines = ["abc"] * 5 + ["xyz"] * 4
     if way == {"kind": "unigram", "engine": "tokenizers"}:
@@ -179,7 +183,7 @@ def test_nothing_rarer_than_the_minimum_frequency_is_learnt(way):
     assert "lower the minimum frequency" in tokenizer.provenance.notes[0]
 
 
-@ways(without=["bpe"])
+@ways(without=[*BYTE_LEVEL_KINDS, "char"])
 def test_coverage_leaves_out_the_rarest_characters_and_still_fills_the_size(way):
     tokenizer = tl.train([*manual(8000), "a ☃"], **way, vocab_size=200, character_coverage=0.99, byte_fallback=False)
     assert tokenizer.vocab_size == 200
@@ -187,10 +191,15 @@ def test_coverage_leaves_out_the_rarest_characters_and_still_fills_the_size(way)
 
 
 @pytest.mark.parametrize(
-    ("kind", "splitting"),
-    [(kind, name) for kind in OWN_KINDS if kind != "wordpiece" for name in KINDS[kind].splittings],
+    ("kind", "splitting", "engine"),
+    [
+        (kind, name, engine)
+        for kind in OWN_KINDS
+        if kind not in LOSING_TEXT
+        for name in KINDS[kind].splittings
+        for engine in KINDS[kind].engines
+    ],
 )
-@pytest.mark.parametrize("engine", ["workbench", "tokenizers"])
 def test_every_splitting_keeps_all_text(kind, splitting, engine):
     tokenizer = tl.train(manual(3000), kind=kind, splitting=splitting, engine=engine, vocab_size=450)
     assert round_trip(tokenizer, "  It's 12345 ☃\n\n\tx ") == "  It's 12345 ☃\n\n\tx "
@@ -210,7 +219,7 @@ def test_training_reports_progress_and_prints_nothing(way, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("kind", OWN_KINDS)
+@pytest.mark.parametrize("kind", FROM_COUNTS)
 def test_word_counts_give_the_files_that_their_corpus_gives(kind):
     counts = tl.count_words(manual(), tl.Recipe(kind=kind))
     assert same_files(tl.train(counts, kind=kind, vocab_size=600), trained(kind=kind))

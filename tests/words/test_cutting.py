@@ -28,7 +28,7 @@ AWKWARD = [
 
 SPLITTING_RECIPES = [
     Recipe(kind=kind, splitting=splitting, split_digits=digits)
-    for kind in ("bpe", "char-bpe", "wordpiece")
+    for kind in ("bpe", "char-bpe", "wordpiece", "superword-bpe")
     for splitting in KINDS[kind].splittings
     for digits in (False, True)
 ]

@@ -125,11 +125,47 @@ KINDS: dict[str, Kind] = {
         ),
         _sentencepiece("BPE", "dropout", "char-bpe"),
         _sentencepiece("Unigram", "alpha", "unigram"),
+        Kind(
+            name="superword-bpe",
+            title="Superword BPE",
+            advice="Pick it for fewer tokens: common phrases become tokens too.",
+            model="BPE",
+            byte_level=True,
+            phrases=True,
+            splittings=("gpt4", "gpt2", "o200k", "whitespace"),
+            special_tokens=("<|endoftext|>",),
+            max_token_length=128,
+            byte_fallback=False,
+            takes_pattern=False,
+            learns_from_counts=False,
+            engines=("workbench",),
+            alternative="bpe",
+        ),
+        Kind(
+            name="word",
+            title="Whole words",
+            advice="Pick it as a baseline: a token a word, and rare words are lost.",
+            model="WordLevel",
+            baseline=True,
+            splittings=("gpt2", "gpt4", "o200k", "whitespace", "metaspace"),
+            byte_fallback=False,
+            engines=("workbench",),
+        ),
+        Kind(
+            name="char",
+            title="Single characters",
+            advice="Pick it as a baseline: a token a character, and unseen ones are lost.",
+            model="BPE",
+            baseline=True,
+            splittings=("whitespace", "gpt2", "gpt4", "o200k", "metaspace"),
+            byte_fallback=False,
+            engines=("workbench",),
+        ),
     )
 }
 
 WORD_LEVEL = Kind(name="wordlevel", title="Word-level", model="WordLevel", byte_fallback=False, engines=())
-"""It can be loaded, but not trained."""
+"""A list of words that was not trained here."""
 
 
 def kinds_that(can: Callable[[Kind], object]) -> str:
@@ -140,4 +176,5 @@ def kinds_that(can: Callable[[Kind], object]) -> str:
 def kind_of_file(model: ModelType, *, byte_level: bool, sentencepiece: bool, saved: str | None = None) -> Kind:
     """The kind that was ``saved`` with a tokenizer if its files bear that out, and else the first that fits them."""
     fitting = [kind for kind in KINDS.values() if (kind.model, kind.sentencepiece) == (model, sentencepiece)]
+    fitting = [kind for kind in fitting if kind.name == saved or not kind.baseline]
     return max(fitting, key=lambda kind: (kind.byte_level == byte_level, kind.name == saved), default=WORD_LEVEL)

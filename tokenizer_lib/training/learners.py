@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from tokenizers import models
 
 from tokenizer_lib.errors import CorpusError
@@ -12,12 +13,17 @@ from tokenizer_lib.recipe.checks import LARGEST_VOCABULARY
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.alphabet import choose_alphabet
+from tokenizer_lib.training.baselines import CharacterLadder, WordLadder
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder, TrainingData
 from tokenizer_lib.training.libraries.sentencepiece_trainer import train_with_sentencepiece
 from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_tokenizers
 from tokenizer_lib.training.merges import LearntMerges, learn_merges
+from tokenizer_lib.training.phrases.merging import merge_phrases
+from tokenizer_lib.training.phrases.rules import LEAST_DOCUMENTS
+from tokenizer_lib.training.phrases.stretches import read_stretches
 from tokenizer_lib.training.unigram import UnigramLearner
+from tokenizer_lib.wording import byte_size
 
 
 class MergeLadder(Ladder):
@@ -45,6 +51,46 @@ class MergeLadder(Ladder):
         crowded = not recipe.traits.byte_level and recipe.vocab_size <= len(learnt.reserved) + len(learnt.alphabet)
         notes = _left_out_note(self.counts, recipe, model) if crowded else ()
         return assembly.assemble(model, self._provenance(recipe, notes))
+
+
+class PhraseLadder(MergeLadder):
+    """Sizes share the first stage and the stretches. The second stage starts at another merge for each size."""
+
+    sample_bytes = 64_000_000
+    """The second stage learns from an even sample of about this size, where the corpus is larger."""
+    _INSTANT_BYTES = 2_000_000
+
+    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
+        super().__init__(recipe, data)
+        self._text_bytes = int(np.diff(self.counts.offsets) @ self.counts.counts)
+        share = min(self.sample_bytes / self._text_bytes, 1)
+        self._stretches = read_stretches(data.text(), recipe, share, data.progress)
+
+    @property
+    def instant(self) -> bool:
+        return self._text_bytes <= self._INSTANT_BYTES
+
+    def without_phrases(self) -> Tokenizer:
+        """Of the recipe's size, with ordinary merges to the end."""
+        return super()._build(self.recipe, silent)
+
+    def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
+        notes = []
+        if self._text_bytes > self.sample_bytes:
+            notes.append(
+                f"Phrases were learnt from an even sample of {byte_size(self.sample_bytes)} out of "
+                f"{byte_size(self._text_bytes)}, and words from all of it."
+            )
+        if not self._stretches.has_enough_documents():
+            notes.append(
+                f"No phrase was learnt, because each must occur in {LEAST_DOCUMENTS} distinct documents and the "
+                "corpus has fewer. Make each line or paragraph a document."
+            )
+        return assembly.assemble(self._model(recipe, progress), self._provenance(recipe, tuple(notes)))
+
+    def _model(self, recipe: Recipe, progress: Progress) -> models.Model:
+        first = self._reaching(recipe.vocab_size, progress)
+        return merge_phrases(first, self._stretches, recipe, progress).model_at(recipe.vocab_size)
 
 
 class UnigramLadder(Ladder):
@@ -95,6 +141,9 @@ LEARNERS: dict[str, type[Ladder]] = {
     "unigram": UnigramLadder,
     "sentencepiece-bpe": SentencePieceLadder,
     "sentencepiece-unigram": SentencePieceLadder,
+    "superword-bpe": PhraseLadder,
+    "word": WordLadder,
+    "char": CharacterLadder,
 }
 
 

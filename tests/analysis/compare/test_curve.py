@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.training import OWN_KINDS, manual, trained
+from tests.support.training import BYTE_LEVEL_KINDS, OWN_KINDS, manual, trained
 from tokenizer_lib.analysis.compare.curve import curve_around, size_curve, suggest
 from tokenizer_lib.training.train import learn
 
@@ -17,11 +17,14 @@ def points(*rows):
 
 @pytest.mark.parametrize(
     "fields",
-    [*({"kind": kind} for kind in [*OWN_KINDS, "sentencepiece-bpe"]), {"kind": "char-bpe", "byte_fallback": False}],
+    [
+        *({"kind": kind} for kind in [*OWN_KINDS, "sentencepiece-bpe"] if kind != "char"),
+        {"kind": "char-bpe", "byte_fallback": False},
+    ],
     ids=str,
 )
 def test_each_point_is_what_training_at_that_size_gives(fields):
-    sizes = [1000, 275, 640] + [30] * (not tl.Recipe(**fields).byte_fallback and fields["kind"] != "bpe")
+    sizes = [1000, 275, 640] + [30] * (not tl.Recipe(**fields).byte_fallback and fields["kind"] not in BYTE_LEVEL_KINDS)
     curve = pickle.loads(pickle.dumps(size_curve(learn(manual(), tl.Recipe(**fields)), UNSEEN, sizes=sizes)))
     assert curve.points["vocab_size"].tolist() == sorted(sizes)
     for point in curve.points.itertuples():
@@ -74,7 +77,9 @@ def test_a_sweep_scores_every_kind_on_the_held_out_part_and_shares_counts():
     split = tl.hold_out(corpus)
     unigram = tl.train(split.training, kind="unigram", vocab_size=1000)
     assert result.held_out
-    assert result.points["kind"].tolist() == [kind for kind in OWN_KINDS for _ in range(2)]
+    assert result.points["kind"].tolist() == [
+        kind for kind in ("bpe", "char-bpe", "wordpiece", "unigram") for _ in range(2)
+    ]
     assert result.points["tokens"].iloc[-1] == sum(map(len, unigram.encode_batch(split.held_out, special_as_text=True)))
     assert "Counting words (char-bpe)" in {step.stage for step in steps}
     assert "Counting words (unigram)" not in {step.stage for step in steps}

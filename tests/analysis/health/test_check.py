@@ -22,7 +22,8 @@ def failed(table):
 def test_a_default_tokenizer_fails_nothing(kind):
     table = tl.check(small(kind))
     assert failed(table) == []
-    assert outcome(table, "exact round trip") == (("pass", None, None) if kind == "bpe" else ("warn", "▁", " "))
+    expected = ("pass", None, None) if small(kind).traits.byte_level else ("warn", "▁", " ")
+    assert outcome(table, "exact round trip") == expected
 
 
 @pytest.mark.parametrize("name", [GPT2, ROBERTA, MODERNBERT])

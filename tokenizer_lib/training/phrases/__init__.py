@@ -1,0 +1,1 @@
+"""Superwords: vocabularies whose tokens may span words."""

@@ -1,0 +1,31 @@
+"""What may become an entry of a superword vocabulary."""
+
+import re
+
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.pipeline import build_pipeline
+from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
+
+MOST_WORDS = 4
+LEAST_DOCUMENTS = 3
+
+
+class PhraseRules:
+    """Digits and line ends need no rule here, because no stretch holds them beside other text."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._reserved = set(recipe.added_tokens)
+        self._added_token = re.compile(b"|".join(re.escape(token.encode()) for token in recipe.added_tokens) or b"(?!)")
+        self._cut = build_pipeline(recipe).pre_tokenizer.pre_tokenize_str
+
+    def forbid(self, piece: bytes) -> bool:
+        """For too many words between spaces, or for an added token inside, which encoding takes out first."""
+        return (
+            len(piece.decode(errors="replace").split()) > MOST_WORDS
+            or self._added_token.search(piece) is not None
+            or to_byte_alphabet(piece) in self._reserved
+        )
+
+    def is_within_a_word(self, piece: bytes) -> bool:
+        """Plain BPE could learn such a piece, so it need not occur in ``LEAST_DOCUMENTS`` documents as others must."""
+        return len(piece.split()) <= 1 and len(self._cut(piece.decode(errors="ignore"))) <= 1
