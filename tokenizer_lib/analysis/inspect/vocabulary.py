@@ -1,7 +1,5 @@
 """A vocabulary as a table to search and filter, with how often a corpus uses each entry."""
 
-import functools
-import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
@@ -14,9 +12,8 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_type, pieces_by_id
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.tokenizer.scripts import script_of
 from tokenizer_lib.tokenizer.spelling import readable
-
-_SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana", "MODIFIER": ""}
 
 
 def vocabulary(
@@ -51,15 +48,6 @@ def _entries(tokenizer: Tokenizer) -> pd.DataFrame:
     for token_id, piece in pieces_by_id(tokenizer).items():
         raw = piece.encode() if token_id in added else true_bytes(piece)
         text, sort = readable(raw), entry_type(tokenizer, token_id, raw)
-        script = next(filter(None, map(_script, text)), "") if sort in ("word", "word part", "mixed") else ""
+        script = next(filter(None, map(script_of, text)), "") if sort in ("word", "word part", "mixed") else ""
         rows.append((token_id, text, piece, sort, script, len(raw), reasons.get(token_id, "")))
     return pd.DataFrame(rows, columns=["id", "text", "piece", "type", "script", "bytes", "unreachable"]).set_index("id")
-
-
-@functools.cache
-def _script(character: str) -> str:
-    """A letter's Unicode name starts with its script, once styles such as full width are folded away."""
-    if unicodedata.category(character) not in ("Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc"):
-        return ""
-    first = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "").partition(" ")[0]
-    return "" if first in ("COMBINING", "VARIATION", "SPACE") else _SCRIPT_NAMES.get(first, first.title())
