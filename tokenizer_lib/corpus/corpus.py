@@ -91,6 +91,10 @@ class Corpus:
         measured = self._measure(progress)
         return {"sha256": measured.sha256, "documents": measured.documents, "bytes": measured.bytes}
 
+    def streamed_bytes(self, progress: Progress = silent) -> int:
+        """How much text one pass gives. A mix that repeats a source gives more than its fingerprint counts."""
+        return self._measure(progress).bytes
+
     def summary(self, progress: Progress = silent) -> Summary:
         """What was read and what was skipped. Free after any complete pass."""
         measured = self._measure(progress)

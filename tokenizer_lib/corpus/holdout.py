@@ -18,12 +18,15 @@ from numpy.typing import NDArray
 from tokenizer_lib.corpus.blocks import END, bounds, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
+from tokenizer_lib.corpus.mixing import Mix
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_HOLDOUT
 
 RULE_VERSION = 1
+MIX_RULE_VERSION = 2
+"""The same keys, and under ``sources`` the rule of each source, or None for one that is too small."""
 LIMIT_BYTES = 2_000_000
 """Enough to score on, however large the corpus."""
 
@@ -52,12 +55,17 @@ def hold_out(
     limit_bytes: int = LIMIT_BYTES,
     progress: Progress = silent,
 ) -> Split:
-    """Hold out about ``share`` of the text, and at most ``limit_bytes``. Every other document is for training."""
+    """Hold out about ``share`` of the text, and at most ``limit_bytes``. Every other document is for training.
+
+    Each source of a mix gives the part that it would give alone.
+    """
     if not 0 <= share <= 0.5:
         raise CorpusError(f"The held-out share is {share}. Give one from 0 (none) to 0.5, such as 0.05.")
     whole = as_corpus(corpus)
     if share * _SMALL_CORPUS_BYTES < 1:
         return Split(whole, [], None)
+    if isinstance(whole, Mix):
+        return _hold_out_of_each(whole, share, limit_bytes, progress)
     kept = Copy()
     blocks = whole.utf8_blocks(progress, least_bytes=_BLOCK_BYTES)
     at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
@@ -81,7 +89,8 @@ def hold_out(
 def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: Progress = silent) -> list[str]:
     """The documents that a saved rule held out of this corpus. Compare the fingerprints first."""
     share, limit_bytes = rule.get("share"), rule.get("limit_bytes")
-    if rule.get("version") != RULE_VERSION or not isinstance(share, float | int) or not isinstance(limit_bytes, int):
+    is_known = rule.get("version") in (RULE_VERSION, MIX_RULE_VERSION)
+    if not is_known or not isinstance(share, float | int) or not isinstance(limit_bytes, int):
         raise CorpusError(
             "The held-out rule is damaged or comes from a newer version. Score on other text, or upgrade."
         )
@@ -89,6 +98,34 @@ def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: 
     if split.rule != dict(rule):
         raise CorpusError("The held-out rule was made for another corpus. Give the same files, read the same way.")
     return split.held_out
+
+
+def _hold_out_of_each(whole: Mix, share: float, limit_bytes: int, progress: Progress) -> Split:
+    splits = {
+        name: hold_out(source, share, limit_bytes=limit_bytes, progress=progress)
+        for name, source in whole.sources.items()
+    }
+    held_out = [document for split in splits.values() for document in split.held_out]
+    if not held_out:
+        return Split(whole, [], None)
+    rests = {name: split.training for name, split in splits.items()}
+    held = set(map(str.encode, held_out))
+    blocks = chain.from_iterable(rest.utf8_blocks(progress, least_bytes=_BLOCK_BYTES) for rest in rests.values())
+    if shared := frozenset(held - _absent_from(blocks, held)):  # what one source holds out, no other may teach
+        rests = {
+            name: Corpus(_Without(rest.source, shared), name=rest.name, unit=rest.unit, origin=rest.origin)
+            for name, rest in rests.items()
+        }
+    training = Mix(rests, whole.balance)
+    before, after = whole.fingerprint(progress), training.fingerprint(progress)
+    rule = {
+        "version": MIX_RULE_VERSION,
+        "share": share,
+        "limit_bytes": limit_bytes,
+        **{key: before[key] - after[key] for key in ("documents", "bytes")},
+        "sources": [split.rule for split in splits.values()],
+    }
+    return Split(training, held_out, rule)
 
 
 @dataclass(frozen=True)

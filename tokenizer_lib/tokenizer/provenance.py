@@ -23,6 +23,8 @@ class Provenance:
     """The fingerprint of the whole corpus, held-out part included."""
     holdout: Mapping[str, Any] | None = None
     """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
+    parity: Mapping[str, Any] | None = None
+    """The fingerprint of the aligned lines that decided which language got each merge."""
     hub_repo: str | None = None
     hub_commit: str | None = None
     hub_subfolder: str | None = None
@@ -65,6 +67,7 @@ class Provenance:
             "engine": self.engine,
             "corpus": self.corpus and dict(self.corpus),
             "holdout": self.holdout and dict(self.holdout),
+            **({"parity": dict(self.parity)} if self.parity else {}),
             "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
             "hub_commit": self.hub_commit,
@@ -84,7 +87,8 @@ class Provenance:
                 f"Its workbench.json has format version {saved.get('format_version')!r}. "
                 "Upgrade Tokenizer Workbench to open it."
             )
-        tables = {name: dict(saved[name]) for name in ("corpus", "holdout", "scores", "base") if saved.get(name)}
+        table_names = ("corpus", "holdout", "parity", "scores", "base")
+        tables = {name: dict(saved[name]) for name in table_names if saved.get(name)}
         text_names = ("engine", "hub_repo", "hub_commit", "hub_subfolder", "model_type")
         texts = {name: str(saved[name]) for name in text_names if saved.get(name)}
         known: dict[str, Any] = {**tables, **texts}

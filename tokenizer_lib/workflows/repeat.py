@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any
 
+from tokenizer_lib.corpus.mix_options import DATASET_PREFIX, SAMPLE_PREFIX, MixOrigin
 from tokenizer_lib.corpus.options import Origin
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.options import Option, options_of
@@ -61,12 +62,42 @@ def changed_flags(holder: object, *, without: Collection[str] = ()) -> list[str]
 
 def corpus_arguments(origin: Origin, *, file_flag: str | None = None) -> list[str]:
     """Such as ``["notes.csv", "--column", "body"]``. Some commands take each file behind a ``file_flag``."""
+    if isinstance(origin, MixOrigin):
+        return _mix_arguments(origin)
     words = []
     for path in origin.paths or (() if origin.sample or origin.dataset else (STAND_IN_FILE,)):
         if file_flag:
             words.append(file_flag)
         words.append(path_argument(path))
     return [*words, *changed_flags(origin), *changed_flags(origin.options)]
+
+
+def _mix_arguments(origin: MixOrigin) -> list[str]:
+    """Reading options are given once if the sources agree on them, and else for each."""
+    first, *others = (source.options for source in origin.sources.values())
+    agreed = all(options == first for options in others)
+    words = []
+    for name, source in origin.sources.items():
+        for place in _source_places(name, source):
+            words += ["--source", f"{name}={place}"]
+        own = changed_flags(source, without=["sample", "dataset"]) + ([] if agreed else changed_flags(source.options))
+        if own:
+            words += ["--source-flags", f"{name}={shlex.join(own)}"]
+    return [*words, *changed_flags(origin.balance), *(changed_flags(first) if agreed else ())]
+
+
+def _source_places(name: str, source: Origin) -> list[str]:
+    if source.sample:
+        return [SAMPLE_PREFIX + source.sample]
+    if source.dataset:
+        return [DATASET_PREFIX + source.dataset]
+    paths = source.paths or [stand_in_file(name)]
+    return [f"./{path}" if path.startswith((SAMPLE_PREFIX, DATASET_PREFIX)) else path for path in paths]
+
+
+def stand_in_file(name: str) -> str:
+    """``STAND_IN_FILE``, for text that has a name."""
+    return f"{folder_name(name)}.txt"
 
 
 def path_argument(path: str) -> str:

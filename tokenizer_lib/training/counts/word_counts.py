@@ -39,6 +39,8 @@ class WordCounts:
     """The fingerprint of each corpus that was counted, with its ``weight`` unless that is 1."""
     notes: tuple[str, ...] = ()
     """What a cluster's workers skipped or guessed as they read. On one machine the corpus itself tells. Not saved."""
+    unweighted: Numbers | None = None
+    """For a mix with shares: how often each word is really in the text. Weighting or adding again forgets it."""
 
     @staticmethod
     def from_items(items: Mapping[str, int], cutting: str) -> "WordCounts":
@@ -120,7 +122,8 @@ class WordCounts:
         if not len(kept):
             raise CorpusError(f"No word occurs {counted(min_count, 'time')}. Give a lower minimum count.")
         sources = tuple({**source, "min_count": min_count} for source in self.sources)
-        return WordCounts(*selected(self.words, kept), self.cutting, sources, self.notes)
+        unweighted = None if self.unweighted is None else self.unweighted[kept]
+        return WordCounts(*selected(self.words, kept), self.cutting, sources, self.notes, unweighted)
 
     def fits(self, recipe: Recipe) -> bool:
         return recipe.traits.learns_from_counts and word_cutting(recipe) == self.cutting
@@ -135,13 +138,15 @@ class WordCounts:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a Parquet file with the columns ``word`` and ``count``."""
-        parquet.write(path, self.words, self.cutting, self.sources, overwrite=overwrite)
+        parquet.write(path, self.words, self.cutting, self.sources, self.unweighted, overwrite=overwrite)
 
     @staticmethod
     def load(path: PathLike) -> "WordCounts":
-        words, cutting, sources = parquet.read(path)
+        words, cutting, sources, unweighted = parquet.read(path)
         # Another program may have filtered, sorted or joined the rows.
-        counts = WordCounts(*summed([words]), cutting, sources)
+        if unweighted is not None:
+            unweighted = summed([words._replace(counts=unweighted)]).counts
+        counts = WordCounts(*summed([words]), cutting, sources, unweighted=unweighted)
         _check_size(counts._bytes())
         return counts
 

@@ -1,0 +1,53 @@
+"""Know a corpus again that a tokenizer learnt from: alone, in a mix, or by way of saved counts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tokenizer_lib.corpus.corpus import Corpus
+from tokenizer_lib.corpus.mixing import Mix, sources_of
+
+Record = Mapping[str, Any]
+"""A fingerprint or a held-out rule, as a tokenizer's history has it. It may come from a stranger's file."""
+
+
+def learnt_sources(corpus: Corpus, learnt: Record | None, holdout: Record | None) -> dict[str, Record | None]:
+    """Those sources of ``corpus`` that are part of ``learnt``, each with the rule that held some of it out, or None."""
+    if not learnt:
+        return {}
+    known = _by_source(learnt)
+    rules = _by_source(holdout) if holdout else []
+    if len(rules) != len(known):
+        rules = [{}] * len(known)
+    found: dict[str, Record | None] = {}
+    for name, source in sources_of(corpus).items():
+        own = source.fingerprint()
+        if held := [rule for one, rule in zip(known, rules, strict=True) if _is_same(one, own)]:
+            found[name] = held[0] if all(held) else None
+    # The same files, read as one corpus then and as several now or the other way round, have only their size in common.
+    if not found and ("sources" in learnt or isinstance(corpus, Mix)) and _has_same_size(learnt, corpus.fingerprint()):
+        return dict.fromkeys(sources_of(corpus))
+    return found
+
+
+def rules_by_source(corpus: Corpus, holdout: Record | None) -> dict[str, Record | None]:
+    """Each source's part of the rule that ``hold_out`` gave for this corpus."""
+    names = sources_of(corpus)
+    if holdout is None:
+        return dict.fromkeys(names)
+    return {name: rule or None for name, rule in zip(names, _by_source(holdout), strict=True)}
+
+
+def _by_source(record: Record) -> list[Record]:
+    sources = record.get("sources")
+    if not isinstance(sources, list):
+        return [record]
+    return [source if isinstance(source, Mapping) else {} for source in sources]
+
+
+def _is_same(known: Record, own: Record) -> bool:
+    """A cluster's hash depends on how it cut the files, so there the size decides."""
+    return _has_same_size(known, own) if "sha256_of_parts" in known else bool(known.get("sha256") == own["sha256"])
+
+
+def _has_same_size(known: Record, own: Record) -> bool:
+    return all(known.get(key) == own[key] for key in ("documents", "bytes"))
