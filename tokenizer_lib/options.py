@@ -66,7 +66,7 @@ def options_of(*owners: Any) -> dict[str, Option]:
         flag = declared.flag or "--" + field.name.replace("_", "-")
         # ``int | None`` is typed as a number, and so is each item of a repeated ``Sequence[int]``.
         types = get_args(field.type) if isinstance(field.type, UnionType) or declared.repeated else (field.type,)
-        typed_as = next((number for number in (bool, int, float) if number in types), str)
+        typed_as = next((number for number in (bool, int, float) if number in types and not declared.parse), str)
         found[field.name] = replace(declared, name=field.name, flag=flag, default=field.default, typed_as=typed_as)
     return found
 

@@ -1,5 +1,8 @@
 from .aligned import find_language_files as find_language_files
 from .aligned import read_aligned_lines as read_aligned_lines
+from .conversations import Conversations as Conversations
+from .conversations import conversations_in as conversations_in
+from .conversations import read_conversations as read_conversations
 from .corpus import Corpus as Corpus
 from .corpus import as_corpus as as_corpus
 from .dataset import read_dataset as read_dataset

@@ -20,7 +20,7 @@ from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.detect_format import FileReader, format_of, is_parquet
 from tokenizer_lib.corpus.formats.json_records import line_records
-from tokenizer_lib.corpus.formats.records import FieldPath, find_field
+from tokenizer_lib.corpus.formats.records import TextField, find_field
 from tokenizer_lib.corpus.formats.text import text_unit
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
@@ -135,7 +135,7 @@ class _Range:
 
     file: File
     options: ReadOptions
-    field: FieldPath | None
+    field: TextField | None
     start: int
     stop: int
 
@@ -191,7 +191,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
     with opened(file) as handle, suppress(UnreadableError, CorpusError, RecursionError):
         stream = Stream(file.name, handle.read)
         refuse_other_kinds(file.name, stream.peek())
-        if container_of(stream.peek()) or is_parquet(stream, options):
+        if options.chat or container_of(stream.peek()) or is_parquet(stream, options):
             return []
         decoder = Decoder(stream, options.encoding, reading)
         chunks = decoder.chunks()

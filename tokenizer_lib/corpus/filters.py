@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 
@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.corpus.blocks import END, documents_in, joined, occurrences
+from tokenizer_lib.corpus.formats.chat_documents import ConversationTexts, without_place
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
 
 
 def filtered(source: Source, options: ReadOptions) -> Source:
     if options.drop_duplicates:
-        source = Distinct(source)
+        source = Distinct(source, without_place if options.chat else bytes)
     if options.sample_size:
         source = Sampled(source, options.sample_size, options.sample_seed)
-    return source
+    return ConversationTexts(source) if options.chat else source
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,14 @@ class Distinct:
     """The first of each set of equal documents. It remembers a hash of 8 bytes for each one that it has kept."""
 
     source: Source
+    compared: Callable[[bytes], bytes] = bytes
+    """The part of a document that makes it equal to another."""
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         seen: list[NDArray[np.uint64]] = []  # sorted runs, each over twice as long as the next
         for block in self.source.blocks(reading):
             documents = documents_in(block)
-            digests = b"".join([hashlib.blake2b(document, digest_size=8).digest() for document in documents])
+            digests = b"".join([hashlib.blake2b(one, digest_size=8).digest() for one in map(self.compared, documents)])
             hashes, places = np.unique(np.frombuffer(digests, np.uint64), return_index=True)
             for run in seen:
                 new = run.take(run.searchsorted(hashes), mode="clip") != hashes

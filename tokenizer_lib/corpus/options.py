@@ -28,6 +28,10 @@ class ReadOptions:
     unit: str | None = option(
         None, Option("A document is one", "What one document is.", "UNIT", _GROUP, choices=UNITS, unset="automatic")
     )
+    chat: bool = option(
+        False,
+        Option("Keep conversations whole", "Read conversations, and keep each one whole.", group=_GROUP),
+    )
     keep_line_ends: bool = option(
         False,
         Option("Keep line ends", "Keep the newline and the blank lines after each line or paragraph.", group=_GROUP),
@@ -70,6 +74,10 @@ class ReadOptions:
         for name, known in (("unit", UNITS), ("format", FORMATS)):
             if getattr(self, name) not in (None, *known):
                 raise CorpusError(f"{getattr(self, name)!r} is not a {name}. Choose {listed(known, 'or')}.")
+        if self.chat and self.unit is not None:
+            raise CorpusError(
+                "With ", Setting("chat"), ", a document is one conversation. Leave out ", Setting("unit"), "."
+            )
         if self.column is not None:
             object.__setattr__(self, "column", str(self.column))
         if self.delimiter is not None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.render.conversations import conversations_html
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
 from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, plain
@@ -60,7 +61,8 @@ def study_view(study: Study) -> StudyView:
 def _result_html(study: Study) -> Markup:
     parts = []
     if study.comparison is not None:
-        parts.append(comparison_html(study.comparison, study.sources.index))
+        chat = conversations_html(study.comparison, study.comparison.chat) if study.comparison.chat else ""
+        parts.append(comparison_html(study.comparison, study.sources.index, chat))
     if study.languages is not None:
         parts.append(languages_html(study, study.languages))
     return joined(parts)

@@ -5,18 +5,19 @@ from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
+from rich.console import RenderableType
 
 from tokenizer_lib.analysis.compare.comparison import Comparison
-from tokenizer_lib.analysis.compare.verdicts import treatment
+from tokenizer_lib.analysis.compare.verdicts import catches, treatment
 from tokenizer_lib.analysis.scores.formulas import EXACT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import Axis, Bar, Line, bar_chart, line_chart
 from tokenizer_lib.render.parts.html import fidelity_badge, folded, hint, joined, lead, notice, plain
-from tokenizer_lib.render.parts.tables import Column, records, table_html
+from tokenizer_lib.render.parts.tables import Column, is_missing, records, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.wording import percent
 
-_HEADLINE = ("tokenizer", "fidelity", "tokens", "bytes_per_token", "saving", "lost_share", "vocab_size")
+_HEADLINE = ("tokenizer", "fidelity", "tokens", "cost", "bytes_per_token", "saving", "lost_share", "vocab_size")
 
 
 def columns(*keys: str) -> list[Column]:
@@ -64,29 +65,34 @@ def notices(notes: Iterable[str]) -> Markup:
     return joined(map(notice, notes))
 
 
-def comparison_html(comparison: Comparison, order: Iterable[str]) -> Markup:
-    """``order`` gives each tokenizer its colour."""
+def comparison_html(comparison: Comparison, order: Iterable[str], more: str = "") -> Markup:
+    """``order`` gives each tokenizer its colour. ``more`` follows the chart."""
     scores, colours = comparison.scores, list(order)
     bars = [
-        Bar(name, row["tokens"], _bar_text(row), colours.index(name), hatched=row["fidelity"] != EXACT)
+        Bar(name, row["tokens"], _bar_text(row), colours.index(name), hatched=any(catches(row)))
         for name, row in scores.iterrows()
     ]
     several = len(scores) > 1
-    against = f"Savings and agreement are against {comparison.baseline}. " if several else ""
+    against = (
+        f"Savings{'' if comparison.chat else ' and agreement'} are against {comparison.baseline}. " if several else ""
+    )
     context = f"The context length is {comparison.context_length:,} tokens."
     return joined(
         [
             lead(*comparison.sentences),
             bar_chart([("Tokens, fewer is better", bars)]),
+            more,
             notices(comparison.notes),
             folded("All scores, and what they mean", hint(against + context), scores_table(scores)),
             folded("Document lengths", _lengths_html(comparison, colours)),
-            folded("Agreement on where to cut", _agreement_html(comparison.agreement)) if several else "",
+            folded("Agreement on where to cut", _agreement_html(comparison.agreement))
+            if several and not comparison.chat
+            else "",
         ]
     )
 
 
-def terminal_comparison(comparison: Comparison, *, everything: bool) -> Shown:
+def terminal_comparison(comparison: Comparison, *, everything: bool, more: Iterable[RenderableType] = ()) -> Shown:
     scores = comparison.scores
     shown: Shown = [*(line(sentence, "bold") for sentence in comparison.sentences), line()]
     if everything:
@@ -94,13 +100,17 @@ def terminal_comparison(comparison: Comparison, *, everything: bool) -> Shown:
         meanings = [line(f"{column.title}: {column.meaning}", "dim") for column in columns(*scores.columns)]
         return [*shown, terminal_table(*turned(scores)), line(), line(setting), line(), *meanings]
     several = len(scores) > 1
-    table = terminal_table(scores, columns(*(key for key in _HEADLINE if several or key != "saving")))
+    table = terminal_table(
+        scores, columns(*(key for key in _HEADLINE if key in scores and (several or key != "saving")))
+    )
     against = f"Savings are against {comparison.baseline}. " if several else ""
-    return [*shown, table, line(), line(f"{against}Add --all for every score and its meaning.", "dim")]
+    return [*shown, table, line(), *more, line(f"{against}Add --all for every score and its meaning.", "dim")]
 
 
 def _bar_text(row: Mapping[str, Any]) -> str:
-    return f"{row['tokens']:,}, {EXACT if row['fidelity'] == EXACT else treatment(row).partition(' (')[0]}"
+    about = "about " if row.get("template") == "estimate" else ""
+    cost = "" if is_missing(row.get("cost")) else f", costs {SCORES['cost'].spell(row['cost'])}"
+    return f"{about}{row['tokens']:,}{cost}, {treatment(row).partition(' (')[0] if any(catches(row)) else EXACT}"
 
 
 def _lengths_html(comparison: Comparison, order: list[str]) -> Markup:

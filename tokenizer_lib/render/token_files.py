@@ -62,7 +62,7 @@ def reading_code(files: TokenFiles, folder: str) -> str:
 
 def _headline(run: TokenizeRun) -> str:
     train, val = run.files.train, run.files.val
-    documents = counted(train.documents + val.documents, "document")
+    documents = counted(train.documents + val.documents, "conversation" if run.files.eos_id is None else "document")
     tokens = counted(train.tokens + val.tokens, "token")
     exact = "" if run.files.warnings else " Each decodes to its text exactly."
     return f"{run.tokenizer_name} turned {documents} of {run.corpus_name} into {tokens}.{exact}"
@@ -70,10 +70,11 @@ def _headline(run: TokenizeRun) -> str:
 
 def _facts(files: TokenFiles) -> list[tuple[str, str]]:
     bos = "" if files.bos_id is None else f", BOS is {files.bos_id}"
+    eos = ", as the chat template writes them" if files.eos_id is None else f", EOS is {files.eos_id}"
     return [
         ("Training", _split_in_words(files.train)),
         ("Validation", _split_in_words(files.val)),
-        ("Ids", f"{files.dtype}, below {files.vocab_size:,}{bos}, EOS is {files.eos_id}"),
+        ("Ids", f"{files.dtype}, below {files.vocab_size:,}{bos}{eos}"),
     ]
 
 

@@ -17,6 +17,7 @@ from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import Roles
 from tokenizer_lib.recipe.kinds import Kind, ModelType, kind_of_file
 from tokenizer_lib.tokenizer import saving
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, check_messages
 from tokenizer_lib.tokenizer.encoders.backends import Backend, SentencePieceBackend, TokenizersBackend
 from tokenizer_lib.tokenizer.encoders.variation import Variation, VariationOptions
 from tokenizer_lib.tokenizer.inputs import model_outputs
@@ -24,7 +25,7 @@ from tokenizer_lib.tokenizer.inputs.model_inputs import OPTION_NAMES, InputOptio
 from tokenizer_lib.tokenizer.inputs.model_tokens import ModelTokens
 from tokenizer_lib.tokenizer.inputs.template_layout import Layout, find_layout
 from tokenizer_lib.tokenizer.provenance import Provenance
-from tokenizer_lib.tokenizer.segments import Segment, build_segments
+from tokenizer_lib.tokenizer.segments import Located, Segment, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.wording import listed
 
@@ -217,6 +218,18 @@ class Tokenizer(ModelTokens):
 
         return encode_corpus(self, texts)
 
+    def encode_chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[Any] | None = None,
+        add_generation_prompt: bool = False,
+    ) -> list[int]:
+        """The ids of ``apply_chat_template``. A conversation from ``read_conversations`` brings its own tools."""
+        check_messages(messages)
+        offered = getattr(messages, "tools", None) if tools is None else tools
+        prompt = ChatTemplate.required(self).render(messages, offered, add_generation_prompt=add_generation_prompt)
+        return self.encode(prompt, add_special_tokens=False)
+
     @keywords_from(InputOptions, Variation)
     def __call__(
         self,
@@ -294,14 +307,18 @@ class Tokenizer(ModelTokens):
 
     def split_batch(self, texts: Iterable[str], *, special_as_text: bool = False) -> list[list[Segment]]:
         batch = _as_batch(texts)
-        with self._explained(batch):
-            rows = self.backend.locate(batch, special_as_text)
+        rows = self.locate_batch(batch, special_as_text=special_as_text)
         special_ids = frozenset(self.special_tokens.values())
         piece_of = self.library.id_to_token
         return [
             build_segments(text, row, list(map(piece_of, row.ids)), unknown_id=self.unknown_id, special_ids=special_ids)
             for text, row in zip(batch, rows, strict=True)
         ]
+
+    def locate_batch(self, texts: Sequence[str], *, special_as_text: bool = False) -> list[Located]:
+        """Each text's ids, with the range of characters that each came from."""
+        with self._explained(texts):
+            return self.backend.locate(texts, special_as_text)
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> Path:
         """Write a folder that ``load`` and ``AutoTokenizer`` open."""

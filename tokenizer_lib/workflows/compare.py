@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import pandas as pd
 
-from tokenizer_lib.analysis.compare.comparison import Comparison, compare_on
+from tokenizer_lib.analysis.compare.comparison import Comparison, Documents, compare_on
 from tokenizer_lib.analysis.compare.costly_words import costliest_of
 from tokenizer_lib.analysis.compare.differences import Differences, differences_of
 from tokenizer_lib.analysis.compare.languages import LanguageComparison
 from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import word_costs
-from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.corpus import as_corpus, conversations_in
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.workflows.prompts import lent_template
 from tokenizer_lib.workflows.requests.judging import CompareRequest, LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name, pinned
 from tokenizer_lib.workflows.split import SplitRow, split_row
@@ -52,6 +54,8 @@ class Study:
         tables: dict[str, pd.DataFrame] = {}
         if self.comparison is not None:
             tables |= {"scores": self.comparison.scores, "document lengths": self.comparison.length_distribution()}
+        if self.comparison is not None and (chat := self.comparison.chat):
+            tables |= {"over context": chat.longer_than(self.comparison.context_length), "rejected": chat.rejected}
         if self.costly_words:
             tables["worst words"] = pd.concat(self.costly_words, names=["tokenizer"])
         if self.comparison is not None and self.differences:
@@ -67,7 +71,7 @@ class Study:
 
 def study_corpus(
     tokenizers: Tokenizers,
-    texts: Iterable[str],
+    texts: Documents,
     *,
     baseline: str | None = None,
     context_length: int = DEFAULT_CONTEXT_LENGTH,
@@ -77,7 +81,9 @@ def study_corpus(
 ) -> Study:
     """The scores, the words that each tokenizer splits worst, and why each differs from the baseline."""
     sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
-    request = CompareRequest(sources, GivenCorpus(as_corpus(texts)), baseline, context_length, not held_out, top=top)
+    conversations = conversations_in(texts)
+    corpus = as_corpus(cast(Iterable[str], texts)) if conversations is None else conversations.corpus
+    request = CompareRequest(sources, GivenCorpus(corpus), baseline, context_length, not held_out, top=top)
     return run_compare(request, progress)
 
 
@@ -86,21 +92,38 @@ def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
     progress(Step("Opening the tokenizers"))
     named, corpus = open_by_name(request.tokenizers), request.corpus.open()
     sources = dict(zip(named, dict.fromkeys(request.tokenizers), strict=True))
-    # The baseline may be given by its name, or as it was typed.
+    # A baseline or a price may name a tokenizer by its name, or as it was typed.
     typed = {source.argument: name for name, source in sources.items()}
     baseline = request.baseline if request.baseline in named else typed.get(request.baseline or "", request.baseline)
 
     text = fair_text(named, corpus, held_out=not request.whole_corpus)
-    comparison = compare_on(named, text, baseline=baseline, context_length=request.context_length, progress=progress)
-    comparison = replace(comparison, notes=(*comparison.notes, *corpus.notes))
+    price = request.price
+    if isinstance(price, Mapping):
+        price = {name if name in named else typed.get(name, name): one for name, one in price.items()}
+    comparison = compare_on(
+        named,
+        text,
+        baseline=baseline,
+        context_length=request.context_length,
+        price=price,
+        conversations=conversations_in(corpus),
+        lent=lent_template(request.borrow_template),
+        progress=progress,
+    )
+    comparison = replace(comparison, notes=tuple(dict.fromkeys([*comparison.notes, *corpus.notes])))
 
     exact = {name: pinned(named[name], source) for name, source in sources.items()}
     is_first = comparison.baseline == next(iter(named))
     again = replace(
-        request, tokenizers=list(exact.values()), baseline=None if is_first else exact[comparison.baseline].argument
+        request,
+        tokenizers=list(exact.values()),
+        baseline=None if is_first else exact[comparison.baseline].argument,
+        price={exact[name].argument: one for name, one in price.items()} if isinstance(price, Mapping) else price,
     )
     study = Study(tokenizer_sources(named), {}, corpus.name, comparison, command=again.command, request=request)
-    return _explained(study, comparison, named, text, request.top, progress) if request.explain else study
+    if not request.explain or comparison.chat:  # the words of the messages do not explain what a template costs
+        return study
+    return _explained(study, comparison, named, text, request.top, progress)
 
 
 def _explained(

@@ -1,18 +1,28 @@
 """One text under several tokenizers: what the token view and the ``show`` command draw."""
 
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.requests.judging import SplitRequest
+from tokenizer_lib.workflows.requests.judging import PromptRequest, SplitRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sources import open_by_name
 
 _JOINER = "\u200d"
+_PART_LENGTH = 2**32
+
+
+class Written(NamedTuple):
+    """Where a slice of a prompt stands in the conversation."""
+
+    author: str
+    part: int
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,34 @@ class SplitRow:
     exact: bool
     characters_left_out: int
 
+    # For the prompt of a conversation.
+    written: list[Written | None] | None = None
+    """For each segment, or None where the template wrote it."""
+    template_tokens: int | None = None
+    estimate: bool = False
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> str:
+        """Such as "41 tokens, 15 from the template"."""
+        count = ("about " if self.estimate else "") + counted(self.tokens, "token")
+        source = "for the format" if self.estimate else "from the template"
+        return count if self.template_tokens is None else f"{count}, {self.template_tokens:,} {source}"
+
+    def drawn(self) -> list[Segment]:
+        """The slices to draw. Prompts differ, so there a slice's start says where it stands in the conversation.
+
+        Equal text then has equal starts in every row, and what the template wrote has starts below zero.
+        """
+        if self.written is None:
+            return whole_characters(self.segments)
+        below_zero = -_PART_LENGTH * (1 + zlib.crc32(ascii(self.name).encode()) % 2**16)
+        starts = (
+            below_zero + segment.start if written is None else (1 + written.part) * _PART_LENGTH + written.offset
+            for segment, written in zip(self.segments, self.written, strict=True)
+        )
+        return whole_characters([one._replace(start=start) for one, start in zip(self.segments, starts, strict=True)])
+
     @property
     def fidelity(self) -> str:
         if self.lost_characters:
@@ -35,6 +73,7 @@ class SplitRow:
         return "exact" if self.exact else "changes text"
 
     def to_dict(self) -> dict[str, Any]:
+        prompt = {"template_tokens": self.template_tokens, "estimate": self.estimate, "notes": self.remarks}
         return {
             "name": self.name,
             "vocab_size": self.vocab_size,
@@ -43,11 +82,12 @@ class SplitRow:
             "lost_characters": self.lost_characters,
             "ids": [token_id for segment in self.segments for token_id in segment.ids],
             "segments": [segment._asdict() for segment in self.segments],
+            **({} if self.written is None else {**prompt, "authors": [one and one.author for one in self.written]}),
         }
 
 
 @dataclass(frozen=True)
-class Splits(Result[SplitRequest]):
+class Splits(Result[SplitRequest | PromptRequest]):
     rows: list[SplitRow]
 
 
@@ -106,7 +146,7 @@ def disagreements(rows: Sequence[Sequence[Segment]]) -> list[list[bool]]:
 
 
 def _mark(segment: Segment) -> tuple[int, int, int] | None:
-    if not segment.ids:
+    if not segment.ids or segment.start < 0:
         return None
     core = segment.text.strip() or segment.text
     return segment.start + segment.text.index(core), len(core), len(segment.ids)

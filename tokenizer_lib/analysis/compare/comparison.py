@@ -4,26 +4,36 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from tokenizer_lib.analysis.compare import verdicts
+from tokenizer_lib.analysis.compare.conversations import ChatTally, tally_conversations
+from tokenizer_lib.analysis.compare.prices import Price, prices_by_name
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids
 from tokenizer_lib.analysis.scores import formulas
 from tokenizer_lib.analysis.scores.bootstrap import Saving, saving_interval
+from tokenizer_lib.analysis.scores.chat_counts import template_to_lend
 from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, fair_text
 from tokenizer_lib.analysis.scores.tally import Tally, tally
+from tokenizer_lib.corpus import Conversations, conversations_in
+from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
 from tokenizer_lib.errors import Setting, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, Messages
 from tokenizer_lib.wording import counted, listed
 
+Documents = Iterable[str] | Iterable[Messages]
+"""Texts, or conversations."""
+
 _LENGTH_BINS = 40
+_WITHOUT_TEMPLATE = ("bytes_per_token", "floor")
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ class Comparison:
     unit: str
     notes: tuple[str, ...]
     """What a reader should know: text that was trained on, a floor that holds a tokenizer back, and the like."""
+    chat: ChatTally | None = None
+    """Only for conversations. Then ``lengths`` is NaN where a template rejects one."""
 
     @property
     def scope(self) -> str:
@@ -56,13 +68,14 @@ class Comparison:
 
     def saving(self, name: str, against: str) -> Saving:
         """The share of the tokens of ``against`` that ``name`` saves, with its bootstrap interval."""
-        return saving_interval(self.lengths[name].to_numpy(), self.lengths[against].to_numpy())
+        return _saving(self.lengths, name, against)
 
     def length_distribution(self) -> pd.DataFrame:
         """For lengths in even steps, the share of documents that take at most so many tokens. The last row has all."""
-        usual = max(int(np.quantile(self.lengths.to_numpy(), 0.99, axis=0).max()), 1)
+        every = np.nan_to_num(self.lengths.to_numpy())
+        usual = max(int(np.quantile(every, 0.99, axis=0).max()), 1)
         step = math.ceil(usual / _LENGTH_BINS)
-        limits = np.union1d(np.arange(0, usual + step, step), self.lengths.to_numpy().max())
+        limits = np.union1d(np.arange(0, usual + step, step), int(every.max()))
         shares = {
             name: np.searchsorted(np.sort(lengths), limits, "right") / len(lengths)
             for name, lengths in self.lengths.items()
@@ -72,12 +85,14 @@ class Comparison:
 
 def compare(
     tokenizers: Tokenizers,
-    texts: Iterable[str],
+    texts: Documents,
     *,
     baseline: str | None = None,
     context_length: int = DEFAULT_CONTEXT_LENGTH,
     basic: bool = False,
     held_out: bool = True,
+    price: Price | None = None,
+    borrow_template: Tokenizer | str | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """A table of scores indexed by name: exact tokenizers first, then by tokens. ``glossary.SCORES`` explains each.
@@ -85,6 +100,10 @@ def compare(
     Savings and agreement are against ``baseline``, by default the first one given. ``basic`` keeps to the counts and
     the fidelity, which spares the bootstrap and the search for unreachable entries. If ``texts`` is what one of them
     trained on, its held-out part is scored unless ``held_out`` is false. ``attrs["notes"]`` says so either way.
+    A ``price`` per million tokens, one for all or one by name, adds the cost.
+
+    Conversations are counted whole, under each tokenizer's chat template. One that has none can ``borrow_template``
+    from another tokenizer, or "chatml". ``attrs["over_context"]`` and ``attrs["rejected"]`` then list the rows.
     """
     return full_comparison(
         tokenizers,
@@ -93,24 +112,41 @@ def compare(
         context_length=context_length,
         basic=basic,
         held_out=held_out,
+        price=price,
+        borrow_template=borrow_template,
         progress=progress,
     ).scores
 
 
 def full_comparison(
     tokenizers: Tokenizers,
-    texts: Iterable[str],
+    texts: Documents,
     *,
     baseline: str | None = None,
     context_length: int = DEFAULT_CONTEXT_LENGTH,
     basic: bool = False,
     held_out: bool = True,
+    price: Price | None = None,
+    borrow_template: Tokenizer | str | None = None,
     progress: Progress = silent,
 ) -> Comparison:
     """``compare``, with the verdict, the notes and each document's length beside the table."""
     named = by_name(tokenizers)
-    text = fair_text(named, texts, held_out=held_out)
-    return compare_on(named, text, baseline=baseline, context_length=context_length, basic=basic, progress=progress)
+    conversations = conversations_in(texts)
+    text = fair_text(
+        named, conversations.corpus if conversations is not None else cast(Iterable[str], texts), held_out=held_out
+    )
+    return compare_on(
+        named,
+        text,
+        baseline=baseline,
+        context_length=context_length,
+        basic=basic,
+        price=price,
+        conversations=conversations,
+        lent=template_to_lend(borrow_template),
+        progress=progress,
+    )
 
 
 def compare_on(
@@ -120,30 +156,55 @@ def compare_on(
     baseline: str | None = None,
     context_length: int = DEFAULT_CONTEXT_LENGTH,
     basic: bool = False,
+    price: Price | None = None,
+    conversations: Conversations | None = None,
+    lent: ChatTemplate | None = None,
     progress: Progress = silent,
 ) -> Comparison:
+    """With ``conversations``, ``text`` is their text, which says what each tokenizer changes or loses."""
     baseline = next(iter(named)) if baseline is None else baseline
     if baseline not in named:
         raise WorkbenchError(f"The baseline {baseline!r} is not among those compared. Pick {listed(named, 'or')}.")
     if context_length < 1:
         raise WorkbenchError(Setting("context_length"), f" is {context_length}. A context length is at least 1 token.")
+    if lent and conversations is None:
+        raise WorkbenchError(
+            Setting("borrow_template"), " is for conversations. Read them whole (", Setting("chat", True), ")."
+        )
+    prices = prices_by_name(price, named)
     totals = tally(named, text.corpus, progress)
     agreement = _agreement(totals)
     rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
-    for name, tokenizer in () if basic else named.items():
-        progress(Step(f"Checking the vocabulary of {name}"))
-        rows[name] |= _further_scores(tokenizer, name, totals) | _length_scores(totals, name, baseline, context_length)
-        rows[name]["boundary_agreement"] = agreement.loc[name, baseline]
+    chat = None if conversations is None else tally_conversations(named, conversations, text, lent, progress)
+    lengths = (
+        chat.lengths if chat else pd.DataFrame({name: totals.tokenizers[name].lengths for name in named}, copy=False)
+    )
+    for name, tokenizer in named.items():
+        if chat:
+            about_text = {key: value for key, value in rows[name].items() if key not in _WITHOUT_TEMPLATE}
+            rows[name] = about_text | chat.scores[name] | _length_scores(lengths, name, baseline, context_length)
+            rows[name]["over_context"] = int((lengths[name] > context_length).sum())
+        elif not basic:
+            progress(Step(f"Checking the vocabulary of {name}"))
+            rows[name] |= _further_scores(tokenizer, name, totals) | _length_scores(
+                lengths, name, baseline, context_length
+            )
+            rows[name]["boundary_agreement"] = agreement.loc[name, baseline]
+        if name in prices:
+            rows[name]["cost"] = rows[name]["tokens"] * prices[name] / 1e6
     scores = ranked(rows)
-    notes = (*text.notes, *verdicts.notes(totals))
+    taken_apart = [TAKEN_APART] if TAKEN_APART in text.corpus.notes else []
+    notes = (*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *taken_apart)
     scores.attrs["notes"] = list(notes)
-    lengths = pd.DataFrame({name: totals.tokenizers[name].lengths for name in scores.index}, copy=False)
-    return Comparison(scores, lengths, agreement, baseline, context_length, text.unit, notes)
+    if chat:
+        scores.attrs["over_context"] = chat.longer_than(context_length).to_dict("records")
+        scores.attrs["rejected"] = chat.rejected.to_dict("records")
+    return Comparison(scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, chat)
 
 
 def ranked(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """By class first and then by tokens, so that no tokenizer wins by losing text. Equals share a rank."""
-    keys = {name: (formulas.FIDELITIES.index(row["fidelity"]), row["tokens"]) for name, row in rows.items()}
+    keys = {name: (verdicts.catches(row), row["tokens"]) for name, row in rows.items()}
     order = sorted(keys, key=keys.__getitem__)
     records = [{"rank": 1 + sum(key < keys[name] for key in keys.values()), **rows[name]} for name in order]
     table = pd.DataFrame(records, index=pd.Index(order, name="tokenizer"))
@@ -182,11 +243,18 @@ def _further_scores(tokenizer: Tokenizer, name: str, totals: Tally) -> dict[str,
     }
 
 
-def _length_scores(totals: Tally, name: str, baseline: str, context_length: int) -> dict[str, Any]:
-    lengths = totals.tokenizers[name].lengths
-    saving = Saving(0.0, math.nan, math.nan)
-    if name != baseline:
-        saving = saving_interval(lengths, totals.tokenizers[baseline].lengths)
+def _saving(lengths: pd.DataFrame, name: str, against: str) -> Saving:
+    """On the documents that both can count."""
+    ours, theirs = lengths[name].to_numpy(), lengths[against].to_numpy()
+    both = ~np.isnan(ours + theirs)
+    return saving_interval(ours[both], theirs[both])
+
+
+def _length_scores(every: pd.DataFrame, name: str, baseline: str, context_length: int) -> dict[str, Any]:
+    lengths = every[name].dropna().to_numpy()
+    if not len(lengths):
+        return dict.fromkeys(("saving", "median_length", "p95_length", "max_length", "over_context_share"), math.nan)
+    saving = Saving(0.0, math.nan, math.nan) if name == baseline else _saving(every, name, baseline)
     median, most, longest = np.quantile(lengths, [0.5, 0.95, 1], method="inverted_cdf").astype(int).tolist()
     return {
         "saving": saving.share,

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tokenizer_lib.analysis.scores.bootstrap import Saving
-from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT
+from tokenizer_lib.analysis.scores.formulas import EXACT, FIDELITIES, LOSES_TEXT
 from tokenizer_lib.analysis.scores.tally import Tally
 from tokenizer_lib.wording import counted, listed, percent
 
@@ -17,12 +17,24 @@ _MANY_CUTS_AT_MARKS = 0.1
 
 def treatment(row: Mapping[str, Any]) -> str:
     """What a row of scores does to text: "loses nothing", "changes text (case)" or "loses 12% of the text"."""
+    if row.get("template") == "none":
+        return "is counted without a chat template"
+    if row.get("rejected"):
+        return f"rejects {counted(row['rejected'], 'conversation')}"
+    if row["fidelity"] == EXACT and row.get("left_out"):
+        return f"leaves out {counted(row['left_out'], 'part')} of them"
     if row["fidelity"] == EXACT:
         return "loses nothing"
     if row["fidelity"] == LOSES_TEXT:
         most = "most of the text ({})" if row["lost_share"] > 0.5 else "{} of the text"
         return "loses " + most.format(percent(row["lost_share"]))
     return f"changes text ({row['changes']})" if row["changes"] else "changes text"
+
+
+def catches(row: Mapping[str, Any]) -> tuple[int, ...]:
+    """What stands against a row's count, the gravest first. It is all zeros for a count that can be taken as it is."""
+    incomplete = row.get("template") == "none", bool(row.get("rejected"))
+    return *incomplete, FIDELITIES.index(row["fidelity"]), bool(row.get("left_out"))
 
 
 def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
@@ -34,12 +46,14 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     if not others.empty:
         closest = others["tokens"].idxmin()
         claim = _margin(saving(best.name, closest), closest)
-    sentences = [f"On {scope}, {best.name} {claim}, {'and' if best['fidelity'] == EXACT else 'but'} {treatment(best)}."]
-    if others.empty and not cheaper.empty and best["fidelity"] == EXACT:
+    sentences = [f"On {scope}, {best.name} {claim}, {'but' if any(catches(best)) else 'and'} {treatment(best)}."]
+    if others.empty and not cheaper.empty and not any(catches(best)) and "template" not in best:
         sentences = [f"On {scope}, only {best.name} brings all the text back, but it needs the most tokens."]
     for name, row in cheaper.iterrows():
         fewer = percent(1 - row["tokens"] / best["tokens"])
         sentences.append(f"{name} needs {fewer} fewer tokens than {best.name}, but {treatment(row)}.")
+    if estimated := [name for name, row in scores.iterrows() if row.get("template") == "estimate"]:
+        sentences.append(f"The count for {listed(estimated)} is an estimate.")
     return sentences
 
 

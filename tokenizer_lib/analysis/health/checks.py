@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from tokenizer_lib.analysis.health import contents, habits, round_trips
+from tokenizer_lib.analysis.health import chat, contents, habits, round_trips
 from tokenizer_lib.analysis.health.equivalence import equivalence
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.wording import counted, listed
 
 MEANINGS = {
@@ -25,6 +26,11 @@ MEANINGS = {
     "baked settings": "The file does not switch on padding, truncation or dropout.",
     "private entries": "No entry looks like an e-mail address, a key or a long number.",
 }
+CHAT_MEANINGS = {
+    "chat markers": "Each marker that the chat template writes is one token.",
+    "end of turn": "The token that ends the assistant's turn is the EOS token, at which a model stops.",
+}
+"""These checks follow the others, for a tokenizer that has a chat template."""
 
 
 def check(
@@ -68,8 +74,15 @@ def check(
         contents.baked_settings(tokenizer),
         contents.private_entries(tokenizer),
     ]
+    names = list(MEANINGS)
+    if template := ChatTemplate.of(tokenizer):
+        names += CHAT_MEANINGS
+        findings += [
+            _unless_it_raises(lambda: chat.single_markers(tokenizer, template)),
+            _unless_it_raises(lambda: chat.end_of_turn(tokenizer, template)),
+        ]
     columns = dict(zip(Finding._fields, zip(*findings, strict=True), strict=True))
-    return pd.DataFrame(columns, pd.Index(list(MEANINGS), name="check"), dtype=object)
+    return pd.DataFrame(columns, pd.Index(names, name="check"), dtype=object)
 
 
 def _unless_it_raises(run: Callable[[], Finding]) -> Finding:

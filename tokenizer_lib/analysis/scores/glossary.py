@@ -1,5 +1,6 @@
 """What each column means, in plain words. The page, the report and the terminal all take their words from here."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -20,6 +21,10 @@ def _decimal(number: float) -> str:
     return f"{number:.2f}"
 
 
+def _money(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.{1 - math.floor(math.log10(amount))}f}"
+
+
 def _signed_percent(share: float) -> str:
     return f"{share:+.1%}".replace("-", "−") if share else "0%"
 
@@ -30,8 +35,12 @@ SCORES = {
     "fidelity": Score("Text", "Exact: every document comes back as it went in. Changes text: some come back altered. "
                       "Loses text: over 0.1% of the characters are gone."),
     "changes": Score("Changes", "What differs after encoding and decoding, such as case, spacing or accents."),
-    "tokens": Score("Tokens", "What the whole text costs, without special tokens, padding or truncation. "
-                    "Fewer is better, unless they are bought by changing or losing text.", _whole),
+    "template": Score("Chat template", "Its own, a borrowed one, an estimate by OpenAI's published rule, or none, "
+                      "and then only the text of the messages is counted."),
+    "tokens": Score("Tokens", "What the whole text costs, without padding or truncation. A conversation is counted "
+                    "with its chat template, and other text without special tokens. Fewer is better, unless they "
+                    "are bought by changing or losing text.", _whole),
+    "cost": Score("Cost", "The tokens at the price that you gave, in its currency.", _money),
     "bytes_per_token": Score("Bytes per token", "UTF-8 bytes of the text for each token. Higher is better, but it "
                              "flatters large vocabularies and tokenizers that lose text.", _decimal),
     "saving": Score("Saving", "The share of the baseline's tokens that is saved. Below zero, more are needed.",
@@ -40,6 +49,18 @@ SCORES = {
                         "anew 1,000 times. It needs ten documents.", _signed_percent),
     "saving_high": Score("Saving, at most", "The upper end of that interval. If the two ends lie on both sides of "
                          "zero, the difference may be chance.", _signed_percent),
+    "template_share": Score("Template", "The tokens that no message holds: markers, role names, and any default system "
+                            "prompt.", percent),
+    "system_share": Score("System", "The tokens of system and developer messages.", percent),
+    "user_share": Score("User", "The tokens of the user's messages.", percent),
+    "assistant_share": Score("Assistant", "The tokens of the assistant's answers, its reasoning and the arguments of "
+                             "its tool calls.", percent),
+    "tool_result_share": Score("Tool results", "The tokens of what tools returned.", percent),
+    "tool_list_share": Score("Tool list", "The tokens of the JSON that describes the tools on offer.", percent),
+    "other_share": Score("Other roles", "The tokens of messages with any other role.", percent),
+    "rejected": Score("Rejected", "Conversations that its template will not write. Its tokens leave them out, and its "
+                      "saving is measured on the others.", _whole),
+    "left_out": Score("Left out", "Texts, tools and tool calls that its template does not write.", _whole),
     "lost_share": Score("Lost", "Characters that became an unknown token or vanished, whitespace aside. "
                         "A whole word that becomes one unknown token is all lost.", percent),
     "round_trip_share": Score("Round trips", "Documents that decode to exactly what went in.", percent),
@@ -64,7 +85,8 @@ SCORES = {
     "p95_length": Score("95% length", "95 documents in 100 take at most this many tokens.", _whole),
     "max_length": Score("Longest", "The tokens of the longest document.", _whole),
     "over_context_share": Score("Over context", "Documents with more tokens than the context length. "
-                                "A template's special tokens come on top.", percent),
+                                "For plain text, a template's special tokens come on top.", percent),
+    "over_context": Score("Too long", "How many conversations have more tokens than the context length.", _whole),
     "specials_matched": Score("Specials matched", "Text such as </s> is scored as ordinary text. A Unigram model holds "
                               "it as a piece and matches it all the same: this many times.", _whole),
     "premium": Score("Premium", "A language's tokens divided by those of the reference language, for the same "

@@ -5,6 +5,7 @@ import typer
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, ReportOptions, TokenizersArgument, typed_tokenizers
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
+from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.workflows.requests.judging import CompareRequest
 
 
@@ -15,12 +16,19 @@ def command(
     corpus: CorpusOptions,
     files: CorpusFiles = None,
     everything: Annotated[bool, typer.Option("--all", help="Print every score, and what it means.")] = False,
-    table: Annotated[Literal["scores", "lengths", "agreement"], typer.Option(help="The table for --csv.")] = "scores",
+    table: Annotated[
+        Literal["scores", "lengths", "agreement", "over-context", "rejected"],
+        typer.Option(help="The table for --csv. The last two list conversations by row."),
+    ] = "scores",
 ) -> None:
-    """Score tokenizers on a corpus.
+    """Score tokenizers on a corpus. With `--chat`, count whole conversations under each one's chat template.
 
     Example: `tokenizer-workbench compare openai-community/gpt2 my-tokenizer --corpus notes.txt --report report.html`
     """
+    if table in ("over-context", "rejected") and not corpus.reading.get("chat"):
+        raise WorkbenchError(f"--table {table} lists conversations. Add --chat.")
+
+    from tokenizer_lib.render.conversations import terminal_conversations
     from tokenizer_lib.render.scores import terminal_comparison
     from tokenizer_lib.workflows.compare import run_compare
 
@@ -35,11 +43,14 @@ def command(
         "lengths": comparison.length_distribution(),
         "agreement": comparison.agreement,
     }
+    if chat := comparison.chat:
+        tables |= {"over_context": chat.longer_than(comparison.context_length), "rejected": chat.rejected}
     if output.as_json:
         facts = {"verdict": comparison.verdict, "notes": study.notes, "documents": len(comparison.lengths)}
         asked = {"baseline": comparison.baseline, "context_length": comparison.context_length}
         print_json({**facts, **asked, "tokenizers": study.sources, **tables, "command": study.command})
     else:
-        show(terminal_comparison(comparison, everything=everything))
+        more = terminal_conversations(comparison, chat) if chat else []
+        show(terminal_comparison(comparison, everything=everything, more=more))
         note(*study.notes)
-    output.write(tables[table], study)
+    output.write(tables[table.replace("-", "_")], study)

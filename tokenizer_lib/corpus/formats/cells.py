@@ -33,7 +33,7 @@ class FileContext:
 
 def cell_blocks(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
     unit = context.options.unit or "cell"
-    context.reading.units[unit] += 1
+    context.reading.units["conversation" if context.options.chat else unit] += 1
     cells = _cells(rows, context)
     if unit == "file":
         return in_blocks(filter(None, [b"\n".join(cells)]))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import chain
 
 from tokenizer_lib.corpus.formats.cells import FileContext, cell_blocks
+from tokenizer_lib.corpus.formats.chat_documents import no_conversations
 from tokenizer_lib.corpus.formats.columns import folded
 from tokenizer_lib.corpus.formats.json_records import document_records, is_json_start, json_layout, line_records
 from tokenizer_lib.corpus.formats.parquet import parquet_rows
-from tokenizer_lib.corpus.formats.records import FieldPath, record_rows
+from tokenizer_lib.corpus.formats.records import TextField, record_rows
 from tokenizer_lib.corpus.formats.table import table_rows
 from tokenizer_lib.corpus.formats.text import text_blocks, text_unit, whole_lines
 from tokenizer_lib.corpus.options import ReadOptions
@@ -50,7 +51,7 @@ class FileReader:
     options: ReadOptions
     reading: Reading
     budget: Budget
-    field: FieldPath | None = None
+    field: TextField | None = None
     """The text field of JSON Lines, where an earlier part of the file has settled it."""
     lines_before: Callable[[], int] | None = None
     """Set for a stream that starts inside its file."""
@@ -77,11 +78,13 @@ class FileReader:
 
     def _blocks(self, kind: str, head: bytes, rest: Iterator[bytes], context: FileContext) -> Iterator[bytes]:
         chunks: Iterator[bytes] = chain([head], rest)
+        if self.options.chat and kind not in ("json", "jsonl"):
+            raise no_conversations(context.name)
         if kind in ("csv", "tsv"):
             return cell_blocks(table_rows(chunks, context, "," if kind == "csv" else "\t"), context)
         if kind in ("json", "jsonl"):
             records = line_records(chunks, context) if kind == "jsonl" else document_records(chunks, context)
-            return cell_blocks(record_rows(records, context, self.field), context)
+            return cell_blocks(record_rows(records, context, self.field, by_line=kind == "jsonl"), context)
         if self.options.column and not self.options.format:
             self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
@@ -101,7 +104,7 @@ def format_of(stream: Stream, head: bytes, options: ReadOptions) -> str:
     kind = options.format or ("code" if stream.file_name in _CODE_NAMES else _BY_EXTENSION.get(stream.extension))
     if not options.format and kind == "code" and _LANGUAGE_FILE.fullmatch(stream.file_name) and _is_prose(head):
         return "text"
-    wants_table = bool(options.column or options.delimiter or options.unit == "cell")
+    wants_table = bool(options.chat or options.column or options.delimiter or options.unit == "cell")
     if kind is None or (kind == "text" and wants_table and not options.format):
         kind = _by_content(head, options)
     if kind not in ("text", "code") and head.lstrip().startswith(b"```"):

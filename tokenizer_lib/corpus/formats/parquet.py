@@ -6,8 +6,10 @@ from typing import Any
 
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
+from tokenizer_lib.corpus.formats.chat_documents import RECORDS_TO_DECIDE, conversation_rows, text_shape
+from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, ChatShape
 from tokenizer_lib.corpus.formats.columns import named_column, text_column
-from tokenizer_lib.corpus.formats.records import FieldPath, values_at
+from tokenizer_lib.corpus.formats.records import FieldPath, Record, message_rows, values_at
 from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 
@@ -22,27 +24,67 @@ def parquet_rows(stream: Stream, context: FileContext, budget: Budget) -> Iterat
         table = parquet.ParquetFile(file, buffer_size=4 * CHUNK_BYTES, pre_buffer=False)
         if not table.metadata.num_rows:
             return
-        path = _text_field(table, context)
-        size = _stored_size(table.metadata, path[0])
-        if context.reading.rows_left is None:
-            budget.expect(size)
-        # The stored size hides repeated values, so where there are limits a batch has few rows whatever it says.
-        most = 64 if budget.limits else _MOST_BATCH_ROWS
-        batch_rows = max(1, min(most, context.reading.rows_left or most, CHUNK_BYTES * table.metadata.num_rows // size))
-        number = 0
-        for batch in table.iter_batches(batch_rows, columns=[path[0]], use_threads=False):
-            size = 0
-            for value in batch.column(path[0]).to_pylist():
-                number += 1
-                values = [_as_text(found) for found in values_at(value, path[1:])]
-                size += sum(len(found) for found in values if isinstance(found, str))
-                yield number, values
-            budget.spend(size + batch.num_rows)
+        leaves = [leaf for field in table.schema_arrow for leaf in _text_leaves(field.type, (field.name,))]
+        tops = list(dict.fromkeys(path[0] for path, is_string in leaves if is_string))
+        if context.options.chat:
+            yield from conversation_rows(_records(table, tops, context, budget), context)
+        elif shape := _chat_shape(table, leaves, tops, context):
+            yield from message_rows(_records(table, tops, context, budget), shape, context)
+        else:
+            path = _text_field(table, leaves, context)
+            for number, value in _values(table, [path[0]], context, budget):
+                yield number, [_as_text(found) for found in values_at(value, path[1:])]
 
 
-def _text_field(table: Any, context: FileContext) -> FieldPath:
+def _values(
+    table: Any, columns: list[str], context: FileContext, budget: Budget, *, whole: bool = False
+) -> Iterator[Record]:
+    """Each row's value in the first column, or its ``whole`` record."""
+    size = max(1, sum(_stored_size(table.metadata, column) for column in columns))
+    if context.reading.rows_left is None:
+        budget.expect(size)
+    # The stored size hides repeated values, so where there are limits a batch has few rows whatever it says.
+    most = 64 if budget.limits else _MOST_BATCH_ROWS
+    batch_rows = max(1, min(most, context.reading.rows_left or most, CHUNK_BYTES * table.metadata.num_rows // size))
+    done = 0
+    for batch in table.iter_batches(batch_rows, columns=columns, use_threads=False):
+        values = (batch if whole else batch.column(columns[0])).to_pylist()
+        yield from enumerate(values, done + 1)
+        done += len(values)
+        budget.spend(len(values) + (_text_size(values) if budget.limits else 0))
+
+
+def _records(table: Any, columns: list[str], context: FileContext, budget: Budget) -> Iterator[Record]:
+    return ((number, _filled(record)) for number, record in _values(table, columns, context, budget, whole=True))
+
+
+def _filled(value: Any) -> Any:
+    """A column gives every object the fields of all the others, as None, and a chat template would write those."""
+    if isinstance(value, dict):
+        return {key: _filled(item) for key, item in value.items() if item is not None}
+    return list(map(_filled, value)) if isinstance(value, list) else value
+
+
+def _text_size(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_text_size, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str | bytes) else 0
+
+
+def _chat_shape(
+    table: Any, leaves: list[tuple[FieldPath, bool]], tops: list[str], context: FileContext
+) -> ChatShape | None:
+    """No row is read for this unless the names of the fields allow conversations."""
+    if CHAT_FIELDS.isdisjoint(path[-1] for path, _ in leaves):
+        return None
+    head = next(table.iter_batches(RECORDS_TO_DECIDE, columns=tops, use_threads=False)).to_pylist()
+    if shape := text_shape(map(_filled, head), context.options.column):
+        context.found(shape.column, (".".join(path) for path, _ in leaves))
+    return shape
+
+
+def _text_field(table: Any, leaves: list[tuple[FieldPath, bool]], context: FileContext) -> FieldPath:
     """By name where that is enough, which spares reading the other columns."""
-    leaves = [leaf for field in table.schema_arrow for leaf in _text_leaves(field.type, (field.name,))]
     paths = {".".join(path): path for path, _ in leaves}
     column = named_column(context.name, list(paths), context.options.column)
     if column is None:

@@ -4,20 +4,26 @@ A field's path leads through lists, so ``messages.content`` is the content of ev
 all numbers, as pandas writes a column, counts as a list.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
+from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART, conversation_rows, text_shape
+from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, NoConversationError
 from tokenizer_lib.corpus.formats.columns import text_column
 from tokenizer_lib.corpus.reading import UnreadableError
 
 FieldPath = tuple[str, ...]
+TextField = FieldPath | ChatShape
+"""Where the records of a file have their text."""
 Record = tuple[int, Any]
 
 _HEAD_RECORDS = 1000
 _HEAD_CHARACTERS = 1_000_000
 _SAMPLE_VALUES = 200
+_LONGEST_NUMBER = 4000  # Python refuses to parse more digits
 
 
 class Number(str):
@@ -26,18 +32,42 @@ class Number(str):
     __slots__ = ()
 
 
-def record_rows(records: Iterator[Record], context: FileContext, path: FieldPath | None = None) -> Iterator[Row]:
+def record_rows(
+    records: Iterator[Record], context: FileContext, field: TextField | None = None, *, by_line: bool = False
+) -> Iterator[Row]:
+    """``by_line`` says that a record's line is also its row."""
     head: list[Record] = []
     try:
-        if path is None:
-            path = find_field(records, head, context)
+        if context.options.chat:
+            yield from conversation_rows(map(_with_numbers, records), context, by_line=by_line)
+            return
+        if field is None:
+            field = find_field(records, head, context)
+        if isinstance(field, ChatShape):
+            yield from message_rows(chain(head, records), field, context)
+            return
         for number, record in chain(head, records):
-            yield number, values_at(record, path)
+            yield number, values_at(record, field)
     except RecursionError:
         raise UnreadableError(f"{context.name} is nested too deeply") from None
 
 
-def find_field(records: Iterable[Record], head: list[Record], context: FileContext) -> FieldPath:
+def message_rows(records: Iterable[Record], shape: ChatShape, context: FileContext) -> Iterator[Row]:
+    """Each message's content as a cell. A row that is no whole conversation gives the text that it has."""
+    reading = context.reading
+    reading.note(TAKEN_APART)
+    for number, holder in ((number, holder) for number, record in records for holder in shape.holders(record)):
+        try:
+            messages = shape.conversation(holder, reading.skipped)
+        except NoConversationError:
+            paths = [(name,) for name in shape.fields] if len(shape.fields) > 1 else [(*shape.fields, shape.text_key)]
+            yield number, [value for path in paths for value in values_at(holder, path)]
+        else:
+            reading.skip("tool call", sum(len(message.get("tool_calls", ())) for message in messages))
+            yield number, [one["content"] for one in messages if one["content"] or "tool_calls" not in one]
+
+
+def find_field(records: Iterable[Record], head: list[Record], context: FileContext) -> TextField:
     """Choose the text field by the first records, which are left in ``head``."""
     samples: dict[FieldPath, list[str]] = {}
     size = 0
@@ -52,6 +82,9 @@ def find_field(records: Iterable[Record], head: list[Record], context: FileConte
     if not head:
         return ()
     paths = {".".join(path): path for path in samples}
+    if shape := text_shape((record for _, record in head), context.options.column):
+        context.found(shape.column, paths)
+        return shape
     asked = context.options.column if list(paths) != [""] else None  # a list of strings has no columns to ask for
     column = text_column(context.name, {name: samples[path] for name, path in paths.items()}, asked)
     context.found(column, paths)
@@ -69,6 +102,19 @@ def values_at(value: Any, path: FieldPath) -> list[object]:
     if type(value) is not str and (items := _items(value)) is not None:
         return [found for item in items for found in values_at(item, ())]
     return [value]
+
+
+def _with_numbers(record: Record) -> Record:
+    """A chat template writes the numbers in a tool's schema without quotes."""
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: restored(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return json.loads(value) if type(value) is Number and len(value) < _LONGEST_NUMBER else value
+
+    return record[0], restored(record[1])
 
 
 def _texts(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:

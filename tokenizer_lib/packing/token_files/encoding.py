@@ -5,6 +5,8 @@ Nothing here depends on an earlier block, so it does not matter which machine en
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
@@ -51,7 +54,18 @@ class EncodedBlock(NamedTuple):
 class BlockEncoder:
     tokenizer: Tokenizer
     bos_id: int | None
-    eos_id: int
+    eos_id: int | None
+    """None for prompts, whose template has written all their special tokens."""
+
+    @staticmethod
+    def for_prompts(tokenizer: Tokenizer, options: TokenFileOptions) -> "BlockEncoder":
+        ChatTemplate.required(tokenizer)
+        if options.bos or options.eos_token is not None:
+            needless = Setting("bos" if options.bos else "eos_token")
+            raise PackError(
+                "A chat template writes all the special tokens of a conversation. Leave out ", needless, "."
+            )
+        return BlockEncoder(tokenizer, None, None)
 
     @staticmethod
     def of(tokenizer: Tokenizer, options: TokenFileOptions) -> "BlockEncoder":
@@ -68,17 +82,28 @@ class BlockEncoder:
 
     def __call__(self, block: bytes) -> EncodedBlock:
         texts = texts_in(block)
-        found = self.tokenizer.encode_corpus(texts)
-        bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
-        changed = np.flatnonzero(changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets))
+        bare, is_changed, notes = self._prompts(texts) if self.eos_id is None else self._texts(texts, block)
+        changed = np.flatnonzero(is_changed)
         unknown_id = self.tokenizer.unknown_id
         return EncodedBlock(
-            self._wrapped(bare),
+            bare if self.eos_id is None else self._wrapped(bare),
             unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
             changed_documents=len(changed),
             changed_examples=[texts[number][:_EXAMPLE_CHARACTERS] for number in changed[:EXAMPLES].tolist()],
-            notes=found.notes,
+            notes=notes,
         )
+
+    def _texts(self, texts: list[str], block: bytes) -> tuple[EncodedDocuments, NDArray[np.bool_], tuple[str, ...]]:
+        found = self.tokenizer.encode_corpus(texts)
+        bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
+        return bare, changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets), found.notes
+
+    def _prompts(self, texts: list[str]) -> tuple[EncodedDocuments, NDArray[np.bool_], tuple[str, ...]]:
+        """Here special tokens are matched, which only the library does."""
+        rows = self.tokenizer.encode_batch(texts, add_special_tokens=False)
+        ids = np.fromiter(chain.from_iterable(rows), np.min_scalar_type(self.tokenizer.highest_id))
+        is_changed = np.fromiter(map(ne, self.tokenizer.decode_batch(rows), texts), bool)
+        return EncodedDocuments(ids, np.cumsum([0, *map(len, rows)])), is_changed, ()
 
     def _wrapped(self, bare: EncodedDocuments) -> EncodedDocuments:
         added = 1 if self.bos_id is None else 2

@@ -42,7 +42,8 @@ class TokenFiles:
     """The highest id and one: how many embeddings a model needs."""
     bos_id: int | None
     """None unless it was written."""
-    eos_id: int
+    eos_id: int | None
+    """None for conversations, which end as their template says."""
     train: WrittenSplit
     val: WrittenSplit
     holdout: dict[str, Any] | None

@@ -12,7 +12,7 @@ from typing import Any
 
 from tokenizer_lib.analysis.scores.changes import KINDS, changes_in
 from tokenizer_lib.cluster import connected, map_on_cluster
-from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
 from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting, TokenizerError
@@ -23,6 +23,7 @@ from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
 from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
 from tokenizer_lib.packing.token_files.parts import MOST_PARTS, SplitWriter
+from tokenizer_lib.packing.token_files.prompts import prompts_of
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
@@ -39,7 +40,7 @@ _HASHED_FILES = ("tokenizer.json", "tokenizer.model")
 @keywords_from(TokenFileOptions)
 def write_tokens(
     tokenizer: Tokenizer,
-    corpus: Iterable[str],
+    corpus: Iterable[Any],
     out: PathLike,
     *,
     overwrite: bool = False,
@@ -48,12 +49,16 @@ def write_tokens(
 ) -> TokenFiles:
     """Encode a corpus, with EOS after each document, and write a training and a validation part into ``out``.
 
+    Conversations are written as ``encode_chat`` gives them, with no EOS added.
+
     ``write_tokens(tokenizer, read_corpus("books.jsonl"), "tokens", format="megatron", validation=0.01)``
     """
     chosen = TokenFileOptions.of(options)
     if not isinstance(tokenizer, Tokenizer):
         raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
-    return write_token_files(tokenizer, as_corpus(corpus), Path(out), chosen, overwrite=overwrite, progress=progress)
+    conversations = conversations_in(corpus)
+    documents = as_corpus(corpus) if conversations is None else conversations.corpus
+    return write_token_files(tokenizer, documents, Path(out), chosen, overwrite=overwrite, progress=progress)
 
 
 def write_token_files(
@@ -66,7 +71,10 @@ def write_token_files(
     progress: Progress,
     limits: Limits | None = None,
 ) -> TokenFiles:
-    encoder = BlockEncoder.of(tokenizer, options)
+    if (conversations := conversations_in(corpus)) is not None:
+        encoder, corpus = BlockEncoder.for_prompts(tokenizer, options), prompts_of(conversations, tokenizer)
+    else:
+        encoder = BlockEncoder.of(tokenizer, options)
     with write_errors_explained(out):
         # A killed run may have moved the earlier manifest aside.
         clear_abandoned_drafts(out.resolve().parent)

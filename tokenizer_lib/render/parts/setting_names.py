@@ -10,7 +10,13 @@ from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.workflows.repeat import flags_for
-from tokenizer_lib.workflows.requests.judging import CheckRequest, CompareRequest, LanguagesRequest, SplitRequest
+from tokenizer_lib.workflows.requests.judging import (
+    CheckRequest,
+    CompareRequest,
+    LanguagesRequest,
+    PromptRequest,
+    SplitRequest,
+)
 from tokenizer_lib.workflows.requests.training import CountRequest, Plan, SweepRequest, TrainFromCountsRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 
@@ -18,6 +24,7 @@ _OPTIONS = options_of(
     TokenFileOptions,  # first, so that the corpus keeps the name "format"
     *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
     *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
+    PromptRequest,
 )
 
 # Keywords of the library that are no declared option.

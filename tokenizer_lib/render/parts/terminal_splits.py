@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from rich.console import Group
 from rich.text import Text
 
-from tokenizer_lib.render.parts.terminal import LINE_MARKS, Shown
+from tokenizer_lib.render.parts.terminal import LINE_MARKS, Shown, line
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
-from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.split import SplitRow, disagreements, whole_characters
+from tokenizer_lib.workflows.split import SplitRow, disagreements
 
 _BACKGROUNDS = ("light_steel_blue", "dark_sea_green2", "navajo_white1", "pink1", "pale_turquoise1", "thistle1")
 _SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -18,24 +17,32 @@ _BRACKETS = {"unknown": "⟦{}⟧", "dropped": "⟪{}⟫"}
 
 def terminal_splits(rows: Sequence[SplitRow], *, ids: bool = False) -> Shown:
     """Bars part the tokens, so that a split also reads without colour."""
-    slices = [whole_characters(row.segments) for row in rows]
+    slices = [row.drawn() for row in rows]
     lines: Shown = []
     for row, segments, differs in zip(rows, slices, disagreements(slices), strict=True):
         title = (terminal_safe(row.name), "bold")
-        lines.append(Text.assemble(title, f"  {counted(row.tokens, 'token')}, {row.fidelity}"))
+        lines.append(Text.assemble(title, f"  {row.count}, {row.fidelity}"))
         lines.append(Group(_tokens(segments, differs)))  # in a group it is folded at the terminal's edge
         if ids:
             lines.append(Text(" ".join(str(token_id) for segment in segments for token_id in segment.ids), "dim"))
-        lines.append(Text())
+        lines += [*(line(remark, "dim") for remark in row.remarks), Text()]
     everything = [segment for segments in slices for segment in segments]
     legend = {
         "x² costs 2 tokens": any(len(segment.ids) > 1 for segment in everything),
+        "‹x› is from the template": any(segment.start < 0 and segment.ids for segment in everything),
         "⟦x⟧ is unknown": any(segment.status == "unknown" for segment in everything),
         "⟪x⟫ is dropped": any(not segment.ids and segment.lost_characters for segment in everything),
     }
     if keys := [key for key, used in legend.items() if used]:
         return [*lines, Text("; ".join(keys) + ".", "dim")]
     return lines[:-1]
+
+
+def _in_run(shown: str, segments: Sequence[Segment], place: int) -> str:
+    """Brackets go around each run of the template's tokens."""
+    opens = place == 0 or segments[place - 1].start >= 0
+    closes = place + 1 == len(segments) or segments[place + 1].start >= 0
+    return f"{'‹' if opens else ''}{shown}{'›' if closes else ''}"
 
 
 def _tokens(segments: Sequence[Segment], differs: Sequence[bool]) -> Text:
@@ -48,9 +55,8 @@ def _tokens(segments: Sequence[Segment], differs: Sequence[bool]) -> Text:
         elif segment.ids:
             if place and segments[place - 1].ids:
                 drawn.append("│", "dim")
-            drawn.append(
-                shown, f"{('underline ' if different else '')}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}"
-            )
+            coloured = f"{('underline ' if different else '')}black on {_BACKGROUNDS[colour % len(_BACKGROUNDS)]}"
+            drawn.append(*((_in_run(shown, segments, place), "dim") if segment.start < 0 else (shown, coloured)))
             colour += 1
         else:
             drawn.append(shown)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, plain
+from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, notice, plain
 from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.split import SplitRow, Splits, disagreements, whole_characters
+from tokenizer_lib.workflows.split import SplitRow, Splits, disagreements
 
 COLOURS = 6
 SHOWN_CHARACTERS = 10_000
@@ -31,12 +31,13 @@ _LEGEND = {
     "unknown": "unknown",
     "lost": "dropped",
     "special": "special token",
+    "template": "from the template",
 }
 
 
 def token_view(rows: Sequence[SplitRow]) -> Markup:
     """Rows of the same text. Pointing at a token lights the same characters in the other rows."""
-    slices = [whole_characters(row.segments) for row in rows]
+    slices = [row.drawn() for row in rows]
     drawn = [_row(*parts) for parts in zip(rows, slices, disagreements(slices), strict=True)]
     body = joined(drawn)
     keys = (
@@ -59,7 +60,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
 
 
 def splits_view(splits: Splits) -> Markup:
-    return token_view(splits.rows)
+    return token_view(splits.rows) + joined(notice(note, "bad") for note in splits.notes)
 
 
 def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) -> Markup:
@@ -73,10 +74,11 @@ def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) ->
         '<span class="tw-count">{count}</span>{badge}'
         '<button type="button" class="tw-copy-ids">{copy}</button></div>'
         '<div class="tw-tokens" dir="auto" tabindex="0" role="group" '
-        'aria-label="{name}: {count}. Arrow keys step through them.">{spans}</div></div>'
+        'aria-label="{name}: {count}. Arrow keys step through them.">{spans}</div>{remarks}</div>'
     ).format(
         name=plain(row.name),
-        count=counted(row.tokens, "token"),
+        count=row.count,
+        remarks=joined(map(hint, row.remarks)),
         copy="Copy the drawn ids" if row.characters_left_out else "Copy ids",
         badge=fidelity_badge(row.fidelity),
         spans=Markup("".join(spans)),
@@ -91,6 +93,8 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
     if not ids:
         return f'<span class="tw-t tw-{"gap" if text.isspace() else "lost"}" {place}>{content}</span>'
     classes = f"tw-t tw-c{colour}" + (" tw-differs" if differs else "") + (f" tw-{status}" if status != "plain" else "")
+    if start < 0:
+        classes += " tw-template"
     if len(ids) > 1:
         classes, place = classes + " tw-multi", f'{place} data-n="{len(ids)}"'
     # One line a token: its id, its bytes in hex, its piece.

@@ -6,6 +6,7 @@
     "tw-lost": "Dropped: this text gets no token.",
     "tw-gap": "This spacing gets no token.",
     "tw-special": "A special token: the model reads it as a signal, not as text.",
+    "tw-template": "The chat template wrote this. No message holds it.",
   };
   let tip = null;
   let active = null;

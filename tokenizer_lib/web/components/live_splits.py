@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
 
@@ -10,15 +10,16 @@ from markupsafe import Markup
 
 from tokenizer_lib.errors import Message, WorkbenchError
 from tokenizer_lib.hub.access import HubUnreachableError
+from tokenizer_lib.progress import Progress
 from tokenizer_lib.render.parts.html import block, empty_state, notice
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.settings import Settings
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
 from tokenizer_lib.web.state.sources import TokenizerRef
-from tokenizer_lib.web.state.visit import Visit, distinct_choices, with_distinct_names
+from tokenizer_lib.web.state.visit import Asked, Visit, distinct_choices, with_distinct_names
 from tokenizer_lib.workflows.requests.judging import SplitRequest
-from tokenizer_lib.workflows.split import SplitRow, run_split, split_row
+from tokenizer_lib.workflows.split import SplitRow, Splits, run_split, split_row
 
 OPENING_TEXT = (
     "An asynchronous generator's __anext__() returns an awaitable, and raises StopAsyncIteration at the end 🦩"
@@ -40,6 +41,26 @@ async def live_splits(
     special_as_text: bool = False,
     stand_in: bool = False,
 ) -> Markup:
+    try:
+        if not visit.check_typed(text):
+            return block(empty_state("Type some text to see how it is split."))
+    except WorkbenchError as error:
+        return block(notice(error.message, "bad"))
+
+    def request(refs: Sequence[TokenizerRef]) -> SplitRequest:
+        return SplitRequest(refs, text or "", special_as_text, SHOWN_CHARACTERS)
+
+    return await live_rows(visit, choices, run_split, request, stand_in=stand_in)
+
+
+async def live_rows(
+    visit: Visit,
+    choices: Iterable[object] | None,
+    workflow: Callable[[Asked, Progress], Splits],
+    request: Callable[[Sequence[TokenizerRef]], Asked],
+    *,
+    stand_in: bool = False,
+) -> Markup:
     """A tokenizer that fails gets a message, and the others are still drawn. A ``stand_in`` is for no Hub."""
     problems: list[Markup] = []
 
@@ -53,8 +74,7 @@ async def live_splits(
 
     async def row(ref: TokenizerRef) -> SplitRow | None:
         try:
-            request = SplitRequest([ref], text or "", special_as_text, SHOWN_CHARACTERS)
-            rows: list[SplitRow] = await visit.at_once(run_split, request, attrgetter("rows"), key=ref)
+            rows: list[SplitRow] = await visit.at_once(workflow, request([ref]), attrgetter("rows"), key=ref)
             _sound.append(ref)
             return rows[0]
         except WorkbenchError as error:
@@ -62,25 +82,24 @@ async def live_splits(
             return None
 
     try:
-        if not visit.check_typed(text):
-            return block(empty_state("Type some text to see how it is split."))
         wanted = distinct_choices(choices)
     except WorkbenchError as error:
         return block(notice(error.message, "bad"))
     refs = with_distinct_names(filter(None, await asyncio.gather(*map(find, wanted))))
-    together = SplitRequest(refs, text or "", special_as_text, SHOWN_CHARACTERS)
-    if view := await _drawn_by_one_worker(visit, refs, together):
+    if view := await _drawn_by_one_worker(visit, refs, workflow, request(refs)):
         return block(view, *problems)
     rows = list(filter(None, await asyncio.gather(*map(row, refs))))
     return block(token_view(rows) if rows else "", *problems)
 
 
-async def _drawn_by_one_worker(visit: Visit, refs: Sequence[TokenizerRef], request: SplitRequest) -> Markup | None:
+async def _drawn_by_one_worker(
+    visit: Visit, refs: Sequence[TokenizerRef], workflow: Callable[[Asked, Progress], Splits], request: Asked
+) -> Markup | None:
     """The cheap way, for tokenizers that have each worked alone. After a failure, each is tried alone again."""
     if not 0 < len(refs) <= _MOST_IN_ONE_WORKER or not all(ref in _sound for ref in refs):
         return None
     try:
-        return await visit.at_once(run_split, request, splits_view, key=tuple(refs))
+        return await visit.at_once(workflow, request, splits_view, key=tuple(refs))
     except WorkbenchError:
         return None
 

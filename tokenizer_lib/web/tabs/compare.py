@@ -1,4 +1,4 @@
-"""The Compare tab: the same tokenizers on a typed text, on a corpus, and on many languages."""
+"""The Compare tab: the same tokenizers on a typed text or chat, on a corpus, and on many languages."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,12 +19,14 @@ from tokenizer_lib.web.components.take_along import take_along
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.web.tabs.compare_chat import NO_TEMPLATE, chat_view, lender_from, template_picker
 from tokenizer_lib.web.tabs.compare_languages import languages_view
 from tokenizer_lib.web.tabs.compare_text import text_view
 from tokenizer_lib.workflows.compare import run_compare
 from tokenizer_lib.workflows.requests.judging import CompareRequest
 
 _OPTIONS = options_of(CompareRequest)
+_ABOUT_PRICES = "One number for all, or NAME=NUMBER on a line for each tokenizer."
 _OPENING = [SHIPPED_PAIR[0], DEFAULT_RIVAL, "google-bert/bert-base-uncased"]
 
 
@@ -33,8 +35,9 @@ def build(page: Page) -> None:
         tokenizers = tokenizer_picker(page, "Tokenizers", _OPENING, elem_id="compare-tokenizers")
         tokenizer_upload(page, tokenizers)
     offer_newest(page, tokenizers)
+    views = {"Text": text_view, "Chat": chat_view, "Corpus": _corpus_view, "Languages": languages_view}
     with page.tabs("compare"):
-        for title, view in (("Text", text_view), ("Corpus", _corpus_view), ("Languages", languages_view)):
+        for title, view in views.items():
             with page.tab("compare", title):
                 view(page, tokenizers)
 
@@ -46,6 +49,10 @@ def _corpus_view(page: Page, tokenizers: gr.Dropdown) -> None:
             with gr.Accordion("Scoring options", open=False):
                 length = control(_OPTIONS["context_length"], elem_id="scores-context")
                 whole = control(_OPTIONS["whole_corpus"], elem_id="scores-whole")
+                price = control(
+                    _OPTIONS["price"], info=_ABOUT_PRICES, placeholder="2.50", lines=1, elem_id="scores-price"
+                )
+                lender = template_picker(page, NO_TEMPLATE, elem_id="scores-lender")
             job = JobButton(page, "scores", "Score")
         with right:
             result = result_area(
@@ -56,7 +63,10 @@ def _corpus_view(page: Page, tokenizers: gr.Dropdown) -> None:
 
     async def score(visit: Visit, form: dict[str, Any]) -> Updates:
         refs, text = await visit.tokenizers(form["tokenizers"]), await corpus_from(visit, form["corpus"])
-        return await carry_out(visit, CompareRequest(refs, text, refs[0].name, **given_in(form, _OPTIONS)))
+        visit.check_form(form, "compare")
+        lent = await lender_from(visit, form["lender"]) if text.origin.options.chat else None
+        options = given_in(form, _OPTIONS)
+        return await carry_out(visit, CompareRequest(refs, text, refs[0].name, **options, borrow_template=lent))
 
     async def switch(visit: Visit, request: CompareRequest) -> Updates:
         return await carry_out(visit, replace(request, baseline=visit.event.get("value")))
@@ -72,5 +82,5 @@ def _corpus_view(page: Page, tokenizers: gr.Dropdown) -> None:
         return {result: block(about(f"Scores on {request.corpus.name}"), *parts)}
 
     form = {"tokenizers": tokenizers, "corpus": corpus.form, "context_length": length, "whole_corpus": whole}
-    job.runs(score, form, [result])
+    job.runs(score, {**form, "price": price, "lender": lender}, [result])
     job.acts(switch, "baseline")

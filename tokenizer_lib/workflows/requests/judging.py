@@ -4,12 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tokenizer_lib.analysis.compare.prices import Price, parse_prices, spell_prices
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
+from tokenizer_lib.corpus.formats.chat_shapes import Conversation
 from tokenizer_lib.corpus.options import ENCODING
 from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe.chat_markers import CHATML
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH, Limits
 from tokenizer_lib.workflows.repeat import changed_flags, command_line, folder_name
-from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, corpus_flags
+from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, TypedTokenizer, corpus_flags
+
+_BORROW_TEMPLATE = Option(
+    "Template to borrow",
+    f"For a tokenizer that has no chat template: `{CHATML}`, or a tokenizer that has one.",
+    "TOKENIZER",
+    parse=lambda typed: typed if typed == CHATML else TypedTokenizer(typed),
+    spell=lambda lender: lender if isinstance(lender, str) else lender.argument,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,23 @@ class SplitRequest:
     @property
     def command(self) -> str:
         return command_line("show", *_arguments(self.tokenizers), "--text", self.text, *changed_flags(self))
+
+
+@dataclass(frozen=True)
+class PromptRequest:
+    tokenizers: Sequence[TokenizerSource]
+    conversation: Conversation
+    add_generation_prompt: bool = option(
+        False, Option("Open the assistant's reply", "End the prompt with the start of the assistant's reply.")
+    )
+    borrow_template: TokenizerSource | str | None = option(None, _BORROW_TEMPLATE)
+    shown: int | None = None
+
+    @property
+    def command(self) -> str:
+        file, row = self.conversation.file or "conversation.json", self.conversation.row
+        words = ["--conversation", file, *(["--row", row] if row > 1 else []), *changed_flags(self)]
+        return command_line("show", *_arguments(self.tokenizers), *words)
 
 
 @dataclass(frozen=True)
@@ -44,6 +72,19 @@ class CompareRequest:
     explain: bool = True
     """Also find the words and documents behind the scores, which reads the corpus again."""
     top: int = 10
+    price: Price | None = option(
+        None,
+        Option(
+            "Price per million tokens",
+            "Gives the cost at this price per million tokens: one number, or NAME=NUMBER for each tokenizer.",
+            "PRICE",
+            example="2.50",
+            repeated=True,
+            parse=parse_prices,
+            spell=spell_prices,
+        ),
+    )
+    borrow_template: TokenizerSource | str | None = option(None, _BORROW_TEMPLATE)
 
     @property
     def command(self) -> str:

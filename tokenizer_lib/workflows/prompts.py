@@ -1,0 +1,61 @@
+"""One conversation under several tokenizers: each one's prompt, split into tokens."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tokenizer_lib.analysis.scores.chat_counts import TEMPLATE, ChatCounter, template_to_lend
+from tokenizer_lib.corpus.formats.chat_shapes import Conversation
+from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.tokenizer import Segment
+from tokenizer_lib.tokenizer.chat.authors import Authored
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
+from tokenizer_lib.workflows.requests.judging import PromptRequest
+from tokenizer_lib.workflows.sources import TokenizerSource, open_by_name
+from tokenizer_lib.workflows.split import SplitRow, Splits, Written, split_row
+
+
+def run_prompts(request: PromptRequest, progress: Progress = silent) -> Splits:
+    """A template that rejects the conversation gets a note, and the others are still shown."""
+    lent = lent_template(request.borrow_template)
+    rows, rejections = [], []
+    for name, tokenizer in open_by_name(request.tokenizers).items():
+        try:
+            rows.append(_row(ChatCounter(tokenizer, name, lent), request.conversation, request))
+        except RejectedError as error:
+            rejections.append(str(error))
+    if not rows:
+        raise TokenizerError(" ".join(rejections))
+    return Splits(request, rows, notes=tuple(rejections))
+
+
+def lent_template(lender: TokenizerSource | str | None) -> ChatTemplate | None:
+    return template_to_lend(lender if isinstance(lender, str | None) else lender.open())
+
+
+def _row(counter: ChatCounter, conversation: Conversation, request: PromptRequest) -> SplitRow:
+    prompt = counter.prompt(conversation, add_generation_prompt=request.add_generation_prompt)
+    (counts,) = counter.tokens_by_author([conversation], [prompt])
+    bare = counter.template is None
+    row = split_row(counter.tokenizer, prompt.text, name=counter.name, special_as_text=bare, shown=request.shown)
+    # The markers and the spaces around them are not the visitor's text, so only that is judged.
+    texts = [prompt.text[part.start : part.end] for part in prompt.authored or ()]
+    own = [split_row(counter.tokenizer, text, special_as_text=True) for text in texts]
+    return replace(
+        row,
+        tokens=counts.total(),
+        exact=all(one.exact for one in own) if own else row.exact,
+        written=None if prompt.authored is None else [_written(part, prompt.authored) for part in row.segments],
+        template_tokens=None if prompt.authored is None or counter.basis == "none" else counts[TEMPLATE],
+        estimate=counter.basis == "estimate",
+        remarks=tuple(counter.notes()),
+    )
+
+
+def _written(segment: Segment, authored: Sequence[Authored]) -> Written | None:
+    place = bisect_right(authored, segment.start, key=lambda part: part.end)
+    if place == len(authored) or authored[place].start >= segment.end:
+        return None
+    part = authored[place]
+    return Written(part.author, part.part, segment.start - part.start)
