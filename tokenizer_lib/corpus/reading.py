@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
+from unicodedata import category
 
 from tokenizer_lib.errors import CorpusError, Message, Setting
 
 _MOST_LISTED = 5
 _LEAST_CODE_LINES = 3
+_LEAST_MARK_SHARE = 0.02
+_SLICES, _SLICE_BYTES = 32, 64
 
 LEAST_CODE_SHARE = 0.1
 LINE_ENDS_NOTE = Message(
@@ -38,6 +41,9 @@ class Reading:
     lines_without_ends: int = 0
     code_lines: int = 0
     """Those of them that are indented, or end as a line of code does."""
+    characters: float = 0
+    marks: float = 0
+    """Vowel signs and accents that are characters of their own. Both numbers are estimates, from a sample."""
     done_bytes: int = 0
     total_bytes: int | None = None
     """Of the files as they lie on disk. None where the size is not known ahead."""
@@ -47,6 +53,19 @@ class Reading:
     @property
     def needs_line_ends(self) -> bool:
         return self.code_lines >= max(_LEAST_CODE_LINES, LEAST_CODE_SHARE * self.lines_without_ends)
+
+    @property
+    def has_vowel_signs(self) -> bool:
+        """So many that it matters whether words are cut at them, as in Hindi, Thai or vowelled Arabic."""
+        return self.marks > _LEAST_MARK_SHARE * self.characters
+
+    def sample_marks(self, block: bytes) -> None:
+        step = max(_SLICE_BYTES, len(block) // _SLICES)
+        sample = b"".join(block[start : start + _SLICE_BYTES] for start in range(0, len(block), step))
+        text, weight = sample.decode(errors="ignore"), len(block) / len(sample)
+        self.characters += weight * len(text)
+        if not text.isascii():
+            self.marks += weight * sum(count for one, count in Counter(text).items() if category(one)[0] == "M")
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
