@@ -19,6 +19,7 @@ from .corpus import ColumnError as ColumnError
 from .corpus import Corpus as Corpus
 from .corpus import aligned_sample as aligned_sample
 from .corpus import hold_out as hold_out
+from .corpus import mix as mix
 from .corpus import read_conversations as read_conversations
 from .corpus import read_corpus as read_corpus
 from .corpus import read_dataset as read_dataset

@@ -32,3 +32,8 @@ Progress = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     """The default ``progress`` of every long call."""
+
+
+def naming(progress: Progress, subject: str) -> Progress:
+    """Say what each step works on: "Counting words" becomes "Counting words (en)"."""
+    return lambda step: progress(step._replace(stage=f"{step.stage} ({subject})"))

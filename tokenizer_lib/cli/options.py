@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.mix_flags import MixFlags
 from tokenizer_lib.cli.output import note
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.errors import CorpusError, OutputError
@@ -75,10 +76,11 @@ def plan_from(recipe: Given, options: Given, *, by_counts: bool = False) -> Plan
 class CorpusOptions:
     reading: Annotated[Given, FlagsOf(ReadOptions)]
     origin: Annotated[Given, FlagsOf(Origin)]
+    mixing: MixFlags
     context: typer.Context
 
     def names_a_corpus(self, files: Sequence[PathLike] | None) -> bool:
-        return bool(files or self.origin.get("sample") or self.origin.get("dataset"))
+        return bool(files or self.origin.get("sample") or self.origin.get("dataset") or self.mixing.sources)
 
     def optional(self, files: Sequence[PathLike] | None) -> GivenCorpus | None:
         return self.source(files) if self.names_a_corpus(files) else None
@@ -91,22 +93,30 @@ class CorpusOptions:
         return GivenCorpus(corpus)
 
     def open(self, files: Sequence[PathLike] | None) -> "Corpus":
-        from tokenizer_lib import corpus
-
-        within = dict(self.origin)
-        sample, dataset = within.pop("sample", None), within.pop("dataset", None)
-        if sum(map(bool, (files, sample, dataset))) != 1:
-            problem = "only one" if self.names_a_corpus(files) else "a"
-            raise CorpusError(f"Give {problem} corpus: files, or --dataset NAME, or --sample manual.")
-        if dataset:
-            return corpus.read_dataset(dataset, **within, **self.reading)
-        if within:
+        if not self.mixing.sources:
+            return _open_corpus(files, self.origin, self.reading)
+        if files or self.origin:
             raise CorpusError(
-                "--dataset-config, --dataset-split and --rows need --dataset. For part of a file, use --sample-size."
+                "A mix takes every corpus as --source NAME=FILE, NAME=sample:code or NAME=dataset:ID, "
+                "and the flags of a dataset as --source-flags."
             )
-        return (
-            corpus.sample_corpus(sample, **self.reading) if sample else corpus.read_corpus(files or (), **self.reading)
+        return self.mixing.open(_open_corpus, self.reading)
+
+
+def _open_corpus(files: Sequence[PathLike] | None, origin: Given, reading: Given) -> "Corpus":
+    from tokenizer_lib import corpus
+
+    within = dict(origin)
+    sample, dataset = within.pop("sample", None), within.pop("dataset", None)
+    if (given := sum(map(bool, (files, sample, dataset)))) != 1:
+        raise CorpusError(f"Give {'only one' if given else 'a'} corpus: files, or --dataset NAME, or --sample manual.")
+    if dataset:
+        return corpus.read_dataset(dataset, **within, **reading)
+    if within:
+        raise CorpusError(
+            "--dataset-config, --dataset-split and --rows need --dataset. For part of a file, use --sample-size."
         )
+    return corpus.sample_corpus(sample, **reading) if sample else corpus.read_corpus(files or (), **reading)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from .formats.columns import ColumnError as ColumnError
 from .holdout import Split as Split
 from .holdout import held_out_again as held_out_again
 from .holdout import hold_out as hold_out
+from .mixing import Mix as Mix
+from .mixing import mix as mix
 from .options import FORMATS as FORMATS
 from .options import UNITS as UNITS
 from .options import Origin as Origin

@@ -16,6 +16,7 @@ from tokenizer_lib.analysis.scores.changes import KINDS
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, trained_on
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
+from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
@@ -86,6 +87,7 @@ def full_language_comparison(
     for language, corpus in corpora.items():
         if flattered := trained_on(named, corpus):
             notes.append(f"{listed(flattered)} trained on the {language} text, which flatters the scores.")
+    notes += steering_notes(named, corpora)
     notes += _floor_notes(tallies)
     costs.attrs["notes"] = notes
     return LanguageComparison(costs, summary, reference, [*_evenness(summary, reference), *sentences], tuple(notes))
@@ -109,6 +111,16 @@ def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
             "Give the same sentences in each language, one on a line."
         )
     return corpora
+
+
+def steering_notes(named: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus]) -> list[str]:
+    """About those that were given any of these texts as ``parity``."""
+    steered = [
+        name
+        for name, tokenizer in named.items()
+        if any(learnt_sources(corpus, tokenizer.provenance.parity, None) for corpus in corpora.values())
+    ]
+    return [f"These very lines steered the training of {listed(steered)}, which flatters the Gini."] if steered else []
 
 
 def _reference(languages: Sequence[str], asked: str | None) -> str:

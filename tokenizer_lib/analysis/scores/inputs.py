@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from tokenizer_lib.corpus import Corpus, as_corpus, held_out_again
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus, held_out_again
+from tokenizer_lib.corpus.mixing import sources_of
+from tokenizer_lib.corpus.recognition import Record, learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
@@ -42,25 +44,38 @@ def check_top(top: int) -> None:
 
 
 def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held_out: bool = True) -> FairText:
-    """All of ``texts``, or only their held-out part if they are what a tokenizer trained on."""
+    """All of ``texts``, or only their held-out part if they are what a tokenizer trained on.
+
+    That goes for each source of a mix by itself. A score counts each document once, whatever the shares.
+    """
     corpus = as_corpus(texts)
-    rules = {name: tokenizers[name].provenance.holdout for name in trained_on(tokenizers, corpus)}
-    if not rules:
-        return FairText(corpus, corpus.unit)
-    rule = next(filter(None, rules.values()), None) if held_out else None
-    if rule is None:
-        return FairText(corpus, corpus.unit, (_flattered(rules),))
-    fair = [name for name in rules if rules[name] == rule]
-    notes = [f"{listed(fair)} trained on this corpus, so only the part that was held out from training is scored."]
-    if others := [name for name in rules if name not in fair]:
-        notes.append(_flattered(others))
-    return FairText(as_corpus(held_out_again(corpus, rule)), f"held-out {corpus.unit}", tuple(notes))
+    learnt = trained_on(tokenizers, corpus)
+    parts, cut = dict(sources_of(corpus)), []
+    fair: dict[str, None] = {}
+    flattered: dict[str, None] = {}
+    for source, whole in sources_of(corpus).items():
+        rules = {name: own[source] for name, own in learnt.items() if source in own}
+        rule = next(filter(None, rules.values()), None) if held_out else None
+        if rule:
+            parts[source] = as_corpus(held_out_again(whole, rule))
+            cut.append(source)
+        for name in rules:
+            (fair if rule and rules[name] == rule else flattered)[name] = None
+    notes = []
+    if cut:
+        what = listed(cut) if isinstance(corpus, Mix) else "this corpus"
+        notes.append(f"{listed(fair)} trained on {what}, so only the part that was held out from training is scored.")
+    if flattered:
+        notes.append(_flattered(flattered))
+    scored = Mix(parts) if isinstance(corpus, Mix) else parts[corpus.name]
+    return FairText(scored, f"held-out {corpus.unit}" if len(cut) == len(parts) else corpus.unit, tuple(notes))
 
 
-def trained_on(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> list[str]:
-    """The names of those that were made from this very corpus. It is read only if any of them could be."""
-    learnt = {name: one.provenance.corpus for name, one in tokenizers.items() if one.provenance.corpus}
-    return [name for name, known in learnt.items() if known.get("sha256") == corpus.fingerprint()["sha256"]]
+def trained_on(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> dict[str, dict[str, Record | None]]:
+    """Those that learnt from this corpus or a source of it, with ``learnt_sources``. It is read only if any could."""
+    histories = {name: tokenizer.provenance for name, tokenizer in tokenizers.items()}
+    learnt = {name: learnt_sources(corpus, history.corpus, history.holdout) for name, history in histories.items()}
+    return {name: sources for name, sources in learnt.items() if sources}
 
 
 def _flattered(names: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
+from tokenizer_lib.corpus.mix_options import Balance
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.options import options_of
@@ -23,6 +24,7 @@ from tokenizer_lib.workflows.requests.writing import PushRequest
 _OPTIONS = options_of(
     TokenFileOptions,  # first, so that the corpus keeps the name "format"
     *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
+    Balance,
     *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
     PromptRequest,
 )

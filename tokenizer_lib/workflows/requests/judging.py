@@ -104,12 +104,16 @@ class LanguagesRequest:
     limits: Limits | None = None
 
     @property
-    def command(self) -> str:
+    def arguments(self) -> list[str]:
         words = _arguments(self.tokenizers)
         for language, text in (self.texts or {}).items():
             file = text.argument if isinstance(text, Place) else f"{folder_name(language)}.txt"
             words += ["--file", file if file == language else f"{language}={file}"]
-        return command_line("languages", *words, *changed_flags(self), "--report", "report.html")
+        return [*words, *changed_flags(self)]
+
+    @property
+    def command(self) -> str:
+        return command_line("languages", *self.arguments, "--report", "report.html")
 
 
 @dataclass(frozen=True)
