@@ -1,4 +1,5 @@
 import csv
+import re
 import shlex
 
 import pytest
@@ -27,6 +28,7 @@ def test_compare_writes_the_long_conversations_by_row(cli, folder):
     found = [(one["file"], int(one["row"]), int(one["tokens"])) for one in rows if one["tokenizer"] == "mine"]
     assert found == [("chats.jsonl", row, length) for row, length in enumerate(lengths, 1) if length > 900] != []
     assert f"On 40 conversations, mine needs {sum(lengths):,} tokens" in done.out
+    assert re.search(rf"mine +exact +{sum(lengths):,} +0\.\d+", done.out)
     assert "--borrow-template chatml" in done.err
     assert "Who wrote the tokens" in (folder / "r.html").read_text()
 
@@ -58,6 +60,13 @@ def test_show_sets_the_template_apart_and_goes_on_past_a_rejection(cli, folder):
     (row,) = cli("show", "mine", "--conversation", "two.jsonl", "--add-generation-prompt", "--json").json
     assert row["ids"] == chat_tokenizer("preset").encode_chat(chat("a"), add_generation_prompt=True)
     assert [one for one in row["authors"] if one] == ["user"]
+
+
+def test_show_without_a_template_draws_the_tokens_that_it_counts(cli, folder):
+    (row,) = cli("show", "bare", "--conversation", "chats.jsonl", "--json").json
+    texts = [message["content"] for message in seeded_records(1)[0]["messages"]]
+    assert row["ids"] == [one for ids in trained().encode_batch(texts) for one in ids]
+    assert row["tokens"] == len(row["ids"])
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def terminal_comparison(comparison: Comparison, *, everything: bool, more: Itera
         return [*shown, terminal_table(*turned(scores)), line(), line(setting), line(), *meanings]
     several = len(scores) > 1
     table = terminal_table(
-        scores, columns(*(key for key in _HEADLINE if key in scores and (several or key != "saving")))
+        scores, columns(*(key for key in _HEADLINE if key in ("tokenizer", *scores) and (several or key != "saving")))
     )
     against = f"Savings are against {comparison.baseline}. " if several else ""
     return [*shown, table, line(), *more, line(f"{against}Add --all for every score and its meaning.", "dim")]

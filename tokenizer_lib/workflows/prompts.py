@@ -9,7 +9,7 @@ from tokenizer_lib.corpus.formats.chat_shapes import Conversation
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment
-from tokenizer_lib.tokenizer.chat.authors import Authored
+from tokenizer_lib.tokenizer.chat.authors import Authored, Prompt
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
 from tokenizer_lib.workflows.requests.judging import PromptRequest
 from tokenizer_lib.workflows.sources import TokenizerSource, open_by_name
@@ -37,11 +37,12 @@ def lent_template(lender: TokenizerSource | str | None) -> ChatTemplate | None:
 def _row(counter: ChatCounter, conversation: Conversation, request: PromptRequest) -> SplitRow:
     prompt = counter.prompt(conversation, add_generation_prompt=request.add_generation_prompt)
     (counts,) = counter.tokens_by_author([conversation], [prompt])
-    bare = counter.template is None
-    row = split_row(counter.tokenizer, prompt.text, name=counter.name, special_as_text=bare, shown=request.shown)
+    row = split_row(counter.tokenizer, prompt.text, name=counter.name, shown=request.shown)
     # The markers and the spaces around them are not the visitor's text, so only that is judged.
     texts = [prompt.text[part.start : part.end] for part in prompt.authored or ()]
     own = [split_row(counter.tokenizer, text, special_as_text=True) for text in texts]
+    if counter.template is None:
+        row = _text_by_text(row, prompt, own)
     return replace(
         row,
         tokens=counts.total(),
@@ -51,6 +52,18 @@ def _row(counter: ChatCounter, conversation: Conversation, request: PromptReques
         estimate=counter.basis == "estimate",
         remarks=tuple(counter.notes()),
     )
+
+
+def _text_by_text(row: SplitRow, prompt: Prompt, own: Sequence[SplitRow]) -> SplitRow:
+    """Without a template each text is encoded alone, and the blank lines between them cost nothing."""
+    segments: list[Segment] = []
+    for part, one in zip(prompt.authored or (), own, strict=True):
+        if segments:
+            segments.append(Segment(prompt.text[segments[-1].end : part.start], segments[-1].end, (), (), "dropped"))
+        segments += [segment._replace(start=part.start + segment.start) for segment in one.segments]
+    drawn = [segment for segment in segments if segment.start < len(prompt.text) - row.characters_left_out]
+    token_bytes = {token_id: spelt for one in own for token_id, spelt in one.token_bytes.items()}
+    return replace(row, segments=drawn, token_bytes=token_bytes)
 
 
 def _written(segment: Segment, authored: Sequence[Authored]) -> Written | None:

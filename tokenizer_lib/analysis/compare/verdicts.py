@@ -37,6 +37,11 @@ def catches(row: Mapping[str, Any]) -> tuple[int, ...]:
     return *incomplete, FIDELITIES.index(row["fidelity"]), bool(row.get("left_out"))
 
 
+def _is_incomplete(row: Mapping[str, Any]) -> bool:
+    """Part of the conversations, or their template, is missing from its count."""
+    return bool(row.get("template") == "none" or row.get("rejected") or row.get("left_out"))
+
+
 def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
     """The best against the closest that needs no fewer tokens, and then the catch of those that need fewer."""
     best = scores.iloc[0]
@@ -44,7 +49,7 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     others = scores.iloc[1:].drop(cheaper.index)
     claim = f"needs {counted(best['tokens'], 'token')}"
     if not others.empty:
-        closest = others["tokens"].idxmin()
+        closest = min(others.index, key=lambda name: (_is_incomplete(others.loc[name]), others.loc[name, "tokens"]))
         claim = _margin(saving(best.name, closest), closest)
     sentences = [f"On {scope}, {best.name} {claim}, {'but' if any(catches(best)) else 'and'} {treatment(best)}."]
     if others.empty and not cheaper.empty and not any(catches(best)) and "template" not in best:

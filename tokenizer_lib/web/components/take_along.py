@@ -8,11 +8,12 @@ from tokenizer_lib.web.state.visit import Visit
 
 
 def take_along(visit: Visit, shown: StudyView, name: str) -> Markup:
-    main, *others = (
-        visit.result.download(content, f"{title.replace(' ', '-')}.csv", f"{title.capitalize()} as CSV")
+    links = {
+        title: visit.result.download(content, f"{title.replace(' ', '-')}.csv", f"{title.capitalize()} as CSV")
         for title, content in shown.tables.items()
-    )
+    }
+    main = [links.pop(title) for title in (next(iter(links)), "over context") if title in links]
     report = visit.result.download(shown.report, f"{name}-report.html", "Download the report", primary=True)
     remark = hint("The report is one file that opens offline. It quotes parts of the text.")
-    more = folded("More tables, and the command that repeats this", button_row(*others), code_block(shown.command))
-    return more + button_row(report, main, remark)
+    more = folded("More tables, and the command that repeats this", button_row(*links.values()), code_block(shown.command))
+    return more + button_row(report, *main, remark)
