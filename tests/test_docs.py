@@ -8,7 +8,8 @@ import pytest
 import typer
 
 import tokenizer_lib as tl
-from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, T5, needs_torch, pretrained
+from tests.support.chats import seeded_records, write_jsonl
+from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, SMOLLM2, T5, needs_torch, pretrained
 from tokenizer_lib.cli import build_app
 from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.settings import Limits
@@ -38,13 +39,14 @@ def flags_of(command):
 def example_files(tmp_path, monkeypatch):
     import pandas as pd
 
-    for repo in (GPT2, BERT, ROBERTA, T5):
+    for repo in (GPT2, BERT, ROBERTA, T5, SMOLLM2):
         pretrained(repo)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOKENIZER_WORKBENCH_SAVED_FOLDER", str(tmp_path / "trained_tokenizers"))
     notes = [" ".join(paragraph.split()) for paragraph in tl.sample_corpus("manual")]
     (tmp_path / "corpus.txt").write_text("\n".join(notes), encoding="utf-8")
     pd.DataFrame({"id": range(len(notes)), "text": notes}).to_csv(tmp_path / "notes.csv", index=False)
+    write_jsonl(tmp_path / "chats.jsonl", seeded_records(60))
     for ending, language in (("en", "English"), ("fr", "French")):
         (tmp_path / f"train.{ending}").write_text("\n".join(aligned_sample()[language]), "utf-8")
 

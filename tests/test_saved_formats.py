@@ -52,6 +52,17 @@ def test_a_recipe_opens():
     assert recipe.replacements == (("``", '"'), ("''", '"'))
 
 
+def test_a_recipe_for_chat_opens():
+    recipe = tl.Recipe.load(SAVED.with_name("v2") / "recipe.json")
+    assert (recipe.reserved, recipe.whole_tokens[0], recipe.pattern, recipe.splitting) == (
+        8,
+        "<think>",
+        "Br|Cl|.",
+        "pattern",
+    )
+    assert "<|im_start|>assistant" in recipe.chat_template
+
+
 def test_counts_open_and_can_be_learnt_from():
     counts = tl.WordCounts.load(SAVED / "counts.parquet")
     assert dict(counts.items()) == {"the": 1, " cat": 1, " and": 1, " the": 1, " hat": 1}

@@ -20,13 +20,16 @@ def test_the_chat_view_shows_each_prompt_with_the_template_set_apart(visit, tmp_
     visitor["chat-reply"].locator("input").check()
 
     texts = [visitor.value(f"chat-text-{number}").input_value() for number in range(1, 5)]
-    messages = [{"role": role, "content": text} for role, text in zip(("system", "user", "assistant", "user"), texts, strict=True)]
+    messages = [
+        {"role": role, "content": text}
+        for role, text in zip(("system", "user", "assistant", "user"), texts, strict=True)
+    ]
     expected = chat_tokenizer("smollm2").encode_chat(messages, add_generation_prompt=True)
     first = prompts.locator(".tw-row").first
     expect(first.locator(".tw-count")).to_contain_text(f"{len(expected)} tokens")
     assert visitor.shown_ids("chat-prompts") == expected
     assert "".join(first.locator(".tw-t:not(.tw-template)").all_text_contents()) == "".join(texts)
-    expect(prompts).to_contain_text("gpt2 has no chat template, and borrows that of ChatML")
+    expect(prompts).to_contain_text("gpt2 borrows the template of ChatML")
     first.locator(".tw-t", has_text="sky").hover()
     expect(prompts.locator(".tw-lit")).to_have_text([" sky", " sky"])
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 390

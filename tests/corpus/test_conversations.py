@@ -7,6 +7,7 @@ from pyarrow import parquet
 
 import tokenizer_lib as tl
 from tests.support.chats import WEATHER, chat, seeded_records, write_jsonl
+from tests.support.stand_in_hub import Repo
 from tokenizer_lib.corpus import read_uploads
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
 from tokenizer_lib.settings import Limits
@@ -19,6 +20,7 @@ SHAPES = {
     "with a prompt beside": {"prompt": "What is the capital of France, please?", "messages": PLAIN},
     "with a wordy id": {"id": "conversation-0001", "source": "a data set of helpful conversations", "messages": PLAIN},
     "typed parts": {"messages": [{"role": "user", "content": [{"type": "text", "text": QUESTION}]}, PLAIN[1]]},
+    "roles as people type them": {"messages": [{**PLAIN[0], "role": "Human"}, {**PLAIN[1], "role": "Assistant "}]},
     "any field's name": {"dialogue": PLAIN},
     "as JSON text": {"messages": json.dumps(PLAIN)},
     "batch request": {"custom_id": "a", "body": {"model": "some-model", "messages": PLAIN}},
@@ -159,6 +161,15 @@ def test_a_folder_may_hold_packed_files_and_a_readme(tmp_path):
     chats = tl.read_conversations(tmp_path)
     assert list(chats) == [PLAIN]
     assert "README.md holds no conversations" in " ".join(chats.notes)
+
+
+def test_a_hub_dataset_gives_its_first_rows_whole(hub, tmp_path):
+    content = saved(tmp_path, [SHAPES["sharegpt"]] * 5, "parquet").read_bytes()
+    hub.repos["datasets/some/chats"] = Repo({"data/train-00000-of-00001.parquet": content})
+    chats = tl.read_conversations(dataset="some/chats", rows=3)
+    assert [(one, one.row) for one in chats] == [(PLAIN, 1), (PLAIN, 2), (PLAIN, 3)]
+    with pytest.raises(tl.CorpusError, match="either files, or a dataset"):
+        tl.read_conversations("chats.jsonl", dataset="some/chats")
 
 
 def test_text_that_holds_no_conversations_says_so(tmp_path):

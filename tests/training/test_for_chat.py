@@ -55,6 +55,13 @@ def test_spare_and_whole_tokens_follow_the_special_ones_and_count_towards_the_si
     assert "reserved" not in text
 
 
+def test_a_template_of_ones_own_is_saved_and_a_broken_one_is_named():
+    mine = tl.train(MOLECULES, chat_template="{{ messages[0].content + eos_token }}", vocab_size=260)
+    assert (mine.decode(mine.encode_chat(HELLO)), mine.provenance.notes) == ("Hi<|endoftext|>", ())
+    (note,) = tl.train(MOLECULES, chat_template="{% for %}", vocab_size=260).provenance.notes
+    assert note.startswith("Your chat template fails")
+
+
 def test_sentencepiece_keeps_spare_tokens_as_control_pieces():
     mine = tl.train(manual(), kind="sentencepiece-unigram", vocab_size=500, reserved=2)
     assert mine.special_tokens["<|reserved_1|>"] == 5

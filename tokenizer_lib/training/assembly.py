@@ -8,8 +8,10 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.chat_markers import CHATML_TEMPLATE
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
+from tokenizer_lib.tokenizer.chat.template import PLAIN_CONVERSATION, ChatTemplate, RejectedError
 from tokenizer_lib.tokenizer.loaders.completion import set_template
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.tokenizer.transformers_config import chat_templates, extra_tokens, for_both_versions, named_tokens
@@ -72,12 +74,12 @@ def complete(library: LibraryTokenizer, provenance: Provenance, sentencepiece_mo
 
 
 def _config(recipe: Recipe) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """What ``tokenizer_config.json`` keeps, and a note if a borrowed chat template had to go."""
-    if recipe.like is None:
-        return {"chat_template": recipe.chat_template} if recipe.chat_template else {}, ()
-    config = _without_lost_tokens(recipe.like.part("config"), recipe)
+    """What ``tokenizer_config.json`` keeps, and a note if a chat template is faulty or had to go."""
+    config = _without_lost_tokens(recipe.like.part("config"), recipe) if recipe.like else {}
     if recipe.chat_template:
-        return config | {"chat_template": recipe.chat_template}, ()
+        return config | {"chat_template": recipe.chat_template}, _template_faults(recipe.chat_template, recipe)
+    if recipe.like is None:
+        return config, ()
     templates = "\n".join(chat_templates(config).values())
     source = recipe.like.part("fields")
     lost = [
@@ -98,6 +100,17 @@ def _config(recipe: Recipe) -> tuple[dict[str, Any], tuple[str, ...]]:
         ").",
     )
     return config, (note,)
+
+
+def _template_faults(template: str, recipe: Recipe) -> tuple[str, ...]:
+    if template == CHATML_TEMPLATE:  # trying it would only cost the import of transformers
+        return ()
+    tokens = {f"{role}_token": token for role, token in recipe.roles.assigned().items()}
+    try:
+        ChatTemplate(recipe.kind, {"default": template}, tokens).render(PLAIN_CONVERSATION)
+    except RejectedError as error:
+        return (f"Your chat template fails on a plain question and its answer: {error.reason}. Correct it.",)
+    return ()
 
 
 def _without_lost_tokens(config: dict[str, Any], recipe: Recipe) -> dict[str, Any]:

@@ -3,17 +3,15 @@
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.recipe.chat_markers import markers_in
 from tokenizer_lib.tokenizer import Segment, Tokenizer
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
+from tokenizer_lib.tokenizer.chat.template import PLAIN_CONVERSATION, ChatTemplate, RejectedError
 from tokenizer_lib.wording import listed
 
-_ANSWER = "Zebras graze"
-_CONVERSATION = ({"role": "user", "content": "What do zebras do?"}, {"role": "assistant", "content": _ANSWER})
 _MOST_NAMED = 5
 
 
 def single_markers(tokenizer: Tokenizer, template: ChatTemplate) -> Finding:
     try:
-        prompt = template.render(_CONVERSATION, add_generation_prompt=True)
+        prompt = template.render(PLAIN_CONVERSATION, add_generation_prompt=True)
     except RejectedError as error:
         return _rejects(error)
     # A template may put a marker together from parts, which only the prompt shows.
@@ -32,7 +30,7 @@ def single_markers(tokenizer: Tokenizer, template: ChatTemplate) -> Finding:
 
 def end_of_turn(tokenizer: Tokenizer, template: ChatTemplate) -> Finding:
     try:
-        _, found, after = template.render(_CONVERSATION).rpartition(_ANSWER)
+        _, found, after = template.render(PLAIN_CONVERSATION).rpartition(PLAIN_CONVERSATION[-1]["content"])
     except RejectedError as error:
         return _rejects(error)
     first = next((part for part in tokenizer.split(after) if part.text.strip()), None)

@@ -109,8 +109,8 @@ class ChatCounter:
         elif self.template and self.basis == "borrowed":
             markers = markers_in(" ".join(self.template.texts.values()))
             spelt = [marker for marker in markers if self.tokenizer.token_to_id(marker) is None][:_MOST_NAMED]
-            dear = f" It has no token for {listed(spelt, 'or')}, and spells each out." if spelt else ""
-            yield f"{self.name} has no chat template, and borrows that of {self.template.owner}.{dear}"
+            dear = f" It spells out {listed(spelt)}." if spelt else ""
+            yield f"{self.name} borrows the template of {self.template.owner}.{dear}"
 
     def text_notes(self) -> Iterator[str]:
         """About the conversations that it has written so far."""

@@ -191,9 +191,12 @@ def _message(given: Any, left_out: Counter[str]) -> ChatMessage:
     if not is_message(given):
         raise NoConversationError(f"has {repr(given)[:60]} where a message with a role should be")
     message = {key: value for key, value in given.items() if value is not None}
-    if "role" not in message:
-        speaker = str(message.pop("from", ""))
-        message = {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": message.pop("value", ""), **message}
+    if not isinstance(message.get("role"), str):
+        message.pop("role", None)
+        message = {"role": str(message.pop("from", "")), "content": message.pop("value", ""), **message}
+    # A template drops a message whose role it does not know, or writes the role as it is spelt.
+    speaker = message["role"].strip().lower()
+    message["role"] = _SHAREGPT_ROLES.get(speaker, speaker)
     if message["role"] == "function_call":
         return {"role": "assistant", "content": "", "tool_calls": _calls(message.get("content"))}
     calls = _unpacked(message.get("tool_calls", []))

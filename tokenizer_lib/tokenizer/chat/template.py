@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Messages = Sequence[Mapping[str, Any]]
 
+PLAIN_CONVERSATION = ({"role": "user", "content": "What do zebras do?"}, {"role": "assistant", "content": "They graze"})
+"""Any template should be able to write this."""
+
 _LONGEST_REASON = 200
 
 

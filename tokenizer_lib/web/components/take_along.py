@@ -15,5 +15,7 @@ def take_along(visit: Visit, shown: StudyView, name: str) -> Markup:
     main = [links.pop(title) for title in (next(iter(links)), "over context") if title in links]
     report = visit.result.download(shown.report, f"{name}-report.html", "Download the report", primary=True)
     remark = hint("The report is one file that opens offline. It quotes parts of the text.")
-    more = folded("More tables, and the command that repeats this", button_row(*links.values()), code_block(shown.command))
+    more = folded(
+        "More tables, and the command that repeats this", button_row(*links.values()), code_block(shown.command)
+    )
     return more + button_row(report, *main, remark)

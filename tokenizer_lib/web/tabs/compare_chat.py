@@ -109,7 +109,7 @@ def _message(number: int, role: str, text: str) -> list[Any]:
                 label=f"Role {number}",
                 filterable=False,
                 scale=0,
-                min_width=112,
+                min_width=122,
                 elem_id=f"chat-role-{number}",
                 **look,
             ),
