@@ -113,6 +113,7 @@ class Corpus:
             skipped=dict(reading.skipped.most_common()),
             line_ends_left_out=reading.lines_without_ends > 0,
             needs_line_ends=reading.needs_line_ends,
+            has_vowel_signs=reading.has_vowel_signs,
             notes=self.notes,
             first_documents=measured.first_documents,
         )
@@ -144,6 +145,7 @@ class Corpus:
             size += len(block)
             if known is None:
                 digest.update(block)
+                reading.sample_marks(block)
                 documents += blocks.occurrences(blocks.END, block)
                 if wanted := _PREVIEW_DOCUMENTS - len(first):
                     first += map(_shortened, block.split(blocks.END, wanted)[:-1])
@@ -162,6 +164,8 @@ def as_corpus(documents: Iterable[str]) -> Corpus:
     """Any iterable of str, each item one document exactly as given. A generator is copied to disk as it is read."""
     if isinstance(documents, Corpus):
         return documents
+    if isinstance(whole := getattr(documents, "corpus", None), Corpus):  # conversations give their text
+        return whole
     if isinstance(documents, str | bytes | os.PathLike):
         raise CorpusError(
             f"Expected documents, but got one {type(documents).__name__}: {repr(documents)[:60]}. "

@@ -15,6 +15,7 @@ from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.corpus.summary import Summary
 from tokenizer_lib.errors import CorpusError, Message
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.wording import listed
 
 MOST_GROWTH = 10
 """As text, a mix is at most so many times the size of its sources. Past that, the plentiful ones are sampled."""
@@ -98,13 +99,17 @@ class Mix(Corpus):
             skipped=dict(sum((Counter(part.skipped) for part in parts), Counter()).most_common()),
             line_ends_left_out=any(part.line_ends_left_out for part in parts),
             needs_line_ends=any(part.needs_line_ends for part in parts),
+            has_vowel_signs=any(part.has_vowel_signs for part in parts),
             notes=self.notes,
             first_documents=tuple(chain.from_iterable(part.first_documents[:1] for part in parts)),
         )
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(Message(f"{name}: ", note) for name, source in self.sources.items() for note in source.notes)
+        notes: list[str] = [Message(f"{name}: ", note) for name, one in self.sources.items() for note in one.notes]
+        if chats := [name for name, source in self.sources.items() if source.origin.options.chat]:
+            notes.append(f"In a mix, the conversations of {listed(chats)} are plain text, with no chat template.")
+        return tuple(notes)
 
 
 def sources_of(corpus: Corpus) -> dict[str, Corpus]:

@@ -10,6 +10,7 @@ from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.render.scores import columns
 from tokenizer_lib.render.size_curve import curve_chart, curve_table, terminal_curve
+from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.train.from_counts import CountRun
 from tokenizer_lib.workflows.train.from_text import Run
@@ -32,11 +33,13 @@ class RunView:
 
 
 def run_view(run: Run) -> RunView:
+    tables = {"Scores": run.scores, "Sources": run.sources, "Size curve": run.curve.table if run.curve else None}
     details = [
         table_html(run.scores, _COLUMNS, label="Scores"),
         folded("What the scores mean", meanings_html(_COLUMNS)),
+        sources_html(run.sources),
         _curve_html(run),
-        csv_links({"Scores": run.scores} | ({"Size curve": run.curve.table} if run.curve else {})),
+        csv_links({title: table for title, table in tables.items() if table is not None}),
         heading("Repeat this run"),
         code_block(run.command),
     ]
@@ -47,6 +50,7 @@ def run_view(run: Run) -> RunView:
 def terminal_run(run: Run) -> Shown:
     shown: Shown = [line(run.verdict.sentence, "bold"), *map(line, run.notes), line()]
     shown += [*terminal_splits(run.example_splits), line(), terminal_table(run.scores, _COLUMNS)]
+    shown += terminal_sources(run.sources)
     if curve := run.curve:
         shown += [
             line(),

@@ -14,6 +14,7 @@ from tokenizer_lib.render.parts.html import code_block, folded, heading, hint, j
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.scores import columns
+from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.workflows.sweep import Sweep
 
 _BAR_CELLS = 16
@@ -64,6 +65,7 @@ def sweep_view(sweep: Sweep) -> SweepView:
             _sizes_html(sweep.table, curves[0].width),
         ),
         csv_links({"Kinds and sizes": sweep.table}),
+        folded("Each kind on each source", sources_html(sweep.sources)) if sweep.sources is not None else "",
         folded("The command that tries every kind", code_block(sweep.command)),
         heading("The winner"),
     ]
@@ -80,7 +82,9 @@ def terminal_sweep(sweep: Sweep) -> Shown:
             floor = f"The floor is {curve.floor:,} tokens, or {curve.floor_bytes_per_token:.2f} bytes per token."
             shown.append(line(floor, "dim"))
         shown.append(line(curve.reason))
-    return [*shown, line(), terminal_curve(sweep.rivals, longest)] if len(sweep.rivals) else shown
+    if len(sweep.rivals):
+        shown += [line(), terminal_curve(sweep.rivals, longest)]
+    return [*shown, *terminal_sources(sweep.sources)]
 
 
 def terminal_curve(rows: pd.DataFrame, longest: float) -> Table:

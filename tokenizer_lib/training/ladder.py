@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus import Corpus, Mix
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.assembly import reserved_pieces
 from tokenizer_lib.training.counts import WordCounts, count_cut_words
+from tokenizer_lib.training.counts.counting import count_each_source, in_shares
 from tokenizer_lib.words.cutting import word_cutting
 
 
@@ -29,14 +30,24 @@ class TrainingData:
         self._counts.check_fits(self._recipe)
         return self._counts
 
+    def counts_by_source(self) -> dict[str, WordCounts]:
+        """For a mix. Ask before ``counts``, which then reads nothing again."""
+        mixed = self.text()
+        assert isinstance(mixed, Mix)
+        own = count_each_source(mixed, word_cutting(self._recipe), self.progress, self._scheduler)
+        self._counts = in_shares(mixed, own)
+        return own
+
     def text(self) -> Corpus:
         if self._text is None:
             raise RecipeError(f"{self._recipe.kind} learns from text, not from word counts. Give it the corpus.")
         return self._text
 
     def fingerprint(self) -> dict[str, object]:
-        """From the counts if there are any, since after a cluster's count this machine has not read the text."""
-        return self.text().fingerprint(self.progress) if self._counts is None else self._counts.fingerprint()
+        """After a cluster's count this machine has not read the text, so it is that of the counts."""
+        if self._counts is not None and (self._text is None or self._scheduler is not None):
+            return self._counts.fingerprint()
+        return self.text().fingerprint(self.progress)
 
 
 class Ladder(ABC):

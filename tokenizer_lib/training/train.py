@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.corpus import Mix, as_corpus, mix
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import keywords_from
@@ -15,6 +15,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
+from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_corpora, check_kind, with_parity_splitting
 from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 from tokenizer_lib.wording import listed
 from tokenizer_lib.words.cutter import warm_up as warm_up_stages
@@ -29,6 +30,7 @@ def train(
     recipe: Recipe | PathLike | None = None,
     preset: str | None = None,
     like: Tokenizer | PathLike | None = None,
+    parity: AlignedLines | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -38,10 +40,17 @@ def train(
 
     Start from a ``recipe``, a ``preset`` or the pipeline of a tokenizer that it should be ``like``, or from none.
     Any field of ``Recipe``, such as ``kind`` or ``vocab_size``, changes that start.
+
+    ``parity`` has the same sentences for each source of a mix. Each next merge then goes to the language in which they
+    take the most tokens, and the splitting is ``o200k`` unless another is given.
     """
     by_counts = isinstance(corpus, WordCounts) or rules_out_sentencepiece(engine, scheduler)
-    chosen = choose_recipe(recipe=recipe, preset=preset, like=like, by_counts=by_counts, **recipe_fields)
-    return learn(corpus, chosen, engine=engine, scheduler=scheduler, progress=progress).at(progress=progress)
+    choices = {"recipe": recipe, "preset": preset, "like": like, **recipe_fields}
+    if parity is not None:
+        choices, by_counts = with_parity_splitting(choices), True
+    chosen = choose_recipe(**choices, by_counts=by_counts)
+    ladder = learn(corpus, chosen, parity=parity, engine=engine, scheduler=scheduler, progress=progress)
+    return ladder.at(progress=progress)
 
 
 def learn(
@@ -49,6 +58,7 @@ def learn(
     recipe: Recipe,
     *,
     largest: int | None = None,
+    parity: AlignedLines | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -62,9 +72,15 @@ def learn(
     if scheduler is not None or isinstance(given, WordCounts):
         _check_counts_are_enough(recipe, engine, on_cluster=scheduler is not None)
     data = TrainingData(given, recipe, scheduler, progress)
-    learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
-    ladder = learner(recipe, data)
-    ladder.provenance = Provenance(engine=engine, corpus=data.fingerprint())
+    ladder: Ladder
+    if parity is None:
+        learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
+        ladder, balanced_on = learner(recipe, data), None
+    else:
+        check_kind(recipe, engine)
+        lines = aligned_corpora(given, parity)
+        ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
+    ladder.provenance = Provenance(engine=engine, corpus=data.fingerprint(), parity=balanced_on)
     ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
     return ladder
 
@@ -95,3 +111,5 @@ def warm_up() -> None:
     train(documents, vocab_size=290)
     train(documents[:100], kind="unigram", vocab_size=35, byte_fallback=False, split_digits=True)
     warm_up_stages()
+    halves = {"first": documents[:300], "second": documents[300:]}
+    train(mix(halves), parity=halves, vocab_size=290)

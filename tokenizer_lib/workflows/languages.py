@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
-from tokenizer_lib.corpus import aligned_sample, as_corpus, read_aligned_lines
+from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus, read_aligned_lines
 from tokenizer_lib.corpus.aligned import unpack_aligned_files
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import Limits
+from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.compare import Study, example_splits, tokenizer_sources
 from tokenizer_lib.workflows.requests.judging import LanguagesRequest
@@ -64,26 +65,48 @@ def study_languages(
 
 def run_languages(request: LanguagesRequest, progress: Progress = silent) -> Study:
     progress(Step("Opening the tokenizers"))
-    named, given = open_by_name(request.tokenizers), request.texts
-    files = {language: text.path for language, text in (given or {}).items() if isinstance(text, Place)}
+    named = open_by_name(request.tokenizers)
+    corpora, notes = open_languages(request)
+    study = languages_study(named, corpora, request.reference, notes, progress)
+    exact = list(map(pinned, named.values(), dict.fromkeys(request.tokenizers)))
+    return replace(study, command=replace(request, tokenizers=exact).command, request=request)
+
+
+def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None, list[str]]:
+    """Each language's sentences, or None for the sample, and notes on the reading."""
+    given = request.texts
+    if given is None:
+        return None, []
+    files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
     with TemporaryDirectory() as scratch:
-        if len(files) == len(given or ()) == 1:  # one file can only be an archive of them all
+        if len(files) == len(given) == 1:  # one file can only be an archive of them all
             files = _unpacked(files, Path(scratch), request.limits)
             given = {language: Place.typed(path) for language, path in files.items()}
-        read, notes = read_languages(files, encoding=request.encoding, limits=request.limits)
-    corpora = None
-    if given is not None:
-        corpora = {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}
-    languages = full_language_comparison(named, corpora, reference=request.reference, progress=progress)
-    firsts = {language: next(iter(sentences)) for language, sentences in (corpora or aligned_sample()).items()}
-    exact = list(map(pinned, named.values(), dict.fromkeys(request.tokenizers)))
+        return open_aligned(given, encoding=request.encoding, limits=request.limits)
+
+
+def open_aligned(
+    given: Mapping[str, Place | Iterable[str]], *, encoding: str | None = None, limits: Limits | None = None
+) -> tuple[dict[str, Corpus], list[str]]:
+    files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
+    read, notes = read_languages(files, encoding=encoding, limits=limits)
+    return {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}, notes
+
+
+def languages_study(
+    named: Mapping[str, Tokenizer],
+    texts: Mapping[str, Iterable[str]] | None,
+    reference: str | None,
+    notes: Sequence[str],
+    progress: Progress,
+) -> Study:
+    languages = full_language_comparison(named, texts, reference=reference, progress=progress)
+    firsts = {language: next(iter(sentences)) for language, sentences in (texts or aligned_sample()).items()}
     return Study(
         tokenizer_sources(named),
         example_splits(named, [(name, sentence) for name in named for sentence in firsts.values()]),
         languages=replace(languages, notes=(*notes, *languages.notes)),
         first_sentences=firsts,
-        command=replace(request, tokenizers=exact).command,
-        request=request,
     )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokenizer_lib.analysis.scores.inputs import trained_on
-from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus import Corpus, Mix
+from tokenizer_lib.corpus.recognition import rules_by_source
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
 
@@ -14,6 +15,8 @@ _SCORED_CHARACTERS = 2_000_000
 
 def first_documents(corpus: Corpus) -> list[str]:
     """About as much as would have been held out at most, even if the corpus is one huge document."""
+    if isinstance(corpus, Mix):
+        return [document for source in corpus.sources.values() for document in first_documents(source)]
     documents: list[str] = []
     size = 0
     for document in corpus:
@@ -25,7 +28,12 @@ def first_documents(corpus: Corpus) -> list[str]:
 
 def rivals_that_saw(rivals: Mapping[str, Tokenizer], corpus: Corpus, rule: Mapping[str, Any] | None) -> list[str]:
     """Those that trained on ``corpus``, and did not hold out the part that ``rule`` does."""
-    return [name for name in trained_on(rivals, corpus) if rule is None or rivals[name].provenance.holdout != rule]
+    ours = rules_by_source(corpus, rule)
+    return [
+        name
+        for name, theirs in trained_on(rivals, corpus).items()
+        if any(own is None or own != ours[source] for source, own in theirs.items())
+    ]
 
 
 def flattered_rivals(names: Sequence[str]) -> str:

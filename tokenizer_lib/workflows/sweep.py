@@ -1,7 +1,7 @@
 """Which size, which kind? A size curve for each of several kinds, all scored on the same held-out text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -16,18 +16,21 @@ from tokenizer_lib.analysis.compare.curve import (
 )
 from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
-from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.corpus import Mix, as_corpus, hold_out
+from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.options import keywords_from
-from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import KINDS, Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.training.train import learn
 from tokenizer_lib.wording import counted, listed
-from tokenizer_lib.workflows.requests.training import SweepRequest
+from tokenizer_lib.workflows.requests.training import SweepRequest, keeping_vowel_signs
 from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
+from tokenizer_lib.workflows.source_scores import score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
 
 DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_counts and not kind.baseline)
@@ -46,6 +49,8 @@ class Sweep:
     """False if the corpus was too small, so that the scores come from the training text."""
     request: SweepRequest
     notes: tuple[str, ...] = ()
+    sources: pd.DataFrame | None = None
+    """For a mix: the scores on each source's own held-out part, with each kind at the size that it is ranked at."""
 
     @property
     def command(self) -> str:
@@ -59,6 +64,7 @@ class Sweep:
             "held_out": self.held_out,
             "curves": curves,
             "rivals": self.rivals,
+            "sources": self.sources,
             "command": self.command,
         }
 
@@ -74,7 +80,12 @@ class Sweep:
     @property
     def best_recipe(self) -> Recipe:
         """That of the kind which the summary names, at the size that was asked for."""
-        return _recipes([self._ranking()[0].kind], self.request.recipe_options)[0]
+        return _recipes([self._ranking()[0].kind], self.request)[0]
+
+    @property
+    def ranked_sizes(self) -> dict[str, int]:
+        """The size at which the summary compares each kind, best first."""
+        return {row.kind: int(row.vocab_size) for row in self._ranking()}
 
     def _ranking(self) -> list[Any]:
         """At the size that was asked for, or else the largest that all reach. None wins by changing text."""
@@ -107,12 +118,14 @@ def sweep(
     rivals: Tokenizers | None = None,
     holdout: float = DEFAULT_HOLDOUT,
     width: int = DEFAULT_EMBEDDING_WIDTH,
+    keep_vowel_signs: bool = False,
     progress: Progress = silent,
     **recipe_options: Any,
 ) -> Sweep:
     """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
 
     The other keywords are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
+    ``keep_vowel_signs`` splits by ``o200k`` in those kinds whose own pattern cuts words at them.
     """
     request = SweepRequest(
         GivenCorpus(as_corpus(corpus)),
@@ -122,6 +135,7 @@ def sweep(
         against=tuple(GivenTokenizer.of(rival, name) for name, rival in by_name(rivals).items()) if rivals else (),
         holdout=holdout,
         width=width,
+        keep_vowel_signs=keep_vowel_signs,
     )
     return run_sweep(request, progress)
 
@@ -129,21 +143,22 @@ def sweep(
 def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     width = request.width
     check_width(width)
-    plans = [
-        (recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request.recipe_options)
-    ]
+    plans = [(recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request)]
     rivals = open_by_name(request.against)
     corpus = request.corpus.open()
     split = hold_out(corpus, request.holdout, progress=progress)
-    documents = split.held_out or list(split.training)
+    documents = split.held_out or [document for source in sources_of(corpus).values() for document in source]
+    ladders: dict[str, Ladder] = {}
     counts: list[WordCounts] = []
     curves: dict[str, SizeCurve] = {}
     for recipe, wanted in plans:
-        report = _named(progress, recipe.kind)
+        report = naming(progress, recipe.kind)
         source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
         ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
         if ladder.counts is not None:
             counts.append(ladder.counts)
+        if isinstance(corpus, Mix):  # each source is scored once the size is known
+            ladders[recipe.kind] = ladder
         curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
     seen_by = rivals_that_saw(rivals, corpus, split.rule)
     scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {corpus.unit}")
@@ -151,16 +166,20 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
         scope = f"{counted(len(documents), corpus.unit)} that the new tokenizers have not seen"
     marked = {f"{name} (trained on this text)" if name in seen_by else name: rival for name, rival in rivals.items()}
     notes = (flattered_rivals(seen_by),) if seen_by else ()
-    return Sweep(curves, rival_points(marked, documents, width, progress), scope, bool(split.held_out), request, notes)
+    found = Sweep(curves, rival_points(marked, documents, width, progress), scope, bool(split.held_out), request, notes)
+    if not isinstance(corpus, Mix):
+        return found
+    ranked = {f"{kind} at {size:,}": ladders[kind].at(size) for kind, size in found.ranked_sizes.items()}
+    sources = score_sources({**ranked, **marked}, corpus, split.held_out, split.rule, progress)
+    return replace(found, notes=notes + sources.notes, sources=sources.table)
 
 
-def _recipes(kinds: Sequence[str], options: Mapping[str, Any]) -> list[Recipe]:
+def _recipes(kinds: Sequence[str], request: SweepRequest) -> list[Recipe]:
+    options = request.recipe_options
     whole = any(options.get(start) is not None for start in ("recipe", "preset", "like"))
     options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
     if not kinds and (whole or "kind" in options):
-        return [choose_recipe(**options)]
-    return [choose_recipe(**{**options, "kind": kind}) for kind in dict.fromkeys(kinds or DEFAULT_KINDS)]
-
-
-def _named(progress: Progress, kind: str) -> Progress:
-    return lambda step: progress(step._replace(stage=f"{step.stage} ({kind})"))
+        choices = [options]
+    else:
+        choices = [{**options, "kind": kind} for kind in dict.fromkeys(kinds or DEFAULT_KINDS)]
+    return [choose_recipe(**(keeping_vowel_signs(one) if request.keep_vowel_signs else one)) for one in choices]

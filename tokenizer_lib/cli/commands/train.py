@@ -11,6 +11,7 @@ from tokenizer_lib.cli.commands.push import agrees_to_replace
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, RecipeFlags, TableOptions, plan_from
 from tokenizer_lib.cli.output import print_json, progress_bar, say, show
+from tokenizer_lib.corpus.mix_options import GROUP as MIX_GROUP
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.workflows.requests.training import (
     Plan,
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
     from tokenizer_lib.workflows.train.from_text import Run
 
 _CHOOSING_SPECIAL_TOKENS = {"preset", "recipe", "like", "special_tokens", "roles", "template", "pair_template"}
+_PARITY_HELP = (
+    "A source's aligned lines, which say the same in every language. Give it for each source, and each next merge "
+    "goes to the language that is worst off. The splitting is then `o200k` by default."
+)
+_ParityFiles = Annotated[
+    list[str] | None, typer.Option("--parity", metavar="NAME=FILE", help=_PARITY_HELP, rich_help_panel=MIX_GROUP)
+]
 
 
 def _output(flag: str, metavar: str | None, help_text: str) -> Any:
@@ -41,9 +49,9 @@ class _Output(TableOptions):
     ] = None
     push: Annotated[str | None, _output("--push", "REPO", "Also push it to this Hub repo, as a private one.")] = None
     public: Annotated[bool, _output("--public", None, "Make that repo public.")] = False
-    table: Annotated[Literal["scores", "curve"], _output("--table", None, "The table for --csv. Default: scores.")] = (
-        "scores"
-    )
+    table: Annotated[
+        Literal["scores", "sources", "curve"], _output("--table", None, "The table for --csv. Default: scores.")
+    ] = "scores"
 
     def place(self, usual_name: str) -> Place:
         folder = self.out or settings.current().saved_folder / usual_name
@@ -58,17 +66,23 @@ def command(
     counted: Annotated[Given, FlagsOf(TrainFromCountsRequest)],
     output: _Output,
     files: FilesArgument = None,
+    parity: _ParityFiles = None,
 ) -> None:
     """Train a tokenizer, score it on held-out text, and save it.
 
     Example: `tokenizer-workbench train notes.csv --kind bpe --vocab-size 8000 --against gpt2 --out my-tokenizer`
+
+    A mix: `tokenizer-workbench train --source en=english.txt --source et=estonian.txt --temperature 3`
     """
     from tokenizer_lib.export import check_push
     from tokenizer_lib.render.run import terminal_run
+    from tokenizer_lib.training.parity import with_parity_splitting
+    from tokenizer_lib.workflows.languages import language_paths
     from tokenizer_lib.workflows.train.from_counts import run_train_from_counts
     from tokenizer_lib.workflows.train.from_text import run_train
 
-    plan = plan_from(recipe, options, by_counts=bool(counted))
+    _check_mix_flags(output, is_mix=bool(corpus.mixing.sources), has_parity=bool(parity))
+    plan = plan_from(with_parity_splitting(recipe) if parity else recipe, options, by_counts=bool(counted or parity))
     _check_flags_agree(counted, output, has_text=corpus.names_a_corpus(files) or bool(scoring))
     if output.languages:
         _train_per_language(
@@ -92,17 +106,28 @@ def command(
     source = corpus.source(files, print_notes=False)
     out = output.place(default_name(source.name, plan.recipe))
     name = Path(os.path.realpath(out.path)).name
+    lines = {language: Place.typed(path) for language, path in language_paths(parity or ()).items()}
     with progress_bar() as progress:
-        run = run_train(TrainRequest(source, plan, **scoring, name=name, out=out), progress)
+        run = run_train(TrainRequest(source, plan, **scoring, name=name, out=out, parity=lines or None), progress)
     if not output.as_json:
         show(terminal_run(run))
     _finish(run, out, output, replacing=replacing)
     if output.table == "scores":
         output.write_csv(run.scores)
+    elif output.table == "sources":
+        output.write_csv(run.sources)
     elif run.curve:
         output.write_csv(run.curve.table)
     elif output.csv:
         raise WorkbenchError("The tokenizer is saved, but this run has no size curve. `sweep --csv` draws one.")
+
+
+def _check_mix_flags(output: _Output, *, is_mix: bool, has_parity: bool) -> None:
+    if is_mix and output.languages:
+        raise WorkbenchError("--languages trains a tokenizer for each language, and --source one for all. Give one.")
+    if not is_mix and (has_parity or output.table == "sources"):
+        flag = "--parity" if has_parity else "--table sources"
+        raise WorkbenchError(f"{flag} belongs to a mix. Name its sources, as in --source en=a.txt --source et=b.txt")
 
 
 def _check_flags_agree(counted: Given, output: _Output, *, has_text: bool) -> None:

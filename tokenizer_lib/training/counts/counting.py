@@ -1,15 +1,16 @@
 """From a corpus to its word counts, here or on a cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from tokenizer_lib import settings
-from tokenizer_lib.corpus import Corpus, as_corpus
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus
 from tokenizer_lib.errors import CorpusError, RecipeError
-from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts.cluster import count_on_cluster
 from tokenizer_lib.training.counts.threads import count_here
-from tokenizer_lib.training.counts.word_counts import WordCounts
+from tokenizer_lib.training.counts.word_counts import WordCounts, add_counts
 from tokenizer_lib.words.cutting import word_cutting
 from tokenizer_lib.words.ordering import in_order
 
@@ -37,6 +38,8 @@ def count_cut_words(
 ) -> WordCounts:
     """Like ``count_words``, for any normalizer and pre-tokenizer: see ``cutting_of``."""
     corpus = as_corpus(corpus)
+    if isinstance(corpus, Mix):
+        return in_shares(corpus, count_each_source(corpus, cutting, progress, scheduler))
     if scheduler is None:
         words, fingerprint, notes = count_here(corpus, cutting, progress, threads=settings.current().cores)
     else:
@@ -44,3 +47,23 @@ def count_cut_words(
     if not len(words.counts):
         raise CorpusError(f"There are no words to learn from in {corpus.name}. Give a corpus with some text in it.")
     return WordCounts(*in_order(words), cutting, (fingerprint,), notes)
+
+
+def count_each_source(mixed: Mix, cutting: str, progress: Progress, scheduler: str | None) -> dict[str, WordCounts]:
+    counts = {}
+    for name, source in mixed.sources.items():
+        try:
+            counts[name] = count_cut_words(source, cutting, progress=naming(progress, name), scheduler=scheduler)
+        except CorpusError as error:
+            raise CorpusError(f"{name}: ", error.message) from error
+    return counts
+
+
+def in_shares(mixed: Mix, counts: Mapping[str, WordCounts]) -> WordCounts:
+    """The counts of a mix from those of its sources. No text is read twice, however often it counts."""
+    weights = mixed.balance.weights({name: own.fingerprint()["bytes"] for name, own in counts.items()})
+    notes = tuple(f"{name}: {note}" for name, own in counts.items() for note in own.notes)
+    parts = list(counts.values())
+    # No weight is under 1, so both sums have the same words.
+    unweighted = add_counts(parts).counts if max(weights.values()) > 1 else None
+    return replace(add_counts(parts, list(weights.values())), notes=notes, unweighted=unweighted)

@@ -12,7 +12,8 @@ The words lie end to end, and the learner looks at the *gaps* between their symb
   right when it comes to the top.
 
 A merge only makes pairs that hold its new symbol. So no count rises after the merge that made the pair, a list never
-grows, and a new pair is found by its other symbol in ``made``, with no hash table.
+grows, and a new pair is found by its other symbol in ``made``, with no hash table. Only ``follow``, which is told what
+to join, keeps one.
 """
 
 from typing import Any, NamedTuple
@@ -63,9 +64,7 @@ def lay_out(state: State, symbols: Any, offsets: Any, order: Any, table: NDArray
             left, right = np.int64(symbols[place - 1]), np.int64(symbols[place])
             if left == WALL or right == WALL or _too_long(state, left, right):
                 continue
-            slot = ((left * 0x9E3779B1 + right) * 0x2545F491 >> 20) & (len(table) - 1)
-            while table[slot] != NO_PAIR and (pairs[table[slot]].left != left or pairs[table[slot]].right != right):
-                slot = (slot + 1) & (len(table) - 1)
+            slot = _slot(pairs, table, left, right)
             if table[slot] == NO_PAIR:
                 if used.pairs == len(pairs):
                     return False
@@ -76,6 +75,41 @@ def lay_out(state: State, symbols: Any, offsets: Any, order: Any, table: NDArray
     for gap in range(len(state.gaps)):
         _list_place(state, gap)
     return True
+
+
+@step
+def _slot(pairs: Any, table: Any, left: Any, right: Any) -> Any:
+    """Where the hash table has this pair's number, or else the empty slot for it."""
+    slot = ((left * 0x9E3779B1 + right) * 0x2545F491 >> 20) & (len(table) - 1)
+    while table[slot] != NO_PAIR and (pairs[table[slot]].left != left or pairs[table[slot]].right != right):
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@kernel
+def follow(state: State, table: NDArray[np.int32], indexed: int, merges: Any) -> tuple[int, int, int]:
+    """Make these merges, and stop before one that is short of room. ``table`` has the pairs below ``indexed``.
+
+    Returns how many were made, how many tokens they saved, and the new ``indexed``.
+    """
+    pairs, used, saved = state.pairs, state.used[0], 0
+    for done in range(len(merges)):
+        while indexed < used.pairs:
+            table[_slot(pairs, table, np.int64(pairs[indexed].left), np.int64(pairs[indexed].right))] = indexed
+            indexed += 1
+        left, right = merges[done, 0], merges[done, 1]
+        number = np.int64(table[_slot(pairs, table, left, right)])
+        if number == NO_PAIR or not pairs[number].count:
+            state.lengths[used.symbols] = state.lengths[left] + state.lengths[right]
+            used.symbols += 1
+            continue
+        if not _has_room(state, pairs[number]):
+            return done, saved, indexed
+        merge(state, number)  # type: ignore[arg-type]
+        # The merge has taken overlaps, as in "aaa", off the count, and left the joins. At 0 it leaves the queue.
+        saved += pairs[number].count
+        pairs[number].count = 0
+    return len(merges), saved, indexed
 
 
 @kernel

@@ -1,6 +1,7 @@
 """From word counts to the vocabulary of a byte-level BPE, a character BPE or a WordPiece."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.merges.learner import WALL, MergeLearner
+from tokenizer_lib.training.merges.parity import Follower, Language, ParityLearner
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, to_byte_alphabet
 
 _STAGE = "Learning merges"
@@ -28,6 +30,8 @@ class LearntMerges:
     alphabet: tuple[str, ...]
     """The most needed entries first."""
     merges: tuple[tuple[str, str], ...]
+    ran_out: Mapping[str, int] = field(default_factory=dict)
+    """Under parity: the size at which a language had nothing left to merge, the earliest first."""
 
     @property
     def smallest_size(self) -> int:
@@ -72,9 +76,65 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
     counts.check_fits(recipe)
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
     reserved, alphabet, symbols, offsets = _spell(counts, recipe)
-    pieces = _in_id_order(alphabet)
-    learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(pieces), max_length=recipe.max_token_length)
+    learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(alphabet), max_length=recipe.max_token_length)
     del symbols
+    return _merge_until_full(learner, recipe, reserved, alphabet, progress)
+
+
+def learn_parity_merges(
+    counts: WordCounts,
+    texts: Mapping[str, WordCounts],
+    lines: Mapping[str, WordCounts],
+    recipe: Recipe,
+    *,
+    progress: Progress = silent,
+) -> LearntMerges:
+    """Each language has its ``texts`` and its aligned ``lines``. The alphabet is that of all the texts' ``counts``."""
+    progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
+    reserved, alphabet, *_ = _spell(counts, recipe)
+
+    def follower(words: WordCounts) -> Follower:
+        symbols, offsets = _symbols_in(alphabet, words, recipe)
+        return Follower(symbols, offsets, words.counts, [1] * len(alphabet), max_length=recipe.max_token_length)
+
+    languages = {
+        name: Language(follower(texts[name]), follower(lines[name]), _tokens_in(alphabet, lines[name], recipe))
+        for name in texts
+    }
+    learner = ParityLearner(languages, symbols=len(alphabet), least_count=recipe.min_frequency)
+    learnt = _merge_until_full(learner, recipe, reserved, alphabet, progress)
+    unmerged = len(reserved) + len(alphabet)
+    return replace(learnt, ran_out={name: unmerged + merges for name, merges in learner.ran_out.items()})
+
+
+def _symbols_in(
+    alphabet: tuple[str, ...], words: WordCounts, recipe: Recipe
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """With their offsets, for a BPE whose alphabet has been chosen already."""
+    if recipe.traits.byte_level:
+        return _spell_in_bytes(words, recipe).symbols, words.offsets
+    codes, offsets = words.characters()
+    return _places(alphabet, "")[codes], offsets
+
+
+def _tokens_in(alphabet: tuple[str, ...], words: WordCounts, recipe: Recipe) -> int:
+    """Before any merge. Under byte fallback, a character without an entry takes a token for each of its bytes."""
+    symbols, offsets = _symbols_in(alphabet, words, recipe)
+    tokens = np.repeat(words.counts, np.diff(offsets))
+    if recipe.byte_fallback:
+        utf8_lengths = 1 + np.searchsorted([0x80, 0x800, 0x10000], words.characters()[0], "right")
+        tokens *= np.where(symbols == WALL, utf8_lengths, 1)
+    return int(tokens.sum())
+
+
+def _merge_until_full(
+    learner: MergeLearner | ParityLearner,
+    recipe: Recipe,
+    reserved: tuple[str, ...],
+    alphabet: tuple[str, ...],
+    progress: Progress,
+) -> LearntMerges:
+    pieces = _in_id_order(alphabet)
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
     disguised = {to_byte_alphabet(token.encode()) for token in recipe.added_tokens if recipe.traits.byte_level}
     prefix = recipe.traits.continuation_prefix or ""

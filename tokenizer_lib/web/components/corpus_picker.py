@@ -1,4 +1,4 @@
-"""Choose a corpus, or bring one: files, pasted text or a Hub dataset.
+"""Choose a corpus, or bring one: files, pasted text, a Hub dataset, or a mix of those.
 
 Its controls are part of the form. A job reads the corpus that they show, and the preview is only one more such job.
 """
@@ -11,27 +11,31 @@ from typing import Any
 import gradio as gr
 
 from tokenizer_lib.corpus import SAMPLES, ColumnError, Origin, ReadOptions, sample_corpus
-from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
+from tokenizer_lib.errors import CorpusError, WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.preview import preview_html
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.components.form import control, given_in, typed_form
 from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.mix_form import mix_controls, mix_from, mix_preview, source_names
 from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates, error_html
 from tokenizer_lib.web.state.corpora import CorpusInput, ReadCorpus, sample_ref
 from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.workflows.languages import language_names
 
 NO_CORPUS = "none"
 
-_FIRST, _PASTED, _DATASET = "manual", "pasted", "dataset"
-_COMMON_CHOICES = [
+_FIRST, _PASTED, _DATASET, _MIX = "manual", "pasted", "dataset", "mix"
+_SINGLE_CHOICES = [
     *((f"Sample: {label}", name) for name, label in SAMPLES.items()),
     ("Pasted text", _PASTED),
     ("A Hub dataset", _DATASET),
 ]
+_COMMON_CHOICES = [*_SINGLE_CHOICES, ("A mix of several sources", _MIX)]
 _ORIGIN = options_of(Origin)
 _DATASET_LOOKS: dict[str, dict[str, Any]] = {
     "config": {"min_width": 150},
@@ -50,11 +54,15 @@ _OPTION_ROWS = (
     ("drop_duplicates",),
     ("sample_size", "sample_seed"),
 )
+_FOR_ONE_SOURCE = ("column", "chat")
+"""Options that other files would refuse. A source of a mix has them from when it was chosen alone."""
 _LOOKS: dict[str, dict[str, Any]] = {"encoding": {"allow_custom_value": True, "filterable": True}}
 
 
 async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
     """The corpus that a picker's ``form`` shows. It is read now, unless it has been with these options."""
+    if form["choice"] == _MIX:
+        return mix_from(form, await _read_sources(visit, form))
     if form["choice"] in SAMPLES and not _reading_options(visit, form):
         return sample_ref(form["choice"])
     return (await _read(visit, form)).ref
@@ -71,10 +79,10 @@ class CorpusPicker:
         with gr.Column(elem_classes="tw-card"):
             self._draw(page, optional)
         self._options = {name: self.form[name] for name in _READING if name in self.form}
-        page.offers(self.form["choice"], self._choices)
-        self._job.runs(
-            self._preview, self.form, [self._shown], fills=[self.form["column"], self.form["keep_line_ends"]]
-        )
+        page.offers(self.form["choice"], lambda visit: [*_uploads(visit), *self._common])
+        page.offers(self.form["sources"], lambda visit: [*_uploads(visit), *_SINGLE_CHOICES])
+        fills = [self.form["column"], self.form["keep_line_ends"], self.form["chat"], self._mixing]
+        self._job.runs(self._preview, self.form, [self._shown], fills=fills)
         done = [self.form[name].blur for name in ("dataset", *_DATASET_LOOKS)]
         self.changes = [*(one.change for one in self.form.values()), *done]
         self._job.follows([*self.changes, page.ready], done_at_start=True)
@@ -103,6 +111,8 @@ class CorpusPicker:
             elem_id=f"{name}-upload",
             multiple=True,
         )
+        with gr.Column(visible=False, elem_id=f"{name}-mix") as self._mixing:
+            form |= mix_controls(name, _SINGLE_CHOICES)
         self._job = JobButton(page, name, None)
         form["column"] = gr.Dropdown(
             [""],
@@ -117,6 +127,7 @@ class CorpusPicker:
         # It comes into view where it matters: for token files, and for text that looks like code.
         line_ends = {"visible": self._line_ends_in_view, "elem_id": f"{name}-line-ends"}
         form["keep_line_ends"] = control(_READING["keep_line_ends"], **line_ends)
+        form["chat"] = control(_READING["chat"], visible=False, elem_id=f"{name}-chat")
         with gr.Accordion("Paste text, or use a Hub dataset", open=False):
             form[_PASTED] = gr.Textbox("", label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
             # Half a name could be another dataset's, so these are read only once the visitor has left them.
@@ -132,10 +143,10 @@ class CorpusPicker:
                         form[one] = control(_READING[one], elem_id=f"{name}-{one}", **_LOOKS.get(one, {}))
 
     def _wire_choosing(self, page: Page) -> None:
-        """Bringing a corpus chooses it. Options that were set for another one of the visitor's are cleared."""
-        choice, options_for = self.form["choice"], self.form["options_for"]
+        """Bringing a corpus chooses it, or adds it to the mix. Options that were set for another one are cleared."""
+        choice, options_for, sources = self.form["choice"], self.form["options_for"], self.form["sources"]
         blanks = json.dumps([one.value for one in self._options.values()])
-        outputs = [options_for, choice, *self._options.values()]
+        outputs = [sources, options_for, choice, *self._options.values()]
         keeping = json.dumps([*SAMPLES, NO_CORPUS])
         for trigger, source, new in (
             (self._upload.input, self._upload, "source.id"),
@@ -144,12 +155,19 @@ class CorpusPicker:
                 for name in (_PASTED, _DATASET)
             ),
         ):
-            script = f"""(source, old) => {{
-                const chosen = {new}, blanks = {blanks}, kept = blanks.map(workbench.unchanged);
-                if (!chosen) return [workbench.unchanged(), workbench.unchanged(), ...kept];
-                return [chosen, chosen, ...(chosen === old || {keeping}.includes(old) ? kept : blanks)];
+            script = f"""(source, old, mixed) => {{
+                const chosen = {new}, blanks = {blanks}, same = workbench.unchanged, kept = blanks.map(same);
+                if (!chosen) return [same(), same(), same(), ...kept];
+                if (old === '{_MIX}') return [[...new Set([...mixed, chosen])], same(), same(), ...kept];
+                return [same(), chosen, chosen, ...(chosen === old || {keeping}.includes(old) ? kept : blanks)];
             }}"""
-            page.in_browser([trigger], script, [source, choice], outputs)
+            page.in_browser([trigger], script, [source, choice, sources], outputs)
+        # An empty mix starts from the visitor's own corpus that was chosen before it.
+        start = f"""(chosen, before, mixed) => {{
+            const own = before && ![...{keeping}, '{_MIX}'].includes(before);
+            return [chosen === '{_MIX}' && own && !mixed.length ? [before] : workbench.unchanged()];
+        }}"""
+        page.in_browser([choice.change], start, [choice, options_for, sources], [sources])
         page.in_browser([self.form[_DATASET].submit], "() => document.activeElement.blur()")
         forget = "(chosen, box) => [box && box.id !== chosen ? { ...workbench.unchanged(), value: null } : box]"
         page.in_browser([choice.change], forget, [choice, self._upload], [self._upload])
@@ -171,6 +189,24 @@ class CorpusPicker:
         return {self.form["options_for"]: choice, **{one: typed[name] for name, one in self._options.items()}}
 
     async def _preview(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        is_mix = form["choice"] == _MIX
+        shown = await (self._preview_mix if is_mix else self._preview_one)(visit, form)
+        return {**shown, self._mixing: gr.update(visible=is_mix)}
+
+    async def _preview_mix(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        blank = {self._shown: "", **{self.form[name]: gr.update(visible=False) for name in _FOR_ONE_SOURCE}}
+        if not form["sources"]:
+            return blank
+        try:
+            sources = await _read_sources(visit, form)
+            preview = mix_preview(sources, mix_from(form, sources).balance)
+        except WorkbenchError as error:
+            return {**blank, self._job.status: error_html(visit.with_local_command(error))}
+        needed = any(read.summary.needs_line_ends for read in sources.values())
+        line_ends = bool(self._line_ends_in_view or needed or form["keep_line_ends"])
+        return {**blank, self._shown: preview, self.form["keep_line_ends"]: gr.update(visible=line_ends)}
+
+    async def _preview_one(self, visit: Visit, form: dict[str, Any]) -> Updates:
         column = self.form["column"]
         if form["choice"] == NO_CORPUS:
             return {self._shown: "", column: gr.update(visible=False)}
@@ -182,36 +218,71 @@ class CorpusPicker:
                 self._job.status: error_html(visit.with_local_command(error)),
                 self._shown: "",
                 column: gr.update(choices=offered, visible=bool(offered or form["column"])),
+                self.form["chat"]: gr.update(visible=bool(form["chat"])),
             }
         found = f"Automatic: {summary.column}" if "column" not in _reading_options(visit, form) else "Automatic"
         line_ends = self._line_ends_in_view or summary.needs_line_ends or form["keep_line_ends"]
         return {
             self.form["keep_line_ends"]: gr.update(visible=bool(line_ends)),
+            self.form["chat"]: gr.update(visible=bool(TAKEN_APART in summary.notes or form["chat"])),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
             column: gr.update(choices=[(found, ""), *summary.columns], visible=len(summary.columns) > 1),
         }
 
-    def _choices(self, visit: Visit) -> list[tuple[str, str]]:
-        uploads = visit.uploads.corpora()
-        labels = distinct_names([upload.name for upload in uploads])
-        return [*reversed([(label, one.id) for label, one in zip(labels, uploads, strict=True)]), *self._common]
+
+def _uploads(visit: Visit) -> list[tuple[str, str]]:
+    """As choices, the newest first."""
+    uploads = visit.uploads.corpora()
+    labels = distinct_names([upload.name for upload in uploads])
+    return [(label, one.id) for label, one in zip(labels, uploads, strict=True)][::-1]
 
 
 async def _read(visit: Visit, form: dict[str, Any]) -> ReadCorpus:
     choice, options = form["choice"], _reading_options(visit, form)
+    read = await visit.read_corpus(_input(visit, form, choice), options)
+    if upload := visit.uploads.find(choice):
+        upload.reading_options = options
+        upload.save()
+    return read
+
+
+async def _read_sources(visit: Visit, form: dict[str, Any]) -> dict[str, ReadCorpus]:
+    """Each with the options that it was last read with alone, under those that are set for the whole mix."""
+    visit.check_form({"shares": form["shares"]}, "train")
+    for_all = {name: value for name, value in _reading_options(visit, form).items() if name not in _FOR_ONE_SOURCE}
+    wanted = [
+        (name, source, _remembered_options(visit, choice) | for_all)
+        for choice in dict.fromkeys(map(str, form["sources"] or ()))
+        for name, source in _as_sources(_input(visit, form, choice))
+    ]
+    sources = {}
+    for name, (_, source, options) in zip(source_names([name for name, *_ in wanted]), wanted, strict=True):
+        try:
+            sources[name] = await visit.read_corpus(source, options)
+        except CorpusError as error:
+            alone = " Choose it alone under “Corpus” to set that, and then the mix again."
+            raise CorpusError(f"{name}: ", error.message, alone if isinstance(error, ColumnError) else "") from error
+    return sources
+
+
+def _as_sources(given: CorpusInput) -> list[tuple[str, CorpusInput]]:
+    if not given.files:
+        return [(given.sample or given.dataset.get("name", _PASTED).rpartition("/")[2], given)]
+    names = language_names([file.name for file in given.files]) if len(given.files) > 1 else [given.files[0].stem]
+    return [(name, CorpusInput(files=(file,))) for name, file in zip(names, given.files, strict=True)]
+
+
+def _input(visit: Visit, form: dict[str, Any], choice: str) -> CorpusInput:
     if choice in SAMPLES:
-        return await visit.read_corpus(CorpusInput(sample=choice), options)
+        return CorpusInput(sample=choice)
     if choice == _PASTED:
         if not (pasted := visit.check_typed(form[_PASTED], "tokenizer-workbench train FILE")).strip():
             raise WorkbenchError("No text has been pasted. Open “Paste text, or use a Hub dataset”, and paste some.")
-        return await visit.read_corpus(CorpusInput(pasted=pasted), options)
+        return CorpusInput(pasted=pasted)
     if choice == _DATASET:
-        return await visit.read_corpus(CorpusInput(dataset=_dataset(visit, form)), options)
+        return CorpusInput(dataset=_dataset(visit, form))
     upload = visit.uploads.whole(choice, "this corpus", otherwise=", or choose another from the list")
-    read = await visit.read_corpus(CorpusInput(files=tuple(upload.files)), options)
-    upload.reading_options = options
-    upload.save()
-    return read
+    return CorpusInput(files=tuple(upload.files))
 
 
 def _dataset(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,17 @@
 """Read what a visitor gave, once, and keep it ready for every tab."""
 
+import hashlib
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tokenizer_lib import corpus as corpora
-from tokenizer_lib.corpus import Corpus, Origin, Summary
+from tokenizer_lib.corpus import Corpus, Mix, Origin, Summary
+from tokenizer_lib.corpus.formats.chat_documents import ConversationTexts
+from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.settings import Limits
@@ -41,6 +45,22 @@ class ReadCorpus:
     summary: Summary
 
 
+@dataclass(frozen=True)
+class MixRef(CorpusRef):
+    sources: Mapping[str, CorpusRef] = field(default_factory=dict, compare=False, repr=False)
+    balance: Balance = field(default_factory=Balance, compare=False)
+
+    @staticmethod
+    def of(sources: Mapping[str, CorpusRef], origin: MixOrigin) -> "MixRef":
+        facts = repr(([(name, source.digest) for name, source in sources.items()], origin.balance))
+        digest = hashlib.sha256(facts.encode()).hexdigest()
+        marked = any(source.has_vowel_signs for source in sources.values())
+        return MixRef(origin.name, origin, digest, has_vowel_signs=marked, sources=sources, balance=origin.balance)
+
+    def open(self) -> Corpus:
+        return Mix({name: source.open() for name, source in self.sources.items()}, self.balance)
+
+
 def read_small(source: CorpusInput, options: dict[str, Any], limits: Limits) -> ReadCorpus:
     """A sample or pasted text, which travels inside its handle."""
     corpus = _open(source, options, limits, None)
@@ -60,12 +80,16 @@ def read_and_store(
     return ReadCorpus(_ref(corpus, pickled), summary)
 
 
+@cache
 def sample_ref(name: str) -> CorpusRef:
-    return CorpusRef(corpora.SAMPLES[name], Origin(sample=name), name)
+    marked = corpora.sample_corpus(name).summary().has_vowel_signs
+    return CorpusRef(corpora.SAMPLES[name], Origin(sample=name), name, has_vowel_signs=marked)
 
 
 def _ref(corpus: Corpus, pickled: Path | bytes) -> CorpusRef:
-    return CorpusRef(corpus.name, corpus.origin, corpus.fingerprint()["sha256"], pickled)
+    return CorpusRef(
+        corpus.name, corpus.origin, corpus.fingerprint()["sha256"], pickled, corpus.summary().has_vowel_signs
+    )
 
 
 @dataclass(frozen=True)
@@ -82,9 +106,13 @@ class _SavedBlocks:
 
 
 def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
+    """Conversations are copied whole, so that they stay conversations."""
+    whole = corpus.source.whole if isinstance(corpus.source, ConversationTexts) else None
+    documents = corpus if whole is None else Corpus(whole, name=corpus.name, origin=corpus.origin)
     with path.open("wb") as file:
-        sizes = tuple(map(file.write, corpus.utf8_blocks(progress)))
-    return Corpus(_SavedBlocks(path, sizes), name=corpus.name, unit=corpus.unit, origin=corpus.origin)
+        saved = _SavedBlocks(path, tuple(map(file.write, documents.utf8_blocks(progress))))
+    source = saved if whole is None else ConversationTexts(saved)
+    return Corpus(source, name=corpus.name, unit=corpus.unit, origin=corpus.origin)
 
 
 def _open(source: CorpusInput, options: dict[str, Any], limits: Limits, token: str | None) -> Corpus:

@@ -1,4 +1,4 @@
-"""Languages, on the Compare tab: what the same sentences cost in each language."""
+"""Languages, on the Compare tab: what the same sentences cost in each language, and a way to even that out."""
 
 from typing import Any
 
@@ -6,19 +6,24 @@ import gradio as gr
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
-from tokenizer_lib.render.parts.html import block
+from tokenizer_lib.render.parity import parity_view
+from tokenizer_lib.render.parts.html import action, block, button_row, hint
 from tokenizer_lib.render.report import study_view
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer
 from tokenizer_lib.web.components.result import about, result_area, side_by_side
 from tokenizer_lib.web.components.take_along import take_along
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.shelf import origin_of
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.languages import language_names, run_languages
 from tokenizer_lib.workflows.requests.judging import LanguagesRequest
+from tokenizer_lib.workflows.requests.training import TrainFromLanguagesRequest
 from tokenizer_lib.workflows.sources import Place
+from tokenizer_lib.workflows.train.from_languages import run_train_from_languages
 
 _OPTIONS = options_of(LanguagesRequest)
 _SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"
@@ -55,8 +60,31 @@ def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
         reference = visit.check_typed(form["reference"]).strip() or None
         request = LanguagesRequest(refs, places or None, reference, limits=visit.settings.limits)
         shown = await visit.carry_out(run_languages, request, study_view)
-        subject = about(f"Languages in {listed(names) or 'the sample'}")
-        return {result: block(subject, shown.result, take_along(visit, shown, "languages"))}
+        subject = listed(names) or "the sample"
+        visit.result.carry((request, subject))
+        offer = button_row(
+            action("Train a fair tokenizer", "parity"), hint("Each next merge goes to the language that is worst off.")
+        )
+        return {
+            result: block(about(f"Languages in {subject}"), offer, shown.result, take_along(visit, shown, "languages"))
+        }
+
+    async def train_for_parity(visit: Visit, carried: tuple[LanguagesRequest, str]) -> Updates:
+        languages, subject = carried
+        with visit.shelf.slot("parity-bpe", origin_of("parity", languages.texts)) as slot:
+            out = visit.place(slot.name)
+            request = TrainFromLanguagesRequest(languages, out, slot.name)
+            verdict, shown = await visit.carry_out(run_train_from_languages, request, parity_view, download=out)
+            made, download = NewTokenizer.saved(visit, out, slot)
+        parts = [
+            about(made.ref.name, f"trained on {subject}"),
+            verdict,
+            button_row(download, hint("It is also in your list of tokenizers.")),
+            shown.result,
+            take_along(visit, shown, "languages", primary=False),
+        ]
+        return {result: block(*parts)}
 
     page.in_browser([upload.input], f"() => ['{_FILES}']", outputs=[source])
     job.runs(run, {"tokenizers": tokenizers, "source": source, "upload": upload, "reference": reference}, [result])
+    job.acts(train_for_parity, "parity")

@@ -31,13 +31,16 @@ from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import origin_of
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.workflows.requests.training import Plan, SweepRequest, TrainRequest
+from tokenizer_lib.workflows.requests.training import Plan, SweepRequest, TrainRequest, keeping_vowel_signs
 from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED, run_sweep
 from tokenizer_lib.workflows.train.from_text import run_train
 
 _INVITATION = (
     "Press Train, or drop in your own text first.",
     "Your tokenizer is scored beside a pretrained one, on text that it has not seen. Until then, try a sample.",
+)
+_ABOUT_VOWEL_SIGNS = (
+    "This text has many vowel signs, so words were split as GPT-4o does (o200k), which keeps each with its letter."
 )
 
 
@@ -47,7 +50,7 @@ class _Asked:
     corpus_form: dict[str, Any]
     plan: Plan
     rival: TokenizerRef | None
-    remark: str = ""
+    remarks: tuple[str, ...] = ()
     slow_curve: bool = False
 
     @property
@@ -104,16 +107,26 @@ class _TrainTab:
         fields = recipe_fields({**form, "kind": None} if every_kind else form)
         plan = Plan(Recipe() if every_kind else Recipe(**fields), form["holdout"] or 0.0)
         corpus = await corpus_from(visit, form["corpus"])
-        asked = _Asked(corpus, form["corpus"], plan, *await _rival_or_remark(visit, form["rival"]))
+        if corpus.has_vowel_signs and not every_kind:
+            plan = replace(plan, recipe=Recipe(**keeping_vowel_signs(fields)))
+        rival, remarks = await _rival_or_remarks(visit, form["rival"])
+        asked = _Asked(corpus, form["corpus"], plan, rival, remarks)
         kinds = None
         if every_kind:
             sweep = SweepRequest(
-                corpus, fields, kinds=EVERY_KIND_TRIED, against=asked.request.against, holdout=plan.holdout
+                corpus,
+                fields,
+                kinds=EVERY_KIND_TRIED,
+                against=asked.request.against,
+                holdout=plan.holdout,
+                keep_vowel_signs=corpus.has_vowel_signs,
             )
             visit.request = sweep
             visit.check_vocab_size(fields["vocab_size"])
             kinds = await visit.carry_out(run_sweep, sweep, sweep_view)
             asked = replace(asked, plan=replace(plan, recipe=kinds.best))
+        if asked.plan.recipe.splitting != Recipe(**{**fields, "kind": asked.plan.recipe.kind}).splitting:
+            asked = replace(asked, remarks=(*remarks, _ABOUT_VOWEL_SIGNS))
         # Another corpus, kind or size is a tokenizer in its own right. With only other options, it is another try.
         shown: _Trained | None = visit.made_from(visit.event.get("result"))
         return await self._carry_out(visit, asked, shown if shown and shown.asked.task == asked.task else None, kinds)
@@ -150,7 +163,7 @@ class _TrainTab:
             about(made.ref.name, f"trained on {asked.corpus.name}"),
             kinds.verdict if kinds else "",
             view.verdict,
-            notice(asked.remark) if asked.remark else "",
+            *map(notice, asked.remarks),
             button_row(download, *extend, *next_steps()),
         ]
         label = "Held-out text" if view.held_out else "Training text"
@@ -171,9 +184,9 @@ def _rows(shown: _Trained | None, rival: str | None) -> list[TokenizerRef | str]
     return [shown.made.ref if shown else SHIPPED_PAIR[0], *([rival] if rival else [])]
 
 
-async def _rival_or_remark(visit: Visit, choice: str | None) -> tuple[TokenizerRef | None, str]:
+async def _rival_or_remarks(visit: Visit, choice: str | None) -> tuple[TokenizerRef | None, tuple[str, ...]]:
     """Training goes on without the Hub. A win over some other tokenizer would say nothing, so there is then none."""
     try:
-        return await visit.tokenizer(choice) if choice else None, ""
+        return await visit.tokenizer(choice) if choice else None, ()
     except HubUnreachableError as error:
-        return None, Message(error.message, f" Yours was not compared with {choice}.")
+        return None, (Message(error.message, f" Yours was not compared with {choice}."),)

@@ -8,7 +8,7 @@ from typing import Any
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
-from tokenizer_lib.recipe import Recipe, Roles
+from tokenizer_lib.recipe import KINDS, Recipe, Roles
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.workflows.repeat import (
     changed_flags,
@@ -18,7 +18,9 @@ from tokenizer_lib.workflows.repeat import (
     path_argument,
     recipe_arguments,
     recipe_flags,
+    stand_in_file,
 )
+from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, TypedTokenizer
 
 _SCORING, _LARGE = "Scoring", "Large corpora"
@@ -53,6 +55,16 @@ class Plan:
         return [*recipe_arguments(self.recipe, like=self.like), *changed_flags(self, without=["scheduler"])]
 
 
+def keeping_vowel_signs(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's fields with ``o200k``, if they leave the splitting to a kind whose own cuts words at vowel signs."""
+    kind = KINDS.get(fields.get("kind", Recipe.kind))
+    splittings = kind.splittings if kind else ()
+    is_open = all(fields.get(name) is None for name in ("splitting", "pattern", "recipe", "preset", "like"))
+    if is_open and "o200k" in splittings and splittings[0] in ("gpt2", "gpt4"):
+        return {**fields, "splitting": "o200k"}
+    return dict(fields)
+
+
 def default_name(corpus_name: str, recipe: Recipe) -> str:
     """Such as "notes-bpe-8000"."""
     stem = corpus_name.rpartition("/")[2].partition(".")[0].removeprefix("the ").removeprefix("The ")
@@ -70,6 +82,8 @@ class TrainRequest:
     """Draw the size curve also for a kind that must be trained again at each size."""
     memo: Path | None = None
     """A file that keeps the counts and merges, so that another size or kind does not read the corpus again."""
+    parity: Mapping[str, Place | Iterable[str]] | None = None
+    """For each source of a mix, the file or the sentences that say the same in every language."""
 
     @property
     def tokenizer_name(self) -> str:
@@ -79,7 +93,30 @@ class TrainRequest:
     def command(self) -> str:
         out = self.out.argument if self.out else folder_name(self.tokenizer_name)
         words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
+        if self.parity is not None:
+            # Left unsaid, the splitting would be that of parity.
+            if {"--preset", "--recipe", "--like", "--splitting", "--pattern"}.isdisjoint(self.plan.arguments()):
+                words += recipe_flags({"splitting": self.plan.recipe.splitting})
+            for name, lines in self.parity.items():
+                file = lines.argument if isinstance(lines, Place) else stand_in_file(f"{name}.aligned")
+                words += ["--parity", f"{name}={file}"]
         return command_line("train", *words, "--out", out)
+
+
+@dataclass(frozen=True)
+class TrainFromLanguagesRequest:
+    languages: LanguagesRequest
+    """The aligned sentences to learn from, and the tokenizers to score beside the new one."""
+    out: Place
+    name: str | None = None
+    vocab_size: int | None = option(
+        None, Option("Vocabulary size", "For --train-parity.", "N", unset="what the amount of text allows")
+    )
+
+    @property
+    def command(self) -> str:
+        words = [*self.languages.arguments, "--train-parity", self.out.argument, *changed_flags(self)]
+        return command_line("languages", *words)
 
 
 @dataclass(frozen=True)
@@ -175,6 +212,9 @@ class SweepRequest:
     against: Sequence[TokenizerSource] = option((), _AGAINST)
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
     width: int = option(DEFAULT_EMBEDDING_WIDTH, Option("Width", "The length of one embedding in your model.", "N"))
+    keep_vowel_signs: bool = option(
+        False, Option("Keep vowel signs", "Split by `o200k` in those kinds whose own pattern cuts words at them.")
+    )
 
     @property
     def command(self) -> str:

@@ -11,15 +11,20 @@ import pandas as pd
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_top
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
-from tokenizer_lib.corpus import Corpus, as_corpus, hold_out
+from tokenizer_lib.analysis.scores.formulas import gini
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus, hold_out
 from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.ladder import Ladder
+from tokenizer_lib.training.parity import PARITY_SPLITTING, AlignedLines, aligned_corpora, check_kind
 from tokenizer_lib.training.train import learn
+from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows.languages import open_aligned
 from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.scoring_texts import (
@@ -29,6 +34,7 @@ from tokenizer_lib.workflows.scoring_texts import (
     rivals_that_saw,
     start_of,
 )
+from tokenizer_lib.workflows.source_scores import costlier_in_words, score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
 from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
@@ -49,6 +55,8 @@ class Run:
     example_splits: list[SplitRow]
     curve: SizeCurve | None
     request: TrainRequest | None = None
+    sources: pd.DataFrame | None = None
+    """For a mix: the scores on each source's own held-out part, indexed by source and tokenizer."""
 
     def push_request(self, out: Place, repo: str) -> PushRequest:
         """Its card gets the run's scores, and it is read back on the run's text."""
@@ -70,6 +78,7 @@ class Run:
             "notes": self.notes,
             "holdout": self.holdout,
             "scores": self.scores,
+            "sources": self.sources,
             "curve": curve,
             "command": self.command,
         }
@@ -94,20 +103,29 @@ def train_and_score(
     *,
     against: Mapping[str, Tokenizer] | None = None,
     name: str | None = None,
+    parity: AlignedLines | None = None,
     progress: Progress = silent,
 ) -> Run:
     """``against`` maps each rival's source, such as its Hub id, to the tokenizer. The verdict is about the first."""
     rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
-    return run_train(TrainRequest(GivenCorpus(as_corpus(corpus)), plan or Plan(), rivals, name), progress)
+    whole = as_corpus(corpus)
+    lines = None if parity is None else aligned_corpora(whole, parity)
+    plan = plan or Plan(Recipe(splitting=PARITY_SPLITTING) if lines else Recipe())
+    return run_train(TrainRequest(GivenCorpus(whole), plan, rivals, name, parity=lines), progress)
 
 
 def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     if out := request.out:
         check_save_target(out.path, overwrite=out.overwrite)
     corpus, rivals = request.corpus.open(), _open_rivals(request)
+    lines, reading_notes = _open_parity(request, corpus)
     earlier = _recall(request)
-    learnt = learn_plan(earlier.corpus if earlier else corpus, request.plan, earlier=earlier, progress=progress)
+    corpus = earlier.corpus if earlier else corpus
+    learnt = learn_plan(corpus, request.plan, earlier=earlier, parity=lines, progress=progress)
     run = _score(request, learnt, rivals, progress)
+    if isinstance(corpus, Mix):
+        run = _with_sources(run, corpus, lines, rivals, progress)
+    run = replace(run, notes=(*run.notes, *reading_notes))
     if request.memo:
         with new_file(request.memo, overwrite=True) as draft:
             draft.write_bytes(pickle.dumps((request.corpus, learnt)))
@@ -116,8 +134,17 @@ def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     return run
 
 
-def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, progress: Progress = silent) -> Learnt:
+def learn_plan(
+    corpus: Corpus,
+    plan: Plan,
+    *,
+    earlier: Learnt | None = None,
+    parity: AlignedLines | None = None,
+    progress: Progress = silent,
+) -> Learnt:
     """``earlier`` is a run on the same corpus, whose counts and merges are used again where they fit."""
+    if parity or (earlier and earlier.ladder.provenance.parity):
+        earlier = None
     if earlier and earlier.serves(plan):
         ladder = copy.copy(earlier.ladder)
         ladder.recipe = plan.recipe
@@ -130,7 +157,13 @@ def learn_plan(corpus: Corpus, plan: Plan, *, earlier: Learnt | None = None, pro
     else:
         training, held_out, rule = hold_out(corpus, plan.holdout, progress=progress)
         ladder = learn(
-            training, plan.recipe, largest=largest, engine=plan.engine, scheduler=plan.scheduler, progress=progress
+            training,
+            plan.recipe,
+            largest=largest,
+            parity=parity,
+            engine=plan.engine,
+            scheduler=plan.scheduler,
+            progress=progress,
         )
         texts = held_out or first_documents(corpus)
     if rule or plan.scheduler is None:  # otherwise only the cluster has read it all, and has its fingerprint
@@ -177,6 +210,42 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
         curve=curve,
         request=request,
     )
+
+
+def _with_sources(
+    run: Run, mixed: Mix, lines: Mapping[str, Corpus] | None, rivals: Mapping[str, Tokenizer], progress: Progress
+) -> Run:
+    """A win over all the text is no plain win if one source pays for it."""
+    tokenizers = {run.tokenizer.name: run.tokenizer, **rivals}
+    sources = score_sources(tokenizers, mixed, run.texts, run.holdout, progress, parity=lines is not None)
+    verdict = run.verdict
+    if sources.costlier and not verdict.needs_more_tokens:
+        catch = costlier_in_words(sources.costlier, next(iter(rivals)))
+        verdict = verdict._replace(sentence=f"{verdict.sentence} {catch}", outcome="mixed")
+    balance = _parity_notes(run.tokenizer, mixed, lines) if lines else []
+    return replace(run, verdict=verdict, notes=(*balance, *run.notes, *sources.notes), sources=sources.table)
+
+
+def _open_parity(request: TrainRequest, corpus: Corpus) -> tuple[dict[str, Corpus] | None, list[str]]:
+    """With notes on the reading. Mistakes are found now, before the corpus is read."""
+    if request.parity is None:
+        return None, []
+    check_kind(request.plan.recipe, request.plan.engine)
+    lines, notes = open_aligned(request.parity)
+    return aligned_corpora(corpus, lines), notes
+
+
+def _parity_notes(mine: Tokenizer, mixed: Mix, lines: Mapping[str, Corpus]) -> list[str]:
+    tokens = {name: len(mine.encode_corpus(own).ids) for name, own in lines.items()}
+    cheapest, *_, costliest = sorted(tokens, key=tokens.__getitem__)
+    scope = counted(lines[cheapest].fingerprint()["documents"], "aligned line")
+    notes = [
+        f"Its {scope} take from {tokens[cheapest]:,} tokens in {cheapest} to {tokens[costliest]:,} in {costliest}, "
+        f"a Gini of {gini(list(tokens.values())):.3f}. They steered the training, so compare languages on other lines."
+    ]
+    if not mixed.balance.keeps_sizes:
+        notes.append("Under parity the aligned lines decide which source gets a merge, and the shares do not.")
+    return notes
 
 
 def _more_entries_pay(mine: Tokenizer, plan: Plan, scores: Mapping[str, Any], curve: SizeCurve | None) -> bool:

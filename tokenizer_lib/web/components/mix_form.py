@@ -1,0 +1,75 @@
+"""The part of a corpus picker that mixes several of its choices, and the way from its controls to a mix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+from markupsafe import Markup
+
+from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
+from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.parts.html import block, notice
+from tokenizer_lib.render.sources import balance_html
+from tokenizer_lib.web.components.form import control, given_in
+from tokenizer_lib.web.state.corpora import MixRef, ReadCorpus
+from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.workflows.repeat import folder_name
+
+MOST_SOURCES = 40
+
+_OPTIONS = options_of(Balance)
+
+
+def mix_controls(name: str, choices: Sequence[Any]) -> dict[str, Any]:
+    sources = gr.Dropdown(
+        choices,
+        value=[],
+        label="Sources",
+        info="Pick them, or drop in files. Each file is a source, and so is a whole zip.",
+        multiselect=True,
+        filterable=False,
+        interactive=True,
+        elem_id=f"{name}-sources",
+    )
+    with gr.Row():
+        typing = {"lines": 1, "max_lines": 4, "placeholder": "Such as 70, 30"}
+        shares = control(_OPTIONS["shares"], info="Of the bytes, in order.", elem_id=f"{name}-shares", **typing)
+        temperature = control(_OPTIONS["temperature"], info="Or this: 3 evens out.", elem_id=f"{name}-temperature")
+    return {"sources": sources, "shares": shares, "temperature": temperature}
+
+
+def source_names(wanted: Sequence[str]) -> list[str]:
+    """Distinct words that a share and a command can go by."""
+    if not wanted:
+        raise CorpusError("The mix has no sources yet. Pick some under “Sources”, or drop in files.")
+    if len(wanted) > MOST_SOURCES:
+        raise LimitError(
+            f"The page mixes up to {MOST_SOURCES} sources, not {len(wanted):,}. Zip the files that belong together, or "
+            "on your own machine run: tokenizer-workbench train --source NAME=FILE --source NAME=FILE"
+        )
+    names: list[str] = []
+    for word in map(folder_name, wanted):
+        numbered = (f"{word}-{number}" for number in range(2, MOST_SOURCES + 1))
+        names.append(next(name for name in (word, *numbered) if name not in names))
+    return names
+
+
+def mix_from(form: Mapping[str, Any], sources: Mapping[str, ReadCorpus]) -> MixRef:
+    typed = (form["shares"] or "").replace(",", " ").replace("%", " ").split()
+    if typed and not any("=" in word for word in typed):
+        if len(typed) != len(sources):
+            numbers = counted(len(typed), "number")
+            raise CorpusError(Setting("shares"), f" has {numbers}. Give one each for {listed(sources)}, or none.")
+        typed = [f"{name}={share}" for name, share in zip(sources, typed, strict=True)]
+    balance = Balance(**given_in({"shares": "\n".join(typed), "temperature": form["temperature"]}, _OPTIONS))
+    origin = MixOrigin(sources={name: read.ref.origin for name, read in sources.items()}, balance=balance)
+    return MixRef.of({name: read.ref for name, read in sources.items()}, origin)
+
+
+def mix_preview(sources: Mapping[str, ReadCorpus], balance: Balance) -> Markup:
+    sizes = {name: read.summary.bytes for name, read in sources.items()}
+    table = pd.DataFrame({"bytes": sizes, "share": balance.shares_of(sizes), "weight": balance.weights(sizes)})
+    notes = (Message(f"{name}: ", note) for name, read in sources.items() for note in read.summary.notes)
+    return block(balance_html(table.rename_axis("source")), *map(notice, notes))
