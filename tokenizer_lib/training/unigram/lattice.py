@@ -98,7 +98,22 @@ def seeded(counts: WordCounts, alphabet: Sequence[str], most_length: int, least_
     found = kernels.find_seeds(symbols, weights, limits, groups, pieces, occurrences, longest)
     pieces = Pieces(*(column[:found] for column in pieces))
     seeds = np.arange(found, dtype=np.int32)
-    return Lattice(tuple(alphabet), symbols, weights, longest, pieces, seeds), occurrences[:found]
+    lattice, occurrences = Lattice(tuple(alphabet), symbols, weights, longest, pieces, seeds), occurrences[:found]
+    if counts.unweighted is None:
+        return lattice, occurrences
+    kept = _repeated(lattice, _walled(replace(counts, counts=counts.unweighted), alphabet)[1])
+    return replace(lattice.keeping(kept), seeds=seeds[: np.count_nonzero(kept)]), occurrences[kept]
+
+
+def _repeated(lattice: Lattice, unweighted: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """All but the seeds that the text has once. A mix's weights make those look frequent, yet new text has none.
+
+    A seed that is the prefix of another occurs in two places. Any other is the longest wherever it occurs.
+    """
+    repeated: NDArray[np.bool_] = np.bincount(lattice.longest + 1, unweighted, len(lattice) + 1)[1:] >= 2
+    repeated[lattice.pieces.shorter[lattice.pieces.shorter != NONE]] = True
+    repeated[: len(lattice.alphabet)] = True
+    return repeated
 
 
 def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, NDArray[np.float32]]:
