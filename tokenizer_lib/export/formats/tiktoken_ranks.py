@@ -15,7 +15,7 @@ from tokenizer_lib.export.formats.format import (
 )
 from tokenizer_lib.hub.tokenizer_files import rank_files
 from tokenizer_lib.internals import stage_steps
-from tokenizer_lib.recipe.pipeline import PATTERNS
+from tokenizer_lib.recipe.pipeline import PATTERNS, STRETCHES
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.wording import counted, listed
@@ -26,6 +26,7 @@ _WITH_SINGLE_DIGITS = {
     PATTERNS["gpt4"]: PATTERNS["gpt4"].replace(r"\p{N}{1,3}", r"\p{N}"),
     PATTERNS["o200k"]: PATTERNS["o200k"].replace(r"\p{N}{1,3}", r"\p{N}"),
     PATTERNS["whitespace"]: PATTERNS["whitespace"].replace(r" ?\S+", r"\p{N}| ?[^\s\p{N}]+"),
+    STRETCHES: STRETCHES.replace(r"\p{N}{1,3}", r"\p{N}"),
 }
 
 

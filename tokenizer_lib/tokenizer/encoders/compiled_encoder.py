@@ -16,6 +16,7 @@ from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.words.block import Block
 from tokenizer_lib.words.cutter import Cutter, Rewrite, built
 from tokenizer_lib.words.cutting import Literal
+from tokenizer_lib.words.models.known_phrases import KnownPhrases
 from tokenizer_lib.words.models.known_words import Gathered, KnownWords
 from tokenizer_lib.words.models.seams import Seams
 from tokenizer_lib.words.models.tables import UNIGRAM, ModelTables
@@ -29,10 +30,12 @@ class CompiledEncoder:
 
     def __init__(self, tokenizer: Tokenizer, plan: StagePlan) -> None:
         if tokenizer.sentencepiece_model is None:
-            (tables, plain_pieces), stages = library_model(tokenizer.library), list(map(built, plan.stages))
+            model = library_model(tokenizer.library, phrases=("pattern", "stretches") in plan.stages)
+            stages = list(map(built, plan.stages))
         else:
             proto = parse_model(tokenizer.sentencepiece_model)
-            (tables, plain_pieces), stages = sentencepiece_model(proto), _sentencepiece_stages(tokenizer, proto)
+            model, stages = sentencepiece_model(proto), _sentencepiece_stages(tokenizer, proto)
+        tables, plain_pieces, self._early = model
         self._tables = tables._replace(opening=np.frombuffer(plan.opening.encode(), np.uint8))
         self._cutter = Cutter(stages)
         self._find, self._in_parts = self._cutter.find, False
@@ -48,7 +51,8 @@ class CompiledEncoder:
         try:
             known = self._idle.pop()
         except IndexError:
-            known = KnownWords(self._tables, in_parts=self._in_parts)
+            tables, early = self._tables, self._early
+            known = KnownPhrases(tables, early) if early else KnownWords(tables, in_parts=self._in_parts)
         found = known.gather(block, self._find(block.text))
         self._idle.append(known)  # not after an error, which may leave it half filled
         return found

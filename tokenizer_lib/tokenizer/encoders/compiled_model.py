@@ -11,6 +11,7 @@ from tokenizer_lib.tokenizer.encoders.plan import NoTwinError
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.words.cutter import true_bytes
 from tokenizer_lib.words.models.bpe import merge_ids
+from tokenizer_lib.words.models.known_phrases import early_merges
 from tokenizer_lib.words.models.reading import SavedModel, read_model
 from tokenizer_lib.words.models.tables import BPE, ID_BITS, UNIGRAM, WORD_LEVEL, WORDPIECE, ModelTables
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
@@ -23,9 +24,11 @@ class CompiledModel(NamedTuple):
     tables: ModelTables
     plain_pieces: Spans | None = None
     """For a model whose every token is the very text that it covers, wherever its pre-token starts and ends."""
+    early: ModelTables | None = None
+    """For superwords: the model with only the merges that come before the first phrase."""
 
 
-def library_model(library: LibraryTokenizer) -> CompiledModel:
+def library_model(library: LibraryTokenizer, *, phrases: bool = False) -> CompiledModel:
     byte_level = any(step["type"] == "ByteLevel" for step in stage_steps(library.pre_tokenizer))
     saved = read_model(saved_json(library.model), byte_level=byte_level)
     settings, method = saved.settings, saved.settings["type"]
@@ -45,7 +48,7 @@ def library_model(library: LibraryTokenizer) -> CompiledModel:
             raise NoTwinError("byte fallback on pieces that are not plain text")
         tables = tables._replace(byte_ids=np.array([_id_of(library, piece) for piece in BYTE_PIECES]))
     if method == "BPE":
-        return _with_merges(tables, saved)
+        return _with_merges(tables, saved, phrases)
     if method == "WordPiece":
         tables = tables._replace(method=WORDPIECE, longest_word=min(settings["max_input_chars_per_word"], 1 << 62))
     elif method == "Unigram":
@@ -83,7 +86,7 @@ def sentencepiece_model(proto: Any) -> CompiledModel:
     return CompiledModel(tables._replace(scores=scores, unknown_score=unknown_score, largest_score=largest), pieces)
 
 
-def _with_merges(tables: ModelTables, saved: SavedModel) -> CompiledModel:
+def _with_merges(tables: ModelTables, saved: SavedModel, phrases: bool) -> CompiledModel:
     settings = saved.settings
     if settings["dropout"]:
         raise NoTwinError("BPE dropout")
@@ -91,18 +94,28 @@ def _with_merges(tables: ModelTables, saved: SavedModel) -> CompiledModel:
     merge_ids(tables.trie, saved.merges, len(tables.prefix), ids)
     if NONE in ids or len(merged) >= (1 << VALUE_BITS) - 1:
         raise NoTwinError("its merges")
+    pairs = lefts << ID_BITS | rights
     tables = tables._replace(
         method=BPE,
-        ranks=build_map(lefts << ID_BITS | rights),
+        ranks=build_map(pairs),
         merged=merged,
         ignores_merges=settings["ignore_merges"],
         fuses_unknown=settings["fuse_unk"],
         drops_unknown=settings["unk_token"] is None,
     )
+    if phrases and _merges_alone_decide(tables, saved.pieces, pairs):
+        return CompiledModel(tables, early=tables._replace(ranks=build_map(pairs[: early_merges(saved.merges)])))
     marked = tables.byte_level or tables.ignores_merges or len(tables.prefix) or len(tables.suffix)
     drops = tables.drops_unknown and NONE in tables.byte_ids
     plain = not marked and not drops and not np.isin(ids[:2], [tables.unknown_id, *tables.byte_ids]).any()
     return CompiledModel(tables, saved.pieces if plain else None)
+
+
+def _merges_alone_decide(tables: ModelTables, pieces: Spans, pairs: Numbers) -> bool:
+    """Whether a text starts as a token for each byte, wherever it is cut, and each pair has one rank."""
+    single_bytes = pieces.text[pieces.starts[pieces.ends - pieces.starts == 1]]
+    plain = tables.byte_level and not (tables.ignores_merges or len(tables.prefix) or len(tables.suffix))
+    return plain and len(np.unique(single_bytes)) == 256 and len(np.unique(pairs)) == len(pairs)
 
 
 def _trie(pieces: Spans, ids: Numbers) -> Numbers:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer as LibraryTokenizer
-from tokenizers import pre_tokenizers
 
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.corpus.memory import Blocks
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
 from tokenizer_lib.training.merges import LearntMerges, MergeLearner
@@ -34,7 +34,7 @@ def merge_phrases(first: LearntMerges, stretches: Stretches, recipe: Recipe, pro
     """The early merges of ``first``, and then merges over the stretches, up to the recipe's size."""
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
     room = recipe.vocab_size - first.smallest_size
-    library = LibraryTokenizer(first.model_at(first.smallest_size + round(FIRST_STAGE_SHARE * room)))
+    library = build_pipeline(recipe, first.model_at(first.smallest_size + round(FIRST_STAGE_SHARE * room)))
     entries = [library.id_to_token(token_id) for token_id in range(library.get_vocab_size())]
     reserved = len(first.reserved)
     merges = list(first.merges[: len(entries) - reserved - len(first.alphabet)])
@@ -59,7 +59,7 @@ def merge_phrases(first: LearntMerges, stretches: Stretches, recipe: Recipe, pro
 
 
 def _encoded(stretches: Stretches, library: LibraryTokenizer) -> TokenIds:
-    library.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    library.normalizer = None  # they are normalised already
     return Tokenizer(library).encode_corpus(Corpus(Blocks(tuple(in_blocks(stretches.words))), name="the stretches"))
 
 

@@ -39,7 +39,7 @@ def encode_bpe(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Tokens
         if whole != NONE:
             return put(tokens, count, whole, len(word))
     size = _first_nodes(model, word, scratch) if model.sentencepiece else _first_ids(model, word, scratch)
-    _merge(model, word, scratch, size)
+    merge_symbols(model, word, scratch, size)
     symbol = start = 0
     while symbol < size:
         piece, end = scratch.pieces[symbol], scratch.ends[symbol]
@@ -58,7 +58,7 @@ def _first_nodes(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
     size = start = 0
     while start < len(word):
         end = character_end(model, word, start)
-        size = _add_symbol(scratch, size, walk(model.trie, ROOT, word, start, end), end - start)
+        size = add_symbol(scratch, size, walk(model.trie, ROOT, word, start, end), end - start)
         start = end
     return size
 
@@ -74,27 +74,27 @@ def _first_ids(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
         piece = value_at(model.trie, walk(model.trie, node, model.suffix, 0, len(model.suffix) * (end == len(word))))
         if piece == NONE and has_byte_pieces(model, word, start, end):
             for place in range(start, end):
-                size = _add_symbol(scratch, size, model.byte_ids[word[place]], 1)
+                size = add_symbol(scratch, size, model.byte_ids[word[place]], 1)
         else:
             if unknown_bytes and (piece != NONE or not model.fuses_unknown):
-                size, unknown_bytes = _add_symbol(scratch, size, model.unknown_id, unknown_bytes), 0
+                size, unknown_bytes = add_symbol(scratch, size, model.unknown_id, unknown_bytes), 0
             if piece != NONE:
-                size = _add_symbol(scratch, size, piece, end - start)
+                size = add_symbol(scratch, size, piece, end - start)
             elif not model.drops_unknown:
                 unknown_bytes += end - start
         start = end
-    return _add_symbol(scratch, size, model.unknown_id, unknown_bytes) if unknown_bytes else size
+    return add_symbol(scratch, size, model.unknown_id, unknown_bytes) if unknown_bytes else size
 
 
 @step
-def _add_symbol(scratch: Scratch, size: int, piece: int, length: int) -> int:
+def add_symbol(scratch: Scratch, size: int, piece: int, length: int) -> int:
     scratch.pieces[size], scratch.ends[size] = piece, length + (scratch.ends[size - 1] if size else 0)
     scratch.before[size], scratch.after[size] = size - 1, size + 1
     return size + 1
 
 
 @step
-def _merge(model: ModelTables, word: Bytes, scratch: Scratch, size: int) -> None:
+def merge_symbols(model: ModelTables, word: Bytes, scratch: Scratch, size: int) -> None:
     for symbol in range(size):
         _expect_offer(model, scratch, symbol, size)
     for symbol in range(size):

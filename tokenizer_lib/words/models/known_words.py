@@ -88,10 +88,12 @@ class KnownWords:
         known = len(self._table)
         numbers = self._table.add(spans)
         if len(self._table) > known:
-            new = self._table.since(known)
-            scratch = self._room_for(new, known)
-            _encode_words(self._model, new, scratch, self._tokens, self._firsts[known:], self._safe_sums[known:])
+            self._encode(self._table.since(known), known)
         return numbers
+
+    def _encode(self, new: Spans, first: int) -> None:
+        scratch = self._room_for(new, first)
+        _encode_words(self._model, new, scratch, self._tokens, self._firsts[first:], self._safe_sums[first:])
 
     def _split_ties(self, spans: Spans, numbers: Numbers, running_sum: float) -> float:
         """A word that is split where it stands gets a number past the table's, which lasts until the next call."""
