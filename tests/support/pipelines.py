@@ -101,8 +101,8 @@ _SPACE_TO_MARK = normalizers.Replace(" ", "▁")
 _OWN_PIECES = {"user_defined_symbols": ["<t>", "ﬁ", "▁▁", "a a"], "control_symbols": ["²"]}
 COMPILED = {
     **{kind: functools.partial(small, kind) for kind in KINDS},
-    "superwords with digits and added tokens": lambda: _from_recipe(
-        "<t>", "of the", kind="superword-bpe", split_digits=True, lowercase=True
+    "superwords with digits and added tokens": lambda: small(
+        "superword-bpe", whole_tokens=("<t>", "ing"), split_digits=True, lowercase=True
     ),
     "gpt4 with digits": lambda: _from_recipe(splitting="gpt4", split_digits=True),
     "whitespace with NFKC": lambda: _from_recipe(splitting="whitespace", unicode_form="NFKC"),

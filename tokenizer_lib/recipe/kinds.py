@@ -84,6 +84,25 @@ def _sentencepiece(model: ModelType, sampling: Literal["dropout", "alpha"], alte
     )
 
 
+def _superwords(model: ModelType, advice: str) -> Kind:
+    return Kind(
+        name=f"superword-{model.lower()}",
+        title=f"Superword {model}",
+        advice=advice,
+        model=model,
+        byte_level=True,
+        phrases=True,
+        splittings=("gpt4", "gpt2", "o200k", "whitespace"),
+        special_tokens=("<|endoftext|>",),
+        max_token_length=128,
+        byte_fallback=False,
+        takes_pattern=False,
+        learns_from_counts=False,
+        engines=("workbench",),
+        alternative="bpe",
+    )
+
+
 KINDS: dict[str, Kind] = {
     kind.name: kind
     for kind in (
@@ -125,22 +144,8 @@ KINDS: dict[str, Kind] = {
         ),
         _sentencepiece("BPE", "dropout", "char-bpe"),
         _sentencepiece("Unigram", "alpha", "unigram"),
-        Kind(
-            name="superword-bpe",
-            title="Superword BPE",
-            advice="Pick it for fewer tokens: common phrases become tokens too.",
-            model="BPE",
-            byte_level=True,
-            phrases=True,
-            splittings=("gpt4", "gpt2", "o200k", "whitespace"),
-            special_tokens=("<|endoftext|>",),
-            max_token_length=128,
-            byte_fallback=False,
-            takes_pattern=False,
-            learns_from_counts=False,
-            engines=("workbench",),
-            alternative="bpe",
-        ),
+        _superwords("BPE", "Pick it for fewer tokens: common phrases become tokens too."),
+        _superwords("Unigram", "Pick it for the fewest tokens, phrases included, if training may take longer."),
         Kind(
             name="word",
             title="Whole words",
@@ -176,5 +181,5 @@ def kinds_that(can: Callable[[Kind], object]) -> str:
 def kind_of_file(model: ModelType, *, byte_level: bool, sentencepiece: bool, saved: str | None = None) -> Kind:
     """The kind that was ``saved`` with a tokenizer if its files bear that out, and else the first that fits them."""
     fitting = [kind for kind in KINDS.values() if (kind.model, kind.sentencepiece) == (model, sentencepiece)]
-    fitting = [kind for kind in fitting if kind.name == saved or not kind.baseline]
+    fitting = [kind for kind in fitting if kind.name == saved or not (kind.baseline or kind.phrases)]
     return max(fitting, key=lambda kind: (kind.byte_level == byte_level, kind.name == saved), default=WORD_LEVEL)

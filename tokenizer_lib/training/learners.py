@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from tokenizers import models
 
 from tokenizer_lib.errors import CorpusError
@@ -19,6 +18,7 @@ from tokenizer_lib.training.ladder import Ladder, TrainingData
 from tokenizer_lib.training.libraries.sentencepiece_trainer import train_with_sentencepiece
 from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_tokenizers
 from tokenizer_lib.training.merges import LearntMerges, learn_merges
+from tokenizer_lib.training.phrases.choosing import choose_pieces
 from tokenizer_lib.training.phrases.merging import merge_phrases
 from tokenizer_lib.training.phrases.rules import LEAST_DOCUMENTS
 from tokenizer_lib.training.phrases.stretches import read_stretches
@@ -62,7 +62,7 @@ class PhraseLadder(MergeLadder):
 
     def __init__(self, recipe: Recipe, data: TrainingData) -> None:
         super().__init__(recipe, data)
-        self._text_bytes = int(np.diff(self.counts.offsets) @ self.counts.counts)
+        self._text_bytes = data.text().streamed_bytes()
         share = min(self.sample_bytes / self._text_bytes, 1)
         self._stretches = read_stretches(data.text(), recipe, share, data.progress)
 
@@ -90,7 +90,16 @@ class PhraseLadder(MergeLadder):
 
     def _model(self, recipe: Recipe, progress: Progress) -> models.Model:
         first = self._reaching(recipe.vocab_size, progress)
-        return merge_phrases(first, self._stretches, recipe, progress).model_at(recipe.vocab_size)
+        return merge_phrases(first, self._stretches, recipe, recipe.vocab_size, progress).model_at(recipe.vocab_size)
+
+
+class ShortestSplitLadder(PhraseLadder):
+    """The merges only propose pieces. Each size chooses among them anew."""
+
+    _INSTANT_BYTES = 0
+
+    def _model(self, recipe: Recipe, progress: Progress) -> models.Model:
+        return choose_pieces(self._reaching(recipe.vocab_size, progress), self._stretches, recipe, progress)
 
 
 class UnigramLadder(Ladder):
@@ -142,6 +151,7 @@ LEARNERS: dict[str, type[Ladder]] = {
     "sentencepiece-bpe": SentencePieceLadder,
     "sentencepiece-unigram": SentencePieceLadder,
     "superword-bpe": PhraseLadder,
+    "superword-unigram": ShortestSplitLadder,
     "word": WordLadder,
     "char": CharacterLadder,
 }

@@ -74,6 +74,8 @@ def warm_up() -> None:
     block = SentencePieceNormalizer(b"", [], True, True)(Block.of(documents))
     unigram = ModelTables(UNIGRAM, build_trie(spans_of([]), np.empty(0, np.int64)), 0, sentencepiece=True)
     KnownWords(unigram, in_parts=True).gather(block, whole_texts(block.text))
+    merging, block = library_model(library).tables, Block.of(b"ab a\xff")
+    KnownPhrases(merging, merging).gather(block, whole_texts(block.text))
 
 
 def _sentencepiece_stages(tokenizer: Tokenizer, proto: Any) -> list[Rewrite]:

@@ -52,11 +52,12 @@ def library_model(library: LibraryTokenizer, *, phrases: bool = False) -> Compil
     if method == "WordPiece":
         tables = tables._replace(method=WORDPIECE, longest_word=min(settings["max_input_chars_per_word"], 1 << 62))
     elif method == "Unigram":
-        if settings["unk_id"] is None:
+        if settings["unk_id"] is None and not _has_every_byte(tables, saved.pieces):
             raise NoTwinError("a Unigram model without an unknown token")
         unknown_score = float(saved.numbers.min()) - _UNKNOWN_PENALTY
+        unknown_id = NONE if settings["unk_id"] is None else settings["unk_id"]
         tables = tables._replace(
-            method=UNIGRAM, unknown_id=settings["unk_id"], scores=saved.numbers, unknown_score=unknown_score
+            method=UNIGRAM, unknown_id=unknown_id, scores=saved.numbers, unknown_score=unknown_score
         )
     return CompiledModel(tables)
 
@@ -113,9 +114,13 @@ def _with_merges(tables: ModelTables, saved: SavedModel, phrases: bool) -> Compi
 
 def _merges_alone_decide(tables: ModelTables, pieces: Spans, pairs: Numbers) -> bool:
     """Whether a text starts as a token for each byte, wherever it is cut, and each pair has one rank."""
+    marked = tables.ignores_merges or len(tables.prefix) or len(tables.suffix)
+    return _has_every_byte(tables, pieces) and not marked and len(np.unique(pairs)) == len(pairs)
+
+
+def _has_every_byte(tables: ModelTables, pieces: Spans) -> bool:
     single_bytes = pieces.text[pieces.starts[pieces.ends - pieces.starts == 1]]
-    plain = tables.byte_level and not (tables.ignores_merges or len(tables.prefix) or len(tables.suffix))
-    return plain and len(np.unique(single_bytes)) == 256 and len(np.unique(pairs)) == len(pairs)
+    return tables.byte_level and len(np.unique(single_bytes)) == 256
 
 
 def _trie(pieces: Spans, ids: Numbers) -> Numbers:

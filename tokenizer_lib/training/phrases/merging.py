@@ -4,10 +4,12 @@ The stretches are encoded with the first stage's merges exactly as the finished 
 learner goes on from there. So no entry is learnt twice, and some text encodes to each.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer as LibraryTokenizer
+from tokenizers import models
 
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.corpus.memory import Blocks
@@ -30,32 +32,40 @@ _STAGE = "Learning phrases"
 _REPORT_EVERY = 500
 
 
-def merge_phrases(first: LearntMerges, stretches: Stretches, recipe: Recipe, progress: Progress) -> LearntMerges:
-    """The early merges of ``first``, and then merges over the stretches, up to the recipe's size."""
-    progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
+def merge_phrases(
+    first: LearntMerges, stretches: Stretches, recipe: Recipe, size: int, progress: Progress
+) -> LearntMerges:
+    """The merges of ``first`` that the recipe's size allots, and then merges over stretches up to ``size`` entries."""
     room = recipe.vocab_size - first.smallest_size
-    library = build_pipeline(recipe, first.model_at(first.smallest_size + round(FIRST_STAGE_SHARE * room)))
-    entries = [library.id_to_token(token_id) for token_id in range(library.get_vocab_size())]
-    reserved = len(first.reserved)
-    merges = list(first.merges[: len(entries) - reserved - len(first.alphabet)])
-    pieces = [token.encode() for token in first.reserved] + list(map(from_byte_alphabet, entries[reserved:]))
+    start = min(first.smallest_size + round(FIRST_STAGE_SHARE * room), first.largest_size)
+    later = further_merges(first.model_at(start), stretches, recipe, size - start, progress)
+    return replace(first, merges=(*first.merges[: start - first.smallest_size], *later))
+
+
+def further_merges(
+    model: models.Model, stretches: Stretches, recipe: Recipe, most: int, progress: Progress
+) -> list[tuple[str, str]]:
+    """Split the stretches with a byte-level model, and join its most frequent neighbours as far as the rules allow."""
+    progress(Step(_STAGE, 0, most, "merges"))
+    library, reserved = build_pipeline(recipe, model), len(recipe.added_tokens)
+    pieces = [b""] * reserved  # no stretch is split into these
+    pieces += (from_byte_alphabet(library.id_to_token(one)) for one in range(reserved, library.get_vocab_size()))
     learner = _StretchLearner(_encoded(stretches, library), stretches, pieces, recipe.max_token_length)
-    rules = PhraseRules(recipe)
-    while len(pieces) < recipe.vocab_size:
+    rules, merges = PhraseRules(recipe), list[tuple[str, str]]()
+    while len(merges) < most:
         pair = learner.next_pair()
         if pair is None or pair.count < recipe.min_frequency:
             break
-        piece = pieces[pair.left] + pieces[pair.right]
+        left, right = pieces[pair.left], pieces[pair.right]
         widespread = pair.count >= LEAST_DOCUMENTS and learner.offer_is_widespread()
-        if (widespread or rules.is_within_a_word(piece)) and not rules.forbid(piece):
+        if (widespread or rules.is_within_a_word(left + right)) and not rules.forbid(left + right):
             learner.merge()
-            merges.append((entries[pair.left], entries[pair.right]))
-            entries.append(to_byte_alphabet(piece))
-            pieces.append(piece)
-            if len(pieces) % _REPORT_EVERY == 0:
-                progress(Step(_STAGE, len(pieces), recipe.vocab_size, "entries"))
-    progress(Step(_STAGE, len(pieces), len(pieces), "entries"))
-    return LearntMerges(recipe, first.reserved, first.alphabet, tuple(merges))
+            merges.append((to_byte_alphabet(left), to_byte_alphabet(right)))
+            pieces.append(left + right)
+            if len(merges) % _REPORT_EVERY == 0:
+                progress(Step(_STAGE, len(merges), most, "merges"))
+    progress(Step(_STAGE, len(merges), len(merges), "merges"))
+    return merges
 
 
 def _encoded(stretches: Stretches, library: LibraryTokenizer) -> TokenIds:
