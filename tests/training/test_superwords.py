@@ -11,6 +11,7 @@ from tokenizers import models
 import tokenizer_lib as tl
 from tests.support.training import PHRASE_KINDS, manual, round_trip, same_files, trained
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.export.formats import FORMATS
 from tokenizer_lib.progress import silent
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.training.learners import LEARNERS
@@ -194,3 +195,39 @@ def test_past_its_limit_it_learns_from_a_sample_whatever_holds_the_text_and_says
     assert phrases(sampled)
     assert phrases(sampled) != phrases(whole)
     assert same_files(sampled, tl.train(tl.read_corpus(tmp_path), kind=kind, vocab_size=600))
+
+
+def test_the_health_check_finds_a_name_among_the_phrases():
+    def finding(closing):
+        letters = [f"{line} {closing}" for line in manual(6000)[:60]]
+        return tl.check(tl.train([*manual(), *letters], kind="superword-bpe", vocab_size=900)).loc["private entries"]
+
+    signed, plain = finding("Quokka Wombat"), finding("with love")
+    assert (signed["status"], plain["status"]) == ("warn", "pass")
+    assert "Quokka Wombat" in signed["example"]
+    assert re.search(r"Of its \d+ phrases, none looks like a name", plain["finding"])
+
+
+def test_the_health_check_finds_a_sentence_that_another_trainer_made_an_entry():
+    library = LibraryTokenizer(models.Unigram([("<unk>", 0.0), ("we owe the bank a lot", -1.0)], 0))
+    finding = tl.check(tl.Tokenizer(library)).loc["private entries"]
+    assert (finding["status"], finding["example"]) == ("warn", "we owe the bank a lot")
+    assert "1 part of a sentence" in finding["finding"]
+
+
+@every_kind
+def test_the_vocabulary_table_tells_phrases_from_other_entries(kind):
+    table = tl.vocabulary(trained(kind=kind)).set_index("text")
+    assert tuple(table.loc[" of the", ["type", "script"]]) == ("phrase", "Latin")
+    assert table.loc[" the", "type"] == "word"
+
+
+@pytest.mark.parametrize(("kind", "split_digits"), [*((kind, False) for kind in PHRASE_KINDS), ("superword-bpe", True)])
+def test_every_export_that_takes_it_is_read_back_with_the_same_ids(kind, split_digits, tmp_path):
+    tokenizer, written = trained(kind=kind, split_digits=split_digits), []
+    for name, form in FORMATS.items():
+        if form.refusal(tokenizer) is None:
+            written.append(name)
+            assert tl.export_tokenizer(tokenizer, name, tmp_path / name, texts=manual(3000, 30_000)).read_back.agrees
+    by_merges = ["tiktoken", "merges"] if tokenizer.model_type == "BPE" else []
+    assert sorted(written) == sorted(["transformers", "json", *by_merges])

@@ -16,6 +16,9 @@ BY_PATTERN: Splitting = "pattern"
 """The splitting of a recipe that has a pattern of its own. It is filled in, not picked."""
 SPLITTINGS: tuple[Splitting, ...] = tuple(name for name in get_args(Splitting) if name != BY_PATTERN)
 
+MOST_WORDS = 4
+"""In one token of a kind that has phrases."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:

@@ -6,14 +6,17 @@ from itertools import pairwise
 
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
+from tokenizer_lib.recipe.kinds import MOST_WORDS
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_text, pieces_by_id
+from tokenizer_lib.tokenizer.phrases import phrases_of
 from tokenizer_lib.wording import counted, listed, percent
 
 _MAYBE_PRIVATE = re.compile(r"[0-9@_-]")
 _ADDRESS = re.compile(r"[\w.+-]{2,}@[A-Za-z][\w-]+\.[A-Za-z]|[A-Za-z][\w.+-]{2,}@[A-Za-z][\w-]{2,}")
 _KEY_PREFIX = re.compile(r"\b(?:sk-|[sp]k_live_|gh[pousr]_|hf_|xox[abp]-|AKIA|AIza|eyJ)(?=\w*[0-9])[A-Za-z0-9_-]{8,}")
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{12,}")
+_NEIGHBOURS = re.compile(r"\b(?=([^\W\d_]+) ([^\W\d_]+))")
 _LONG_NUMBER = re.compile(r"[0-9](?:[ .-]?[0-9]){6,}")
 
 
@@ -72,8 +75,13 @@ def private_entries(tokenizer: Tokenizer) -> Finding:
         if len(piece) > 6 and _MAYBE_PRIVATE.search(piece) and token_id not in tokenizer.special_tokens.values()
     )
     found = {at: look for at in candidates if (look := looks_private(entry_text(tokenizer, at)))}
+    phrases = phrases_of(tokenizer)
+    found = _telling_phrases(tokenizer, phrases) | found
     if not found:
-        return Finding("pass", "No entry looks like an e-mail address, a key or a long number.")
+        none = f" Of its {counted(len(phrases), 'phrase')}, none looks like a name or part of a sentence."
+        return Finding(
+            "pass", f"No entry looks like an e-mail address, a key or a long number.{none if phrases else ''}"
+        )
     looks = listed(counted(number, *_NOUNS[look]) for look, number in Counter(found.values()).most_common())
     # The longest is the most telling: the shorter ones are often its own parts.
     longest = max(found, key=lambda token_id: len(tokenizer.token_bytes(token_id)))
@@ -85,7 +93,34 @@ def private_entries(tokenizer: Tokenizer) -> Finding:
     )
 
 
-_NOUNS = {"address": ("e-mail address", "e-mail addresses"), "key": ("key",), "number": ("long number",)}
+_NOUNS = {
+    "address": ("e-mail address", "e-mail addresses"),
+    "key": ("key",),
+    "number": ("long number",),
+    "name": ("name",),
+    "sentence": ("part of a sentence", "parts of sentences"),
+}
+
+
+def _telling_phrases(tokenizer: Tokenizer, phrases: dict[int, str]) -> dict[int, str]:
+    """A "sentence" has more words than a superword may. A "name" is two capitalised words in a row.
+
+    "The Python" is none, because some entry has "the" in small letters.
+    """
+    if not phrases:
+        return {}
+    common = {word for token_id in pieces_by_id(tokenizer) for word in entry_text(tokenizer, token_id).split()}
+
+    def is_proper(word: str) -> bool:
+        return len(word) > 1 and word.istitle() and word.lower() not in common
+
+    found = {}
+    for token_id, text in phrases.items():
+        if len(text.split()) > MOST_WORDS:
+            found[token_id] = "sentence"
+        elif any(is_proper(first) and is_proper(second) for first, second in _NEIGHBOURS.findall(text)):
+            found[token_id] = "name"
+    return found
 
 
 def looks_private(text: str) -> str | None:

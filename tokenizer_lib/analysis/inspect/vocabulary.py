@@ -12,8 +12,11 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_type, pieces_by_id
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.tokenizer.phrases import is_phrase
 from tokenizer_lib.tokenizer.scripts import script_of
 from tokenizer_lib.tokenizer.spelling import readable
+
+_WITH_LETTERS = ("word", "word part", "phrase", "mixed")
 
 
 def vocabulary(
@@ -48,6 +51,8 @@ def _entries(tokenizer: Tokenizer) -> pd.DataFrame:
     for token_id, piece in pieces_by_id(tokenizer).items():
         raw = piece.encode() if token_id in added else true_bytes(piece)
         text, sort = readable(raw), entry_type(tokenizer, token_id, raw)
-        script = next(filter(None, map(script_of, text)), "") if sort in ("word", "word part", "mixed") else ""
+        if sort == "mixed" and is_phrase(raw.decode()):
+            sort = "phrase"
+        script = next(filter(None, map(script_of, text)), "") if sort in _WITH_LETTERS else ""
         rows.append((token_id, text, piece, sort, script, len(raw), reasons.get(token_id, "")))
     return pd.DataFrame(rows, columns=["id", "text", "piece", "type", "script", "bytes", "unreachable"]).set_index("id")

@@ -11,7 +11,18 @@ from tokenizer_lib.wording import WHITESPACE_MARKS, listed
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-ENTRY_TYPES = ("word", "word part", "number", "punctuation", "whitespace", "mixed", "bytes", "special", "added")
+ENTRY_TYPES = (
+    "word",
+    "word part",
+    "phrase",
+    "number",
+    "punctuation",
+    "whitespace",
+    "mixed",
+    "bytes",
+    "special",
+    "added",
+)
 USES = ("all", "used", "unused", "unreachable")
 ORDERS = ("id", "frequent", "rare", "longest", "text", "words")
 _GROUP = "Filters"

@@ -3,10 +3,10 @@
 import re
 
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.kinds import MOST_WORDS
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 
-MOST_WORDS = 4
 LEAST_DOCUMENTS = 3
 
 

@@ -9,9 +9,10 @@ import gradio as gr
 
 from tokenizer_lib.errors import LimitError, RecipeError
 from tokenizer_lib.options import options_of
-from tokenizer_lib.recipe import Recipe, Roles
+from tokenizer_lib.recipe import KINDS, Recipe, Roles
 from tokenizer_lib.recipe.presets import DESCRIPTIONS, PRESETS, Start
 from tokenizer_lib.recipe.templates import pair_template_for
+from tokenizer_lib.render.parts.html import hint
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in, typed_form
 from tokenizer_lib.web.page import Page
 
@@ -19,6 +20,10 @@ EVERY_KIND = "every"
 
 _OPTIONS = options_of(Recipe)
 _KINDS = [*KIND_CHOICES, ("Try every kind", EVERY_KIND)]
+_ADVICE = {
+    **{name: kind.advice for name, kind in KINDS.items()},
+    EVERY_KIND: "Pick it to train the subword and superword kinds, and keep the best.",
+}
 # The opening sample is too small to fill the library's default size.
 _OPENING_SIZE = 6_000
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
@@ -54,6 +59,13 @@ def main_controls() -> dict[str, Any]:
             "kind": control(_OPTIONS["kind"], choices=_KINDS, elem_id="train-kind", min_width=170, scale=3),
             "vocab_size": control(_OPTIONS["vocab_size"], value=_OPENING_SIZE, elem_id="train-size", scale=2),
         }
+
+
+def kind_advice(page: Page, kind: gr.Dropdown) -> None:
+    """Draws the line that says when to pick the chosen kind."""
+    lines = {name: hint(advice) for name, advice in _ADVICE.items()}
+    shown = gr.HTML(lines[kind.value], padding=False, elem_id="train-kind-advice")
+    page.in_browser([kind.change], f"(kind) => [{json.dumps(lines)}[kind]]", [kind], [shown])
 
 
 def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
