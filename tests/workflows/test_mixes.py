@@ -1,5 +1,6 @@
 """A mix through training, scoring and the command line."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 
 import tokenizer_lib as tl
+from tests.support.needs import ROOT
 from tests.support.training import manual, same_files, trained, ways
-from tokenizer_lib.corpus import hold_out
+from tokenizer_lib.corpus import held_out_again, hold_out
 
 _CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")
 
@@ -76,7 +78,7 @@ def test_a_win_that_one_source_pays_for_is_no_plain_win():
     run = tl.train_and_score(mixed, tl.Plan(tl.Recipe(vocab_size=600)), against={"rival": trained()})
     assert run.verdict.outcome == "mixed"
     assert "fewer tokens than" in run.verdict.sentence
-    assert "But on large it needs" in run.verdict.sentence
+    assert "But on large yours needs" in run.verdict.sentence
 
 
 def test_a_source_that_is_too_small_to_hold_out_is_marked_and_left_out_of_the_verdict():
@@ -96,6 +98,24 @@ def test_a_source_is_known_again_alone_in_another_mix_and_joined_to_the_rest(tmp
     assert other.notes[0].startswith("mine trained on old, so only")
     assert "flatters" in tl.compare(mine, SMALL + LARGE).attrs["notes"][0]
     assert tl.compare(mine, NEW_SMALL).attrs["notes"] == []
+
+
+def test_an_extension_learns_from_a_mix_and_knows_its_sources_again():
+    extended = tl.run_extension(trained(), tl.mix(SOURCES, shares=SHARES), tl.ExtensionRequest(new_tokens=50)).tokenizer
+    assert tokens(extended, NEW_SMALL) < 0.7 * tokens(trained(), NEW_SMALL)
+    assert tl.full_comparison(extended, SMALL).unit == "held-out document"
+
+
+def test_what_was_saved_of_a_mix_still_opens_whole():
+    saved = ROOT / "tests" / "fixtures" / "saved" / "mix-v1"
+    expected = json.loads((saved / "expected.json").read_bytes())
+    sources = {name: tl.read_corpus(saved / f"{name}.txt") for name in ("en", "fr")}
+    tokenizer, counts = tl.load(saved / "parity"), tl.WordCounts.load(saved / "counts.parquet")
+    assert tokenizer.encode_batch(expected["held_out"]) == expected["ids"]
+    assert held_out_again(tl.mix(sources), tokenizer.provenance.holdout) == expected["held_out"]
+    assert tokenizer.provenance.corpus == tokenizer.provenance.parity == tl.mix(sources).fingerprint()
+    assert counts == tl.count_words(tl.mix(sources, shares={"en": 1, "fr": 3}))
+    assert counts.unweighted.tolist() == tl.count_words(tl.mix(sources)).counts.tolist()
 
 
 def test_a_rival_is_called_flattered_only_if_it_saw_what_is_held_out():

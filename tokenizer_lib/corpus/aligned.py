@@ -1,9 +1,10 @@
 """Files whose lines correspond to those of another, so that every line counts, empty ones too."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.files import opened
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.options import ReadOptions
@@ -16,6 +17,7 @@ from tokenizer_lib.corpus.streams.unpacking import COMPRESSED_EXTENSIONS, Unpack
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.settings import Limits
+from tokenizer_lib.wording import counted
 
 
 def read_aligned_lines(
@@ -47,6 +49,16 @@ def read_aligned_lines(
             yield from chunk.decode().split("\n")[:-1]
     if notes is not None:
         notes += [note for note in reading.guesses() if note not in notes]
+
+
+def check_aligned(corpora: Mapping[str, Corpus]) -> None:
+    sizes = {language: corpus.fingerprint()["documents"] for language, corpus in corpora.items()}
+    first = next(iter(sizes))
+    if odd := next((language for language in sizes if sizes[language] != sizes[first]), None):
+        raise CorpusError(
+            f"The texts are not aligned: {first} has {counted(sizes[first], 'sentence')} and {odd} has {sizes[odd]:,}. "
+            "Give the same sentences in each language, one on a line."
+        )
 
 
 def unpack_aligned_files(archive: PathLike, folder: Path, *, limits: Limits | None = None) -> dict[str, Path]:

@@ -29,6 +29,10 @@ def named_values(typed: Iterable[str], setting: str, example: str) -> list[tuple
     return pairs
 
 
+def _spelt(number: float) -> str:
+    return repr(number).removesuffix(".0")
+
+
 def _shares(typed: Iterable[str]) -> dict[str, float]:
     shares = {}
     for name, number in named_values(typed, "shares", "en=0.7"):
@@ -56,7 +60,7 @@ class Balance:
             example="en=0.7",
             repeated=True,
             parse=_shares,
-            spell=lambda shares: [f"{name}={share!r}".removesuffix(".0") for name, share in shares.items()],
+            spell=lambda shares: [f"{name}={_spelt(share)}" for name, share in shares.items()],
         ),
     )
     temperature: float | None = option(
@@ -67,6 +71,7 @@ class Balance:
             "T",
             GROUP,
             unset="none",
+            spell=_spelt,
         ),
     )
 

@@ -12,12 +12,11 @@ from tokenizer_lib.render.parts.tables import Column, is_missing, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.wording import byte_size, percent
 
-_KEY = "Under each tokenizer are its tokens, and then its bytes per token, where higher is better."
 _ABOUT_A_SOURCE = (
     Column("source", "Source"),
     Column("bytes", "Size", byte_size),
     Column("share", "Share", percent, "Its share of the bytes that are learnt from."),
-    Column("weight", "Counts", lambda weight: f"{weight:,.1f}×", "How many times its text counts, to reach its share."),
+    Column("weight", "Weight", lambda weight: f"{weight:,.1f}×", "How many times its text counts, to reach its share."),
 )
 
 
@@ -25,16 +24,23 @@ def sources_html(scores: pd.DataFrame | None) -> Markup:
     if scores is None:
         return Markup()
     table = table_html(*_grid(scores), label="Scores by source")
-    return joined([heading("Each source"), Markup('<div class="tw-whole">{}</div>').format(table), hint(_KEY)])
+    return joined([heading("Each source"), Markup('<div class="tw-whole">{}</div>').format(table), hint(_key(scores))])
 
 
 def terminal_sources(scores: pd.DataFrame | None) -> Shown:
-    return [] if scores is None else [line(), terminal_table(*_grid(scores)), line(_KEY, "dim")]
+    return [] if scores is None else [line(), terminal_table(*_grid(scores)), line(_key(scores), "dim")]
 
 
 def balance_html(sources: pd.DataFrame) -> Markup:
     """For a preview. ``sources`` has the bytes, the share and the weight of each."""
     return table_html(sources, _ABOUT_A_SOURCE, label="Sources")
+
+
+def _key(scores: pd.DataFrame) -> str:
+    key = "Under each tokenizer are its tokens, and then its bytes per token, where higher is better."
+    if "weight" in scores and scores["weight"].max() > 1:
+        return f"{key} The overall scores count each held-out document once, whatever the shares."
+    return key
 
 
 def _grid(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Column]]:
@@ -47,8 +53,15 @@ def _grid(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Column]]:
         own = {str(place): cells[source, name] for place, name in enumerate(names)}
         rows.append({"source": source, **first, "scored": scored, **own})
     about = [column for column in _ABOUT_A_SOURCE if column.key in rows[0]]
-    costs = [Column(str(place), name, _cost_in_words) for place, name in enumerate(names)]
+    costs = [_cost_column(str(place), name) for place, name in enumerate(names)]
     return pd.DataFrame(rows), [*about, Column("scored", "Documents scored"), *costs]
+
+
+def _cost_column(key: str, tokenizer: str) -> Column:
+    """On the page, a cell is not broken between its numbers."""
+    return Column(
+        key, tokenizer, _cost_in_words, html=lambda row: _cost_in_words(row[key]).replace(" · ", "\xa0·\xa0", 1)
+    )
 
 
 def _cost_in_words(cost: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
+from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.corpus.mix_options import check_names
 from tokenizer_lib.errors import CorpusError, RecipeError, Setting
 from tokenizer_lib.progress import Progress
@@ -16,7 +17,7 @@ from tokenizer_lib.training.ladder import TrainingData
 from tokenizer_lib.training.learners import LEARNERS, MergeLadder
 from tokenizer_lib.training.merges import LearntMerges
 from tokenizer_lib.training.merges.vocabulary import learn_parity_merges
-from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.wording import listed
 from tokenizer_lib.words.cutting import word_cutting
 
 AlignedLines = Mapping[str, Iterable[str]]
@@ -64,16 +65,6 @@ def aligned_corpora(corpus: object, parity: AlignedLines) -> dict[str, Corpus]:
             raise CorpusError(f"The aligned lines of {name}: ", error.message) from error
     check_aligned(lines)
     return lines
-
-
-def check_aligned(lines: Mapping[str, Corpus]) -> None:
-    sizes = {name: own.fingerprint()["documents"] for name, own in lines.items()}
-    first = next(iter(sizes))
-    if odd := next((name for name in sizes if sizes[name] != sizes[first]), None):
-        raise CorpusError(
-            f"The lines are not aligned: {first} has {counted(sizes[first], 'line')} and {odd} has {sizes[odd]:,}. "
-            "Give the same sentences in each language, one on a line."
-        )
 
 
 class ParityLadder(MergeLadder):

@@ -62,8 +62,10 @@ def score_sources(
 def costlier_in_words(costlier: Mapping[str, float], rival: str) -> str:
     worst = max(costlier, key=costlier.__getitem__)
     if len(costlier) == 1:
-        return f"But on {worst} it needs {percent(costlier[worst])} more tokens than {rival}."
-    return f"But on {listed(costlier)} it needs more tokens than {rival}, up to {percent(costlier[worst])} on {worst}."
+        return f"But on {worst} yours needs {percent(costlier[worst])} more tokens than {rival}."
+    return (
+        f"But on {listed(costlier)} yours needs more tokens than {rival}, up to {percent(costlier[worst])} on {worst}."
+    )
 
 
 def _too_small_note(rules: Mapping[str, object]) -> list[str]:

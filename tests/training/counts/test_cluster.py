@@ -10,6 +10,7 @@ import socket
 import psutil
 import pytest
 
+import tokenizer_lib as tl
 from tests.support import needs
 from tokenizer_lib import cluster as cluster_module
 from tokenizer_lib.corpus import read_corpus
@@ -50,6 +51,14 @@ def folder(tmp_path_factory):
     (folder / "large.txt").write_bytes(text)
     (folder / "packed.txt.gz").write_bytes(gzip.compress(b"only here\n" * 10))
     return folder
+
+
+def test_a_mix_is_counted_on_a_cluster_and_its_sources_are_known_again(cluster, folder):
+    sources = {"large": read_corpus(folder / "large.txt"), "small": read_corpus(folder / "packed.txt.gz")}
+    mixed = tl.mix(sources, temperature=2)
+    spread = count_words(mixed, scheduler=cluster.scheduler_address)
+    assert spread == count_words(mixed)
+    assert "flatters" in tl.compare(tl.train(spread, vocab_size=300), sources["small"]).attrs["notes"][0]
 
 
 def test_a_cluster_counts_what_one_machine_counts(cluster, folder, monkeypatch):

@@ -180,7 +180,7 @@ def test_the_other_kinds_are_refused(kind):
         (tl.mix(LINES), {"parity": {FIRST: ["a"]}}, "has nothing for"),
         (tl.mix(LINES), {"parity": {**LINES, "other": ["a"]}}, "names other"),
         (tl.mix(LINES), {"parity": list(LINES.values())}, "goes by source"),
-        (tl.mix(LINES), {"parity": {**LINES, FIRST: ["a"]}}, f"not aligned: {FIRST} has 1 line and"),
+        (tl.mix(LINES), {"parity": {**LINES, FIRST: ["a"]}}, f"not aligned: {FIRST} has 1 sentence and"),
         (tl.mix(LINES), {"parity": {**LINES, FIRST: "lines.txt"}}, f"aligned lines of {FIRST}: Expected documents"),
         (tl.mix(LINES), {"parity": LINES, "engine": "tokenizers"}, "workbench engine"),
     ],

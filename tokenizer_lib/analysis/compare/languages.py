@@ -16,6 +16,7 @@ from tokenizer_lib.analysis.scores.changes import KINDS
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, trained_on
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
+from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
@@ -103,13 +104,7 @@ def check_languages(texts: object) -> None:
 def _aligned(texts: Mapping[str, Iterable[str]]) -> dict[str, Corpus]:
     check_languages(texts)
     corpora = {language: as_corpus(sentences) for language, sentences in texts.items()}
-    sizes = {language: corpus.fingerprint()["documents"] for language, corpus in corpora.items()}
-    first = next(iter(sizes))
-    if odd := next((language for language in sizes if sizes[language] != sizes[first]), None):
-        raise CorpusError(
-            f"The texts are not aligned: {first} has {counted(sizes[first], 'sentence')} and {odd} has {sizes[odd]:,}. "
-            "Give the same sentences in each language, one on a line."
-        )
+    check_aligned(corpora)
     return corpora
 
 

@@ -19,6 +19,7 @@ from tokenizer_lib.workflows.requests.training import (
     TrainPerLanguageRequest,
     TrainRequest,
     default_name,
+    short_name,
 )
 from tokenizer_lib.workflows.sources import Place
 
@@ -104,7 +105,7 @@ def command(
         return
 
     source = corpus.source(files, print_notes=False)
-    out = output.place(default_name(source.name, plan.recipe))
+    out = output.place(default_name(short_name(source), plan.recipe))
     name = Path(os.path.realpath(out.path)).name
     lines = {language: Place.typed(path) for language, path in language_paths(parity or ()).items()}
     with progress_bar() as progress:

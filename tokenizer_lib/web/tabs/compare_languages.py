@@ -63,7 +63,8 @@ def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
         subject = listed(names) or "the sample"
         visit.result.carry((request, subject))
         offer = button_row(
-            action("Train a fair tokenizer", "parity"), hint("Each next merge goes to the language that is worst off.")
+            action("Train a fair tokenizer", "parity"),
+            hint("Under parity, the language that is worst off gets each merge."),
         )
         return {
             result: block(about(f"Languages in {subject}"), offer, shown.result, take_along(visit, shown, "languages"))

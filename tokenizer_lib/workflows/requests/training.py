@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe import KINDS, Recipe, Roles
@@ -65,6 +66,14 @@ def keeping_vowel_signs(fields: Mapping[str, Any]) -> dict[str, Any]:
     return dict(fields)
 
 
+def short_name(corpus: CorpusSource) -> str:
+    """For a mix, "mix-en-et" in place of "the mix of en and et"."""
+    if not isinstance(corpus.origin, MixOrigin):
+        return corpus.name
+    names = folder_name("-".join(corpus.origin.sources).replace(".", "-"))
+    return f"mix-{names}" if len(names) <= 20 else f"mix-of-{len(corpus.origin.sources)}"
+
+
 def default_name(corpus_name: str, recipe: Recipe) -> str:
     """Such as "notes-bpe-8000"."""
     stem = corpus_name.rpartition("/")[2].partition(".")[0].removeprefix("the ").removeprefix("The ")
@@ -87,7 +96,7 @@ class TrainRequest:
 
     @property
     def tokenizer_name(self) -> str:
-        return self.name or default_name(self.corpus.name, self.plan.recipe)
+        return self.name or default_name(short_name(self.corpus), self.plan.recipe)
 
     @property
     def command(self) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from tokenizer_lib.analysis.compare.languages import SAMPLE_NOTE, check_languages, steering_notes
 from tokenizer_lib.analysis.scores.inputs import trained_on
 from tokenizer_lib.corpus import Mix, aligned_sample, mix
+from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
-from tokenizer_lib.training.parity import PARITY_SPLITTING, check_aligned
+from tokenizer_lib.training.parity import PARITY_SPLITTING
 from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import byte_size, counted, percent
 from tokenizer_lib.workflows.compare import Study
@@ -26,8 +27,8 @@ _HELD_EVERY = 5
 _MOST_RUNS = 20
 _LEAST_LINES = 10
 _SIZES = (500, 1000, 2000, 4000, 8000, 16_000, 32_000)
-_BYTES_AN_ENTRY = 40
-"""With less text for each entry, the languages run out of pairs, and no learner has a choice left."""
+_BYTES_AN_ENTRY = 60
+"""A rule of thumb. With far less text for each entry, the languages run out of pairs, and parity has no choice."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     fair.save(out.path, overwrite=out.overwrite)
     advice = (
         f"Both have {fair.vocab_size:,} entries, learnt from only the other lines ({byte_size(learnt_bytes)}). For a "
-        "model, train on more text: `train` takes a --source for each language, and these files as --parity."
+        "model, use more text: the train command takes a --source for each language, and these files as --parity."
     )
     verdict = _verdict(study, name, plain_name, lines=len(next(iter(held_out.values()))))
     study = replace(study, command=request.command, request=request.languages)
