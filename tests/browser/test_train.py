@@ -31,15 +31,17 @@ def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path)
     visitor.fill("train-size", 8000)
     for kind, traits in KINDS.items():
         visitor.choose("train-kind", traits.title)
+        expect(visitor["train-kind-advice"]).to_have_text(traits.advice)
         expect(visitor.run("train")).to_have_text("")
         expect(visitor["train-splits"].locator(".tw-name")).to_have_text([f"train-{kind}-8000", "gpt2"])
+        assert ("saving comes from phrases" in visitor["train-verdict"].inner_text()) == traits.phrases
         text = visitor["train-text"].locator("textarea").input_value()
         folder = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path)
 
         downloaded = AutoTokenizer.from_pretrained(folder)
         assert visitor.shown_ids("train-splits") == downloaded.encode(text, add_special_tokens=False)
         assert visitor.shown_ids("train-splits", 1) == gpt2.encode(text)
-        assert (tl.load(folder).kind, len(downloaded)) == (kind, 8000)
+        assert (tl.load(folder).kind, len(downloaded)) == (kind, 86 if kind == "char" else 8000)
 
 
 def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_path):
@@ -48,12 +50,13 @@ def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_pat
     visitor.choose("train-kind", "Try every kind")
     visitor.fill("train-size", 1000)
     expect(visitor.run("train")).to_have_text("")
-    expect(visitor["train-details"].locator("svg").first.locator(".tw-curve")).to_have_count(4)
+    expect(visitor["train-details"].locator("svg").first.locator(".tw-curve")).to_have_count(6)
 
     table = visitor.download(visitor["train-details"].get_by_role("link", name="Kinds and sizes as CSV"), tmp_path)
     with table.open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert {row["tokenizer"] for row in rows} == {"bpe", "char-bpe", "wordpiece", "unigram", "gpt2"}
+    kinds = {"bpe", "char-bpe", "wordpiece", "unigram", "superword-bpe", "superword-unigram"}
+    assert {row["tokenizer"] for row in rows} == {*kinds, "gpt2"}
     exact = [row for row in rows if (row["vocab_size"], row["fidelity"]) == ("1000", "exact")]
     best = min(exact, key=lambda row: int(row["tokens"]))["kind"]
     expect(visitor["train-verdict"]).to_contain_text(f"The best kind here is {best}.")

@@ -113,3 +113,4 @@ def warm_up() -> None:
     warm_up_stages()
     halves = {"first": documents[:300], "second": documents[300:]}
     train(mix(halves), parity=halves, vocab_size=290)
+    train(documents[:100], kind="superword-unigram", vocab_size=265)

@@ -14,6 +14,7 @@ from tokenizer_lib.analysis.compare.curve import (
     sizes_to_try,
     with_rivals,
 )
+from tokenizer_lib.analysis.compare.phrases import PHRASES_WON
 from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
@@ -106,7 +107,9 @@ class Sweep:
             sentence += f", ahead of {listed(peers)}"
         cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
         flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
-        return " ".join([f"{sentence}.{''.join(cheaper)}{flattered}", *self.notes])
+        by_phrases = KINDS[best.kind].phrases and any(not KINDS[kind].phrases for kind in peers)
+        phrases = f" {PHRASES_WON}" if by_phrases else ""
+        return " ".join([f"{sentence}.{phrases}{''.join(cheaper)}{flattered}", *self.notes])
 
 
 @keywords_from(Start, Recipe)

@@ -21,6 +21,7 @@ from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, ne
 from tokenizer_lib.web.components.recipe_form import (
     EVERY_KIND,
     check_for_hosting,
+    kind_advice,
     main_controls,
     more_controls,
     recipe_fields,
@@ -91,6 +92,7 @@ class _TrainTab:
         corpus = CorpusPicker(page, "train")
         with gr.Column(elem_classes="tw-card"):
             main = main_controls()
+            kind_advice(page, main["kind"])
             label = options_of(TrainRequest)["against"].label
             rival = tokenizer_picker(page, label, DEFAULT_RIVAL, elem_id="train-rival")
             with gr.Accordion("Presets and more options", open=False):

@@ -37,6 +37,7 @@ from tokenizer_lib.workflows.scoring_texts import (
 from tokenizer_lib.workflows.source_scores import costlier_in_words, score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.train.phrases import with_phrases
 from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
 
 
@@ -191,6 +192,7 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
             notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes, grow=grow))
     else:
         verdict = verdict_alone(scored, scores.loc[mine.name])
+    verdict = with_phrases(verdict, ladder, mine, rival, scores, texts)
     notes += [*mine.provenance.notes, *comparison.notes, *corpus.notes]
     if mine.sentencepiece_model is not None and not (read_back := check_saved(mine, texts)).agrees:
         notes.append(read_back.summary)
