@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus import SAMPLES, Corpus, held_out_again, sample_corpus
+from tokenizer_lib.corpus.mixing import sources_of
+from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
 from tokenizer_lib.internals import is_failure
@@ -90,9 +92,10 @@ def texts_to_check(tokenizer: Tokenizer, given: Iterable[str] | None) -> CheckTe
     if isinstance(given, str):
         raise TokenizerError("texts is a list of texts, but one text was given. Put it in a list.")
     history, noun = tokenizer.provenance, "text"
-    if isinstance(given, Corpus) and history.corpus and history.corpus == given.fingerprint():
-        noun = "held-out text" if history.holdout else "training text"
-        given = held_out_again(given, history.holdout) if history.holdout else given
+    if isinstance(given, Corpus) and (learnt := learnt_sources(given, history.corpus, history.holdout)):
+        sources = sources_of(given)
+        held_out = [text for name, rule in learnt.items() if rule for text in held_out_again(sources[name], rule)]
+        given, noun = (held_out, "held-out text") if held_out else (given, "training text")
     texts, size = [], 0
     for text in islice(() if given is None else given, _MOST_TEXTS):
         texts.append(text[:_LONGEST_TEXT] if isinstance(text, str) else text)

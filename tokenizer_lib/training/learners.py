@@ -42,8 +42,11 @@ class MergeLadder(Ladder):
     def _reaching(self, size: int, progress: Progress) -> LearntMerges:
         learnt = self._learnt
         if learnt is None or size > learnt.largest_size >= learnt.recipe.vocab_size:
-            learnt = self._learnt = learn_merges(self.counts, replace(self.recipe, vocab_size=size), progress=progress)
+            learnt = self._learnt = self._learn(replace(self.recipe, vocab_size=size), progress)
         return learnt
+
+    def _learn(self, recipe: Recipe, progress: Progress) -> LearntMerges:
+        return learn_merges(self.counts, recipe, progress=progress)
 
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
         learnt = self._reaching(recipe.vocab_size, progress)
