@@ -104,19 +104,15 @@ def large(report: Report, folder: Path) -> None:
 
     warm_up()
     texts, saved = lines(corpus_file("pydoc.txt")), LibraryTokenizer.from_file(str(folder / "large.json"))
-    found: dict[str, list[int]] = {}
-
-    def ours() -> None:
-        found["ours"] = tl.load(folder / "large.json").encode_corpus(texts).ids.tolist()
-
-    def theirs() -> None:
-        found["theirs"] = [token_id for encoding in saved.encode_batch_fast(texts) for token_id in encoding.ids]
-
-    fast, slow = best_seconds(ours, theirs, rounds=2)
-    report.figure("Encoding pydoc: times as fast as tokenizers", f"{slow / fast:.1f} ({fast:.2f} s, loading included)")
-    report.holds(
-        "Encoding pydoc: ids", found["ours"] == found["theirs"], f"{len(found['ours']):,}", "those of tokenizers"
+    # Each round takes a tokenizer that has met no word yet.
+    fresh = [tl.load(folder / "large.json") for _ in range(3)]
+    fast, slow = best_seconds(
+        lambda: fresh.pop().encode_corpus(texts), lambda: saved.encode_batch_fast(texts), rounds=2
     )
+    report.figure("Encoding pydoc: times as fast as tokenizers", f"{slow / fast:.1f} ({fast:.2f} s)")
+    ours = fresh.pop().encode_corpus(texts).ids.tolist()
+    theirs = [token_id for encoding in saved.encode_batch_fast(texts) for token_id in encoding.ids]
+    report.holds("Encoding pydoc: ids", ours == theirs, f"{len(ours):,}", "those of tokenizers")
 
 
 def main(names: list[str]) -> None:

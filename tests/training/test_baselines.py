@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from tokenizers import Tokenizer as LibraryTokenizer
 
@@ -57,3 +59,12 @@ def test_only_its_record_makes_a_file_a_baseline(kind, unrecorded, tmp_path):
     folder = trained(kind=kind).save(tmp_path / "saved")
     assert tl.load(folder).kind == kind
     assert tl.Tokenizer(LibraryTokenizer.from_file(str(folder / "tokenizer.json"))).kind == unrecorded
+
+
+def test_the_curve_of_word_suggests_the_size_that_loses_least():
+    curve = tl.sweep(manual(200_000), kinds=["word"], sizes=[200, 800]).curves["word"]
+    assert (curve.points["tokens"].nunique(), curve.suggested_size, curve.floor) == (1, 800, None)
+    less, more = map(
+        int, re.fullmatch(r".* At 800 it loses (\d+)% of the text, against (\d+)% at 200.", curve.reason).groups()
+    )
+    assert 0 < less < more

@@ -63,6 +63,11 @@ class Kind:
     """The kind to suggest where this one cannot do what was asked."""
 
     @property
+    def in_characters(self) -> str:
+        """The kind to suggest where the trouble is that this one spells in bytes."""
+        return KINDS[self.alternative].alternative if KINDS[self.alternative].byte_level else self.alternative
+
+    @property
     def word_marks(self) -> dict[str, str]:
         """How its entries mark the edges of a word, as arguments of a model."""
         return {"continuing_subword_prefix": self.continuation_prefix} if self.continuation_prefix else {}

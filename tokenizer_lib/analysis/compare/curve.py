@@ -36,7 +36,7 @@ class SizeCurve:
     points: pd.DataFrame
     rivals: pd.DataFrame
     floor: int | None
-    """The number of pre-tokens, which no size gets below. None where the pipeline does not cut words."""
+    """The number of pre-tokens, which no size gets below. None unless the tokens are pieces of words."""
     floor_bytes_per_token: float | None
     suggested_size: int
     reason: str
@@ -99,6 +99,7 @@ def _own_curve(
     utf8_bytes = sum(len(document.encode()) for document in documents)
     rows: dict[int, dict[str, Any]] = {}
     by_unknowns: dict[int, pd.Series] = {}
+    lost_shares: dict[int, float] = {}
     to_build = [size for size in sizes if not scored or size != ladder.recipe.vocab_size]
     tokenizers = chain([scored[0]] if scored else [], _built(ladder, to_build, progress))
     for tokenizer, tokens, unknowns in in_threads(partial(_counted, documents), tokenizers):
@@ -110,10 +111,15 @@ def _own_curve(
             by_unknowns[unknowns] = compare([tokenizer], documents, basic=True, held_out=False).iloc[0]
         scores = by_unknowns[unknowns]
         rows[tokenizer.vocab_size] = _row(tokenizer, tokens, scores["fidelity"], utf8_bytes, width)
+        lost_shares[tokenizer.vocab_size] = scores["lost_share"]
     points = pd.DataFrame([rows[size] for size in sorted(rows)], columns=COLUMNS)
     cuts_words = tokenizer.library.pre_tokenizer is not None and scores["floor"] > len(documents)
-    floor = int(scores["floor"]) if cuts_words else None
-    suggested, reason = suggest(points, width, exhausted=max(rows) < sizes[-1])
+    kind = ladder.recipe.traits
+    floor = int(scores["floor"]) if cuts_words and not (kind.phrases or kind.baseline) else None
+    if kind.baseline:
+        suggested, reason = _suggest_by_loss(lost_shares)
+    else:
+        suggested, reason = suggest(points, width, exhausted=max(rows) < sizes[-1])
     per_token = None if floor is None else ratio(utf8_bytes, floor)
     return SizeCurve(ladder.recipe.kind, points, points[:0], floor, per_token, suggested, reason, width)
 
@@ -138,6 +144,17 @@ def suggest(points: pd.DataFrame, width: int, *, exhausted: bool = False) -> tup
     return size, (
         f"Take {size:,} entries, the most that were tried: they still save {percent(1 - tokens / more)} of the tokens "
         f"over {smaller:,}, so a larger vocabulary may pay too."
+    )
+
+
+def _suggest_by_loss(lost_shares: Mapping[int, float]) -> tuple[int, str]:
+    """A baseline needs as many tokens at any size, so take the smallest of those that lose least."""
+    size, smallest = min(sorted(lost_shares), key=lost_shares.__getitem__), min(lost_shares)
+    loses = f"{percent(lost_shares[size])} of the text" if lost_shares[size] else "nothing"
+    against = f", against {percent(lost_shares[smallest])} at {smallest:,}" if size > smallest else ""
+    return (
+        size,
+        f"More entries save this kind no tokens, and can only lose less. At {size:,} it loses {loses}{against}.",
     )
 
 

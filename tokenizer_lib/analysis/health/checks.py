@@ -24,7 +24,7 @@ MEANINGS = {
     "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
     "special-token text": "A text that spells a special token can be kept from becoming a control id.",
     "baked settings": "The file does not switch on padding, truncation or dropout.",
-    "private entries": "No entry looks like an e-mail address, a key or a long number.",
+    "private entries": "No entry looks like an e-mail address, a key or a long number, and no phrase like a name.",
 }
 CHAT_MEANINGS = {
     "chat markers": "Each marker that the chat template writes is one token.",
