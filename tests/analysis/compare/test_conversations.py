@@ -116,7 +116,7 @@ def test_scoring_messages_says_that_they_were_taken_apart(chats_file):
 
 def test_conversations_that_were_trained_on_are_not_scored_unnoticed(chats_file):
     plan, chats = tl.Plan(tl.PRESETS["chat"].changed(vocab_size=500)), tl.read_conversations(chats_file)
-    whole = tl.train_and_score(tl.read_corpus(chats_file, chat=True), plan)
+    whole = tl.train_and_score(chats, plan)
     assert tl.full_comparison(whole.tokenizer, chats).scope == f"{len(whole.texts)} held-out conversations"
     apart = tl.train_and_score(tl.read_corpus(chats_file), plan)
     assert "trained on the messages of these conversations" in tl.compare(apart.tokenizer, chats).attrs["notes"][0]

@@ -22,7 +22,7 @@ def treatment(row: Mapping[str, Any]) -> str:
     if row.get("rejected"):
         return f"rejects {counted(row['rejected'], 'conversation')}"
     if row["fidelity"] == EXACT and row.get("left_out"):
-        return f"leaves out {counted(row['left_out'], 'part')} of them"
+        return f"leaves out {counted(row['left_out'], 'part')} (such as tools or reasoning)"
     if row["fidelity"] == EXACT:
         return "loses nothing"
     if row["fidelity"] == LOSES_TEXT:
@@ -48,8 +48,8 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     cheaper = scores[scores["tokens"] < best["tokens"]]
     others = scores.iloc[1:].drop(cheaper.index)
     claim = f"needs {counted(best['tokens'], 'token')}"
-    if not others.empty:
-        closest = min(others.index, key=lambda name: (_is_incomplete(others.loc[name]), others.loc[name, "tokens"]))
+    if complete := [name for name, row in others.iterrows() if not _is_incomplete(row)]:
+        closest = others.loc[complete, "tokens"].idxmin()
         claim = _margin(saving(best.name, closest), closest)
     sentences = [f"On {scope}, {best.name} {claim}, {'but' if any(catches(best)) else 'and'} {treatment(best)}."]
     if others.empty and not cheaper.empty and not any(catches(best)) and "template" not in best:
