@@ -217,7 +217,10 @@ class RecipeFields:
 
     min_frequency: int = option(0, Option("Minimum frequency", "Learn nothing that occurs less often.", "N", _LEARNING))
     max_token_length: int = option(
-        None, Option("Longest token", "In bytes for bpe, else in characters.", "N", _LEARNING, unset="automatic")
+        None,
+        Option(
+            "Longest token", "In bytes for bpe and superwords, else in characters.", "N", _LEARNING, unset="automatic"
+        ),
     )
     character_coverage: float = option(
         1.0, Option("Character coverage", "Below 1, the rarest characters get no entry.", "SHARE", _LEARNING)

@@ -44,7 +44,9 @@ def _chip(record: dict[str, Any]) -> str:
 _ID = Column("id", "Id", str)
 _TEXT = Column("text", "Text", legible, "What the entry stands for. · is a space, and \\xe2 a lone byte.", _chip)
 _PIECE = Column("piece", "Piece", legible, "How the vocabulary file spells it.")
-_TYPE = Column("type", "Type", meaning="A word has a space at its edge, and a word part has none.")
+_TYPE = Column(
+    "type", "Type", meaning="A word has a space at its edge, a word part has none, and a phrase spans words."
+)
 _WORD = Column("word", "Word", legible)
 _PARTS = Column("parts", "Parts", barred)
 _IDS = Column("ids", "Ids", _id_list)

@@ -7,11 +7,12 @@ from typing import Any
 
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
-from tokenizer_lib.internals import stages_json
+from tokenizer_lib.internals import stage_steps, stages_json
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.borrowed import STAGES, TRAINER_SWITCHES, BorrowedPipeline
 from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names
-from tokenizer_lib.recipe.kinds import Kind, kind_of_file
+from tokenizer_lib.recipe.kinds import Kind, kind_of_file, kinds_that
+from tokenizer_lib.recipe.pipeline import STRETCHES
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.recipe.templates import TEXTS, Slot, parse_template
 from tokenizer_lib.tokenizer import Tokenizer, load
@@ -142,6 +143,10 @@ def _settings(tokenizer: Tokenizer, special_tokens: list[str]) -> dict[str, Any]
 
 def _kind(tokenizer: Tokenizer, *, sentencepiece: bool) -> Kind:
     model, byte_level = tokenizer.model_type, tokenizer.spelling.byte_level
+    if any(cut.get("pattern") == {"Regex": STRETCHES} for cut in stage_steps(tokenizer.library.pre_tokenizer)):
+        # With its pipeline alone, plain merges would learn whole sentences.
+        able = kinds_that(lambda kind: kind.phrases)
+        raise RecipeError(f"{tokenizer.name} has phrases as tokens, and came without its recipe. Pick {able} instead.")
     if model == "WordLevel" or (byte_level and model != "BPE"):
         what = "a list of whole words" if model == "WordLevel" else f"a byte-level {model}"
         raise RecipeError(f"{tokenizer.name} is {what}, which cannot be trained here. Pick a kind or a preset instead.")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tokenizer_lib.analysis.compare import verdicts
 from tokenizer_lib.analysis.compare.conversations import ChatTally, tally_conversations
+from tokenizer_lib.analysis.compare.phrases import has_phrases
 from tokenizer_lib.analysis.compare.prices import Price, prices_by_name
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids
 from tokenizer_lib.analysis.scores import formulas
@@ -51,6 +52,8 @@ class Comparison:
     """What a reader should know: text that was trained on, a floor that holds a tokenizer back, and the like."""
     chat: ChatTally | None = None
     """Only for conversations. Then ``lengths`` is NaN where a template rejects one."""
+    with_phrases: tuple[str, ...] = ()
+    """The tokenizers of a superword kind."""
 
     @property
     def scope(self) -> str:
@@ -64,7 +67,11 @@ class Comparison:
     @cached_property
     def sentences(self) -> list[str]:
         """The verdict: first who ranks best, then the catch of each one that needs fewer tokens."""
-        return verdicts.verdict(self.scores, self.scope, self.saving)
+        sentences, tokens = verdicts.verdict(self.scores, self.scope, self.saving), self.scores["tokens"]
+        best = str(tokens.index[0])
+        if best in self.with_phrases and (tokens.drop(list(self.with_phrases)) > tokens[best]).any():
+            sentences.append(has_phrases(best))
+        return sentences
 
     def saving(self, name: str, against: str) -> Saving:
         """The share of the tokens of ``against`` that ``name`` saves, with its bootstrap interval."""
@@ -199,7 +206,10 @@ def compare_on(
     if chat:
         scores.attrs["over_context"] = chat.longer_than(context_length).to_dict("records")
         scores.attrs["rejected"] = chat.rejected.to_dict("records")
-    return Comparison(scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, chat)
+    phrases = tuple(name for name, tokenizer in named.items() if tokenizer.traits.phrases)
+    return Comparison(
+        scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, chat, phrases
+    )
 
 
 def ranked(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
