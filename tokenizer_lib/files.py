@@ -152,6 +152,23 @@ def new_folder(target: PathLike, *, overwrite: bool = False, own_files: frozense
             draft.swap([path] if path.exists() else [], [(draft.new, path)])
 
 
+def check_files_target(folder: PathLike, *, overwrite: bool, own_files: frozenset[str]) -> None:
+    """Raise now what ``new_files`` would."""
+    with write_errors_explained(folder), draft_in(Path(folder)):
+        _files_to_replace(Path(folder), overwrite, own_files)
+
+
+@contextmanager
+def new_files(folder: PathLike, *, overwrite: bool, own_files: frozenset[str]) -> Iterator[Path]:
+    """Yield an empty folder to fill. Its files then take the place of ``own_files`` in ``folder``; the others stay."""
+    path = Path(folder).resolve()
+    with write_errors_explained(path), draft_in(path) as draft:
+        leaving = _files_to_replace(Path(folder), overwrite, own_files)
+        yield draft.new
+        arriving = [(child, path / child.name) for child in draft.new.iterdir()]
+        draft.swap([path / name for name in leaving], arriving)
+
+
 @contextmanager
 def write_errors_explained(path: PathLike) -> Iterator[None]:
     try:
@@ -206,6 +223,13 @@ def _check_folder_is_free(path: Path, overwrite: bool, own_files: frozenset[str]
         )
     if names and not overwrite:
         raise OutputError(f"{path} already exists. Choose another name, ", OR_OVERWRITE)
+
+
+def _files_to_replace(folder: Path, overwrite: bool, own_files: frozenset[str]) -> list[str]:
+    names = sorted(child.name for child in folder.iterdir() if child.name in own_files)
+    if names and not overwrite:
+        raise OutputError(f"{folder / names[0]} already exists. Choose another folder, ", OR_OVERWRITE)
+    return names
 
 
 def _contents(folder: Path) -> list[Path]:

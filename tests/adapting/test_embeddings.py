@@ -1,8 +1,10 @@
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.extension_bases import notes, small_base
+from tests.support.extension_bases import notes, prose, small_base
 from tests.support.needs import T5, needs_torch, pretrained
+from tests.support.tiny_models import tiny_model
+from tests.support.trimming_bases import many_scripts, trimmed
 
 DISTILGPT2 = "distilbert/distilgpt2"
 
@@ -12,18 +14,6 @@ def torch():
     torch = needs_torch()
     torch.manual_seed(0)
     return torch
-
-
-def tiny_model(family, rows):
-    import transformers
-
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    if family == "t5":
-        config = transformers.T5Config(vocab_size=rows, d_model=8, d_kv=8, d_ff=8, num_layers=1, num_heads=1)
-        return transformers.T5ForConditionalGeneration(config)
-    if family == "bert":
-        return transformers.BertForMaskedLM(transformers.BertConfig(vocab_size=rows, **sizes))
-    return transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=rows, tie_word_embeddings=False, **sizes))
 
 
 def assert_means(torch, table, tokenizer, ids=None):
@@ -105,3 +95,86 @@ def test_a_tokenizer_without_a_map_and_a_thing_that_is_no_model_are_refused():
         tl.resize_embeddings(object(), small_base("bpe"))
     with pytest.raises(tl.TokenizerError, match="not a transformers model"):
         tl.resize_embeddings(object(), tl.extend(small_base("bpe"), notes(), 5))
+
+
+def logits(torch, model, ids):
+    ids = torch.tensor([ids])
+    with torch.no_grad():
+        return model.eval()(ids, **({"decoder_input_ids": ids} if model.config.is_encoder_decoder else {})).logits
+
+
+@pytest.mark.parametrize("family", ["bert", "llama", "t5", "roberta", "bart"])
+def test_a_trimmed_model_gives_the_old_logits_under_the_new_ids_also_after_saving(torch, family, tmp_path):
+    base, small = many_scripts("unigram"), trimmed("unigram")
+    model, old_ids = tiny_model(family, base.vocab_size + 3), list(small.provenance.old_ids)
+    for name, table in model.state_dict().items():
+        if "bias" in name:
+            table.normal_()
+    ids = small.encode("the statement is true")
+    before = logits(torch, model, [old_ids[token_id] for token_id in ids])[..., old_ids]
+    for _ in range(2):
+        assert tl.resize_embeddings(model, small) == []
+        torch.testing.assert_close(logits(torch, model, ids), before)
+        model.save_pretrained(tmp_path)
+        model = type(model).from_pretrained(tmp_path)
+
+
+def test_the_ids_in_both_configs_follow_a_trim(torch):
+    base = tl.extend(small_base("bpe"), special_tokens=["<|stop|>"])
+    small, model = tl.trim(base, notes(), 400), tiny_model("llama", base.vocab_size)
+    old_ids = small.provenance.old_ids
+    dropped, stop = next(old for old in range(base.vocab_size) if old not in old_ids), base.token_to_id("<|stop|>")
+    model.config.pad_token_id = model.get_input_embeddings().padding_idx = stop
+    generation = model.generation_config
+    generation.eos_token_id, generation.suppress_tokens = [0, stop], [dropped, old_ids[390]]
+    generation.bad_words_ids = [[dropped, 5], [old_ids[380], 5]]
+
+    generation.bos_token_id = dropped
+    with pytest.raises(tl.TokenizerError, match=f"bos_token_id is {dropped}"):
+        tl.resize_embeddings(model, small)
+    generation.bos_token_id = None
+    tl.resize_embeddings(model, small)
+    assert (model.config.vocab_size, model.config.pad_token_id) == (400, 399)
+    assert model.get_input_embeddings().padding_idx == 399
+    assert (generation.eos_token_id, generation.suppress_tokens) == ([0, 399], [390])
+    assert generation.bad_words_ids == [[380, 5]]
+
+
+@pytest.mark.parametrize("steps_taken", range(4))
+def test_a_model_follows_a_line_of_trims_and_extensions_from_wherever_it_stands(torch, steps_taken, tmp_path):
+    line = [small_base("bpe")]
+    for step in (tl.extend, tl.trim, tl.extend, tl.trim):
+        made = step(line[-1], notes(), 10 if step is tl.extend else line[-1].vocab_size - 200)
+        line.append(tl.load(made.save(tmp_path / str(len(line)))))
+    model = tiny_model("llama", line[0].vocab_size)
+    for tokenizer in line[1 : steps_taken + 1]:
+        tl.resize_embeddings(model, tokenizer)
+    trained = model.get_input_embeddings().weight.data.normal_().clone()
+    started = tl.resize_embeddings(model, line[-1])
+    old = line[steps_taken].get_vocab()
+    table = model.get_input_embeddings().weight
+    assert len(table) == line[-1].vocab_size
+    assert started == [new_id for piece, new_id in line[-1].get_vocab().items() if piece not in old]
+    assert all(
+        torch.equal(table[one], trained[old[piece]]) for piece, one in line[-1].get_vocab().items() if piece in old
+    )
+
+
+def test_a_model_that_was_trimmed_otherwise_is_refused(torch):
+    base = small_base("bpe")
+    model = tiny_model("llama", base.vocab_size)
+    tl.resize_embeddings(model, tl.trim(base, notes(), 400))
+    with pytest.raises(tl.TokenizerError, match="trimmed for another tokenizer"):
+        tl.resize_embeddings(model, tl.trim(base, prose(), 400))
+
+
+def test_the_model_learns_of_new_roles_and_still_stops_at_its_old_eos(torch):
+    base = small_base("bpe")
+    grown, model = tl.extend(base, roles={"pad": "<|pad|>", "eos": "<|stop|>"}), tiny_model("llama", base.vocab_size)
+    old_eos = model.generation_config.eos_token_id
+    tl.resize_embeddings(model, grown)
+    assert (model.config.pad_token_id, model.config.eos_token_id) == (grown.pad_token_id, grown.eos_token_id)
+    assert model.generation_config.eos_token_id == [grown.eos_token_id, old_eos]
+    roberta = tiny_model("roberta", base.vocab_size)
+    tl.resize_embeddings(roberta, grown)
+    assert roberta.config.pad_token_id == 1

@@ -163,6 +163,16 @@ def test_whole_words_save_more_than_merges_alone():
     assert total_tokens(mixed, unseen) < total_tokens(merges, unseen)
 
 
+def test_whole_words_come_with_who_will_disagree_and_what_merges_only_would_cost():
+    base = small_base("bpe").with_roles()
+    base.config["tokenizer_class"] = "RobertaTokenizer"
+    mixed, merges = (tl.extend(base, notes(), 12, merges_only=only) for only in (False, True))
+    (note,) = mixed.provenance.notes
+    assert "RobertaTokenizer, llama.cpp and" in note
+    assert f"({total_tokens(merges, notes()):,} against {total_tokens(mixed, notes()):,})" in note
+    assert merges.provenance.notes == tl.extend(mixed, terms=["zolpidem"]).provenance.notes == ()
+
+
 def test_whole_words_are_left_out_where_they_would_wake_an_unreachable_entry():
     content = json.loads(small_base("bpe").library.to_str())
     content["model"]["vocab"]["Ġzebra"] = len(content["model"]["vocab"])
@@ -227,8 +237,8 @@ def test_endless_words_give_tokens_of_sane_length(kind):
 def test_a_corpus_that_runs_out_of_tokens_says_so():
     grown = tl.extend(small_base("bpe"), ["a warfarin"], 500)
     assert new_texts(grown) == [" warfarin"]
-    assert grown.provenance.notes == (
-        "1 of the 500 tokens asked for could be added: no other token would shorten this corpus.",
+    assert grown.provenance.notes[0] == (
+        "1 of the 500 tokens asked for could be added: no other token would shorten this corpus."
     )
 
 

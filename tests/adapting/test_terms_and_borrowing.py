@@ -19,7 +19,7 @@ def test_each_term_is_one_token_at_the_start_and_after_a_space(kind, merges_only
         alone, within = bare_ids(grown, [term, f"a {term}"])
         assert (len(alone), len(within)) == (1, 2)
         assert grown.decode(within) == f"a {term}"
-    assert not grown.provenance.notes
+    assert not [note for note in grown.provenance.notes if "cannot be" in note]
 
 
 @pytest.mark.parametrize("kind", BASES)
@@ -66,7 +66,7 @@ def test_entries_of_another_tokenizer_are_respelt_for_the_base(kind, lender_kind
     grown, borrowed = extension.at(), extension.borrowed
     assert len(pieces(grown, "a ibuprofen")) == 2
     assert borrowed.already_there + borrowed.new == borrowed.entries
-    assert 0 < borrowed.added <= borrowed.new - borrowed.unusable
+    assert 0 < borrowed.added == grown.vocab_size - small_base(kind).vocab_size
     assert total_tokens(grown, notes()) < total_tokens(small_base(kind), notes())
 
 
@@ -74,8 +74,9 @@ def test_the_report_counts_the_entries_that_the_base_has_and_lacks():
     base, lender = small_base("bpe"), tl.train(notes(), kind="bpe", vocab_size=400)
     entries = lender.get_vocab().keys() - lender.special_tokens.keys()
     new = entries - base.get_vocab().keys()
-    borrowed = learnt("bpe", from_tokenizer=lender, new_tokens=2000).borrowed
-    assert (borrowed.entries, borrowed.new, borrowed.added) == (len(entries), len(new), len(new))
+    extension = learnt("bpe", from_tokenizer=lender, new_tokens=2000)
+    assert (extension.borrowed.entries, extension.borrowed.new) == (len(entries), len(new))
+    assert new <= {token.piece for token in extension.tokens}
 
 
 @pytest.mark.parametrize("kind", BASES)

@@ -63,9 +63,34 @@ def test_terms_need_no_corpus(cli):
     assert report["splits"][1]["tokens"] == 1
 
 
-def test_when_nothing_can_be_added_the_verdict_says_so(cli):
-    outcome = cli("extend", "base", "my notes.txt", "--new-tokens", 0, "--term", "a b", "--out", "grown")
+def test_when_nothing_needs_adding_the_verdict_says_so(cli):
+    outcome = cli("extend", "base", "my notes.txt", "--new-tokens", 0, "--term", "a", "--out", "grown")
     assert outcome.out.startswith("No token was added to base.")
+
+
+def test_special_tokens_are_added_renamed_and_repeated_by_the_command(cli, folder):
+    tl.train(notes(), vocab_size=300, reserved=2).save("spare")
+    words = ["--special-tokens", "<|a|> <|b|>", "--role", "pad=<|b|>", "--rename", "<|reserved_0|>=<|c|>"]
+    first = cli("extend", "spare", *words, "--out", "grown")
+    assert "<|a|> (id 300), <|b|> (id 301, role pad) and <|c|> (id 1, was <|reserved_0|>)" in first.out
+    assert "--rename <|reserved_1|>=<|a|>" in first.err
+    assert cli(*shlex.split(first.out.splitlines()[-1])[1:-1], "again").code == 0
+    assert tl.load("again").special_tokens == tl.load("grown").special_tokens
+    assert tl.load("again").pad_token_id == 301
+
+
+def test_tokens_from_another_tokenizer_are_counted_once(cli):
+    tl.train(notes(), kind="wordpiece", vocab_size=400).save("lender")
+    report = cli("extend", "base", "--from", "lender", "--new-tokens", 30, "--out", "grown", "--json").json
+    assert report["borrowed"]["added"] == report["size_after"] - report["size_before"] == 30
+    assert "added" not in report["details"][0]
+
+
+def test_the_cost_of_merges_only_is_told_on_the_held_out_text(cli):
+    whole = cli("extend", "base", "my notes.txt", "--new-tokens", 9, "--out", "whole", "--json").json
+    merged = cli("extend", "base", "my notes.txt", "--new-tokens", 9, "--merges-only", "--out", "merged", "--json").json
+    tokens = [report["scores"]["tokens_after"] for report in (merged, whole)]
+    assert "held-out lines ({:,} against {:,})".format(*tokens) in whole["notes"][-1]
 
 
 def test_a_score_on_the_learning_text_is_called_flattering(cli, folder):
@@ -82,6 +107,9 @@ def test_a_score_on_the_learning_text_is_called_flattering(cli, folder):
         (["--out", "grown"], "Give a corpus, terms or another tokenizer"),
         (["my notes.txt", "--out", "base"], "already exists"),
         (["my notes.txt", "--new-tokens", "-5", "--out", "grown"], "whole number"),
+        (["my notes.txt", "--term", "<|tool_call|>", "--out", "grown"], "special token instead (--special-tokens)"),
+        (["--term", "a b", "--out", "grown"], "no token could be added"),
+        (["--role", "pad", "--out", "grown"], "Give ROLE=TOKEN"),
         (["--terms", "absent.txt", "--out", "grown"], "absent.txt"),
     ],
 )

@@ -16,7 +16,7 @@ from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.version import __version__
 
 COMMANDS = {
-    "Make": ("serve", "train", "extend", "count", "tokenize", "pack"),
+    "Make": ("serve", "train", "extend", "trim", "count", "tokenize", "pack"),
     "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
     "Take along": ("export", "push", "publish-space"),
 }

@@ -14,6 +14,7 @@ from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
+from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
 
 MOST_ROWS = 2_000
@@ -118,16 +119,28 @@ def extension_details(report: ExtensionReport) -> Markup:
         [
             html.folded("What became of each term", terms) if terms else "",
             html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
-            html.folded(
-                "Use it with the model",
-                html.hint("The new ids need rows in the model, and some training before they mean anything to it."),
-                html.code_block(model_snippet(report.folder, report.base_repo)),
-                *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
+            model_help(
+                "The new ids need rows in the model, and some training before they mean anything to it.",
+                report.model_command,
+                report.readings,
+                model_snippet(report.folder, report.base_repo),
             ),
             csv_links(tables | {"General text": report.general}),
             html.heading("Repeat this run"),
             html.code_block(report.command),
         ]
+    )
+
+
+def model_help(why: str, command: str, readings: Sequence[Agreement], python: str = "") -> Markup:
+    """The page writes no model, so it shows the command that does."""
+    how = "On a machine with PyTorch, this writes the model and its tokenizer into one folder, and checks them:"
+    return html.folded(
+        "Use it with the model",
+        html.hint(f"{why} {how}"),
+        html.code_block(command),
+        *([html.hint("Or, with the download and a model of your own:"), html.code_block(python)] if python else []),
+        *(html.hint(reading.summary) for reading in readings if reading.agrees),
     )
 
 
@@ -153,7 +166,8 @@ def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
         if most:
             parts.append([terminal_table(report.tokens, _token_columns(report), most=most)])
     parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
-    saved = f"Saved in {report.folder}. Give a model its new rows with tokenizer_lib.resize_embeddings. To repeat this:"
+    advice = " Add --model to give the model its new rows too." if len(report.tokens) and not report.model else ""
+    saved = f"Saved in {report.folder}{', with the model' if report.model else ''}.{advice} To repeat this:"
     parts.append([line(saved), line(f"  {report.command}")])
     return [
         line(report.verdict, "bold"),

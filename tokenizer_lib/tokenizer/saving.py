@@ -1,13 +1,15 @@
 """Write a tokenizer's folder. All that a pretrained one came with is copied, and only what must change is changed."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.files import PathLike, check_folder_target, new_folder
-from tokenizer_lib.hub.tokenizer_files import COPIED_FILES
+from tokenizer_lib.files import PathLike, check_files_target, check_folder_target, new_files, new_folder
+from tokenizer_lib.hub.model_files import holds_model
+from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer.model_class import ClassChoice, json_bytes, source_class, try_class
 from tokenizer_lib.tokenizer.provenance import VERSION_WITH_COPIED_MODEL
@@ -16,23 +18,47 @@ from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLA
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
-__all__ = ["FOLDER_FILES", "check_save_target", "folder_files", "json_bytes", "save_folder", "saved_class"]
+__all__ = [
+    "FOLDER_FILES",
+    "TOKENIZER_FILES",
+    "check_save_target",
+    "folder_files",
+    "json_bytes",
+    "save_folder",
+    "saved_class",
+    "write_files",
+]
 
 FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "workbench.json", *COPIED_FILES})
+TOKENIZER_FILES = FOLDER_FILES | frozenset({*MAIN_FILES, *SETTINGS_FILES, TEMPLATES_FOLDER}) - {"config.json"}
+"""Any tokenizer's. One that was left behind, such as an old chat_template.jinja, would override the new files."""
 
 _CHOSEN: "WeakKeyDictionary[Tokenizer, ClassChoice]" = WeakKeyDictionary()
 
 
 def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
     """Lets a long run refuse its output folder before it starts."""
-    check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
+    if holds_model(Path(folder)):
+        check_files_target(folder, overwrite=overwrite, own_files=TOKENIZER_FILES)
+    else:
+        check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
 
 
 def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:
-    with new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES) as draft:
-        for name, content in folder_files(tokenizer).items():
-            (draft / name).write_bytes(content)
+    """In a model's folder only the tokenizer's files are replaced."""
+    if holds_model(Path(folder)):
+        writing = new_files(folder, overwrite=overwrite, own_files=TOKENIZER_FILES)
+    else:
+        writing = new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES)
+    with writing as draft:
+        write_files(draft, folder_files(tokenizer))
     return Path(folder)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> dict[str, bytes]:

@@ -57,11 +57,15 @@ def convert(proto: Any) -> LibraryTokenizer:
     library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in specials])
     if proto.trainer_spec.model_type == _BPE and (user_defined := user_defined_pieces(proto)):
         # As added tokens they would put a space mark before the text that follows them.
-        longest_first = sorted(user_defined, key=len, reverse=True)
-        pattern = "|".join("".join(f"\\x{{{ord(letter):x}}}" for letter in piece) for piece in longest_first)
-        library.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "isolated")
+        library.pre_tokenizer = _isolating(user_defined)
         library.model.ignore_merges = True
     return library
+
+
+def follow_user_defined(twin: LibraryTokenizer, proto: Any) -> None:
+    """After user-defined pieces were dropped or renamed, stop the twin from cutting their old names out of a text."""
+    if proto.trainer_spec.model_type == _BPE and isinstance(twin.pre_tokenizer, pre_tokenizers.Split):
+        twin.pre_tokenizer = _isolating(user_defined_pieces(proto) or [_NOT_A_CHARACTER])
 
 
 def user_defined_pieces(proto: Any) -> list[str]:
@@ -73,6 +77,12 @@ def matched_scores(proto: Any) -> dict[str, float]:
     """The score of each piece that text can match. A user-defined piece outscores any other way to spell it."""
     scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == _NORMAL}
     return scores | {piece: 0.1 * (len(piece) - 1) for piece in user_defined_pieces(proto)}
+
+
+def _isolating(pieces: list[str]) -> pre_tokenizers.PreTokenizer:
+    longest_first = sorted(pieces, key=len, reverse=True)
+    pattern = "|".join("".join(f"\\x{{{ord(letter):x}}}" for letter in piece) for piece in longest_first)
+    return pre_tokenizers.Split(Regex(pattern), "isolated")
 
 
 def _unknown_id(proto: Any) -> int:

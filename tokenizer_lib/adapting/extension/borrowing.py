@@ -21,6 +21,7 @@ class Borrowed(NamedTuple):
     unusable: int
     """Of the new ones: the base splits them before its model sees them, or cannot spell them."""
     added: int
+    """The new tokens that it gave, with the merges and characters on the way to its entries."""
 
 
 class Offer:
@@ -45,9 +46,8 @@ class Offer:
                 progress(Step("Taking tokens", done, number, "tokens"))
             vocabulary.steps_to_one(piece, whole_word=False, room=number - done)
 
-    def outcome(self) -> Borrowed:
+    def outcome(self, added: int) -> Borrowed:
         there = sum(piece in self._vocabulary.old_ids for piece in self._spelt)
-        added = sum(piece in self._vocabulary.new for piece in self.pieces)
         return Borrowed(self.name, len(self._spelt), there, len(self._spelt) - there, self._spelt.count(""), added)
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tokenizer_lib.adapting.extension.special_tokens import added_json
 from tokenizer_lib.adapting.extension.vocabulary import NewToken
-from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SENTENCEPIECE_FILES
+from tokenizer_lib.adapting.lineage import derived
 from tokenizer_lib.internals import from_json, json_of
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
@@ -19,30 +20,14 @@ def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance:
     content = json_of(base.library)
     grow = _grow_scored if base.model_type == "Unigram" else _grow_numbered
     grow(content["model"], base, tokens)
-    grown = Tokenizer(
-        from_json(content),
-        name=name,
-        roles=base.roles,
-        provenance=provenance,
-        sentencepiece_model=_grown_sentencepiece(base, tokens),
-        config=base.config,
-    )
-    # The base's vocabulary files lack the new tokens.
-    grown.copied_files = {name: file for name, file in base.copied_files.items() if name not in MAIN_FILES}
-    return grown
-
-
-def left_behind_notes(base: Tokenizer) -> list[str]:
-    return [
-        f"The base's {name} lacks the new tokens, so it is not saved with them. Use the tokenizer.json."
-        for name in base.copied_files
-        if name in (*SENTENCEPIECE_FILES, "tekken.json")
-    ]
+    new_ids = enumerate(tokens, first_new_id(base))
+    content["added_tokens"] += [added_json(token.piece, new_id) for new_id, token in new_ids if token.special]
+    return derived(base, from_json(content), _grown_sentencepiece(base, tokens), name=name, provenance=provenance)
 
 
 def is_whole_word(base: Tokenizer, token: NewToken) -> bool:
     """Whether only ``ignore_merges`` reaches the token."""
-    return base.model_type == "BPE" and token.merge is None and len(token.piece) > 1
+    return base.model_type == "BPE" and token.merge is None and len(token.piece) > 1 and not token.special
 
 
 def _grow_numbered(model: dict[str, Any], base: Tokenizer, tokens: Sequence[NewToken]) -> None:
@@ -62,10 +47,10 @@ def _grow_scored(model: dict[str, Any], base: Tokenizer, tokens: Sequence[NewTok
     lowest = min(score for _, score in vocab)
     past_the_model = [added.content for token_id, added in base.added_tokens.items() if token_id >= len(vocab)]
     vocab += [(content, lowest * (len(content) + 1)) for content in past_the_model]  # below any other spelling
-    vocab += [(token.piece, token.score) for token in tokens]
+    vocab += [(token.piece, lowest * (len(token.piece) + 1) if token.special else token.score) for token in tokens]
 
 
-def _grown_sentencepiece(base: Tokenizer, tokens: Sequence[NewToken]) -> bytes | None:
+def _grown_sentencepiece(base: Tokenizer, tokens: Sequence[NewToken]) -> Any:
     if base.sentencepiece_model is None:
         return None
     proto = parse_model(base.sentencepiece_model)
@@ -76,6 +61,8 @@ def _grown_sentencepiece(base: Tokenizer, tokens: Sequence[NewToken]) -> bytes |
     # Under BPE a score is a rank. Llama has some at -1e9, where single precision cannot count on, so they stay last.
     last = min((piece.score for piece in proto.pieces if piece.score > -1e7), default=0.0)
     for rank, token in enumerate(tokens, 1):
-        proto.pieces.add(piece=token.piece, score=last - rank if token.score is None else token.score)
-    proto.trainer_spec.vocab_size = len(proto.pieces)
-    return bytes(proto.SerializeToString())
+        if token.special:
+            proto.pieces.add(piece=token.piece, type=types.CONTROL)
+        else:
+            proto.pieces.add(piece=token.piece, score=last - rank if token.score is None else token.score)
+    return proto

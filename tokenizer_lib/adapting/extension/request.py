@@ -1,17 +1,43 @@
 """What an extension is asked to add."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tokenizer_lib.adapting.checks import check_is_tokenizer, checked_texts
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe.roles import USUAL_NAMES
+from tokenizer_lib.wording import listed
 
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer import Tokenizer
 
 NEW_TOKENS = 500
-GROUP = "New tokens"
+GROUP, _SPECIAL = "New tokens", "Special tokens"
+_LONGEST_NAME = 100
+
+Pairs = Mapping[str, str] | Sequence[tuple[str, str]]
+
+
+def _words(typed: Iterable[str]) -> list[str]:
+    return " ".join(typed).split()
+
+
+def _pairs_option(name: str, label: str, help_text: str, metavar: str, flag: str, example: str) -> Any:
+    def parse(typed: Iterable[str]) -> list[tuple[str, str]]:
+        pairs = [word.partition("=") for word in _words(typed)]
+        if wrong := [pair for pair in pairs if not all(pair)]:
+            raise RecipeError(Setting(name), f" is {''.join(wrong[0])[:60]!r}. Give {metavar}, such as {example!r}.")
+        return [(left, right) for left, _, right in pairs]
+
+    def spell(pairs: Pairs) -> list[str]:
+        return [f"{left}={right}" for left, right in dict(pairs).items()]
+
+    declared = Option(
+        label, help_text, metavar, _SPECIAL, flag, example=example, repeated=True, parse=parse, spell=spell
+    )
+    return option((), declared)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +62,37 @@ class ExtensionRequest:
         ),
     )
     merges_only: bool = option(
-        False, Option("Merges only", "For BPE: no whole-word entries, which some formats cannot hold.", group=GROUP)
+        False,
+        Option(
+            "Merges only",
+            "For BPE: no whole-word entries, so that llama.cpp and the model's own class give the same ids. "
+            "It is the default with `--model`, unless the base has such entries.",
+            group=GROUP,
+            negatable=True,
+        ),
+    )
+    special_tokens: Sequence[str] = option(
+        (),
+        Option(
+            "Special tokens",
+            "Add these, each under a new id.",
+            "TOKENS",
+            _SPECIAL,
+            example="<|tool_call|>",
+            repeated=True,
+            parse=_words,
+        ),
+    )
+    roles: Pairs = _pairs_option(
+        "roles", "Roles", f"The token for {listed(USUAL_NAMES, 'or')}.", "ROLE=TOKEN", "--role", "pad=<|pad|>"
+    )
+    rename: Pairs = _pairs_option(
+        "rename",
+        "Rename reserved tokens",
+        "Name a reserved token, which keeps its id.",
+        "OLD=NEW",
+        "--rename",
+        "<|reserved_0|>=<|tool_call|>",
     )
 
     def __post_init__(self) -> None:
@@ -45,25 +101,42 @@ class ExtensionRequest:
             raise RecipeError(Setting("new_tokens"), f" is {number!r}. Give a whole number, such as {NEW_TOKENS}.")
         if self.from_tokenizer is not None:
             check_is_tokenizer(self.from_tokenizer, "from_tokenizer")
-        terms = (term.strip() for term in _texts(self.terms, "terms"))
+        terms = (term.strip() for term in checked_texts(self.terms, "terms"))
         object.__setattr__(self, "new_tokens", int(number))
         object.__setattr__(self, "terms", tuple(dict.fromkeys(filter(None, terms))))
         for name in ("without", "without_exactly"):
-            object.__setattr__(self, name, tuple(dict.fromkeys(filter(None, _texts(getattr(self, name), name)))))
+            struck = filter(None, checked_texts(getattr(self, name), name))
+            object.__setattr__(self, name, tuple(dict.fromkeys(struck)))
+        self._check_special_tokens()
+
+    @property
+    def all_special_tokens(self) -> tuple[str, ...]:
+        """Those that are added, renamed or given a role."""
+        named = (token for _, token in (*dict(self.rename).items(), *dict(self.roles).items()))
+        return tuple(dict.fromkeys([*self.special_tokens, *named]))
+
+    def _check_special_tokens(self) -> None:
+        object.__setattr__(self, "special_tokens", tuple(checked_texts(self.special_tokens, "special_tokens")))
+        for name in ("roles", "rename"):
+            object.__setattr__(self, name, _checked_pairs(getattr(self, name), name))
+        roles, rename = dict(self.roles), dict(self.rename)
+        if strangers := [role for role in roles if role not in USUAL_NAMES]:
+            raise RecipeError(f"There is no role {strangers[0][:40]}. The roles are {listed(USUAL_NAMES)}.")
+        for token in self.all_special_tokens:
+            if not 1 < len(token) <= _LONGEST_NAME or " " in token or not token.isprintable():
+                raise RecipeError(
+                    f"{token[:60]!r} cannot be a special token. Give 2 to {_LONGEST_NAME} printable characters "
+                    "without a space, such as <|tool_call|>."
+                )
+            if token in rename:
+                raise RecipeError(f"{token!r} is renamed, so it cannot also be kept. Use its new name.")
+        if len(set(rename.values())) < len(rename):
+            raise RecipeError(Setting("rename"), " gives two tokens the same name. Give each its own.")
 
 
-def check_is_tokenizer(given: object, name: str) -> None:
-    from tokenizer_lib.tokenizer import Tokenizer  # late, because --help imports this module
-
-    if not isinstance(given, Tokenizer):
-        raise RecipeError(f"{name} is a {type(given).__name__}, not a Tokenizer. Open one with load() first.")
-
-
-def _texts(given: object, name: str) -> list[str]:
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-        raise RecipeError(f"{name} is one {type(given).__name__}. Give a list of texts.")
-    texts = list(given)
-    for text in texts:
-        if not isinstance(text, str) or text != text.encode(errors="replace").decode():
-            raise RecipeError(f"{name} holds {text!r}, which is not Unicode text. Remove it.")
-    return texts
+def _checked_pairs(given: Any, name: str) -> tuple[tuple[str, str], ...]:
+    try:
+        table = dict(given)
+    except (TypeError, ValueError):
+        raise RecipeError(f"{name} is a {type(given).__name__}. Give a dict of texts.") from None
+    return tuple(zip(checked_texts(table, name), checked_texts(table.values(), name), strict=True))

@@ -1,8 +1,9 @@
 """Choose new tokens one at a time, each time the one that should save the most tokens on new text."""
 
 import heapq
+import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
@@ -14,17 +15,29 @@ from tokenizer_lib.progress import Progress, Step
 DOUBTED_USES = 2 * ONE_USE
 # A token that a new piece adds to some other word counts as much as this many saved.
 HARM = 20
+# Of two pairs that are about as frequent, the one with the commoner halves turns up in more new words. A half that is
+# e times as common counts as this weight. It was chosen on other text than the benchmark's.
+COMMON_HALVES = 3
 MOST_WORDS = 200_000
 LONGEST_WORD = 300
 LONGEST_PIECE = 64
 
 
 def choose_tokens(
-    vocabulary: Vocabulary, words: WordUses, number: int, progress: Progress, *, among: Collection[str] | None = None
+    vocabulary: Vocabulary,
+    words: WordUses,
+    number: int,
+    progress: Progress,
+    *,
+    among: Collection[str] | None = None,
+    pairs_only: bool = False,
 ) -> None:
     """Add up to ``number`` tokens to ``vocabulary``. With ``among``, only those pieces are considered."""
     progress(Step("Splitting words"))
-    selection = _Selection(vocabulary, _weighted(words), among)
+    if pairs_only:
+        selection: _Selection = _MergeSelection(vocabulary, _weighted(words.weights_for_merges()), among)
+    else:
+        selection = _Selection(vocabulary, _weighted({word: words.weight(word) for word in words.counts}), among)
     for done in range(number):
         if done % 50 == 0:
             progress(Step("Choosing tokens", done, number, "tokens"))
@@ -32,12 +45,12 @@ def choose_tokens(
             return
 
 
-def _weighted(words: WordUses) -> dict[str, int]:
+def _weighted(whole_words: dict[str, int]) -> dict[str, int]:
     """The words that matter most. A very long one is cut, which keeps the work linear."""
     weights: dict[str, int] = defaultdict(int)
-    for word in words.counts:
+    for word, weight in whole_words.items():
         for start in range(0, len(word), LONGEST_WORD):
-            weights[word[start : start + LONGEST_WORD]] += words.weight(word)
+            weights[word[start : start + LONGEST_WORD]] += weight
     if len(weights) <= MOST_WORDS:
         return weights
     return dict(heapq.nlargest(MOST_WORDS, weights.items(), key=lambda item: item[1]))
@@ -143,3 +156,25 @@ class _Selection:
             index = bisect_right(self.starts, position) - 1
             yield index
             position = self.joined.find(letters, self.starts[index + 1])
+
+
+class _MergeSelection(_Selection):
+    """Every merge saves one token a use, so the choice rests on the estimate of its uses in new text alone."""
+
+    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
+        self.piece_uses: Counter[str] = Counter()
+        for word, weight in weights.items():
+            for piece in vocabulary.split(word):
+                self.piece_uses[piece] += weight
+        super().__init__(vocabulary, weights, among)
+
+    def _worth(self, run: Run) -> int:
+        if not self.uses[run]:
+            return 0
+        saved = self.uses[run] * self.vocabulary.saving(run) + self.corrections.get(run, 0)
+        commonness = math.log1p(self.piece_uses[run[0]]) + math.log1p(self.piece_uses[run[-1]])
+        return int(100 * (saved + COMMON_HALVES * commonness))
+
+    def _add(self, run: Run, changes: dict[int, Split]) -> None:
+        self.piece_uses[self.vocabulary.piece(run)] = self.uses[run]
+        super()._add(run, changes)

@@ -1,5 +1,6 @@
 """Make each term of a list one token, or say why it cannot be."""
 
+import re
 from typing import Literal, NamedTuple
 
 from tokenizer_lib.adapting.extension.vocabulary import Vocabulary
@@ -7,12 +8,17 @@ from tokenizer_lib.adapting.extension.words import PreTokenizer
 from tokenizer_lib.wording import listed
 
 LONGEST_TERM = 200
+_LIKE_A_SPECIAL_TOKEN = re.compile(r"<[|｜]\S+[|｜]>|</?[\w-]+>|\[/?[A-Z_]+\]")
 
 
 class Term(NamedTuple):
     term: str
     outcome: Literal["added", "already one token", "refused"]
     reason: str = ""
+
+    @property
+    def should_be_special(self) -> bool:
+        return self.outcome == "refused" and bool(_LIKE_A_SPECIAL_TOKEN.fullmatch(self.term))
 
 
 def add_term(term: str, vocabulary: Vocabulary, cutter: PreTokenizer) -> Term:

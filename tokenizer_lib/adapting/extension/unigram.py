@@ -20,6 +20,7 @@ class UnigramVocabulary(Vocabulary):
         self._scores: dict[str, float] = dict(self.model_json["vocab"])
         self._rarest = min((self._scores.get(character, 0.0) for character in self._characters), default=-20.0)
         self._base_splits: dict[str, Split] = {}
+        self._endings: set[str] = set()
 
     def split(self, word: str) -> Split:
         return self._fewest_pieces(word, "") if self.new else self._remembered_split(word)
@@ -33,6 +34,7 @@ class UnigramVocabulary(Vocabulary):
         lead = leads * (LEAD if self.base.sentencepiece_model is None else SENTENCEPIECE_LEAD)
         score = math.fsum(self._scores[part] for part in run) + lead if len(run) > 1 else self._rarest
         self._scores[piece] = score
+        self._endings.update(piece[start:] for start in range(len(piece)))
         return NewToken(piece, self.parts(run), score=score)
 
     def _remembered_split(self, word: str) -> Split:
@@ -42,13 +44,20 @@ class UnigramVocabulary(Vocabulary):
 
     def _fewest_pieces(self, word: str, extra: str) -> Split:
         """The model's choice: the shortest way to cover the base's split with new pieces."""
-        old, new = self._remembered_split(word), self.new
-        best: list[Split] = [()]
-        for end, last in enumerate(old):
-            choice, piece = (*best[end], last), last
+        old, new, endings = self._remembered_split(word), self.new, self._endings
+        fewest, last_starts = [0], [0]
+        for end, piece in enumerate(old):
+            count, chosen = fewest[end] + 1, end
             for start in range(end - 1, -1, -1):
                 piece = old[start] + piece
-                if (piece in new or piece == extra) and len(best[start]) < len(choice):
-                    choice = (*best[start], piece)
-            best.append(choice)
-        return best[-1]
+                if piece not in endings and not extra.endswith(piece):
+                    break  # which keeps the work linear in the word's length
+                if (piece in new or piece == extra) and fewest[start] < count:
+                    count, chosen = fewest[start] + 1, start
+            fewest.append(count)
+            last_starts.append(chosen)
+        split, end = [], len(old)
+        while end:
+            split.append("".join(old[last_starts[end] : end]))
+            end = last_starts[end]
+        return tuple(reversed(split))

@@ -31,6 +31,7 @@ class NewToken(NamedTuple):
     """For BPE. Without one, a piece of several characters is a whole-word entry."""
     score: float | None = None
     """For Unigram."""
+    special: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,13 +25,16 @@ from tokenizer_lib.words.table import WordTable
 PASSAGE_CHARACTERS = 8_000
 ONE_USE = 16
 """The weight of a word that occurs once. Weights are whole numbers, so that every machine ranks alike."""
+_NEARLY_EVERYWHERE = 0.85
+_DAMPING = 0.45  # a little under a square root, which favours pairs that many different words hold
 
 
 class PreTokenizer:
-    def __init__(self, base: Tokenizer) -> None:
+    def __init__(self, base: Tokenizer, new_special_tokens: Iterable[str] = ()) -> None:
         self._normalizer = base.library.normalizer
         self._pre_tokenizer = base.library.pre_tokenizer
-        added = sorted((token.content for token in base.added_tokens.values()), key=len, reverse=True)
+        added = [*(token.content for token in base.added_tokens.values()), *new_special_tokens]
+        added.sort(key=len, reverse=True)
         self.added_token = re.compile("|".join(map(re.escape, added)) or "(?!)")
         self.cuts_at_spaces = len(self.pre_tokens("a b c")) >= 3
         self.space = "Ġ" if base.spelling.byte_level else base.spelling.space_mark or " "
@@ -81,6 +84,19 @@ class WordUses:
     def weight(self, word: str) -> int:
         """Nine uses in one passage weigh as much as three uses in three."""
         return math.isqrt(self.counts[word] * self.passages[word] * ONE_USE**2)
+
+    def weights_for_merges(self) -> dict[str, int]:
+        """Short merges live off the commonest words, which ``weight`` undervalues, as they repeat in every passage.
+
+        So a word's count is set against the count that would reach as many passages if it were spread by chance.
+        """
+        room = max(self.passages.values(), default=0) + 1
+        weights = {}
+        for word, count in self.counts.items():
+            reached = self.passages[word] / room
+            by_chance = count if reached > _NEARLY_EVERYWHERE else min(count, -room * math.log1p(-reached))
+            weights[word] = round(ONE_USE * (count * by_chance) ** _DAMPING)
+        return weights
 
 
 def count_uses(documents: Iterable[str], cutter: PreTokenizer, progress: Progress = silent) -> WordUses:

@@ -8,7 +8,7 @@ from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, NotedTokenizer, TableOptions
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.workflows.requests.training import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtendRequest
 from tokenizer_lib.workflows.sources import Place
 
 
@@ -26,7 +26,7 @@ def command(
     top: Annotated[int, typer.Option(metavar="N", min=0, help="How many new tokens to list; --json has all.")] = 15,
     table: Annotated[Literal["tokens", "curve", "general"], typer.Option(help="The table for --csv.")] = "tokens",
 ) -> None:
-    """Add your text's words to a pretrained tokenizer, keeping every old id.
+    """Add your text's words, or special tokens, to a pretrained tokenizer, keeping every old id.
 
     Example: `tokenizer-workbench extend FacebookAI/roberta-base notes.csv --new-tokens 500 --out roberta-notes`
     """
@@ -45,6 +45,7 @@ def command(
         lender=NotedTokenizer(lender) if lender else None,
         terms_file=None if typed_terms else terms_file,
         out=Place.typed(out, overwrite=output.overwrite),
+        prefers_merges=options.get("model", False) and "merges_only" not in wanted,
         **options,
     )
     with progress_bar() as progress:

@@ -23,7 +23,7 @@ from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.extend.run import run_extend
-from tokenizer_lib.workflows.requests.training import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtendRequest
 
 _INVITATION = (
     "Keep your model's tokenizer, and add the words that it splits worst.",

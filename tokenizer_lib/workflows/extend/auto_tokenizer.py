@@ -1,4 +1,4 @@
-"""Read an extended tokenizer back as its user will: with ``AutoTokenizer``, beside the model's ``config.json``.
+"""Read an adapted tokenizer back as its user will: with ``AutoTokenizer``, beside the model's ``config.json``.
 
 For some model types ``AutoTokenizer`` insists on the model's own class, which drops whole-word entries.
 """
@@ -6,13 +6,14 @@ For some model types ``AutoTokenizer`` insists on the model's own class, which d
 import json
 from typing import NamedTuple
 
+from tokenizer_lib.adapting.extension.whole_words import uses_whole_words
 from tokenizer_lib.export import check_saved
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import auto_tokenizer
 from tokenizer_lib.tokenizer.saving import folder_files, saved_class
 from tokenizer_lib.wording import counted
 
-_MOST_TEXTS = 500
+_MOST_TEXTS, _LONGEST_TEXT = 500, 2_000
 
 
 class Agreement(NamedTuple):
@@ -24,7 +25,7 @@ def read_back(tokenizer: Tokenizer, texts: list[str]) -> list[Agreement]:
     saved = check_saved(tokenizer, texts)
     readings = [Agreement(saved.agrees, saved.summary)]
     if model_type := tokenizer.provenance.model_type:
-        readings.append(_beside_config(tokenizer, model_type, texts[:_MOST_TEXTS]))
+        readings.append(_beside_config(tokenizer, model_type, [text[:_LONGEST_TEXT] for text in texts[:_MOST_TEXTS]]))
     if note := saved_class(tokenizer).note:
         readings.append(Agreement(True, note))
     return readings
@@ -43,7 +44,9 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
     differing = sum(ours != theirs for ours, theirs in zip(expected, found, strict=True))
     if not differing:
         return Agreement(True, f"Read back by {reader}: the same ids on {counted(len(probes), 'text')}.")
-    other_way = ", or extend with merges only" if getattr(tokenizer.library.model, "ignore_merges", False) else ""
+    other_way = (
+        ", or extend with merges only" if tokenizer.provenance.new_token_parts and uses_whole_words(tokenizer) else ""
+    )
     return Agreement(
         False, f"{reader} gives other ids on {differing:,} of {counted(len(probes), 'text')}. {generic}{other_way}."
     )

@@ -6,22 +6,26 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from tokenizer_lib.adapting.checks import check_is_tokenizer
 from tokenizer_lib.adapting.extension.borrowing import Borrowed
 from tokenizer_lib.adapting.extension.extending import Extension, learn_extension
-from tokenizer_lib.adapting.extension.request import ExtensionRequest, check_is_tokenizer
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.adapting.extension.terms import Term
+from tokenizer_lib.adapting.extension.whole_words import uses_whole_words, whole_word_notes
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
-from tokenizer_lib.corpus import as_corpus, hold_out
+from tokenizer_lib.corpus import aligned_sample, as_corpus, hold_out
+from tokenizer_lib.errors import Message, RecipeError, Setting
 from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.wording import counted
+from tokenizer_lib.workflows import model_writing
 from tokenizer_lib.workflows.extend import measures, verdict
 from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
+from tokenizer_lib.workflows.model_writing import ModelReport
 from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests.training import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtendRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
@@ -68,14 +72,18 @@ class ExtensionReport:
     splits: list[SplitRow]
     readings: list[Agreement]
     command: str
+    model: ModelReport | None = None
+    model_command: str = ""
+    """The same with the model."""
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.notes, *(reading.summary for reading in self.readings if not reading.agrees)]
+        disagreements = (reading.summary for reading in self.readings if not reading.agrees)
+        return [*self.notes, *disagreements, *(self.model.warnings if self.model else ())]
 
     def to_dict(self) -> dict[str, Any]:
-        scores = self.scores and vars(self.scores)
-        return vars(self) | {"scores": scores, "splits": [row.to_dict() for row in self.splits]}
+        parts = {"scores": self.scores and vars(self.scores), "model": self.model and vars(self.model)}
+        return vars(self) | parts | {"splits": [row.to_dict() for row in self.splits]}
 
 
 @dataclass(frozen=True)
@@ -121,13 +129,18 @@ def run_extension(
 
 
 def run_extend(request: ExtendRequest, progress: Progress = silent) -> ExtensionRun:
-    if out := request.out:
-        check_save_target(out.path, overwrite=out.overwrite)
-    base, holdout = request.base.open(), request.holdout
+    out, holdout = request.out, request.holdout
+    model_writing.check_out(out, with_model=request.model)
+    base = request.base.open()
+    if request.prefers_merges and base.model_type == "BPE" and not uses_whole_words(base):
+        request = replace(request, additions=replace(request.additions, merges_only=True))
     additions = replace(request.additions, from_tokenizer=request.lender.open() if request.lender else None)
     whole = request.corpus.open() if request.corpus else None
     split = None if whole is None else hold_out(whole, holdout, progress=progress)
     extension = learn_extension(base, split.training if split else None, additions, progress=progress)
+    if out:
+        _check_worth_saving(extension)
+    opened = model_writing.open_base_model(base, request.base.argument, progress) if request.model else None
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
     extended = extension.at(None, **history).replace(name=request.name)
 
@@ -147,18 +160,27 @@ def run_extend(request: ExtendRequest, progress: Progress = silent) -> Extension
             why = "The corpus is too small to hold text out" if holdout else "No text was held out"
             notes.append(f"{why}, so the saving is flattering: expect less on new text.")
 
+    notes += whole_word_notes(extension, lambda one: len(one.encode_corpus(texts).ids), scores.scope if scores else "")
+
     progress(Step("Trying general text"))
     general = measures.general_effect(base, extended, learnt_sample=None if whole is None else whole.origin.sample)
     tokens = measures.token_table(extension, extended)
     example = measures.typical_text(base, extended, texts) if texts else _from_vocabulary(extension, tokens)
     progress(Step("Reading it back"))
+    readings, model = read_back(extended, texts), None
+    if out and opened:
+        noun = f"{'held-out' if scores and scores.held_out else 'training'} {whole.unit}" if whole is not None else ""
+        tried = (texts, noun) if texts else (aligned_sample()["English"], "model-written sentence")
+        model = model_writing.save_with_model(opened, base, extended, out, *tried, progress)
+    elif out:
+        notes += model_writing.save_alone(extended, out)
     report = ExtensionReport(
         base=base.name,
         base_repo=base.provenance.hub_repo,
         name=extended.name,
         folder=out.argument if out else request.folder,
         verdict=verdict.verdict(extension, extended.name, comparison, scores.scope if scores else ""),
-        details=_details(extension, general),
+        details=[*_details(extension, extended, general), *([model.summary] if model else [])],
         notes=notes,
         size_before=base.vocab_size,
         size_after=extended.vocab_size,
@@ -168,13 +190,26 @@ def run_extend(request: ExtendRequest, progress: Progress = silent) -> Extension
         terms=extension.terms,
         borrowed=extension.borrowed,
         example=example,
-        splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, extended)],
-        readings=read_back(extended, texts),
+        splits=[split_row(tokenizer, example, special_as_text=bool(texts)) for tokenizer in (base, extended)],
+        readings=readings,
         command=request.command,
+        model=model,
+        model_command=replace(request, model=True).command,
     )
-    if out:
-        extended.save(out.path, overwrite=out.overwrite)
     return ExtensionRun(request, extended, report, notes=tuple(report.warnings))
+
+
+def _check_worth_saving(extension: Extension) -> None:
+    refused = [term for term in extension.terms if term.outcome == "refused"]
+    if special := [term for term in refused if term.should_be_special]:
+        raise RecipeError(
+            f"Nothing was saved: as a term, {special[0].term!r} cannot be one token, since {special[0].reason}. "
+            "Give it as a special token instead (",
+            Setting("special_tokens"),
+            ").",
+        )
+    if refused and not extension.tokens and not extension.request.all_special_tokens:
+        raise RecipeError("Nothing was saved, since no token could be added.\n", Message.joined("\n", extension.notes))
 
 
 def _scores(
@@ -199,13 +234,17 @@ def _scores(
     )
 
 
-def _details(extension: Extension, general: pd.DataFrame) -> list[str]:
+def _details(extension: Extension, extended: Tokenizer, general: pd.DataFrame) -> list[str]:
     details = [verdict.about_terms(extension.terms)] if extension.terms else []
+    if extension.request.all_special_tokens:
+        details.append(verdict.about_special_tokens(extension.request, extended))
     if extension.borrowed:
         details.append(verdict.about_borrowed(extension.borrowed, extension.base.name))
-    return [*details, verdict.about_general_text(general)] if extension.tokens else details
+    if not all(token.special for token in extension.tokens):
+        details.append(verdict.about_general_text(general))
+    return details
 
 
 def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:
     words = [term.term for term in extension.terms] or [text.strip() for text in tokens["token"] if text[:1] == " "]
-    return " ".join(words[:_EXAMPLE_WORDS])
+    return " ".join([*words, *extension.request.all_special_tokens][:_EXAMPLE_WORDS])

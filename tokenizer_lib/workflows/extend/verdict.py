@@ -7,17 +7,25 @@ import pandas as pd
 
 from tokenizer_lib.adapting.extension.borrowing import Borrowed
 from tokenizer_lib.adapting.extension.extending import Extension
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.adapting.extension.terms import Term
 from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
+from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed, percent
+
+_NAMED_SPECIAL_TOKENS = 12
 
 
 def verdict(extension: Extension, name: str, comparison: Comparison | None, scope: str) -> str:
     base, added = extension.base.name, counted(len(extension.tokens), "new token")
+    if not extension.tokens and extension.request.all_special_tokens:
+        return f"{base} has its special tokens as asked, and no new id."
     if not extension.tokens:
         return f"No token was added to {base}."
+    if comparison is None and all(token.special for token in extension.tokens):
+        return f"{base} has {counted(len(extension.tokens), 'new special token')}."
     if comparison is None:
         return f"{base} has {added}; give a corpus to see what they save."
     before, after = comparison.scores.loc[base], comparison.scores.loc[name]
@@ -40,11 +48,24 @@ def about_terms(terms: Sequence[Term]) -> str:
     return f"Of {counted(len(terms), 'term')}, {listed(parts)}."
 
 
+def about_special_tokens(request: ExtensionRequest, extended: Tokenizer) -> str:
+    old_names = {new: old for old, new in dict(request.rename).items()}
+    phrases = []
+    for token in request.all_special_tokens[:_NAMED_SPECIAL_TOKENS]:
+        facts = [f"id {extended.token_to_id(token)}", *([f"was {old_names[token]}"] if token in old_names else [])]
+        facts += [f"role {role}" for role, holder in dict(request.roles).items() if holder == token]
+        phrases.append(f"{token} ({', '.join(facts)})")
+    if more := len(request.all_special_tokens) - len(phrases):
+        phrases.append(f"{more:,} more")
+    untrained = " A renamed token keeps its rows in the model, which need training." if old_names else ""
+    return f"Special tokens: {listed(phrases)}.{untrained}"
+
+
 def about_borrowed(borrowed: Borrowed, base: str) -> str:
     unusable = f" {base} cannot hold {borrowed.unusable:,} of the new ones as one token." if borrowed.unusable else ""
     return (
         f"Of {counted(borrowed.entries, 'entry', 'entries')} of {borrowed.name}, {base} already has "
-        f"{borrowed.already_there:,}; {borrowed.new:,} are new, and {borrowed.added:,} were added.{unusable}"
+        f"{borrowed.already_there:,}, and {borrowed.new:,} are new.{unusable}"
     )
 
 

@@ -1,0 +1,57 @@
+"""What the files of a model are called, in a repo or in a folder."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_WEIGHTS = re.compile(r"(?:adapter_|pytorch_)?model(?:-\d+-of-\d+)?\.(?:safetensors|bin)(?:\.index\.json)?")
+# Files that hold no token id, and that other libraries need beside the weights.
+_COMPANIONS = (
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "preprocessor_config.json",
+    "processor_config.json",
+)
+_MODULE_FOLDER = re.compile(r"\d+_\w+")  # such as 1_Pooling, of sentence-transformers
+_MODULE_FILES = ("config.json", "model.safetensors", "pytorch_model.bin")
+
+
+def model_config(folder: Path) -> dict[str, Any]:
+    """Empty if there is none that can be read."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    return {}
+
+
+def holds_weights(folder: Path) -> bool:
+    return any(_WEIGHTS.fullmatch(name) for name in names_in(folder))
+
+
+def holds_model(folder: Path) -> bool:
+    return holds_weights(folder) or "model_type" in model_config(folder)
+
+
+def is_model_file(name: str) -> bool:
+    """Whether writing a model can make a file or a folder of this name."""
+    known = ("config.json", "generation_config.json", *_COMPANIONS)
+    return name in known or bool(_WEIGHTS.fullmatch(name) or _MODULE_FOLDER.fullmatch(name))
+
+
+def names_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return [child.name for child in folder.iterdir()]
+    return []
+
+
+def companion_files(read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """``read`` gives a file of the model's repo or folder, or nothing if there is none."""
+    files = {name: content for name in _COMPANIONS if (content := read(name))}
+    folders = []
+    with suppress(ValueError, TypeError, KeyError):
+        folders = [str(module["path"]) for module in json.loads(files["modules.json"])]
+    inner = (f"{folder}/{name}" for folder in filter(_MODULE_FOLDER.fullmatch, folders) for name in _MODULE_FILES)
+    return files | {name: content for name in inner if (content := read(name))}

@@ -1,0 +1,1 @@
+"""Trim a tokenizer, and report what that costs and saves."""

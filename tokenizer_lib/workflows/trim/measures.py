@@ -1,0 +1,109 @@
+"""The figures of a trim's report."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count, pairwise, takewhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tokenizer_lib.adapting.trimming.trimming import Trimming
+from tokenizer_lib.hub.download import already_fetched
+from tokenizer_lib.hub.model_files import model_config
+from tokenizer_lib.hub.names import HubId
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
+from tokenizer_lib.wording import percent
+from tokenizer_lib.workflows.sources import TokenizerSource, TypedTokenizer
+
+ACCEPTABLE_EXTRA = 0.02
+"""The suggested size is the smallest that needs at most this share more tokens than the base."""
+_FLAT_EXTRA = 0.001
+_WIDTH_SETTINGS = ("embedding_size", "word_embed_proj_dim", "hidden_size", "n_embd", "d_model", "dim", "emb_dim")
+
+
+class Rows(NamedTuple):
+    """What one entry costs its model."""
+
+    width: int
+    tables: int
+    """2 if the output layer is not tied to the embeddings."""
+    is_guess: bool
+
+    @property
+    def parameters(self) -> int:
+        return self.width * self.tables
+
+
+def embedding_rows(base: Tokenizer, source: TokenizerSource, width: int | None) -> Rows:
+    config = _config_of(base, source)
+    inner = config.get("text_config")
+    config = {**config, **(inner if isinstance(inner, dict) else {})}
+    known = width or next((one for name in _WIDTH_SETTINGS if isinstance(one := config.get(name), int)), None)
+    tables = 2 if config.get("tie_word_embeddings") is False else 1
+    return Rows(known or DEFAULT_EMBEDDING_WIDTH, tables, is_guess=not known)
+
+
+def _config_of(base: Tokenizer, source: TokenizerSource) -> Mapping[str, Any]:
+    """The ``config.json`` that came with the base. The page's sources have a path; only a typed name may be one."""
+    typed = Path(source.argument).expanduser() if isinstance(source, TypedTokenizer) else None
+    path, history = getattr(source, "path", typed), base.provenance
+    folders = [] if path is None else [path.parent if path.is_file() else path]
+    for revision in (None, history.hub_commit) if history.hub_repo else ():
+        if fetched := already_fetched(HubId(str(history.hub_repo), revision, history.hub_subfolder)):
+            folders.append(fetched.folder)
+    return next(filter(None, map(model_config, folders)), {})
+
+
+def same_splits(before: TokenIds, trimmed: Tokenizer, texts: list[str]) -> tuple[int, list[bool]]:
+    """The tokens of ``texts`` after the trim, and for each text whether it has the same entries as ``before``."""
+    after = trimmed.encode_corpus(texts)
+    as_old = np.array(trimmed.provenance.old_ids)[after.ids]
+    spans = zip(pairwise(before.offsets.tolist()), pairwise(after.offsets.tolist()), strict=True)
+    return len(as_old), [np.array_equal(before.ids[slice(*old)], as_old[slice(*new)]) for old, new in spans]
+
+
+def size_curve(
+    trimming: Trimming, trimmed: Tokenizer, texts: list[str], before: TokenIds, rows: Rows, progress: Progress
+) -> pd.DataFrame:
+    """A row for each size, from the smallest to the base's. Sizes past where the curve is flat are left out."""
+    base, points = trimming.base, {}
+
+    def measure(tokenizer: Tokenizer) -> float:
+        tokens, same = same_splits(before, tokenizer, texts)
+        points[tokenizer.vocab_size] = (tokens, sum(same) / len(same))
+        return tokens / max(len(before.ids), 1) - 1
+
+    measure(trimmed)
+    sizes = [
+        size for size in takewhile(lambda size: size < base.vocab_size, _round_sizes()) if size > trimming.smallest
+    ]
+    for done, size in enumerate(sizes):
+        progress(Step("Drawing the curve", done, len(sizes), "points"))
+        if size not in points and measure(trimming.at(size)) <= _FLAT_EXTRA:
+            break
+    points[base.vocab_size] = (len(before.ids), 1.0)
+    curve = pd.DataFrame(
+        [(size, *point) for size, point in sorted(points.items())], columns=["vocab_size", "tokens", "unchanged"]
+    )
+    curve.insert(2, "extra", curve["tokens"] / max(len(before.ids), 1) - 1)
+    return curve.assign(parameters_saved=(base.vocab_size - curve["vocab_size"]) * rows.parameters)
+
+
+def _round_sizes() -> Iterator[int]:
+    """500, 750, 1,000, 1,500 and so on."""
+    return (step << doublings for doublings in count() for step in (500, 750))
+
+
+def suggestion(curve: pd.DataFrame) -> tuple[int, str]:
+    size, extra = next(
+        row for row in zip(curve["vocab_size"], curve["extra"], strict=True) if row[1] <= ACCEPTABLE_EXTRA
+    )
+    limit = f"{ACCEPTABLE_EXTRA:.0%} more tokens"
+    if size == curve["vocab_size"].iloc[-1]:
+        return int(size), f"No smaller size is suggested: each one that was tried costs over {limit}."
+    cost = f", and it needs {percent(extra)} more" if extra > 0 else ""
+    return int(size), f"The suggested size is {size:,}: the smallest tried that costs at most {limit}{cost}."

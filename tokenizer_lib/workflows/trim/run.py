@@ -1,0 +1,216 @@
+"""Hold text out, trim, score, and read the result back."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from tokenizer_lib.adapting.trimming.trimming import ScriptFate, Trimming, learn_trimming
+from tokenizer_lib.analysis.compare.comparison import full_comparison
+from tokenizer_lib.analysis.compare.curve import check_width
+from tokenizer_lib.analysis.compare.verdicts import treatment
+from tokenizer_lib.corpus import aligned_sample, hold_out
+from tokenizer_lib.export import with_scores
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.scripts import script_of
+from tokenizer_lib.wording import counted, listed, percent
+from tokenizer_lib.workflows import model_writing
+from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
+from tokenizer_lib.workflows.model_writing import ModelReport
+from tokenizer_lib.workflows.requests.adapting import TrimRequest
+from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.scoring_texts import first_documents, start_of
+from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.trim import measures
+
+_NAMED_SCRIPTS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrimScores:
+    """The base and the trimmed one on the same text."""
+
+    scope: str
+    held_out: bool
+    tokens_before: int
+    tokens_after: int
+    unchanged: float
+    """The share of the documents whose split is the same."""
+    table: pd.DataFrame
+    curve: pd.DataFrame
+    suggested_size: int
+    suggestion: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrimReport:
+    """Holds no tokenizer, so that it is cheap to send between processes."""
+
+    base: str
+    name: str
+    folder: str
+    verdict: str
+    details: list[str]
+    notes: list[str]
+    size_before: int
+    size_after: int
+    parameters_saved: int
+    width: int
+    scores: TrimScores | None
+    """None without a corpus."""
+    scripts: pd.DataFrame
+    example: str
+    splits: list[SplitRow]
+    readings: list[Agreement]
+    model: ModelReport | None
+    command: str
+    model_command: str
+
+    @property
+    def warnings(self) -> list[str]:
+        disagreements = (reading.summary for reading in self.readings if not reading.agrees)
+        return [*self.notes, *disagreements, *(self.model.warnings if self.model else ())]
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {"scores": self.scores and vars(self.scores), "model": self.model and vars(self.model)}
+        return vars(self) | parts | {"splits": [row.to_dict() for row in self.splits]}
+
+
+@dataclass(frozen=True)
+class TrimRun(Result[TrimRequest]):
+    tokenizer: Tokenizer
+    report: TrimReport
+
+
+def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
+    model_writing.check_out(request.out, with_model=request.model)
+    if request.width is not None:
+        check_width(request.width)
+    base = request.base.open()
+    whole = request.corpus.open() if request.corpus else None
+    split = None if whole is None else hold_out(whole, request.holdout, progress=progress)
+    training, held_out = (split.training, split.held_out) if split else (None, [])
+    trimming = learn_trimming(base, training, request.options, held_out=held_out, progress=progress)
+    opened = model_writing.open_base_model(base, request.base.argument, progress) if request.model else None
+    history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
+    trimmed = trimming.at(trimming.size, **history).replace(name=request.name)
+    rows = measures.embedding_rows(base, request.base, request.width)
+
+    notes, scores = list(trimmed.provenance.notes), None
+    if whole is None:
+        texts, noun = _sample_sentences(trimming), "model-written sentence"
+    elif held_out:
+        texts, noun = held_out, f"held-out {whole.unit}"
+    else:
+        texts, noun = first_documents(whole), f"training {whole.unit}"
+        why = "The corpus is too small to hold text out" if request.holdout else "No text was held out"
+        notes.append(f"{why}, so the scores are flattering: expect more tokens on new text.")
+    if whole is not None:
+        scores = _scores(trimming, trimmed, texts, counted(len(texts), noun), bool(held_out), rows, progress)
+    if scores and held_out:
+        trimmed = with_scores(trimmed, scores.table.loc[trimmed.name])
+
+    progress(Step("Reading it back"))
+    readings = read_back(trimmed, texts)
+    if opened:
+        model = model_writing.save_with_model(opened, base, trimmed, request.out, texts, noun, progress)
+        saved = model.parameters_before - model.parameters_after
+    else:
+        notes += model_writing.save_alone(trimmed, request.out)
+        model, saved = None, (base.vocab_size - trimmed.vocab_size) * rows.parameters
+    scripts = pd.DataFrame(trimming.scripts(trimmed.provenance.old_ids), columns=list(ScriptFate._fields))
+    example = _example(base, trimmed, texts)
+    report = TrimReport(
+        base=base.name,
+        name=trimmed.name,
+        folder=request.out.argument,
+        verdict=_verdict(base, trimmed, scores),
+        details=[
+            model.summary if model else _about_parameters(saved, rows),
+            *([scores.suggestion] if scores else []),
+            *_about_scripts(trimming, scripts),
+        ],
+        notes=notes,
+        size_before=base.vocab_size,
+        size_after=trimmed.vocab_size,
+        parameters_saved=saved,
+        width=rows.width,
+        scores=scores,
+        scripts=scripts.set_index("script"),
+        example=example,
+        splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, trimmed)],
+        readings=readings,
+        model=model,
+        command=request.command,
+        model_command=replace(request, model=True).command,
+    )
+    return TrimRun(request, trimmed, report, notes=tuple(report.warnings))
+
+
+def _scores(
+    trimming: Trimming,
+    trimmed: Tokenizer,
+    texts: list[str],
+    scope: str,
+    held_out: bool,
+    rows: measures.Rows,
+    progress: Progress,
+) -> TrimScores:
+    base = trimming.base
+    comparison = full_comparison([base, trimmed], texts, basic=True, held_out=False, progress=progress)
+    curve = measures.size_curve(trimming, trimmed, texts, base.encode_corpus(texts), rows, progress)
+    by_size = curve.set_index("vocab_size")
+    suggested_size, suggestion = measures.suggestion(curve)
+    return TrimScores(
+        scope=scope,
+        held_out=held_out,
+        tokens_before=int(by_size["tokens"][base.vocab_size]),
+        tokens_after=int(by_size["tokens"][trimmed.vocab_size]),
+        unchanged=float(by_size["unchanged"][trimmed.vocab_size]),
+        table=comparison.scores.loc[[base.name, trimmed.name]],
+        curve=curve,
+        suggested_size=suggested_size,
+        suggestion=suggestion,
+    )
+
+
+def _sample_sentences(trimming: Trimming) -> list[str]:
+    kept = {"", *trimming.ranking.scripts}
+    sentences = (sentence for language in aligned_sample().values() for sentence in language)
+    return [sentence for sentence in sentences if kept.issuperset(map(script_of, sentence))]
+
+
+def _example(base: Tokenizer, trimmed: Tokenizer, texts: list[str]) -> str:
+    """A text that shows a changed split, if one of the first ones does."""
+    starts = [start_of(text) for text in texts[:200] if text.strip()] or [""]
+    _, same = measures.same_splits(base.encode_corpus(starts), trimmed, starts)
+    return starts[same.index(False) if False in same else 0]
+
+
+def _verdict(base: Tokenizer, trimmed: Tokenizer, scores: TrimScores | None) -> str:
+    cut = f"{trimmed.vocab_size:,} of its {base.vocab_size:,} entries"
+    if scores is None:
+        return f"{base.name} keeps {cut}; give a corpus to see what that costs."
+    extra = scores.tokens_after / max(scores.tokens_before, 1) - 1
+    cost = f"{percent(abs(extra))} {'more' if extra > 0 else 'fewer'} tokens" if extra else "as many tokens as before"
+    before, after = (treatment(scores.table.loc[tokenizer.name]) for tokenizer in (base, trimmed))
+    return (
+        f"With {cut}, {base.name} needs {cost} on {scores.scope}, splits {percent(scores.unchanged)} of them as "
+        f"before, and {'still ' if before == after else ''}{after}."
+    )
+
+
+def _about_parameters(saved: int, rows: measures.Rows) -> str:
+    if rows.is_guess:
+        return f"A model of width {rows.width:,} would need {saved:,} fewer parameters."
+    both = ", in its input and its output layer" if rows.tables == 2 else ""
+    return f"Its model, of width {rows.width:,}, needs {saved:,} fewer parameters{both}."
+
+
+def _about_scripts(trimming: Trimming, scripts: pd.DataFrame) -> list[str]:
+    sentences = [f"It is made for text in {listed(kept)} script."] if (kept := trimming.ranking.scripts) else []
+    if dearer := list(scripts["script"][scripts["fate"] == "costs more tokens"]):
+        others = ["others"] if len(dearer) > _NAMED_SCRIPTS else []
+        sentences.append(f"Text in {listed(dearer[:_NAMED_SCRIPTS] + others)} can still be spelt, with more tokens.")
+    return [" ".join(sentences)] if sentences else []
