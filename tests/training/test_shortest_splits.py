@@ -57,7 +57,7 @@ def test_what_each_piece_is_worth_is_what_a_slow_twin_finds(seed):
     choice = choice_among(candidates, counts)
     choice.chosen[256:] = [chance.random() < 0.6 for _ in candidates]
     chosen = {*"ab ", *(piece for piece, taken in zip(candidates, choice.chosen[256:], strict=True) if taken)}
-    assert np.transpose(choice.worth())[256:].tolist() == slow_worth(counts, candidates, chosen)
+    assert np.transpose(choice.worth(choice.chosen))[256:].tolist() == slow_worth(counts, candidates, chosen)
 
 
 def test_a_piece_that_was_dropped_comes_back_when_it_is_worth_more():
@@ -81,3 +81,12 @@ def test_it_needs_fewer_tokens_on_unseen_text_than_merges_do():
         for kind in ("superword-bpe", "superword-unigram")
     )
     assert shortest < 0.99 * merges
+
+
+def test_word_parts_stay_where_there_is_room_for_nearly_every_word_of_the_corpus():
+    unseen = manual(20_000, 60_000)
+    merges, shortest = (
+        len(tl.train(manual(60_000), kind=kind, vocab_size=2500).encode_corpus(unseen).ids)
+        for kind in ("superword-bpe", "superword-unigram")
+    )
+    assert shortest < merges

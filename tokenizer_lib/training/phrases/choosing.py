@@ -6,6 +6,7 @@ longer piece has gone, so dropped ones come back too. The neighbours in the resu
 further candidates. The constants were chosen on WikiText, Linux's documentation and Debian's handbook.
 """
 
+import hashlib
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -64,14 +65,15 @@ class Choice:
         self._stretches = stretches
         self.pieces: list[bytes] = []
         self.chosen = np.zeros(0, np.bool_)
-        self.consider(entries)
-        self.chosen[:] = True
+        self._draws = 0
+        self.consider(entries, chosen=True)
 
-    def consider(self, entries: Iterable[str]) -> None:
-        """Add candidates, without choosing them."""
+    def consider(self, entries: Iterable[str], *, chosen: bool = False) -> None:
         self.pieces = list(dict.fromkeys([*self.pieces, *map(from_byte_alphabet, entries)]))
-        self.chosen = np.append(self.chosen, np.zeros(len(self.pieces) - len(self.chosen), np.bool_))
+        self.chosen = np.append(self.chosen, np.full(len(self.pieces) - len(self.chosen), chosen))
         self._parts = _matches(self.pieces, self._stretches)
+        self._places = self.worth(self.chosen).places
+        self._value: NDArray[np.float64] | None = None
 
     def prune(self, room: int, progress: Progress) -> None:
         at_first = size = int(self.chosen.sum())
@@ -95,18 +97,30 @@ class Choice:
             for half in np.array_split(taken, 2):
                 self.chosen[self._worst(self._values())[: len(half)]] = False
 
-    def worth(self) -> Worth:
+    def worth(self, usable: NDArray[np.bool_]) -> Worth:
         """Whole numbers, so that the sum does not depend on the number of threads."""
-        return Worth(*np.sum(list(in_threads(self._weighed, iter(self._parts))), axis=0))
 
-    def _weighed(self, part: Matches) -> Worth:
-        worth = Worth(*np.zeros((2, len(self.pieces)), np.int64))
-        weigh(part, self.chosen, Room(*np.empty((5, LONGEST_STRETCH + 1), np.int64)), worth)
-        return worth
+        def weighed(part: Matches) -> Worth:
+            worth = Worth(*np.zeros((2, len(self.pieces)), np.int64))
+            weigh(part, usable, Room(*np.empty((5, LONGEST_STRETCH + 1), np.int64)), worth)
+            return worth
+
+        return Worth(*np.sum(list(in_threads(weighed, iter(self._parts))), axis=0))
 
     def _values(self) -> NDArray[np.float64]:
-        tokens, places = self.worth()
-        return tokens * (1 - _CHANCE / np.maximum(places, 1))
+        """What each candidate is likely to be worth on new text.
+
+        That has words which the corpus lacks, and needs word parts for them. To stand in for such words, a piece that
+        helps in n places sits out one weighing in n + 1. Averaging with the last value evens out the luck of the draw.
+        """
+        self._draws += 1
+        lots = _lots(self._draws, len(self.pieces))
+        sits_out = (self._places > 0) & (lots % (self._places + 1) == 0)
+        sits_out[:_BYTES] = False
+        tokens, self._places = self.worth(self.chosen & ~sits_out)
+        value = tokens * (1 - _CHANCE / np.maximum(self._places, 1))
+        self._value = value if self._value is None else (self._value + value) / 2
+        return self._value
 
     def _worst(self, value: NDArray[np.float64]) -> Numbers:
         """The chosen ones that may go, the least useful first. Of equals, the one that was proposed later."""
@@ -116,6 +130,11 @@ class Choice:
     def _best_left_out(self, value: NDArray[np.float64]) -> Numbers:
         numbers = np.flatnonzero(~self.chosen & (value > 0))
         return numbers[np.argsort(-value[numbers], kind="stable")]
+
+
+def _lots(draw: int, number: int) -> Numbers:
+    """Random numbers that no version of any library changes."""
+    return np.frombuffer(hashlib.shake_128(b"%d" % draw).digest(4 * number), "<u4").astype(np.int64)
 
 
 def _matches(pieces: list[bytes], stretches: Words) -> list[Matches]:
