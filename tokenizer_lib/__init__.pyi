@@ -1,6 +1,7 @@
 from .adapting.embeddings import resize_embeddings as resize_embeddings
 from .adapting.extension.extending import extend as extend
 from .adapting.extension.request import ExtensionRequest as ExtensionRequest
+from .adapting.trimming.trimming import trim as trim
 from .analysis.compare.comparison import compare as compare
 from .analysis.compare.comparison import full_comparison as full_comparison
 from .analysis.compare.costly_words import costly_words as costly_words

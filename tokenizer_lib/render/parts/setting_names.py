@@ -1,6 +1,7 @@
 """The settings in a message, in the words of the terminal and of the page."""
 
 from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.corpus.mix_options import Balance
 from tokenizer_lib.corpus.options import Origin, ReadOptions
@@ -23,6 +24,7 @@ from tokenizer_lib.workflows.requests.writing import PushRequest
 
 _OPTIONS = options_of(
     TokenFileOptions,  # first, so that the corpus keeps the name "format"
+    TrimOptions,
     *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
     Balance,
     *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
