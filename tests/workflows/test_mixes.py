@@ -9,8 +9,10 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.needs import ROOT
+from tests.support.stand_in_hub import Repo
 from tests.support.training import manual, same_files, trained, ways
 from tokenizer_lib.corpus import held_out_again, hold_out
+from tokenizer_lib.workflows.repeat import corpus_arguments
 
 _CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")
 
@@ -158,6 +160,19 @@ def test_the_printed_command_gives_the_same_files(cli, flags):
     assert cli(*shlex.split(first["command"])[1:-1], "second").code == 0
     assert same_files(tl.load("first"), tl.load("second"))
     assert [row["source"] for row in first["sources"]][:2] == ["large", "small"]
+
+
+@pytest.mark.usefixtures("files")
+def test_the_arguments_of_a_mix_read_it_again(cli, hub):
+    hub.repos["datasets/some/data"] = Repo({"x/test.csv": b"a,b\n1,one\n2,two\n3,three\n"})
+    Path("sample:odd name.txt").write_text("a\na\nb\n")
+    sources = {
+        "hub": tl.read_dataset("some/data", config="x", split="test", column="b", rows=2),
+        "-two files": tl.read_corpus(["sample:odd name.txt", "small.txt"], drop_duplicates=True),
+        "sample": tl.sample_corpus("multilingual", sample_size=5),
+    }
+    mixed = tl.mix(sources, shares=dict.fromkeys(sources, 1 / 3))
+    assert cli("corpus", *corpus_arguments(mixed.origin), "--json").json["fingerprint"] == mixed.fingerprint()
 
 
 @pytest.mark.usefixtures("files")

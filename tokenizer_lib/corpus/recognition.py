@@ -14,8 +14,8 @@ def learnt_sources(corpus: Corpus, learnt: Record | None, holdout: Record | None
     """Those sources of ``corpus`` that are part of ``learnt``, each with the rule that held some of it out, or None."""
     if not learnt:
         return {}
-    known = _by_source(learnt)
-    rules = _by_source(holdout) if holdout else []
+    known = by_source(learnt)
+    rules = by_source(holdout) if holdout else []
     if len(rules) != len(known):
         rules = [{}] * len(known)
     found: dict[str, Record | None] = {}
@@ -34,10 +34,11 @@ def rules_by_source(corpus: Corpus, holdout: Record | None) -> dict[str, Record 
     names = sources_of(corpus)
     if holdout is None:
         return dict.fromkeys(names)
-    return {name: rule or None for name, rule in zip(names, _by_source(holdout), strict=True)}
+    return {name: rule or None for name, rule in zip(names, by_source(holdout), strict=True)}
 
 
-def _by_source(record: Record) -> list[Record]:
+def by_source(record: Record) -> list[Record]:
+    """A record of one corpus is that of its only source."""
     sources = record.get("sources")
     if not isinstance(sources, list):
         return [record]

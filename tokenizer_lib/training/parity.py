@@ -75,14 +75,8 @@ class ParityLadder(MergeLadder):
         self._texts = data.counts_by_source()
         super().__init__(recipe, data)
 
-    def _reaching(self, size: int, progress: Progress) -> LearntMerges:
-        learnt = self._learnt
-        if learnt is None or size > learnt.largest_size >= learnt.recipe.vocab_size:
-            recipe = replace(self.recipe, vocab_size=size)
-            learnt = self._learnt = learn_parity_merges(
-                self.counts, self._texts, self._lines, recipe, progress=progress
-            )
-        return learnt
+    def _learn(self, recipe: Recipe, progress: Progress) -> LearntMerges:
+        return learn_parity_merges(self.counts, self._texts, self._lines, recipe, progress=progress)
 
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
         tokenizer = super()._build(recipe, progress)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.corpus import Mix
-from tokenizer_lib.corpus.recognition import rules_by_source
+from tokenizer_lib.corpus.recognition import by_source, rules_by_source
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed, percent
@@ -31,15 +31,20 @@ class SourceScores:
 def score_sources(
     tokenizers: Mapping[str, Tokenizer],
     mixed: Mix,
+    fingerprint: Mapping[str, Any],
     held_out: Sequence[str],
     rule: Mapping[str, Any] | None,
     progress: Progress,
     *,
     parity: bool = False,
 ) -> SourceScores:
-    """``held_out`` and ``rule`` are what ``hold_out`` gave for the mix. Under ``parity`` the shares had no say."""
+    """``held_out`` and ``rule`` are what ``hold_out`` gave for the mix. Under ``parity`` the shares had no say.
+
+    The sizes come from its ``fingerprint``, because after a cluster's count this machine has not read it all.
+    """
+    whole = {name: own["bytes"] for name, own in zip(mixed.sources, by_source(fingerprint), strict=True)}
     rules, remaining = rules_by_source(mixed, rule), iter(held_out)
-    sizes = {name: size - (rules[name] or {}).get("bytes", 0) for name, size in mixed.sizes().items()}
+    sizes = {name: size - (rules[name] or {}).get("bytes", 0) for name, size in whole.items()}
     shares, weights = mixed.balance.shares_of(sizes), mixed.balance.weights(sizes)
     first, *others = tokenizers
     rows, costlier = {}, {}
@@ -48,7 +53,7 @@ def score_sources(
         own = rules[name]
         texts = list(islice(remaining, own["documents"])) if own else first_documents(source)
         comparison = full_comparison(tokenizers, texts, basic=True, held_out=False)
-        facts = {"bytes": mixed.sizes()[name], "documents": len(texts), "held_out": own is not None}
+        facts = {"bytes": whole[name], "documents": len(texts), "held_out": own is not None}
         balance = {} if parity else {"share": shares[name], "weight": weights[name]}
         for label in tokenizers:
             rows[name, label] = {**balance, **facts, **comparison.scores.loc[label, _SCORES]}

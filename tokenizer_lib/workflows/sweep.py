@@ -173,7 +173,7 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     if not isinstance(corpus, Mix):
         return found
     ranked = {f"{kind} at {size:,}": ladders[kind].at(size) for kind, size in found.ranked_sizes.items()}
-    sources = score_sources({**ranked, **marked}, corpus, split.held_out, split.rule, progress)
+    sources = score_sources({**ranked, **marked}, corpus, corpus.fingerprint(), split.held_out, split.rule, progress)
     return replace(found, notes=notes + sources.notes, sources=sources.table)
 
 

@@ -59,6 +59,8 @@ def test_a_mix_is_counted_on_a_cluster_and_its_sources_are_known_again(cluster, 
     spread = count_words(mixed, scheduler=cluster.scheduler_address)
     assert spread == count_words(mixed)
     assert "flatters" in tl.compare(tl.train(spread, vocab_size=300), sources["small"]).attrs["notes"][0]
+    run = tl.train_and_score(mixed, tl.Plan(Recipe(vocab_size=300), 0, scheduler=cluster.scheduler_address))
+    assert run.sources["bytes"].tolist() == list(mixed.sizes().values())
 
 
 def test_a_cluster_counts_what_one_machine_counts(cluster, folder, monkeypatch):

@@ -219,7 +219,8 @@ def _with_sources(
 ) -> Run:
     """A win over all the text is no plain win if one source pays for it."""
     tokenizers = {run.tokenizer.name: run.tokenizer, **rivals}
-    sources = score_sources(tokenizers, mixed, run.texts, run.holdout, progress, parity=lines is not None)
+    fingerprint = run.tokenizer.provenance.corpus or mixed.fingerprint()
+    sources = score_sources(tokenizers, mixed, fingerprint, run.texts, run.holdout, progress, parity=lines is not None)
     verdict = run.verdict
     if sources.costlier and not verdict.needs_more_tokens:
         catch = costlier_in_words(sources.costlier, next(iter(rivals)))
