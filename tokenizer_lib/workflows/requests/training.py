@@ -1,11 +1,10 @@
-"""Requests that make a tokenizer: training, counting, sweeping and extending."""
+"""Requests that make a tokenizer: training, counting and sweeping."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
@@ -239,32 +238,3 @@ class SweepRequest:
             given["like"] = history.hub_name() or folder_name(given["like"].name)
         words = [*corpus_arguments(self.corpus.origin), *whole, *recipe_flags(given), *changed_flags(self)]
         return command_line("sweep", *words)
-
-
-@dataclass(frozen=True)
-class ExtendRequest:
-    base: TokenizerSource
-    corpus: CorpusSource | None
-    additions: ExtensionRequest
-    """What to add. Its other tokenizer is ``lender``, which only the workflow opens."""
-    lender: TokenizerSource | None = None
-    terms_file: str | None = None
-    """A file that holds all of the terms. Without one, the command spells them out."""
-    holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
-    out: Place | None = None
-    folder: str = "extended"
-    """What the command saves it as, where the workflow has no ``out``."""
-    name: str | None = None
-
-    @property
-    def command(self) -> str:
-        words = [self.base.argument, *(corpus_arguments(self.corpus.origin) if self.corpus else ())]
-        if self.corpus or self.lender:
-            words += ["--new-tokens", str(self.additions.new_tokens)]
-        if self.terms_file:
-            words += ["--terms", self.terms_file]
-        if self.lender:
-            words += ["--from", self.lender.argument]
-        said = ["new_tokens", "from_tokenizer", *(["terms"] if self.terms_file else [])]
-        words += [*changed_flags(self.additions, without=said), *changed_flags(self)]
-        return command_line("extend", *words, "--out", self.out.argument if self.out else self.folder)
