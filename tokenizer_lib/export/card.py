@@ -63,7 +63,10 @@ def _origin(tokenizer: Tokenizer) -> str:
     history = tokenizer.provenance
     corpus, base = history.corpus or {}, history.base or {}
     sentences = []
-    if history.base:
+    if history.old_ids:
+        source = _escaped(base.get("hub_repo") or base.get("name", "a base"))
+        sentences.append(f"It keeps {len(history.old_ids):,} entries of {source}, under new ids.")
+    elif history.base:
         added = counted(len(history.new_token_parts), "new token")
         sentences.append(f"It extends {_escaped(base.get('hub_repo') or base.get('name', 'a base'))} by {added}.")
     elif history.hub_repo and not history.recipe:
