@@ -12,7 +12,7 @@ from tokenizer_lib.training.train import learn
 @pytest.mark.parametrize("largest", [None, 2000])
 def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
     ladder = pickle.loads(pickle.dumps(learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=largest)))
-    assert ladder.instant == (kind != "superword-unigram")
+    assert ladder.instant == (not KINDS[kind].slow)
     for size in (900, 777, 500, 270, 1000, 1500, 901, 50_000, 3000, *[40] * (kind == "wordpiece")):
         assert same_files(ladder.at(size), tl.train(manual(), kind=kind, vocab_size=size)), size
 

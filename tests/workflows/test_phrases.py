@@ -4,7 +4,11 @@ import tokenizer_lib as tl
 from tests.support.training import PHRASE_KINDS, manual, trained
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.phrases import phrases_measured
+from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.wording import percent
+from tokenizer_lib.workflows import every_kind
+from tokenizer_lib.workflows.requests.training import SweepRequest
+from tokenizer_lib.workflows.sources import GivenCorpus
 
 NO_PROOF = "Fewer tokens alone do not prove a better model."
 
@@ -48,3 +52,12 @@ def test_a_superword_file_without_its_recipe_is_no_pipeline_to_train_like(kind):
     assert tl.train(manual(), like=trained(kind=kind)).get_vocab() == trained(kind=kind).get_vocab()
     with pytest.raises(tl.RecipeError, match="Pick superword-bpe or superword-unigram instead"):
         tl.train(manual(), like=tl.Tokenizer(trained(kind=kind).library))
+
+
+@pytest.mark.parametrize(("limit", "tried"), [(100_000, ["bpe", "superword-unigram"]), (10_000, ["bpe"])])
+def test_trying_every_kind_leaves_a_slow_one_out_on_a_large_corpus_and_says_so(limit, tried, monkeypatch):
+    monkeypatch.setattr(every_kind, "MOST_BYTES_FOR_SLOW_KINDS", limit)
+    request = SweepRequest(GivenCorpus(as_corpus(manual())), {}, kinds=("bpe", "superword-unigram"), sizes=(400,))
+    found = every_kind.run_every_kind(request)
+    assert list(found.curves) == list(found.request.kinds) == tried
+    assert ("superword-unigram was left out" in found.summary) == (len(tried) == 1)

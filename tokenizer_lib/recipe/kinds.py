@@ -55,6 +55,8 @@ class Kind:
     """The user's own regular expression can cut its words."""
     learns_from_counts: bool = True
     """Word counts are enough for it, so it can use saved counts and a cluster."""
+    slow: bool = False
+    """Each size takes seconds for every megabyte of text."""
     engines: tuple[str, ...] = ("workbench", "tokenizers")
     """What can train it, the default first."""
     sampling: Literal["dropout", "alpha"] | None = None
@@ -92,7 +94,7 @@ def _sentencepiece(model: ModelType, sampling: Literal["dropout", "alpha"], alte
     )
 
 
-def _superwords(model: ModelType, advice: str) -> Kind:
+def _superwords(model: ModelType, advice: str, *, slow: bool = False) -> Kind:
     return Kind(
         name=f"superword-{model.lower()}",
         title=f"Superword {model}",
@@ -106,6 +108,7 @@ def _superwords(model: ModelType, advice: str) -> Kind:
         byte_fallback=False,
         takes_pattern=False,
         learns_from_counts=False,
+        slow=slow,
         engines=("workbench",),
         alternative="bpe",
     )
@@ -153,7 +156,9 @@ KINDS: dict[str, Kind] = {
         _sentencepiece("BPE", "dropout", "char-bpe"),
         _sentencepiece("Unigram", "alpha", "unigram"),
         _superwords("BPE", "Pick it for fewer tokens: common phrases become tokens too."),
-        _superwords("Unigram", "Pick it for the fewest tokens, phrases included, if training may take longer."),
+        _superwords(
+            "Unigram", "Pick it for the fewest tokens, phrases included, if training may take longer.", slow=True
+        ),
         Kind(
             name="word",
             title="Whole words",

@@ -71,7 +71,7 @@ class PhraseLadder(MergeLadder):
 
     @property
     def instant(self) -> bool:
-        return self._text_bytes <= self._INSTANT_BYTES
+        return self._text_bytes <= self._INSTANT_BYTES and not self.recipe.traits.slow
 
     def without_phrases(self) -> Tokenizer:
         """Of the recipe's size, with ordinary merges to the end."""
@@ -98,8 +98,6 @@ class PhraseLadder(MergeLadder):
 
 class ShortestSplitLadder(PhraseLadder):
     """The merges only propose pieces. Each size chooses among them anew."""
-
-    _INSTANT_BYTES = 0
 
     def _model(self, recipe: Recipe, progress: Progress) -> models.Model:
         return choose_pieces(self._reaching(recipe.vocab_size, progress), self._stretches, recipe, progress)
