@@ -32,8 +32,9 @@ from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import origin_of
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.workflows.every_kind import run_every_kind
 from tokenizer_lib.workflows.requests.training import Plan, SweepRequest, TrainRequest, keeping_vowel_signs
-from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED, run_sweep
+from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED
 from tokenizer_lib.workflows.train.from_text import run_train
 
 _INVITATION = (
@@ -125,7 +126,7 @@ class _TrainTab:
             )
             visit.request = sweep
             visit.check_vocab_size(fields["vocab_size"])
-            kinds = await visit.carry_out(run_sweep, sweep, sweep_view)
+            kinds = await visit.carry_out(run_every_kind, sweep, sweep_view)
             asked = replace(asked, plan=replace(plan, recipe=kinds.best))
         if asked.plan.recipe.splitting != Recipe(**{**fields, "kind": asked.plan.recipe.kind}).splitting:
             asked = replace(asked, remarks=(*remarks, _ABOUT_VOWEL_SIGNS))

@@ -186,7 +186,7 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
     if rival := next(iter(rivals), None):
         saving = comparison.saving(mine.name, rival)
         verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)
-        if verdict.needs_more_tokens:
+        if verdict.needs_more_tokens and not mine.traits.baseline:  # neither text nor entries would help it
             corpus_bytes = (mine.provenance.corpus or corpus.fingerprint())["bytes"]
             grow = _more_entries_pay(mine, plan, scores.loc[mine.name], curve)
             notes.append(why_more_tokens(rival, rivals[rival].vocab_size, mine.vocab_size, corpus_bytes, grow=grow))
