@@ -3,18 +3,23 @@
 Each method learns from one file. Tokens are counted in another, by line, without special tokens.
 """
 
+import random
 import re
 import sys
+import tempfile
 import time
 from collections import Counter
+from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 from tokenizers import AddedToken
 from tokenizers import Tokenizer as LibraryTokenizer
 
 import tokenizer_lib as tl
-from benchmarks.harness import SHARED_DATA, Report
+from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
+from tokenizer_lib.wording import byte_size
 
 BIOMEDICAL = ("biomedical/train.txt", "biomedical/test.txt")
 ESTONIAN = ("flores200/est_Latn.dev.txt", "flores200/est_Latn.devtest.txt")
@@ -104,6 +109,9 @@ def measure(case: Case, report: Report) -> None:
     others = {"base": sum(lengths(base.library, test)), **rivals}
     detail = ", ".join(f"{name} {tokens:,}" for name, tokens in others.items()) + f"; {seconds:.1f} s"
     report.at_most(f"{what}: tokens", ours, case.target or min(rivals.values()) - 1, detail)
+    if base.model_type == "BPE":
+        merged = tl.extend(base, training, new_tokens=case.new_tokens, merges_only=True)
+        report.at_most("  With merges only", sum(lengths(merged.library, test)), rivals["bpe-continue"], "bpe-continue")
     before, after = (lengths(tokenizer.library, lines(ENGLISH)) for tokenizer in (base, extended))
     if base.model_type == "BPE":
         report.at_most("  English lines that get longer", sum(map(int.__gt__, after, before)), 0)
@@ -111,10 +119,31 @@ def measure(case: Case, report: Report) -> None:
         report.at_most("  English tokens", sum(after), sum(before))
 
 
+def measure_growth(report: Report) -> None:
+    """The same amount of text in longer words, or on one line, must cost about the same."""
+    t5, letters = tl.load("google-t5/t5-small"), "".join(random.Random(0).choices("ACGT", k=30_000))
+    short, long = ([letters[at : at + size] for at in range(0, len(letters), size)] for size in (30, 300))
+    seconds = best_seconds(*(partial(tl.extend, t5, words, 100) for words in (long, short)), rounds=1)
+    detail = "{:.1f} s against {:.1f} s".format(*seconds)
+    report.at_most("t5-small + 100, 30 kB of DNA: time in words of 300, to 30", seconds[0] / seconds[1], 3, detail)
+
+    text = corpus_file("pydoc.txt").read_text(encoding="utf-8")[:3_000_000]
+    peaks = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in (("one", text.replace("\n", " ")), ("many", text)):
+            file = Path(scratch, f"{name}.txt")
+            file.write_text(content, encoding="utf-8")
+            command = ("extend", "openai-community/gpt2", file, "--out", Path(scratch, name), "--json")
+            peaks.append(run_python("-m", "tokenizer_lib", *command).peak_bytes)
+    detail = " against ".join(map(byte_size, peaks))
+    report.at_most("The command on 3 MB: peak memory on one line, to many", peaks[0] / peaks[1], 1.2, detail)
+
+
 def main() -> None:
     report = Report("Extending")
     for case in CASES:
         measure(case, report)
+    measure_growth(report)
     report.finish()
 
 

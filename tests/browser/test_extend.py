@@ -23,8 +23,11 @@ def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli,
     visitor.upload_corpus("extend-corpus", tmp_path / "notes.txt")
     visitor.enter("extend-base", BASE)
     visitor.fill("extend-number", 20)
+    visitor.unfold("More options", "extend-form")
+    visitor.choose("extend-merges-only", "off")
     expect(visitor.run("extend")).to_have_text("")
     expect(visitor["extend-verdict"]).to_contain_text(f"With 20 new tokens, {BASE} needs")
+    expect(visitor["extend-verdict"]).to_contain_text("llama.cpp")
     expect(visitor["extend-details"].locator("svg[role=img]")).to_be_visible()
 
     details = visitor["extend-details"]
@@ -82,6 +85,13 @@ def test_terms_and_another_tokenizer_are_accounted_for_and_stay_text(visit):
     visitor.fill("extend-number", 30)
     expect(visitor.run("extend")).to_have_text("")
     expect(verdict).to_contain_text(f"entries of sample-multilingual-unigram, {BASE} already has")
+    assert "--merges-only" in visitor.command("extend-details")
+
+    sources.get_by_label("Special tokens").check()
+    expect(visitor.run("extend")).to_contain_text("no special tokens yet")
+    visitor.fill("extend-roles", "pad=<b>")
+    expect(visitor.run("extend")).to_have_text("")
+    expect(verdict).to_contain_text("Special tokens: <b> (id")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

@@ -31,7 +31,7 @@ _SCRIPT_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class TrimView:
+class TrimResultView:
     verdict: Markup
     details: Markup
     table: bytes
@@ -46,7 +46,7 @@ def id_table(trimmed: Tokenizer) -> pd.DataFrame:
     return pd.DataFrame({"old_id": old_ids, "piece": pieces}).rename_axis("id")
 
 
-def trim_view(run: TrimRun) -> TrimView:
+def trim_view(run: TrimRun) -> TrimResultView:
     report, scores = run.report, run.report.scores
     lead = html.lead(report.verdict, *report.details)
     tables = {"Size curve": scores.curve} if scores else {}
@@ -58,7 +58,7 @@ def trim_view(run: TrimRun) -> TrimView:
         html.heading("Repeat this run"),
         html.code_block(report.command),
     ]
-    return TrimView(
+    return TrimResultView(
         verdict=html.joined([lead, *map(html.notice, report.warnings), html.figures(_figures(report))]),
         details=html.joined(details),
         table=csv_bytes(id_table(run.tokenizer)),

@@ -25,7 +25,7 @@ _FLAT_EXTRA = 0.001
 _WIDTH_SETTINGS = ("embedding_size", "word_embed_proj_dim", "hidden_size", "n_embd", "d_model", "dim", "emb_dim")
 
 
-class Rows(NamedTuple):
+class EntryCost(NamedTuple):
     """What one entry costs its model."""
 
     width: int
@@ -38,13 +38,13 @@ class Rows(NamedTuple):
         return self.width * self.tables
 
 
-def embedding_rows(base: Tokenizer, source: TokenizerSource, width: int | None) -> Rows:
+def cost_of_an_entry(base: Tokenizer, source: TokenizerSource, width: int | None) -> EntryCost:
     config = _config_of(base, source)
     inner = config.get("text_config")
     config = {**config, **(inner if isinstance(inner, dict) else {})}
     known = width or next((one for name in _WIDTH_SETTINGS if isinstance(one := config.get(name), int)), None)
     tables = 2 if config.get("tie_word_embeddings") is False else 1
-    return Rows(known or DEFAULT_EMBEDDING_WIDTH, tables, is_guess=not known)
+    return EntryCost(known or DEFAULT_EMBEDDING_WIDTH, tables, is_guess=not known)
 
 
 def _config_of(base: Tokenizer, source: TokenizerSource) -> Mapping[str, Any]:
@@ -67,7 +67,12 @@ def same_splits(before: TokenIds, trimmed: Tokenizer, texts: list[str]) -> tuple
 
 
 def size_curve(
-    trimming: Trimming, trimmed: Tokenizer, texts: list[str], before: TokenIds, rows: Rows, progress: Progress
+    trimming: Trimming,
+    trimmed: Tokenizer,
+    texts: list[str],
+    before: TokenIds,
+    entry_cost: EntryCost,
+    progress: Progress,
 ) -> pd.DataFrame:
     """A row for each size, from the smallest to the base's. Sizes past where the curve is flat are left out."""
     base, points = trimming.base, {}
@@ -90,7 +95,7 @@ def size_curve(
         [(size, *point) for size, point in sorted(points.items())], columns=["vocab_size", "tokens", "unchanged"]
     )
     curve.insert(2, "extra", curve["tokens"] / max(len(before.ids), 1) - 1)
-    return curve.assign(parameters_saved=(base.vocab_size - curve["vocab_size"]) * rows.parameters)
+    return curve.assign(parameters_saved=(base.vocab_size - curve["vocab_size"]) * entry_cost.parameters)
 
 
 def _round_sizes() -> Iterator[int]:

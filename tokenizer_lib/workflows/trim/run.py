@@ -95,7 +95,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
     opened = model_writing.open_base_model(base, request.base.argument, progress) if request.model else None
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
     trimmed = trimming.at(trimming.size, **history).replace(name=request.name)
-    rows = measures.embedding_rows(base, request.base, request.width)
+    entry_cost = measures.cost_of_an_entry(base, request.base, request.width)
 
     notes, scores = list(trimmed.provenance.notes), None
     if whole is None:
@@ -107,7 +107,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         why = "The corpus is too small to hold text out" if request.holdout else "No text was held out"
         notes.append(f"{why}, so the scores are flattering: expect more tokens on new text.")
     if whole is not None:
-        scores = _scores(trimming, trimmed, texts, counted(len(texts), noun), bool(held_out), rows, progress)
+        scores = _scores(trimming, trimmed, texts, counted(len(texts), noun), bool(held_out), entry_cost, progress)
     if scores and held_out:
         trimmed = with_scores(trimmed, scores.table.loc[trimmed.name])
 
@@ -118,7 +118,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         saved = model.parameters_before - model.parameters_after
     else:
         notes += model_writing.save_alone(trimmed, request.out)
-        model, saved = None, (base.vocab_size - trimmed.vocab_size) * rows.parameters
+        model, saved = None, (base.vocab_size - trimmed.vocab_size) * entry_cost.parameters
     scripts = pd.DataFrame(trimming.scripts(trimmed.provenance.old_ids), columns=list(ScriptFate._fields))
     example = _example(base, trimmed, texts)
     report = TrimReport(
@@ -127,7 +127,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         folder=request.out.argument,
         verdict=_verdict(base, trimmed, scores),
         details=[
-            model.summary if model else _about_parameters(saved, rows),
+            model.summary if model else _about_parameters(saved, entry_cost),
             *([scores.suggestion] if scores else []),
             *_about_scripts(trimming, scripts),
         ],
@@ -135,7 +135,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         size_before=base.vocab_size,
         size_after=trimmed.vocab_size,
         parameters_saved=saved,
-        width=rows.width,
+        width=entry_cost.width,
         scores=scores,
         scripts=scripts.set_index("script"),
         example=example,
@@ -154,12 +154,12 @@ def _scores(
     texts: list[str],
     scope: str,
     held_out: bool,
-    rows: measures.Rows,
+    entry_cost: measures.EntryCost,
     progress: Progress,
 ) -> TrimScores:
     base = trimming.base
     comparison = full_comparison([base, trimmed], texts, basic=True, held_out=False, progress=progress)
-    curve = measures.size_curve(trimming, trimmed, texts, base.encode_corpus(texts), rows, progress)
+    curve = measures.size_curve(trimming, trimmed, texts, base.encode_corpus(texts), entry_cost, progress)
     by_size = curve.set_index("vocab_size")
     suggested_size, suggestion = measures.suggestion(curve)
     return TrimScores(
@@ -201,11 +201,11 @@ def _verdict(base: Tokenizer, trimmed: Tokenizer, scores: TrimScores | None) -> 
     )
 
 
-def _about_parameters(saved: int, rows: measures.Rows) -> str:
-    if rows.is_guess:
-        return f"A model of width {rows.width:,} would need {saved:,} fewer parameters."
-    both = ", in its input and its output layer" if rows.tables == 2 else ""
-    return f"Its model, of width {rows.width:,}, needs {saved:,} fewer parameters{both}."
+def _about_parameters(saved: int, entry_cost: measures.EntryCost) -> str:
+    if entry_cost.is_guess:
+        return f"A model of width {entry_cost.width:,} would need {saved:,} fewer parameters."
+    both = ", in its input and its output layer" if entry_cost.tables == 2 else ""
+    return f"Its model, of width {entry_cost.width:,}, needs {saved:,} fewer parameters{both}."
 
 
 def _about_scripts(trimming: Trimming, scripts: pd.DataFrame) -> list[str]:

@@ -1,0 +1,210 @@
+"""The Extend view: a base and what to add to it on the left; verdict, splits, curve and new tokens on the right."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.extension import extension_view
+from tokenizer_lib.render.parts.html import block, button_row
+from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
+from tokenizer_lib.web.components.form import control, given_in, holdout_slider
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, next_steps
+from tokenizer_lib.web.components.result import about, side_by_side
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.workflows.extend.run import run_extend
+from tokenizer_lib.workflows.requests.adapting import ExtendRequest
+
+_INVITATION = (
+    "Keep your model's tokenizer, and add the words that it splits worst.",
+    "Choose the tokenizer, drop in your text or try a sample, and press Extend. Every old id stays as it is.",
+)
+_OPTIONS = options_of(ExtensionRequest, ExtendRequest)
+# page.css shows the controls of each source only while it is ticked.
+_SOURCES = [
+    ("A corpus", "corpus"),
+    ("My terms", "terms"),
+    ("Another tokenizer", "lender"),
+    ("Special tokens", "special"),
+]
+_SPECIAL = {name: _OPTIONS[name] for name in ("special_tokens", "roles", "rename")}
+_MERGES = {"merges_only": replace(_OPTIONS["merges_only"], default=None, unset="automatic")}
+_MOST_TERMS_IN_A_COMMAND = 20
+
+
+@dataclass(frozen=True)
+class _Asked:
+    base: TokenizerRef
+    corpus: CorpusRef | None
+    lender: TokenizerRef | None
+    additions: ExtensionRequest
+    holdout: float
+    prefers_merges: bool
+
+    @property
+    def request(self) -> ExtendRequest:
+        terms_file = "terms.txt" if len(self.additions.terms) > _MOST_TERMS_IN_A_COMMAND else None
+        return ExtendRequest(
+            self.base,
+            self.corpus,
+            self.additions,
+            self.lender,
+            terms_file,
+            self.holdout,
+            prefers_merges=self.prefers_merges,
+        )
+
+
+@dataclass(frozen=True)
+class _Extended:
+    """What a result carries."""
+
+    asked: _Asked
+    made: NewTokenizer
+    token_texts: dict[int, str]
+
+
+class ExtendView:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        with side_by_side() as (left, right):
+            with left, gr.Column(elem_id="extend-form"):
+                self._draw_form(page)
+            with right:
+                self.outcome = Outcome(page, "extend", _INVITATION)
+        self.job.runs(self._extend, self.form, self.outcome.areas, fills=self.outcome.fills)
+        self.job.acts(self._strike_or_restore, "strike", "restore")
+        self.outcome.wire(self.job, self.form["base"], base_and_result)
+        page.shared["extend.take"] = self._take
+        page.handed_over += [self.form["base"], self.form["sources"], *self.corpus.form.values()]
+
+    def _draw_form(self, page: Page) -> None:
+        form: dict[str, Any] = {}
+        with gr.Column(elem_classes="tw-card"):
+            with gr.Row():
+                with gr.Column(scale=3, min_width=230):
+                    label = "Tokenizer to extend, or any Hub id"
+                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="extend-base")
+                with gr.Column(scale=1, min_width=100, elem_classes=["tw-if-corpus", "tw-if-lender"]):
+                    form["new_tokens"] = control(_OPTIONS["new_tokens"], min_width=100, elem_id="extend-number")
+            tokenizer_upload(page, form["base"])
+            form["sources"] = gr.CheckboxGroup(
+                _SOURCES, value=["corpus"], label="Take new tokens from", interactive=True, elem_id="extend-sources"
+            )
+            with gr.Column(elem_classes="tw-if-terms"):
+                about_terms = "Each becomes one token."
+                form["terms"] = control(_OPTIONS["terms"], info=about_terms, lines=4, elem_id="extend-terms")
+            with gr.Column(elem_classes="tw-if-lender"):
+                label, about_lender = _OPTIONS["from_tokenizer"].label, "With a corpus, only entries that shorten it."
+                form["lender"] = tokenizer_picker(page, label, None, info=about_lender, elem_id="extend-lender")
+                tokenizer_upload(page, form["lender"])
+            with gr.Column(elem_classes="tw-if-special"):
+                for name, option in _SPECIAL.items():
+                    form[name] = control(option, lines=1, elem_id=f"extend-{name.replace('_', '-')}")
+        with gr.Column(elem_classes="tw-if-corpus"):
+            self.corpus = CorpusPicker(page, "extend")
+        with gr.Accordion("More options", open=False):
+            form["merges_only"] = control(
+                _MERGES["merges_only"],
+                info="For BPE. It saves a little less, but llama.cpp and the model's own class give the same ids. "
+                "Automatic is on, unless the base has whole-word entries itself.",
+                elem_id="extend-merges-only",
+            )
+            form["holdout"] = holdout_slider(_OPTIONS["holdout"], "extend")
+        self.job = JobButton(page, "extend", "Extend")
+        self.form = {**form, "corpus": self.corpus.form}
+
+    def _take(self, base: str, corpus_form: dict[str, Any]) -> Updates:
+        """Open the tab on what another one hands over."""
+        chosen = {self.form["base"]: base, self.form["sources"]: ["corpus"]}
+        return {**self._page.go_to("adapt", "extend"), **chosen, **self.corpus.showing(corpus_form)}
+
+    async def _extend(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        if not (sources := set(form["sources"] or ())):
+            raise WorkbenchError("Tick at least one box under “Take new tokens from”.")
+        typed = visit.check_typed(form["terms"], "tokenizer-workbench extend BASE --terms FILE --out DIR")
+        if "terms" in sources and not typed.strip():
+            raise WorkbenchError("There are no terms yet. Type one on each line, or untick “My terms”.")
+        visit.check_form({name: form[name] for name in _SPECIAL}, "extend")
+        special = given_in(form, _SPECIAL) if "special" in sources else {}
+        if "special" in sources and not any(special.values()):
+            raise WorkbenchError("There are no special tokens yet. Type one, or untick “Special tokens”.")
+        merges = given_in(form, _MERGES)
+        if sources & {"corpus", "lender"} and form["new_tokens"] is None:
+            raise WorkbenchError("Give a number under “New tokens”, such as 500.")
+        base = await visit.tokenizer(form["base"])
+        lender = await visit.tokenizer(form["lender"]) if "lender" in sources else None
+        corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
+        shown: _Extended | None = visit.made_from(visit.event.get("result"))
+        parent = shown if shown and (shown.asked.base, shown.asked.corpus) == (base, corpus) else None
+        additions = ExtensionRequest(
+            new_tokens=form["new_tokens"] if corpus or lender else ExtensionRequest.new_tokens,
+            terms=typed.splitlines() if "terms" in sources else (),
+            # What the result on show lists as struck out stays so, for as long as the task is the same.
+            without_exactly=parent.asked.additions.without_exactly if parent else (),
+            **merges,
+            **special,
+        )
+        asked = _Asked(base, corpus, lender, additions, form["holdout"] or 0.0, prefers_merges=not merges)
+        return await self._carry_out(visit, asked, parent)
+
+    async def _strike_or_restore(self, visit: Visit, shown: _Extended) -> Updates:
+        numbers, additions = visit.event.get("value", "").split(","), shown.asked.additions
+        if visit.event.get("action") == "restore":
+            struck = [token for place, token in enumerate(additions.without_exactly) if str(place) not in numbers]
+        elif ticked := [text for token_id, text in shown.token_texts.items() if str(token_id) in numbers]:
+            struck = [*additions.without_exactly, *ticked]
+        else:
+            raise WorkbenchError("No token is ticked. Tick those to strike out, in the table's first column.")
+        asked = replace(shown.asked, additions=replace(additions, without_exactly=struck))
+        return await self._carry_out(visit, asked, shown)
+
+    async def _carry_out(self, visit: Visit, asked: _Asked, parent: _Extended | None) -> Updates:
+        request, terms = asked.request, asked.additions.terms
+        visit.request = request
+        visit.check_vocab_size(asked.additions.new_tokens)
+        origin = origin_of(asked)
+        with visit.shelf.slot(
+            f"{asked.base.name}-extended", origin, parent=parent.made.origin if parent else None
+        ) as slot:
+            out = visit.place(slot.name)
+            request = replace(request, name=slot.name, out=out)
+            view = await visit.carry_out(run_extend, request, extension_view, download=out)
+            made, download = NewTokenizer.saved(visit, out, slot)
+        visit.result.carry(_Extended(asked, made, view.token_texts))
+
+        links = [download, visit.result.download(view.table, "new-tokens.csv", "New tokens as CSV")]
+        if request.terms_file:
+            lines = "".join(f"{term}\n" for term in terms).encode()
+            links.append(visit.result.download(lines, request.terms_file, f"{request.terms_file} for the command"))
+        taken_from = [source.name for source in (asked.corpus, asked.lender) if source]
+        taken_from += [counted(len(terms), "term")] if terms else []
+        if special := asked.additions.all_special_tokens:
+            taken_from.append(counted(len(special), "special token"))
+        label = "Held-out text" if view.held_out else "An example"
+        return {
+            self.outcome.verdict: block(
+                about(made.ref.name, f"from {listed(taken_from)}"),
+                view.verdict,
+                button_row(*links, *next_steps()),
+            ),
+            self.outcome.details: block(view.details),
+            **await self.outcome.example(visit, [asked.base, made.ref], view.example, label),
+        }
+
+
+def base_and_result(shown: Any, base: str | None) -> list[TokenizerRef | str]:
+    """Whose splits to show. ``shown`` is what the result of this view or of Trim carries, if there is one."""
+    if shown:
+        return [shown.asked.base, shown.made.ref]
+    return [base] if base else []

@@ -1,0 +1,134 @@
+"""The Trim view: a base, a size and what to keep on the left; verdict, splits and curve on the right."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gradio as gr
+
+from tokenizer_lib.adapting.trimming.request import TrimOptions
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.hub.names import DEFAULT_RIVAL
+from tokenizer_lib.options import options_of
+from tokenizer_lib.render.parts.html import block, button_row
+from tokenizer_lib.render.trimming import trim_view
+from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
+from tokenizer_lib.web.components.form import control, holdout_slider
+from tokenizer_lib.web.components.job_button import JobButton
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, next_steps
+from tokenizer_lib.web.components.result import about, side_by_side
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.web.tabs.adapt_extend import base_and_result
+from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.requests.adapting import TrimRequest
+from tokenizer_lib.workflows.trim.run import run_trim
+
+_INVITATION = (
+    "Make your model smaller by keeping only the entries that your text needs.",
+    "Choose the tokenizer and a size, drop in your text or try a sample, and press Trim.",
+)
+_OPTIONS = options_of(TrimOptions, TrimRequest)
+_FIRST_SIZE = 16_000
+# page.css shows the controls of each source only while it is ticked.
+_SOURCES = [("What a corpus needs", "corpus"), ("Whole scripts", "scripts")]
+
+
+@dataclass(frozen=True)
+class _Asked:
+    base: TokenizerRef
+    corpus: CorpusRef | None
+    options: TrimOptions
+    holdout: float
+
+
+@dataclass(frozen=True)
+class _Trimmed:
+    """What a result carries."""
+
+    asked: _Asked
+    made: NewTokenizer
+
+
+class TrimView:
+    def __init__(self, page: Page) -> None:
+        with side_by_side() as (left, right):
+            with left, gr.Column(elem_id="trim-form"):
+                self._draw_form(page)
+            with right:
+                self.outcome = Outcome(page, "trim", _INVITATION)
+        fills = [*self.outcome.fills, self.form["vocab_size"]]
+        self.job.runs(self._trim, self.form, self.outcome.areas, fills=fills)
+        self.job.acts(self._take_size, "size")
+        self.outcome.wire(self.job, self.form["base"], base_and_result)
+
+    def _draw_form(self, page: Page) -> None:
+        form: dict[str, Any] = {}
+        with gr.Column(elem_classes="tw-card"):
+            with gr.Row():
+                with gr.Column(scale=3, min_width=230):
+                    label = "Tokenizer to trim, or any Hub id"
+                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="trim-base")
+                with gr.Column(scale=1, min_width=120):
+                    size = _OPTIONS["vocab_size"]
+                    form["vocab_size"] = control(size, value=_FIRST_SIZE, min_width=120, elem_id="trim-size")
+            tokenizer_upload(page, form["base"])
+            form["sources"] = gr.CheckboxGroup(
+                _SOURCES, value=["corpus"], label="Keep", interactive=True, elem_id="trim-sources"
+            )
+            with gr.Column(elem_classes="tw-if-scripts"):
+                form["scripts"] = control(
+                    _OPTIONS["scripts"],
+                    info="With a size of 0, every entry of these scripts stays.",
+                    placeholder="Such as Latin, Cyrillic, Han",
+                    lines=1,
+                    elem_id="trim-scripts",
+                )
+        with gr.Column(elem_classes="tw-if-corpus"):
+            corpus = CorpusPicker(page, "trim")
+        with gr.Accordion("More options", open=False):
+            form["holdout"] = holdout_slider(_OPTIONS["holdout"], "trim")
+        self.job = JobButton(page, "trim", "Trim")
+        self.form = {**form, "corpus": corpus.form}
+
+    async def _trim(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        if not (sources := set(form["sources"] or ())):
+            raise WorkbenchError("Tick at least one box under “Keep”.")
+        typed = visit.check_typed(form["scripts"], "tokenizer-workbench trim --help") if "scripts" in sources else ""
+        if "scripts" in sources and not typed.strip():
+            raise WorkbenchError("No script is named yet. Type one such as Latin, or untick “Whole scripts”.")
+        options = TrimOptions(vocab_size=form["vocab_size"] or None, scripts=typed.splitlines())
+        base = await visit.tokenizer(form["base"])
+        corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
+        shown: _Trimmed | None = visit.made_from(visit.event.get("result"))
+        parent = shown if shown and (shown.asked.base, shown.asked.corpus) == (base, corpus) else None
+        return await self._carry_out(visit, _Asked(base, corpus, options, form["holdout"] or 0.0), parent)
+
+    async def _take_size(self, visit: Visit, shown: _Trimmed) -> Updates:
+        typed = visit.event.get("value", "")
+        if not typed.isdecimal():
+            raise WorkbenchError("That button names no size. Type one, and press Trim.")
+        asked = replace(shown.asked, options=replace(shown.asked.options, vocab_size=int(typed)))
+        return {**await self._carry_out(visit, asked, shown), self.form["vocab_size"]: int(typed)}
+
+    async def _carry_out(self, visit: Visit, asked: _Asked, parent: _Trimmed | None) -> Updates:
+        replaces = parent.made.origin if parent else None
+        with visit.shelf.slot(f"{asked.base.name}-trimmed", origin_of(asked), parent=replaces) as slot:
+            out = visit.place(slot.name)
+            request = TrimRequest(asked.base, asked.corpus, asked.options, out, asked.holdout, name=slot.name)
+            view = await visit.carry_out(run_trim, request, trim_view, download=out)
+            made, download = NewTokenizer.saved(visit, out, slot)
+        visit.result.carry(_Trimmed(asked, made))
+
+        kept_for = [*([asked.corpus.name] if asked.corpus else []), *asked.options.scripts]
+        ids = visit.result.download(view.table, "old-ids.csv", "Old ids as CSV")
+        label = "Held-out text" if view.held_out else "An example"
+        return {
+            self.outcome.verdict: block(
+                about(made.ref.name, f"for {listed(kept_for)}"), view.verdict, button_row(download, ids, *next_steps())
+            ),
+            self.outcome.details: block(view.details),
+            **await self.outcome.example(visit, [asked.base, made.ref], view.example, label),
+        }
