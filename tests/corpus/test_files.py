@@ -63,10 +63,10 @@ def test_a_folder_and_its_archives_give_the_same_documents_and_count_what_they_l
     assert corpus.notes[-1].endswith("logo.png is a PNG image.")
 
 
-def test_a_repository_with_a_settings_file_is_told_its_two_ways_out(saved):
+def test_a_folder_with_a_settings_file_is_told_its_two_ways_out(saved):
     saved("repo/main.js", "let a;\n")
-    folder = saved("repo/package.json", '{"name": "demo", "license": "MIT"}').parent
-    with pytest.raises(CorpusError, match=r"package\.json.*format='code'.*skip_bad=True"):
+    folder = saved("repo/settings.json", '{"name": "demo", "license": "MIT"}').parent
+    with pytest.raises(CorpusError, match=r"settings\.json.*format='code'.*skip_bad=True"):
         list(read_corpus(folder))
     assert len(list(read_corpus(folder, format="code"))) == 2
     assert read_corpus(folder, skip_bad=True).summary().skipped == {"file without a text column": 1}
@@ -125,7 +125,7 @@ def test_an_empty_corpus_is_refused(read, name, content):
     ("content", "kind"),
     [
         (b"%PDF-1.7\n1 0 obj", "a PDF"),
-        (zipped({"[Content_Types].xml": "<a/>", "word/document.xml": "<a/>"}), "a Word document"),
+        (zipped({"[Content_Types].xml": "<a/>", "ppt/presentation.xml": "<a/>"}), "a PowerPoint presentation"),
         (zipped({"xl/workbook.xml": "<a/>"}), "an Excel workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "an Office file"),
         (PNG, "a PNG image"),

@@ -12,6 +12,7 @@ from tokenizer_lib.corpus import ColumnError, hold_out, read_dataset
 from tokenizer_lib.errors import HubError, LimitError
 from tokenizer_lib.hub import datasets
 from tokenizer_lib.hub.dataset_layout import select_files
+from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.settings import Limits
 
 CARD = b"""---
@@ -177,9 +178,9 @@ def test_limits_hold_for_datasets(hub):
     ],
 )
 def test_without_a_card_the_names_of_the_files_decide(paths, config, split, chosen):
-    assert select_files("a/b", paths.split(), {}, config, split).paths == chosen.split()
+    assert select_files(HubId("a/b"), paths.split(), {}, config, split).paths == chosen.split()
 
 
 def test_a_dataset_script_is_never_run():
     with pytest.raises(HubError, match="scripts are never run"):
-        select_files("a/b", ["b.py", "README.md"], {}, None, None)
+        select_files(HubId("a/b"), ["b.py", "README.md"], {}, None, None)

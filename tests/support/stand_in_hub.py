@@ -16,6 +16,8 @@ class Repo:
     private: bool = False
     gated: bool = False
     commits: int = 0
+    branches: dict = field(default_factory=dict)
+    """A Repo for each revision other than main."""
 
     @property
     def commit(self):
@@ -52,11 +54,14 @@ class StandInHub:
 
     USER = "tester"
     TOKEN = "hf_standInToken"
+    PAGE = 1000
+    """The Hub lists so many files at a time."""
 
     def __init__(self):
         self.repos = {}
         self.requests = []
         self.fail_with = None
+        self._limited, self._seconds_left = "", 0
         self.routes = [
             ("HEAD|GET", r"/(?!api/)(.+?)/resolve/([^/]+)/(.+)", self._resolve),
             ("GET", r"/api/whoami-v2", self._whoami),
@@ -78,8 +83,17 @@ class StandInHub:
     def add_folder(self, name, folder, **access):
         self.repos[name] = Repo({file.name: file.read_bytes() for file in folder.iterdir()}, **access)
 
+    def limit_rate(self, path_pattern, seconds):
+        """Refuse such requests until ``pass_time`` has made up for the seconds."""
+        self._limited, self._seconds_left = path_pattern, seconds
+
+    def pass_time(self, seconds):
+        self._seconds_left -= seconds
+
     def answer(self, request):
         self.requests.append(request)
+        if self._seconds_left > 0 and re.search(self._limited, request.path):
+            return Reply(429, {"error": "rate limit"}, {"RateLimit": f'"api";r=0;t={round(self._seconds_left)}'})
         try:
             if self.fail_with:
                 raise RefusedError(self.fail_with)
@@ -96,9 +110,10 @@ class StandInHub:
             raise RefusedError(404 if request.token else 401, "RepoNotFound")
         if repo.gated and request.token != self.TOKEN:
             raise RefusedError(403 if request.token else 401, "GatedRepo")
-        if revision not in (None, "main", repo.commit):
-            raise RefusedError(404, "RevisionNotFound")
-        return repo
+        for name, branch in {"main": repo, **repo.branches}.items():
+            if revision in (None, name, branch.commit):
+                return branch
+        raise RefusedError(404, "RevisionNotFound")
 
     def _resolve(self, request, name, revision, file):
         repo = self.open_repo(request, name, revision)
@@ -119,7 +134,7 @@ class StandInHub:
 
     def _info(self, request, kind, name, revision):
         repo = self.open_repo(request, name, revision, kind)
-        siblings = [{"rfilename": file} for file in repo.files]
+        siblings = [{"rfilename": file} for file in repo.files][: self.PAGE]
         return Reply(body={"id": name, "sha": repo.commit, "private": repo.private, "siblings": siblings})
 
     def _tree(self, request, kind, name, revision, folder):
@@ -140,7 +155,12 @@ class StandInHub:
                     }
         if folder and not entries:
             raise RefusedError(404, "EntryNotFound")
-        return Reply(body=list(entries.values()))
+        start = int(request.query.get("cursor", [0])[0])
+        more = f'<{self.url}{request.path}?recursive={recursive}&cursor={start + self.PAGE}>; rel="next"'
+        return Reply(
+            body=list(entries.values())[start : start + self.PAGE],
+            headers={"Link": more} if len(entries) > start + self.PAGE else {},
+        )
 
     def _create(self, request):
         self._whoami(request)

@@ -1,10 +1,17 @@
+import signal
+import subprocess
+import sys
+
+import psutil
 import pytest
 from sentencepiece import SentencePieceProcessor
 
 import tokenizer_lib as tl
+from tests.support.needs import ROOT
 from tests.support.training import SENTENCEPIECE_KINDS, learnt_pieces, manual, round_trip, trained
+from tests.support.worker_tasks import eventually
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
-from tokenizer_lib.training.libraries import sentencepiece_trainer
+from tokenizer_lib.training.libraries import sentencepiece_process, sentencepiece_trainer
 
 both_kinds = pytest.mark.parametrize("kind", SENTENCEPIECE_KINDS)
 
@@ -82,3 +89,27 @@ def test_a_cancelled_run_is_not_mistaken_for_a_bad_corpus():
 
     with pytest.raises(RuntimeError, match="cancelled"):
         tl.train(["a b"], kind="sentencepiece-bpe", progress=cancel)
+
+
+@pytest.mark.parametrize("kind", SENTENCEPIECE_KINDS)
+def test_a_process_of_its_own_gives_the_same_model(kind, monkeypatch):
+    here = tl.train(manual(), kind=kind, vocab_size=500)
+    monkeypatch.setattr(sentencepiece_process, "LEAST_CHARACTERS", 0)
+    assert tl.train(manual(), kind=kind, vocab_size=500).sentencepiece_model == here.sentencepiece_model
+
+
+def test_ctrl_c_ends_the_command_without_waiting_for_the_trainer(tmp_path):
+    words = ["train", "--sample", "code", "--kind", "sentencepiece-unigram", "--out", tmp_path / "out"]
+    command = psutil.Popen([sys.executable, "-m", "tokenizer_lib", *words], cwd=ROOT, stderr=subprocess.PIPE)
+
+    def trainers():
+        return [child for child in command.children() if child.cmdline()[-1:] == [sentencepiece_process.__file__]]
+
+    eventually(trainers, 120)
+    (trainer,) = trainers()
+    trainer.suspend()  # so the command can only end by not waiting for it
+    command.send_signal(signal.SIGINT)
+    _, errors = command.communicate(timeout=120)
+    assert (command.returncode, b"Traceback" in errors) == (130, False)
+    eventually(lambda: not trainer.is_running() or trainer.status() == psutil.STATUS_ZOMBIE)
+    assert not (tmp_path / "out").exists()

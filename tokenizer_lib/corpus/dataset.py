@@ -41,7 +41,7 @@ def read_dataset(
     origin = Origin(dataset=found.name, config=config or None, split=split or None, rows=rows, options=reading_options)
     budget = Budget(limits, advice=Message(" Ask for fewer rows (", Setting("rows", ...), ")."))
     within = ", ".join(part for part in (found.config, found.split) if part and part != "default")
-    source = Remembered(_Dataset(found.files, reading_options, rows, budget))
+    source = Remembered(_Dataset(found.files, reading_options, rows, budget, found.notes))
     return Corpus.opened(source, name=f"{found.name} ({within})", origin=origin)
 
 
@@ -51,11 +51,13 @@ class _Dataset:
     options: ReadOptions
     rows: int | None
     budget: Budget
+    notes: tuple[str, ...]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         budget = copy.copy(self.budget)
         unpacker = Unpacker(FileReader(self.options, reading, budget), reading, budget)
         reading.rows_left = self.rows
+        reading.notes += self.notes
         for file in self.files:
             if reading.rows_left == 0:
                 return

@@ -27,6 +27,7 @@ from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_f
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
 from tokenizer_lib.corpus.streams.decoding import Decoder
 from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.repositories import code_among
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import Unpacker
 from tokenizer_lib.errors import CorpusError
@@ -57,7 +58,9 @@ def read_uploads(
 ) -> Corpus:
     """Exactly these files: no name is a pattern, and messages give a file's own name (or its key) and no folder."""
     named = paths.items() if isinstance(paths, Mapping) else ((Path(path).name, path) for path in _typed(paths))
-    files = tuple(File(Path(path).absolute(), name) for name, path in named)
+    given = list(named)
+    code = code_among([name for name, _ in given])
+    files = tuple(File(Path(path).absolute(), name, in_repository=name in code) for name, path in given)
     origin = Origin(paths=_typed([file.name for file in files]), options=ReadOptions.of(options))
     source = Files(files, origin.options, Budget(limits))
     if limits:
@@ -118,7 +121,7 @@ class Files:
         before = 0
         for file, size in zip(self.files, sizes, strict=True):
             with opened(file) as handle:
-                stream = Stream(file.name, handle.read, file=handle)
+                stream = Stream(file.name, handle.read, file=handle, in_repository=file.in_repository)
                 if container_of(stream.peek()) is None:
                     unpacker.budget.spend(size)
                 reached = 0
@@ -189,7 +192,7 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
     """Empty unless each line of the file stands alone and it is UTF-8. A faulty file is left whole, to be reported."""
     reading = Reading(skip_bad=True)
     with opened(file) as handle, suppress(UnreadableError, CorpusError, RecursionError):
-        stream = Stream(file.name, handle.read)
+        stream = Stream(file.name, handle.read, in_repository=file.in_repository)
         refuse_other_kinds(file.name, stream.peek())
         if options.chat or container_of(stream.peek()) or is_parquet(stream, options):
             return []

@@ -9,7 +9,7 @@ from tokenizer_lib.options import Option, option
 from tokenizer_lib.wording import listed
 
 UNITS = ("line", "paragraph", "file", "cell")
-FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet")
+FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet", "notebook", "fasta", "subtitles")
 
 ENCODING = Option("Encoding", "Such as utf-8, windows-1252 or shift-jis.", "NAME", unset="automatic")
 
@@ -23,8 +23,18 @@ class ReadOptions:
     """None means "work it out from the file"."""
 
     column: str | None = option(
-        None, Option("Text column", "The column or field with the text, such as `translation.fr`.", "NAME", _GROUP)
+        None,
+        Option(
+            "Text column",
+            "The column or field with the text, such as `translation.fr`, or several: `title,body`.",
+            "NAME",
+            _GROUP,
+            repeated=True,
+            parse=",".join,
+            spell=lambda column: [column],
+        ),
     )
+    """Several are joined by commas. A list is taken too."""
     unit: str | None = option(
         None, Option("A document is one", "What one document is.", "UNIT", _GROUP, choices=UNITS, unset="automatic")
     )
@@ -79,13 +89,20 @@ class ReadOptions:
                 "With ", Setting("chat"), ", a document is one conversation. Leave out ", Setting("unit"), "."
             )
         if self.column is not None:
-            object.__setattr__(self, "column", str(self.column))
+            column: object = self.column
+            names = map(str, column) if isinstance(column, list | tuple) else [str(column)]
+            object.__setattr__(self, "column", ",".join(names) or None)
         if self.delimiter is not None:
             object.__setattr__(self, "delimiter", _one_character(self.delimiter))
         if self.encoding is not None:
             _check_encoding(self.encoding)
         if self.sample_size is not None and (not isinstance(self.sample_size, int) or self.sample_size < 1):
             raise CorpusError(Setting("sample_size"), f" is {self.sample_size!r}. A sample needs at least 1 document.")
+
+    @property
+    def column_names(self) -> list[str]:
+        """What may name a column that was asked for. A name can have a comma of its own."""
+        return [self.column, *map(str.strip, self.column.split(","))] if self.column else []
 
     @staticmethod
     def of(given: dict[str, Any]) -> "ReadOptions":

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tokenizer_lib.corpus.streams.repositories import A_DEPENDENCY, DEPENDENCIES, code_among
 from tokenizer_lib.corpus.streams.unpacking import is_hidden
 from tokenizer_lib.errors import CorpusError, Setting
 
@@ -17,6 +18,7 @@ class File(NamedTuple):
     """What messages call it."""
     named: bool = True
     """Asked for by name, and not just found in a folder."""
+    in_repository: bool = False
 
 
 STANDARD_INPUT = File(Path("-"), "standard input")
@@ -57,6 +59,18 @@ def files_under(folder: str, skipped: Counter[str]) -> Iterator[File]:
     return walk(Path(folder))
 
 
+def _with_code_marked(found: Iterator[File], skipped: Counter[str]) -> Iterator[File]:
+    files = {file.path.as_posix(): file for file in found}
+    code = code_among(list(files))
+    # The folder itself may lie in node_modules, and is then meant.
+    depth = min((file.path.parts.count(DEPENDENCIES) for file in files.values()), default=0)
+    for path, file in files.items():
+        if path in code and file.path.parts.count(DEPENDENCIES) > depth:
+            skipped[A_DEPENDENCY] += 1
+        else:
+            yield file._replace(in_repository=path in code)
+
+
 def cannot_open(name: str, error: Exception) -> CorpusError:
     if isinstance(error, FileNotFoundError):
         return CorpusError(f"There is no file {name}. Check the path.")
@@ -73,7 +87,11 @@ def _matches(text: str, skipped: Counter[str]) -> Iterator[File]:
     expanded = text if os.path.lexists(text) else os.path.expanduser(text)  # noqa: PTH111
     if os.path.lexists(expanded):
         path = Path(expanded)
-        yield from files_under(expanded, skipped) if path.is_dir() else [File(path.absolute(), text)]
+        yield from (
+            _with_code_marked(files_under(expanded, skipped), skipped)
+            if path.is_dir()
+            else [File(path.absolute(), text)]
+        )
         return
     if not any(character in text for character in "*?["):
         raise CorpusError(f"There is no file or folder {text!r}. Check the path.")

@@ -12,7 +12,8 @@ from tokenizer_lib.version import __version__
 CHECKOUT = Path(__file__).parents[2]
 
 _PACKAGE = "tokenizer_lib"
-_CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html")
+_CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html", ".jinja")
+_MANUAL = ("docs/*.md", "docs/**/*.png")
 _OTHER_FILES = (
     "app.py",
     "requirements.txt",
@@ -32,7 +33,7 @@ class PublishedSpace(NamedTuple):
 
 
 def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
-    """What a Space runs on, by path. Tests, docs, caches and the user's own tokenizers stay behind."""
+    """What a Space runs on, and the manual that its README links to. The user's own tokenizers stay behind."""
     if missing := next((name for name in _OTHER_FILES if not (checkout / name).is_file()), None):
         raise WorkbenchError(
             f"A Space is published from a whole checkout, and {checkout} has no {missing}. "
@@ -40,7 +41,8 @@ def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
         )
     paths = (file.relative_to(checkout) for file in (checkout / _PACKAGE).rglob("*") if file.is_file())
     code = [path.as_posix() for path in paths if path.suffix in _CODE_SUFFIXES and "/." not in path.as_posix()]
-    return {name: (checkout / name).read_bytes() for name in sorted([*_OTHER_FILES, *code])}
+    manual = [file.relative_to(checkout).as_posix() for pattern in _MANUAL for file in checkout.glob(pattern)]
+    return {name: (checkout / name).read_bytes() for name in sorted([*_OTHER_FILES, *code, *manual])}
 
 
 def check_publish(repo: str, *, private: bool = True, token: str | None = None) -> None:

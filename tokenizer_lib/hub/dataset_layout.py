@@ -1,25 +1,49 @@
-"""Which of a dataset repo's files make up a config and a split.
+"""Which of a dataset repo's files make up a config and a split. They are those that ``datasets`` picks.
 
 A card's patterns are only ever matched against the repo's own list of files. So a card cannot point at a local file or
-another host, as it can with the ``datasets`` library.
+another host, as it can with that library.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from tokenizer_lib.errors import HubError, Setting
-from tokenizer_lib.wording import listed
+from tokenizer_lib.hub.names import HubId
+from tokenizer_lib.wording import counted, listed
 
-_DATA = re.compile(r"\.(parquet|jsonl|ndjson|json|csv|tsv|txt|zip|tar|tgz)(\.(gz|bz2|xz|zst|zstd))?$", re.IGNORECASE)
-_NOT_DATA = ("dataset_infos.json", "dataset_info.json", "dataset_dict.json", "state.json", "config.json")
-_NOT_DATA_STEMS = ("readme", "license", "requirements")
+PARQUET_BRANCH = "refs/convert/parquet"
+
+# The extensions that are read together.
+_FAMILIES = (
+    ("parquet", "geoparquet", "gpq"),
+    ("jsonl", "json", "ndjson"),
+    ("csv", "tsv"),
+    ("txt",),
+    ("fa", "fasta", "fna", "faa", "ffn", "frn"),
+    ("tar",),
+    ("zip",),
+)
+_FAMILY_OF = {extension: family for family in _FAMILIES for extension in family}
+_WINS_A_TIE = ("csv", "json", "jsonl", "parquet")  # the last is the strongest
+_NOT_DATA = (
+    *("README.md", "config.json", "dummy_data.zip"),
+    *("dataset_info.json", "dataset_infos.json", "dataset_dict.json"),
+)
+_ABOUT_OTHER_FILES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
+
 _SPLIT_WORDS = {
-    "train": ("train", "training"),
-    "validation": ("validation", "valid", "val", "dev"),
-    "test": ("test", "testing", "eval", "evaluation"),
+    "train": "train|training",
+    "validation": "validation|valid|dev|val",
+    "test": "test|testing|eval|evaluation",
 }
+_EDGE = "[-._ 0-9]"
+_IN_FOLDER = {split: re.compile(f"(^|/|{_EDGE})({words})({_EDGE}[^/]*)?/") for split, words in _SPLIT_WORDS.items()}
+_IN_NAME = {split: re.compile(f"(^|/|{_EDGE})({words}){_EDGE}[^/]*$") for split, words in _SPLIT_WORDS.items()}
+_SHARD = re.compile(r"data/([^/]*)-[0-9]{5}-of-[0-9]{5}[^/]*\.[^/]*")
+_CONVERTED = re.compile(r"(partial-)?([^/]+?)(-part[0-9]+)?/[^/]+")
 _MOST_LISTED = 25
 
 
@@ -27,32 +51,52 @@ class ChosenFiles(NamedTuple):
     config: str | None
     split: str
     paths: list[str]
+    notes: tuple[str, ...] = ()
 
 
 def select_files(
-    repo: str, paths: Sequence[str], card: Mapping[str, Any], config: str | None, split: str | None
+    repo: HubId, paths: Sequence[str], card: Mapping[str, Any], config: str | None, split: str | None
 ) -> ChosenFiles:
-    declared = [entry for entry in _as_list(card.get("configs")) if isinstance(entry, dict)]
-    entry: Mapping[str, Any] = {}
-    if declared:
-        configs = {_word(entry.get("config_name", "default")): entry for entry in declared}
-        marked = next((name for name, entry in configs.items() if entry.get("default") is True), "default")
-        config = _chosen(repo, "config", config, list(configs), marked)
-        entry = configs[config]
-    elif config not in (None, "default"):  # as on the branch refs/convert/parquet, where a folder is a config
-        folders = sorted({path.partition("/")[0] for path in _data_files(paths) if "/" in path})
-        entry = {"data_dir": _chosen(repo, "config", config, folders or ["default"], "default")}
+    is_converted = repo.revision == PARQUET_BRANCH
+    config, entry = _config(repo, paths, {} if is_converted else card, config)
     folder = _word(entry.get("data_dir")).strip("/").removeprefix("./")
     prefix = f"{folder}/" if folder not in ("", ".") else ""
     inside = sorted(path.removeprefix(prefix) for path in paths if path.startswith(prefix))
-    splits = _declared_splits(entry["data_files"], inside) if entry.get("data_files") else _splits_by_name(inside)
+    if declared := entry.get("data_files"):
+        splits = _declared_splits(declared, inside)
+    elif f"{repo.repo.rpartition('/')[2]}.py" in paths and not is_converted:
+        raise _script(repo)  # what lies beside it is the script's input, such as a list of addresses
+    else:
+        splits = (is_converted and _converted_splits(inside)) or _splits_by_name(_data_files(inside))
     if not any(splits.values()):
-        raise _no_data(repo, paths, declared=bool(entry.get("data_files")))
+        raise _no_data(repo, paths, declared=bool(declared))
     split = _chosen(repo, "split", split, [name for name, files in splits.items() if files], "train")
-    return ChosenFiles(config, split, [prefix + path for path in splits[split]])
+    files = splits[split] if declared else _of_one_format(splits[split])
+    notes = []
+    if others := sorted(set(splits[split]) - set(files)):
+        notes.append(f"Left out {counted(len(others), 'file')} of another format, such as {prefix}{others[0][:100]}.")
+    if is_converted and files[0].startswith("partial-"):
+        notes.append(f"This is only the start of the {split} split: the Hub converts no more than 5 GB of a dataset.")
+    return ChosenFiles(config, split, [prefix + path for path in files], tuple(notes))
 
 
-def _chosen(repo: str, what: str, asked: str | None, names: Sequence[str], usual: str) -> str:
+def _config(
+    repo: HubId, paths: Sequence[str], card: Mapping[str, Any], asked: str | None
+) -> tuple[str | None, Mapping[str, Any]]:
+    """Its name, and its entry in the card. Without one, a folder is a config."""
+    if declared := [entry for entry in _as_list(card.get("configs")) if isinstance(entry, dict)]:
+        configs = {_word(entry.get("config_name", "default")): entry for entry in declared}
+        marked = next((name for name, entry in configs.items() if entry.get("default") is True), "default")
+        name = _chosen(repo, "config", asked, list(configs), marked)
+        return name, configs[name]
+    if asked in (None, "default") and repo.revision != PARQUET_BRANCH:
+        return asked, {}
+    folders = sorted({path.partition("/")[0] for path in _data_files(paths) if "/" in path})
+    name = _chosen(repo, "config", asked, folders or ["default"], "default")
+    return name, {"data_dir": name}
+
+
+def _chosen(repo: HubId, what: str, asked: str | None, names: Sequence[str], usual: str) -> str:
     if asked in names or (asked is None and (usual in names or len(names) == 1)):
         return asked or (usual if usual in names else names[0])
     shown = [name[:80] for name in names[:_MOST_LISTED]]
@@ -69,41 +113,73 @@ def _declared_splits(data_files: Any, paths: Sequence[str]) -> dict[str, list[st
         split, patterns = (item.get("split", "train"), item.get("path")) if isinstance(item, dict) else ("train", item)
         for pattern in _as_list(patterns):
             steps = _word(pattern).removeprefix("./").split("/")
-            matches = (path for path in paths if _matches(path.split("/"), steps) and not _is_about_the_data(path))
-            splits.setdefault(_word(split), {}).update(dict.fromkeys(matches))
+            matches = [path for path in paths if _matches(path.split("/"), steps) and not _is_passed_over(path, steps)]
+            splits.setdefault(_word(split), {}).update(dict.fromkeys(list(filter(_extensions, matches)) or matches))
     return {split: list(files) for split, files in splits.items()}
 
 
-def _splits_by_name(paths: Sequence[str]) -> dict[str, list[str]]:
-    """Files or folders called train, dev or test; or data/SPLIT-00000-of-00001; or else everything is train."""
-    data = _data_files(paths)
-    splits: dict[str, list[str]] = {}
+def _splits_by_name(data: Sequence[str]) -> dict[str, list[str]]:
+    """The first rule that finds a file decides: the names of shards, of folders, of files, or else all is train."""
+    shards: dict[str, list[str]] = {}
     for path in data:
-        words = set(re.split(r"[^a-z]+", path.lower()))
-        named = (split for split, spellings in _SPLIT_WORDS.items() if words.intersection(spellings))
-        shard = re.fullmatch(r"data/(\w+)-\d{5}-of-\d{5}.*", path)
-        if split := shard[1] if shard else next(named, None):
-            splits.setdefault(split, []).append(path)
-    return {split: _of_one_format(files) for split, files in (splits or {"train": data}).items()}
+        if shard := _SHARD.fullmatch(path):
+            shards.setdefault(shard[1], []).append(path)
+    by_folder, by_name = (
+        {split: files for split, name in names.items() if (files := list(filter(name.search, data)))}
+        for names in (_IN_FOLDER, _IN_NAME)
+    )
+    return shards or by_folder or by_name or {"train": list(data)}
+
+
+def _converted_splits(paths: Sequence[str]) -> dict[str, list[str]]:
+    """``SPLIT/FILE``, where a very large split has the folders ``SPLIT-part0`` and so on."""
+    whole: dict[str, list[str]] = {}
+    partial: dict[str, list[str]] = {}
+    for path in _data_files(paths):
+        if found := _CONVERTED.fullmatch(path):
+            (partial if found[1] else whole).setdefault(found[2], []).append(path)
+    return partial | whole
 
 
 def _of_one_format(paths: Sequence[str]) -> list[str]:
-    """Repos often hold the same rows twice, such as CSV beside Parquet."""
-    by_format: dict[str, list[str]] = {}
-    for path in paths:
-        if found := _DATA.search(path):
-            by_format.setdefault(found[1].lower(), []).append(path)
-    most = max(by_format, key=lambda name: (len(by_format[name]), -_DATA.pattern.index(name)), default="")
-    return by_format.get(most, [])
+    """Repos often hold the same rows twice, such as CSV beside Parquet. The commonest format is taken, and zips."""
+    counts = Counter((one, _name(path) not in _ABOUT_OTHER_FILES) for path in paths for one in _extensions(path))
+
+    def merit(found: tuple[str, bool]) -> tuple[bool, int, int, str]:
+        extension, is_data = found
+        return is_data, counts[found], _WINS_A_TIE.index(extension) if extension in _WINS_A_TIE else -1, extension
+
+    if not counts:
+        return list(paths)
+    family = {*_FAMILY_OF[max(counts, key=merit)[0]], "zip"}
+    return [path for path in paths if family.intersection(_extensions(path))]
 
 
-def _data_files(paths: Sequence[str]) -> list[str]:
-    return [path for path in paths if _DATA.search(path) and not _is_about_the_data(path)]
+def _data_files(paths: Iterable[str]) -> list[str]:
+    """Where ``datasets`` would find none, A.CSV and a.tgz will do."""
+    visible = [path for path in paths if not _is_passed_over(path)]
+    return list(filter(_extensions, visible)) or [
+        path for path in visible if _extensions(path.lower()) or path.endswith(".tgz")
+    ]
 
 
-def _is_about_the_data(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return "/." in "/" + path or name in _NOT_DATA or name.partition(".")[0] in _NOT_DATA_STEMS
+def _extensions(path: str) -> list[str]:
+    """``a.jsonl.gz`` has ``["jsonl"]``."""
+    return [suffix for suffix in _name(path).split(".")[1:] if suffix in _FAMILY_OF]
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _is_passed_over(path: str, pattern: Sequence[str] = ("**",)) -> bool:
+    """Hidden files, folders such as ``__MACOSX`` and the repo's own files count only where a pattern spells them."""
+    steps = path.split("/")
+
+    def special(parts: Sequence[str]) -> tuple[int, int]:
+        return sum(part.startswith(".") for part in parts), sum(part.startswith("__") for part in parts[:-1])
+
+    return special(steps) != special(pattern) or (steps[-1] in _NOT_DATA and steps[-1] != pattern[-1])
 
 
 def _matches(steps: Sequence[str], pattern: Sequence[str]) -> bool:
@@ -119,16 +195,20 @@ def _matches(steps: Sequence[str], pattern: Sequence[str]) -> bool:
     return len(steps) in reached
 
 
-def _no_data(repo: str, paths: Sequence[str], *, declared: bool) -> HubError:
+def _script(repo: HubId) -> HubError:
+    return HubError(
+        f"{repo} is built by a script, and scripts are never run. Try its copy as {repo.repo}@{PARQUET_BRANCH}."
+    )
+
+
+def _no_data(repo: HubId, paths: Sequence[str], *, declared: bool) -> HubError:
     if declared:
         return HubError(
             f"The card of {repo} names data files that are not in its repo, and only the repo's own files are read. "
             "Choose another config, or download the files and give those."
         )
     if any(path.endswith(".py") for path in paths):
-        return HubError(
-            f"{repo} is built by a script, and scripts are never run. Try its copy as {repo}@refs/convert/parquet."
-        )
+        return _script(repo)
     return HubError(f"{repo} has no Parquet, JSON, CSV or text files. Choose a dataset of text.")
 
 

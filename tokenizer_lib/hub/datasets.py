@@ -12,6 +12,7 @@ from tokenizer_lib.errors import HubError
 from tokenizer_lib.hub.access import explained, token_to_send
 from tokenizer_lib.hub.dataset_layout import select_files
 from tokenizer_lib.hub.names import HubId, parse_hub_id
+from tokenizer_lib.hub.rate_limit import after_any_wait, watch_for_waits
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _ANSWER_SECONDS = 30
 _PIECE_BYTES = 4 << 20
 _LONGEST_CARD_BYTES = 3_000_000
+_CARD_FILES = ("README.md", ".huggingface.yaml")  # the second overrides the first
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class DatasetFiles(NamedTuple):
     config: str | None
     split: str
     files: tuple[RemoteFile, ...]
+    notes: tuple[str, ...]
 
 
 def find_dataset(
@@ -60,16 +63,21 @@ def find_dataset(
     endpoint = settings.current().hub_endpoint
     client = HfApi(endpoint, token=token_to_send(token))
     with explained(f"datasets/{hub_id}"):
-        info = client.dataset_info(hub_id.repo, revision=hub_id.revision, timeout=_ANSWER_SECONDS)
+        watch_for_waits()
+        info = after_any_wait(
+            lambda: client.dataset_info(hub_id.repo, revision=hub_id.revision, timeout=_ANSWER_SECONDS)
+        )
         commit = info.sha or hub_id.revision or "main"
         files = {
             entry.path: RemoteFile(info.id, commit, entry.path, entry.size, endpoint, token)
             for entry in client.list_repo_tree(info.id, recursive=True, revision=commit, repo_type="dataset")
             if isinstance(entry, RepoFile) and ".." not in entry.path.split("/")
         }
-    card = _card(files["README.md"]) if "README.md" in files else {}
-    chosen = select_files(str(hub_id), list(files), card, config or None, split or None)
-    return DatasetFiles(str(hub_id), chosen.config, chosen.split, tuple(files[path] for path in chosen.paths))
+    card = {key: value for name in _CARD_FILES if name in files for key, value in _card(files[name]).items()}
+    chosen = select_files(hub_id, list(files), card, config or None, split or None)
+    return DatasetFiles(
+        str(hub_id), chosen.config, chosen.split, tuple(map(files.__getitem__, chosen.paths)), chosen.notes
+    )
 
 
 def parse_dataset_id(name: str) -> HubId:
@@ -89,7 +97,8 @@ def _card(readme: RemoteFile) -> Mapping[str, Any]:
     with readme.open() as file:
         text = file.read(_LONGEST_CARD_BYTES).decode("utf-8-sig", "replace")
     try:
-        return {"configs": DatasetCard(text, ignore_metadata_errors=True).data.get("configs")}
+        card = DatasetCard(text if readme.path == "README.md" else f"---\n{text}\n---\n", ignore_metadata_errors=True)
+        return {"configs": card.data.get("configs")} if card.data.get("configs") else {}
     except (YAMLError, ValueError, TypeError, RecursionError):
         raise HubError(f"The card of {readme.repo} cannot be read. Download its files and give those.") from None
 
@@ -112,6 +121,7 @@ class _Explaining(io.RawIOBase):
     def readinto(self, buffer: "WriteableBuffer") -> int:
         target = memoryview(buffer)
         with explained(self._repo):
+            watch_for_waits()
             data = self._file.read(len(target))
         target[: len(data)] = data
         return len(data)

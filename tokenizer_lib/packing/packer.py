@@ -14,7 +14,7 @@ from tokenizer_lib.packing.destination import DROPPED_FILE, Destination
 from tokenizer_lib.packing.fragments import FragmentPacker
 from tokenizer_lib.packing.lines import AlignedFiles, LineFile
 from tokenizer_lib.packing.options import SIDES, PackOptions
-from tokenizer_lib.packing.report import Packed, PackedSide
+from tokenizer_lib.packing.report import Packed, PackedSide, text_losses
 from tokenizer_lib.packing.rows import WRAPPING
 from tokenizer_lib.packing.shards import write_shards
 from tokenizer_lib.packing.sides import Side, TokenizerPlan
@@ -49,7 +49,7 @@ def pack(
         packed = _write_batches(aligned, sides, chosen, destination, progress)
         destination.write(packed.metadata_file, json_bytes(packed.metadata(chosen)))
         destination.publish(packed.metadata_file)
-    return replace(packed, notes=(*aligned.notes, *plan.notes, *_warnings(packed, chosen)))
+    return replace(packed, notes=(*aligned.notes, *plan.notes, *text_losses(packed), *_warnings(packed, chosen)))
 
 
 def _shard_stem(options: PackOptions) -> str:
@@ -77,6 +77,7 @@ def _write_batches(
         fragments=len(spools),
         pairs=aligned.pairs,
         kept=kept,
+        pairs_losing_text=packer.pairs_losing_text,
         dropped=cleaner.dropped,
         dropped_file=DROPPED_FILE if logged else None,
         padding_share=1 - (src.tokens + tgt.tokens) / sum(spool.cells for spool in spools),

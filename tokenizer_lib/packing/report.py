@@ -1,16 +1,20 @@
 """What a run of ``pack`` did. The same facts go into the metadata file, which holds no path."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS, changes_among
+from tokenizer_lib.packing.fidelity import Faults
 from tokenizer_lib.packing.options import PackOptions
 from tokenizer_lib.packing.rows import Rows
 from tokenizer_lib.packing.sides import Side
+from tokenizer_lib.recipe import KINDS
+from tokenizer_lib.wording import counted, listed, percent
 
 FORMAT_VERSION = 1
 
@@ -37,6 +41,12 @@ class PackedSide:
     unknown_ids: int
     unknown_share: float
     """Of the ids between BOS and EOS."""
+    lines_losing_text: int
+    """Kept lines of which some characters do not come back."""
+    changed_lines: int
+    """The other kept lines that decode to other text."""
+    changes: tuple[str, ...]
+    """What differs in the first of those, such as "case"."""
     special_ids_in_text: int
     """Text such as ``</s>`` that a Unigram vocabulary cannot help reading as that token."""
     lines_with_space_mark: int
@@ -55,6 +65,8 @@ class Packed:
     pairs: int
     """All that were read."""
     kept: int
+    pairs_losing_text: int
+    """Of those that were kept."""
     dropped: dict[str, int]
     dropped_file: str | None
     padding_share: float
@@ -92,9 +104,14 @@ class SideTally:
         self._unknown_id = side.tokenizer.unknown_id
         self._special_ids = sorted(set(side.tokenizer.special_tokens.values()) - {self._unknown_id})
         self._lengths: Counter[int] = Counter()
-        self._ids = self._unknown = self._special = self._marked = 0
+        self._ids = self._unknown = self._special = self._marked = self._losing = self._changed = 0
+        self._changed_examples: list[str] = []
 
-    def add(self, rows: Rows, texts: Iterable[str]) -> None:
+    def add(self, rows: Rows, texts: Sequence[str], faults: Faults) -> None:
+        self._losing += int(faults.losing.sum())
+        self._changed += int(faults.changed.sum())
+        wanted = CHANGE_EXAMPLES - len(self._changed_examples)
+        self._changed_examples += [texts[row][:EXAMPLE_CHARACTERS] for row in np.flatnonzero(faults.changed)[:wanted]]
         if mark := self._side.tokenizer.spelling.space_mark:
             self._marked += sum(mark in text for text in texts)
         lengths, counts = np.unique(rows.lengths, return_counts=True)
@@ -121,7 +138,29 @@ class SideTally:
             tokens=sum(length * count for length, count in self._lengths.items()),
             unknown_ids=self._unknown,
             unknown_share=self._unknown / (self._ids or 1),
+            lines_losing_text=self._losing,
+            changed_lines=self._changed,
+            changes=changes_among(side.tokenizer, self._changed_examples),
             special_ids_in_text=self._special,
             lines_with_space_mark=self._marked,
             lengths=dict(sorted(self._lengths.items())),
         )
+
+
+def text_losses(packed: Packed) -> Iterator[str]:
+    """What the shards do not give back of the text. It goes by pairs, since one unknown id can spoil a sentence."""
+    sides = {"source": packed.src, "target": packed.tgt}
+    if losing := packed.pairs_losing_text:
+        trained = any(
+            side.trained and side.lines_losing_text and KINDS[side.kind].byte_fallback for side in sides.values()
+        )
+        fix = "Byte fallback keeps all text." if trained else "A tokenizer with byte fallback keeps all text."
+        unknown = packed.src.unknown_ids + packed.tgt.unknown_ids
+        cause = f": {counted(unknown, 'id is', 'ids are')} unknown" if unknown else ""
+        pairs = f"{losing:,} of {counted(packed.kept, 'pair')} ({percent(losing / packed.kept)})"
+        yield f"Some text is lost in {pairs}{cause}. {fix}"
+    for title, side in sides.items():
+        if side.changed_lines:
+            kinds = f" Among the changes: {listed(side.changes)}." if side.changes else ""
+            share = percent(side.changed_lines / packed.kept)
+            yield f"The {title}'s tokenizer changes the text of {counted(side.changed_lines, 'line')} ({share}).{kinds}"

@@ -40,10 +40,11 @@ class Rows:
         else:
             found = side.tokenizer.encode_corpus(texts)
             ids, sizes = found.ids, np.diff(found.offsets)
-        if side.right_to_left:
-            ends = np.cumsum(sizes)
-            ids = ids[np.repeat(2 * ends - sizes - 1, sizes) - np.arange(len(ids))]
         return Rows(ids.astype(np.min_scalar_type(ids.max(initial=0))), sizes)
+
+    def reversed(self) -> "Rows":
+        ends = np.cumsum(self.sizes)
+        return Rows(self.ids[np.repeat(2 * ends - self.sizes - 1, self.sizes) - np.arange(len(self.ids))], self.sizes)
 
     @staticmethod
     def joined(parts: Sequence["Rows"]) -> "Rows":

@@ -39,6 +39,8 @@ _SIDE_COLUMNS = (
     Column("tokens", "Tokens", meaning="With BOS and EOS, without padding."),
     Column("longest", "Longest row"),
     Column("unknown_share", "Unknown", percent, "The share of the ids that stand for text the tokenizer cannot spell."),
+    Column("lines_losing_text", "Lose text", meaning="Lines of which some characters do not come back."),
+    Column("changed_lines", "Changed", meaning="The other lines that decode to other text, such as lower case."),
     Column("dropout", "Dropout", "{:g}".format, "The chance that a merge was skipped."),
 )
 
@@ -53,13 +55,19 @@ class PackView:
 def pack_view(run: PackRun) -> PackView:
     packed = run.packed
     details = [
-        *(notice(note, "plain") for note in run.notes),
+        *(notice(note, "plain") for note in further_notes(run)),
         packed_details(packed, decoded_batch(packed)),
         heading("Repeat this run"),
         code_block(run.command),
     ]
     opening = lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
     return PackView(opening, joined(details), packed)
+
+
+def further_notes(run: PackRun) -> list[str]:
+    """Those that do not stand under the headline already."""
+    said = set(losses(run.packed))
+    return [note for note in run.notes if note not in said]
 
 
 def terminal_pack(packed: Packed) -> Shown:
@@ -69,6 +77,12 @@ def terminal_pack(packed: Packed) -> Shown:
             f"{side.tokenizer} ({side.kind}, {side.vocab_size:,} entries)",
             counted(side.tokens, "token"),
             f"{percent(side.unknown_share)} unknown",
+            *(
+                [f"{counted(side.lines_losing_text, 'line loses', 'lines lose')} text"]
+                if side.lines_losing_text
+                else []
+            ),
+            *([f"{counted(side.changed_lines, 'line')} changed"] if side.changed_lines else []),
             f"longest row {max(side.lengths):,}",
             *([f"dropout {side.dropout:g}"] if side.dropout else []),
             *(["right to left"] if side.right_to_left else []),

@@ -12,9 +12,9 @@ from tokenizer_lib.errors import LimitError
 from tokenizer_lib.files import folder_bytes
 from tokenizer_lib.packing import LineFile, Packed, PackedSide, pack, read_batches
 from tokenizer_lib.packing.cleaning import REASONS
+from tokenizer_lib.packing.report import text_losses
 from tokenizer_lib.packing.rows import Numbers
 from tokenizer_lib.progress import Progress, Step, silent
-from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import load
 from tokenizer_lib.wording import byte_size, counted, percent
@@ -76,15 +76,7 @@ def losses(packed: Packed) -> Iterator[str]:
     if (dropped := 1 - packed.kept / packed.pairs) > _HIGH_SHARE:
         reason, _ = max(drops(packed), key=lambda drop: drop[1])
         yield f"Cleaning dropped {percent(dropped)} of the pairs. The most common reason: {reason}."
-    if unknown := packed.src.unknown_ids + packed.tgt.unknown_ids:
-        trained = any(
-            side.trained and side.unknown_ids and KINDS[side.kind].byte_fallback for side in (packed.src, packed.tgt)
-        )
-        fix = "Byte fallback keeps all text." if trained else "A tokenizer with byte fallback keeps all text."
-        yield (
-            f"{counted(unknown, 'id is', 'ids are')} unknown ({percent(packed.src.unknown_share)} of the source, "
-            f"{percent(packed.tgt.unknown_share)} of the target), so some text is lost. {fix}"
-        )
+    yield from text_losses(packed)
 
 
 def explanations(packed: Packed) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -93,6 +93,15 @@ def round_trip(tokenizer: Tokenizer, text: str) -> str:
 
 def lost_characters(tokenizer: Tokenizer, text: str) -> int:
     return sum(segment.lost_characters for segment in tokenizer.split(text, special_as_text=True))
+
+
+CHANGE_EXAMPLES, EXAMPLE_CHARACTERS = 20, 2000
+"""How many changed texts a writer of training files keeps, and how much of each, to name the kinds of change from."""
+
+
+def changes_among(tokenizer: Tokenizer, texts: Iterable[str]) -> tuple[str, ...]:
+    found = {kind for text in texts for kind in changes_in(tokenizer, text)}
+    return tuple(kind for kind in KINDS if kind in found)
 
 
 class ChangeFinder:

@@ -43,7 +43,7 @@ def command(
         raise WorkbenchError(f"pack needs {listed(missing)}, as in: pack --src train.en --tgt train.fr --out shards")
     note(*notes)
 
-    from tokenizer_lib.render.packing import terminal_pack
+    from tokenizer_lib.render.packing import further_notes, terminal_pack
     from tokenizer_lib.workflows.pack import run_pack
 
     src, tgt, out = (Place.typed(options.pop(name)) for name in vars(files))
@@ -54,4 +54,4 @@ def command(
         print_json(run.packed.to_dict() | {"notes": [*notes, *run.notes], "command": run.command})
     else:
         show(terminal_pack(run.packed))
-    note(*run.notes)
+    note(*(run.notes if as_json else further_notes(run)))

@@ -40,6 +40,7 @@ _RENAMED: dict[str, tuple[str, type]] = {
         for theirs, (ours, kind) in _OF_A_SIDE.items()
     },
 }
+_ONLY_FOR_YTTM = ("bpe_dropout", "r2l")
 _CHOOSING = [f"{coder}_{name}" for coder in _SIDES for name in ("model_name", "tokenizer_model", "tokenizer_name")]
 _TYPES: dict[str, Any] = {flag: kind for flag, (_, kind) in _RENAMED.items()} | dict.fromkeys(_CHOOSING, str)
 
@@ -56,16 +57,39 @@ NemoFlags = make_dataclass(
 def with_nemo_flags(ours: dict[str, Any], nemo: object) -> tuple[dict[str, Any], list[str]]:
     """All options under our names, and what the user should be told about the translation."""
     given = {flag: value for flag in _TYPES if (value := getattr(nemo, f"nemo_{flag}")) is not None}
-    translated = [(flag, name, given[flag]) for flag, (name, _) in _RENAMED.items() if flag in given]
+    plain, notes = _sides_without_variation(given)
+    unused = [f"{coder}_tokenizer_{flag}" for coder in plain for flag in _ONLY_FOR_YTTM]
+    translated = [
+        (flag, name, given[flag]) for flag, (name, _) in _RENAMED.items() if flag in given and flag not in unused
+    ]
     for coder, side in _SIDES.items():
         translated += _chosen_tokenizer(given, coder, side)
     options = {name: value for name, value in ours.items() if value is not None}
     for flag, name, value in translated:
         if options.setdefault(name, value) != value:
             raise WorkbenchError(f"--{flag} and --{name.replace('_', '-')} set the same thing, and differ. Give one.")
+    if "dropout" not in ours:
+        options = {f"{_SIDES[coder]}_dropout": 0.0 for coder in plain} | options
     if any(given.get(f"{coder}_tokenizer_name") == "yttm" for coder in _SIDES):
-        return options, ["YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE."]
-    return options, []
+        notes.append("YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE.")
+    return options, notes
+
+
+def _sides_without_variation(given: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """Those that NeMo would encode with neither dropout nor reversal, and a note on each flag that it would ignore."""
+    libraries = {coder: given.get(f"{coder}_tokenizer_name") for coder in _SIDES}
+    if given.get("shared_tokenizer"):
+        libraries["decoder"] = libraries["decoder"] or libraries["encoder"]
+    plain = [coder for coder, library in libraries.items() if library in ("sentencepiece", "huggingface", "megatron")]
+    notes = []
+    for coder in plain:
+        flags = ["bpe_dropout", *(f"{coder}_tokenizer_{flag}" for flag in _ONLY_FOR_YTTM)]
+        if ignored := [f"--{flag}" for flag in flags if given.get(flag)]:
+            notes.append(
+                f"As in NeMo, {libraries[coder]} ignores {listed(ignored)} for the {coder}. "
+                f"To have that here, give --{_SIDES[coder]}-dropout or --{_SIDES[coder]}-right-to-left."
+            )
+    return plain, notes
 
 
 def _chosen_tokenizer(given: dict[str, Any], coder: str, side: str) -> list[tuple[str, str, Any]]:

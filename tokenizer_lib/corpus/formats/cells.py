@@ -31,9 +31,10 @@ class FileContext:
         self.reading.columns = self.reading.columns or tuple(filter(None, columns))
 
 
-def cell_blocks(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
+def cell_blocks(rows: Iterable[Row], context: FileContext, *, cell_name: str = "cell") -> Iterator[bytes]:
+    """``cell_name`` is what the format's own unit is called, such as "sequence"."""
     unit = context.options.unit or "cell"
-    context.reading.units["conversation" if context.options.chat else unit] += 1
+    context.reading.units["conversation" if context.options.chat else cell_name if unit == "cell" else unit] += 1
     cells = _cells(rows, context)
     if unit == "file":
         return in_blocks(filter(None, [b"\n".join(cells)]))

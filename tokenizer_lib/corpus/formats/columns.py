@@ -10,6 +10,7 @@ TEXT_NAMES = ("text", "content")
 
 _LONG_BYTES = 20
 _MOST_LISTED = 30
+_MOST_ASKED = 100
 
 
 class ColumnError(CorpusError):
@@ -24,36 +25,49 @@ def folded(name: str) -> str:
     return name.strip().casefold()
 
 
-def named_column(file: str, columns: Sequence[str], asked: str | None) -> str | None:
-    """The column that names alone settle: the one asked for, or the only one called text or content."""
+def named_columns(file: str, columns: Sequence[str], asked: str | None) -> list[str]:
+    """The columns that names alone settle: those asked for, or the only one called text or content."""
     if asked is None:
         usual = [name for name in columns if folded(name) in TEXT_NAMES]
-        return usual[0] if len(usual) == 1 else None
+        return usual if len(usual) == 1 else []
+    found, words = [], asked.split(",", _MOST_ASKED)
+    while words:
+        # The longest run of words wins, since a name can have a comma of its own.
+        runs = ((length, _match(columns, ",".join(words[:length]))) for length in range(len(words), 0, -1))
+        length, name = next(((length, name) for length, name in runs if name is not None), (0, None))
+        if name is None:
+            raise _choose(f"{file} has no column {words[0].strip()[:100]!r}", columns)
+        found.append(name)
+        words = words[length:]
+    return list(dict.fromkeys(found))
+
+
+def _match(columns: Sequence[str], asked: str) -> str | None:
     for matches in (
         [name for name in columns if name == asked],
         [name for name in columns if folded(name) == folded(asked)],
         [name for name in columns if folded(name).endswith("." + folded(asked))],
-        [name for number, name in enumerate(columns, 1) if str(number) == asked],
+        [name for number, name in enumerate(columns, 1) if str(number) == asked.strip()],
     ):
         if len(matches) == 1:
             return matches[0]
-    raise _choose(f"{file} has no column {asked[:100]!r}", columns)
+    return None
 
 
-def text_column(file: str, samples: Mapping[str, Sequence[str]], asked: str | None) -> str:
+def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | None) -> list[str]:
     """``samples`` has the first values of each column."""
     columns = list(samples)
-    if (named := named_column(file, columns, asked)) is not None:
+    if named := named_columns(file, columns, asked):
         return named
     if len(columns) == 1:
-        return columns[0]
+        return columns
     wordy = [name for name in columns if _is_wordy(samples[name])]
     long = [name for name in wordy if _is_long(samples[name])]
     prose = [name for name in long if _is_prose(samples[name])]
     nested = [name for name in columns if folded(name.rpartition(".")[2]) in TEXT_NAMES]
     for candidates in ([name for name in prose if name in nested], prose, long, nested, wordy):
         if len(candidates) == 1:
-            return candidates[0]
+            return candidates
         if candidates:
             break
     raise _choose(f"It is not obvious which column of {file} holds the text", columns)

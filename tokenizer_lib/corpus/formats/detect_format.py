@@ -9,6 +9,14 @@ from tokenizer_lib.corpus.formats.cells import FileContext, cell_blocks
 from tokenizer_lib.corpus.formats.chat_documents import no_conversations
 from tokenizer_lib.corpus.formats.columns import folded
 from tokenizer_lib.corpus.formats.json_records import document_records, is_json_start, json_layout, line_records
+from tokenizer_lib.corpus.formats.marked_text import (
+    fasta_rows,
+    is_fasta_start,
+    is_subtitles_start,
+    notebook_rows,
+    subtitle_rows,
+)
+from tokenizer_lib.corpus.formats.office import word_paragraphs, workbook_rows
 from tokenizer_lib.corpus.formats.parquet import parquet_rows
 from tokenizer_lib.corpus.formats.records import TextField, record_rows
 from tokenizer_lib.corpus.formats.table import table_rows
@@ -16,7 +24,8 @@ from tokenizer_lib.corpus.formats.text import text_blocks, text_unit, whole_line
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading, UnreadableError
 from tokenizer_lib.corpus.streams.decoding import Decoder
-from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.file_types import WORD, container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.repositories import CODE_EXTENSIONS, MANIFESTS, READ_AS_CODE
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 
 LABELS = {
@@ -27,21 +36,25 @@ LABELS = {
     "json": "JSON",
     "jsonl": "JSON Lines",
     "parquet": "Parquet",
+    "notebook": "Jupyter notebook",
+    "fasta": "FASTA",
+    "subtitles": "subtitles",
 }
+# Each one's reader, and what it calls a document.
+_MARKED = {"notebook": (notebook_rows, "cell"), "fasta": (fasta_rows, "sequence"), "subtitles": (subtitle_rows, "cue")}
 
-_CODE = """asm bash bat c cc cjs clj cmake cpp cs css cu cxx dart el erl ex exs f90 go gradle groovy h hpp hs
-htm html ini java jl js jsx kt kts less lisp lua m mjs mk ml nim php pl pm proto ps1 py pyi pyx r rb rs
-sass scala scm scss sh sol sql svelte swift tcl tf toml ts tsx v vb vue xml yaml yml zig zsh"""
 # train.pl is more likely Polish than Perl.
 _LANGUAGE_FILE = re.compile(r"(.*[._-])?(train|dev|valid|test|corpus|[a-z]{2}-[a-z]{2})\d*\.(cs|el|ml|mk|pl|sh)")
 _BY_EXTENSION = {
-    **dict.fromkeys(_CODE.split(), "code"),
+    **dict.fromkeys(CODE_EXTENSIONS, "code"),
     **dict.fromkeys(("txt", "text", "md", "rst", "log"), "text"),
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
     **{"csv": "csv", "psv": "csv", "tsv": "tsv", "tab": "tsv", "json": "json"},
+    **dict.fromkeys(("fasta", "fa", "fna", "faa", "ffn", "frn"), "fasta"),
+    **{"ipynb": "notebook", "srt": "subtitles", "vtt": "subtitles"},
 }
-_CODE_NAMES = ("makefile", "dockerfile", "cmakelists.txt", "gemfile", "rakefile")
+_CODE_NAMES = ("makefile", "dockerfile", "cmakelists.txt", "gemfile", "rakefile", *MANIFESTS)
 
 
 @dataclass
@@ -63,6 +76,9 @@ class FileReader:
             reading.skip("empty file")
             return
         if self.lines_before is None:
+            if stream.office_kind:
+                yield from self._office_blocks(stream)
+                return
             if is_parquet(stream, options):
                 reading.formats[LABELS["parquet"]] += 1
                 context = FileContext(stream.name, options, reading, lambda number: f"{stream.name}, row {number:,}")
@@ -73,8 +89,21 @@ class FileReader:
         chunks = decoder.chunks()
         head = next(chunks, b"")
         kind = options.format if self.lines_before and options.format else format_of(stream, head, options)
+        if kind == "code" and stream.in_repository and not options.format:
+            reading.note(READ_AS_CODE)
         reading.formats[LABELS[kind]] += 1
         yield from self._blocks(kind, head, chunks, FileContext(stream.name, options, reading, decoder.place))
+
+    def _office_blocks(self, stream: Stream) -> Iterator[bytes]:
+        if self.options.chat:
+            raise no_conversations(stream.name)
+        self.reading.formats[str(stream.office_kind)] += 1
+        context = FileContext(stream.name, self.options, self.reading, lambda number: stream.name)
+        with stream.seekable() as file:
+            if stream.office_kind == WORD:
+                yield from cell_blocks(word_paragraphs(file, context), context, cell_name="paragraph")
+            else:
+                yield from cell_blocks(workbook_rows(file, context, self.budget), context)
 
     def _blocks(self, kind: str, head: bytes, rest: Iterator[bytes], context: FileContext) -> Iterator[bytes]:
         chunks: Iterator[bytes] = chain([head], rest)
@@ -85,6 +114,9 @@ class FileReader:
         if kind in ("json", "jsonl"):
             records = line_records(chunks, context) if kind == "jsonl" else document_records(chunks, context)
             return cell_blocks(record_rows(records, context, self.field, by_line=kind == "jsonl"), context)
+        if kind in _MARKED:
+            read, cell_name = _MARKED[kind]
+            return cell_blocks(read(chunks, context), context, cell_name=cell_name)
         if self.options.column and not self.options.format:
             self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
@@ -102,6 +134,10 @@ def is_parquet(stream: Stream, options: ReadOptions) -> bool:
 def format_of(stream: Stream, head: bytes, options: ReadOptions) -> str:
     """The format asked for, or the name's. The content decides between JSON's two, and where the name says nothing."""
     kind = options.format or ("code" if stream.file_name in _CODE_NAMES else _BY_EXTENSION.get(stream.extension))
+    if stream.in_repository and not (options.format or options.column or options.chat):
+        return "code"
+    if not options.format and kind == "fasta" and not head.lstrip().startswith((b">", b";")):
+        kind = None  # train.fa is Persian
     if not options.format and kind == "code" and _LANGUAGE_FILE.fullmatch(stream.file_name) and _is_prose(head):
         return "text"
     wants_table = bool(options.chat or options.column or options.delimiter or options.unit == "cell")
@@ -117,10 +153,12 @@ def format_of(stream: Stream, head: bytes, options: ReadOptions) -> str:
 def _by_content(head: bytes, options: ReadOptions) -> str:
     if is_json_start(head):
         return "jsonl"
+    if is_fasta_start(head) or is_subtitles_start(head):
+        return "fasta" if head.startswith(b">") else "subtitles"
     first_line = head.lstrip().partition(b"\n")[0].decode(errors="replace")
     cells = [folded(cell.strip('" ')) for cell in re.split(r"[,;|\t]", first_line)]
-    numbered = options.column is not None and options.column.isdigit() and len(cells) > 1
-    if options.delimiter or numbered or (options.column and folded(options.column) in cells):
+    numbered = any(map(str.isdigit, options.column_names)) and len(cells) > 1
+    if options.delimiter or numbered or any(folded(name) in cells for name in options.column_names):
         return "tsv" if "\t" in first_line else "csv"
     return "code" if head.startswith(b"#!") else "text"
 

@@ -8,7 +8,7 @@ from tokenizer_lib.corpus.blocks import CHUNK_BYTES
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import RECORDS_TO_DECIDE, conversation_rows, text_shape
 from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, ChatShape
-from tokenizer_lib.corpus.formats.columns import named_column, text_column
+from tokenizer_lib.corpus.formats.columns import named_columns, text_columns
 from tokenizer_lib.corpus.formats.records import FieldPath, Record, message_rows, values_at
 from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
@@ -31,15 +31,15 @@ def parquet_rows(stream: Stream, context: FileContext, budget: Budget) -> Iterat
         elif shape := _chat_shape(table, leaves, tops, context):
             yield from message_rows(_records(table, tops, context, budget), shape, context)
         else:
-            path = _text_field(table, leaves, context)
-            for number, value in _values(table, [path[0]], context, budget):
-                yield number, [_as_text(found) for found in values_at(value, path[1:])]
+            paths = _text_fields(table, leaves, context)
+            columns = list(dict.fromkeys(path[0] for path in paths))
+            picks = [(columns.index(path[0]), path[1:]) for path in paths]
+            for number, row in _values(table, columns, context, budget):
+                yield number, [_as_text(found) for index, path in picks for found in values_at(row[index], path)]
 
 
-def _values(
-    table: Any, columns: list[str], context: FileContext, budget: Budget, *, whole: bool = False
-) -> Iterator[Record]:
-    """Each row's value in the first column, or its ``whole`` record."""
+def _values(table: Any, columns: list[str], context: FileContext, budget: Budget) -> Iterator[Record]:
+    """Each row's number, and its values in these columns."""
     size = max(1, sum(_stored_size(table.metadata, column) for column in columns))
     if context.reading.rows_left is None:
         budget.expect(size)
@@ -48,14 +48,17 @@ def _values(
     batch_rows = max(1, min(most, context.reading.rows_left or most, CHUNK_BYTES * table.metadata.num_rows // size))
     done = 0
     for batch in table.iter_batches(batch_rows, columns=columns, use_threads=False):
-        values = (batch if whole else batch.column(columns[0])).to_pylist()
-        yield from enumerate(values, done + 1)
-        done += len(values)
-        budget.spend(len(values) + (_text_size(values) if budget.limits else 0))
+        values = [batch.column(name).to_pylist() for name in columns]
+        yield from enumerate(zip(*values, strict=True), done + 1)
+        done += batch.num_rows
+        budget.spend(batch.num_rows + (_text_size(values) if budget.limits else 0))
 
 
 def _records(table: Any, columns: list[str], context: FileContext, budget: Budget) -> Iterator[Record]:
-    return ((number, _filled(record)) for number, record in _values(table, columns, context, budget, whole=True))
+    return (
+        (number, _filled(dict(zip(columns, row, strict=True))))
+        for number, row in _values(table, columns, context, budget)
+    )
 
 
 def _filled(value: Any) -> Any:
@@ -83,11 +86,11 @@ def _chat_shape(
     return shape
 
 
-def _text_field(table: Any, leaves: list[tuple[FieldPath, bool]], context: FileContext) -> FieldPath:
+def _text_fields(table: Any, leaves: list[tuple[FieldPath, bool]], context: FileContext) -> list[FieldPath]:
     """By name where that is enough, which spares reading the other columns."""
     paths = {".".join(path): path for path, _ in leaves}
-    column = named_column(context.name, list(paths), context.options.column)
-    if column is None:
+    columns = named_columns(context.name, list(paths), context.options.column)
+    if not columns:
         strings = [path for path, is_string in leaves if is_string]
         tops = list(dict.fromkeys(path[0] for path in strings))
         batches = table.iter_batches(_SAMPLE_ROWS, columns=tops, use_threads=False) if len(strings) > 1 else ()
@@ -95,9 +98,9 @@ def _text_field(table: Any, leaves: list[tuple[FieldPath, bool]], context: FileC
         samples = {
             ".".join(path): [value for value in values_at(records, path) if isinstance(value, str)] for path in strings
         }
-        column = text_column(context.name, samples, None)
-    context.found(column, paths)
-    return paths[column]
+        columns = text_columns(context.name, samples, None)
+    context.found(", ".join(columns), paths)
+    return [paths[column] for column in columns]
 
 
 def _text_leaves(kind: Any, path: FieldPath) -> Iterator[tuple[FieldPath, bool]]:

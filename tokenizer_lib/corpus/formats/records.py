@@ -12,11 +12,11 @@ from typing import Any
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART, conversation_rows, text_shape
 from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, NoConversationError
-from tokenizer_lib.corpus.formats.columns import text_column
+from tokenizer_lib.corpus.formats.columns import text_columns
 from tokenizer_lib.corpus.reading import UnreadableError
 
 FieldPath = tuple[str, ...]
-TextField = FieldPath | ChatShape
+TextField = tuple[FieldPath, ...] | ChatShape
 """Where the records of a file have their text."""
 Record = tuple[int, Any]
 
@@ -47,7 +47,7 @@ def record_rows(
             yield from message_rows(chain(head, records), field, context)
             return
         for number, record in chain(head, records):
-            yield number, values_at(record, field)
+            yield number, [value for path in field for value in values_at(record, path)]
     except RecursionError:
         raise UnreadableError(f"{context.name} is nested too deeply") from None
 
@@ -80,15 +80,15 @@ def find_field(records: Iterable[Record], head: list[Record], context: FileConte
         if len(head) >= min(_HEAD_RECORDS, context.reading.rows_left or _HEAD_RECORDS) or size > _HEAD_CHARACTERS:
             break
     if not head:
-        return ()
+        return ((),)
     paths = {".".join(path): path for path in samples}
     if shape := text_shape((record for _, record in head), context.options.column):
         context.found(shape.column, paths)
         return shape
     asked = context.options.column if list(paths) != [""] else None  # a list of strings has no columns to ask for
-    column = text_column(context.name, {name: samples[path] for name, path in paths.items()}, asked)
-    context.found(column, paths)
-    return paths[column]
+    columns = text_columns(context.name, {name: samples[path] for name, path in paths.items()}, asked)
+    context.found(", ".join(columns), paths)
+    return tuple(paths[column] for column in columns)
 
 
 def values_at(value: Any, path: FieldPath) -> list[object]:

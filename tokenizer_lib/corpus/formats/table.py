@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
-from tokenizer_lib.corpus.formats.columns import text_column
+from tokenizer_lib.corpus.formats.columns import text_columns
 from tokenizer_lib.corpus.formats.table_layout import NO_DELIMITER, TableLayout, find_layout, is_blank
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
 from tokenizer_lib.errors import Message, Setting
 from tokenizer_lib.wording import counted
 
+_ADD_QUOTES = "Put quotes around cells that hold separators or line breaks"
 _HEAD_CHUNKS = 4
+_LONGEST_ID = 20
 _LONGEST_CELL = 100_000_000
 """Past this a quote is taken to be unclosed, before it swallows the rest of a large file."""
 
@@ -29,38 +31,55 @@ def table_rows(chunks: Iterable[bytes], context: FileContext, usual_delimiter: s
             raise UnreadableError(f"{context.name} has no table near its start", "Delete what stands above the header")
         context.reading.skip("empty file")
         return
+    lines = chain.from_iterable(io.StringIO(text, newline="\n") for text in chain([head], texts))
+    yield from picked_cells(_parsed(lines, layout, context), layout, context)
+
+
+def picked_cells(rows: Iterator[tuple[int, list[str]]], layout: TableLayout, context: FileContext) -> Iterator[Row]:
+    """The text cells of the rows below the header. ``rows`` are all that are not blank, from the top."""
     samples = {
         name: [row[index] for row in layout.sample if index < len(row)] for index, name in enumerate(layout.columns)
     }
-    column = text_column(context.name, samples, context.options.column)
-    context.found(column, layout.columns)
-    if not layout.has_header and context.options.header is None:
-        context.reading.note(
-            Message(
-                f"The first row of {context.name} was read as data. If it names the columns, use ",
-                Setting("header", True),
-                ".",
-            )
-        )
-    index, width = layout.columns.index(column), len(layout.columns)
-    lines = chain.from_iterable(io.StringIO(text, newline="\n") for text in chain([head], texts))
-    rows = _parsed(lines, layout, context)
+    columns = text_columns(context.name, samples, context.options.column)
+    context.found(", ".join(columns), layout.columns)
+    _note_guessed_header(layout, context)
+    indexes, width = [layout.columns.index(column) for column in columns], len(layout.columns)
+    last, delimiter = max(indexes), layout.dialect.delimiter
     context.reading.skip("row above the header", len(list(islice(rows, layout.title_rows))))
     if layout.has_header:
         next(rows, None)
     said_short = False
+    may_be_cut = [index for index in layout.tight_columns if index <= last + 1]
     for line, row in rows:
+        if (len(row) > width or layout.ragged) and any(
+            cell[:1] == " " and cell.strip() for index in may_be_cut for cell in row[index : index + 1]
+        ):
+            problem = f"{context.place(line)} seems to have a {delimiter!r} inside a cell that has no quotes"
+            context.reading.bad("broken row", problem, _ADD_QUOTES)
+            continue
         if len(row) != width:
             shape = (
                 f"{context.place(line)} has {counted(len(row), 'cell')} where the table has {counted(width, 'column')}"
             )
-            if len(row) <= index or not is_blank(row[width:]):
-                context.reading.bad("broken row", shape, "Put quotes around cells that hold separators or line breaks")
+            if len(row) <= last or not is_blank(row[width:]):
+                context.reading.bad("broken row", shape, _ADD_QUOTES)
                 continue
             if len(row) < width and not said_short:
                 context.reading.note(f"{shape}. Such rows were read as far as they go.")
                 said_short = True
-        yield line, (row[index],)
+        yield line, (row[last],) if len(indexes) == 1 else [row[index] for index in indexes]
+
+
+def _note_guessed_header(layout: TableLayout, context: FileContext) -> None:
+    if context.options.header is not None:
+        return
+    if not layout.has_header:
+        guess = Message("was read as data. If it names the columns, use ", Setting("header", True))
+    elif layout.header_is_like_data:
+        guess = Message("was taken as the header. If it is data, use ", Setting("header", False))
+    else:
+        return
+    context.reading.note(Message(f"The first row of {context.name} ", guess, "."))
 
 
 def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) -> Iterator[tuple[int, list[str]]]:
@@ -78,6 +97,8 @@ def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) ->
     while True:
         try:
             for row in csv.reader(lines(), strict=True, **layout.dialect.arguments()):
+                if len(taken) > 1 and _has_swallowed_rows(taken, row, delimiter):
+                    raise csv.Error
                 if (row and row[0].strip()) or not is_blank(row):
                     yield line, row
                 else:
@@ -87,7 +108,8 @@ def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) ->
             return
         except csv.Error:
             literal = taken[0].removesuffix("\n").split(delimiter)
-        if delimiter in ("\t", NO_DELIMITER) and len(literal) == width:  # such files are often written without quoting
+        # TSV and single columns are often written without quoting.
+        if len(literal) == width and (delimiter in ("\t", NO_DELIMITER) or all(map(_has_only_inner_quotes, literal))):
             yield line, literal
         else:
             problem = f"{context.place(line)} has a quote that is never closed, or one inside a quoted cell"
@@ -95,3 +117,13 @@ def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) ->
         again.extendleft(reversed(taken[1:]))
         taken.clear()
         line += 1
+
+
+def _has_swallowed_rows(lines: list[str], row: list[str], delimiter: str) -> bool:
+    """Two stray quotes make one cell of the rows between them. It shows where that cell goes on with the next id."""
+    return row[0].isdecimal() and len(row[0]) < _LONGEST_ID and lines[1].startswith(f"{int(row[0]) + 1}{delimiter}")
+
+
+def _has_only_inner_quotes(cell: str) -> bool:
+    """Such as ``"Best buy" they call it``, which no writer would have saved as a quoted cell."""
+    return not cell.startswith('"') or (cell.count('"') % 2 == 0 and not cell.rstrip().endswith('"'))

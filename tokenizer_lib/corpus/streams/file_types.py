@@ -17,13 +17,12 @@ _CONTAINERS = {
 
 _MOST_CONTROL_CODES, _MOST_IN_UTF8 = 0.05, 0.3
 _AS_TEXT = "Save its text as a .txt file"
-_AS_CSV = "Save the sheet as CSV"
 _REPACK = "Unpack it, or pack it again as zip or tar"
 _GIVE_TEXT = "Give a file of text instead"
 _EXPORT = "Export its text as CSV, JSON Lines or Parquet"
 _OTHERS = (
     (rb"\s{0,8}%PDF-\d", "a PDF", "Extract its text first, with pdftotext for example"),
-    (rb"\xd0\xcf\x11\xe0", "an Office file (Word, Excel or PowerPoint)", "Save it as plain text or CSV"),
+    (rb"\xd0\xcf\x11\xe0", "an Office file of the older kind, or a locked one", "Save it as an open .docx or .xlsx"),
     (rb"\{\\rtf1", "a Rich Text (RTF) document", _AS_TEXT),
     (rb"\x89PNG", "a PNG image", _GIVE_TEXT),
     (rb"\xff\xd8\xff", "a JPEG image", _GIVE_TEXT),
@@ -44,20 +43,15 @@ _OTHERS = (
     (rb"version https://git-lfs", "a Git LFS pointer, not the file itself", "Fetch the file with `git lfs pull`"),
 )
 _ZIPPED_DOCUMENTS = (
-    ("word/document.xml", "a Word document", _AS_TEXT),
-    ("xl/workbook.xml", "an Excel workbook", _AS_CSV),
-    ("xl/workbook.bin", "an Excel workbook", _AS_CSV),
+    ("xl/workbook.bin", "a binary Excel workbook", "Save it as .xlsx or CSV"),
     ("ppt/presentation.xml", "a PowerPoint presentation", _AS_TEXT),
     ("META-INF/container.xml", "an EPUB book", _AS_TEXT),
     ("META-INF/manifest.xml", "an OpenDocument (LibreOffice) file", "Save it as plain text or CSV"),
     ("Index/Document.iwa", "a Pages, Numbers or Keynote file", "Export it as plain text or CSV"),
     ("[Content_Types].xml", "an Office file", "Save it as plain text or CSV"),
 )
-_DOCUMENT_EXTENSIONS = {
-    "docx": ("a Word document", _AS_TEXT),
-    "xlsx": ("an Excel workbook", _AS_CSV),
-    "pptx": ("a PowerPoint presentation", _AS_TEXT),
-}
+WORD, EXCEL = "Word", "Excel"
+_OFFICE_MEMBERS = {r"word/document\d*\.xml": WORD, r"xl/workbook\.xml": EXCEL}
 
 
 def container_of(head: bytes) -> str | None:
@@ -77,8 +71,12 @@ def refuse_binary(name: str, head: bytes, *, is_utf8: bool = False) -> None:
         raise NotTextError(f"{name} is a binary file, not text", _GIVE_TEXT)
 
 
-def refuse_zipped_document(name: str, extension: str, members: Collection[str] = ()) -> None:
-    """Office files are zip archives of markup, which nobody means to train on."""
-    kinds = [(kind, fix) for member, kind, fix in _ZIPPED_DOCUMENTS if member in members]
-    if found := _DOCUMENT_EXTENSIONS.get(extension) or next(iter(kinds), None):
-        raise NotTextError(f"{name} is {found[0]}", found[1])
+def office_kind(name: str, members: Collection[str]) -> str | None:
+    """None for a plain archive. Other documents are refused: they are archives of markup, which is not their text."""
+    for pattern, kind in _OFFICE_MEMBERS.items():
+        if any(re.fullmatch(pattern, member) for member in members):
+            return kind
+    for member, other, fix in _ZIPPED_DOCUMENTS:
+        if member in members:
+            raise NotTextError(f"{name} is {other}", fix)
+    return None

@@ -17,10 +17,19 @@ class Stream:
     """``name`` is for messages. ``file_name`` is what is left of it as wrappers come off: a.csv for a.csv.gz."""
 
     def __init__(
-        self, name: str, read: Callable[[int], bytes], *, file_name: str | None = None, file: IO[bytes] | None = None
+        self,
+        name: str,
+        read: Callable[[int], bytes],
+        *,
+        file_name: str | None = None,
+        file: IO[bytes] | None = None,
+        in_repository: bool = False,
     ) -> None:
         self.name = name
         self.file_name = (file_name or name).replace("\\", "/").rpartition("/")[2].lower()
+        self.in_repository = in_repository
+        self.office_kind: str | None = None
+        """Set for a zip that is a Word file or a workbook, and so is read as one file."""
         self._read = read
         self._file = file
         self._ahead = b""

@@ -13,7 +13,8 @@ from typing import IO, Self, cast
 
 from tokenizer_lib.corpus.formats.columns import ColumnError
 from tokenizer_lib.corpus.reading import NotTextError, Reading, UnreadableError
-from tokenizer_lib.corpus.streams.file_types import container_of, refuse_zipped_document
+from tokenizer_lib.corpus.streams.file_types import container_of, office_kind
+from tokenizer_lib.corpus.streams.repositories import A_DEPENDENCY, DEPENDENCIES, code_among
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.errors import Message, Setting
 
@@ -28,9 +29,9 @@ Read = Callable[[int], bytes]
 
 
 def is_hidden(path: str) -> bool:
-    """Such as .git/config, or what macOS adds to a zip."""
+    """Such as .git/config, what macOS adds to a zip, or the lock file of an open Word file."""
     steps = path.replace("\\", "/").split("/")
-    return any(step in _CLUTTER or (step.startswith(".") and step not in (".", "..")) for step in steps)
+    return any(step in _CLUTTER or (step.startswith((".", "~$")) and step not in (".", "..")) for step in steps)
 
 
 @dataclass
@@ -76,25 +77,45 @@ class Unpacker:
         return self._unwrapped(Stream(stream.name, read, file_name=stem), depth + 1)
 
     def _zip(self, stream: Stream, depth: int) -> Iterator[bytes]:
-        refuse_zipped_document(stream.name, stream.extension)
         with stream.seekable() as file:
             with _damage_named(stream.name, "zip"):
                 archive = zipfile.ZipFile(file)
-            refuse_zipped_document(stream.name, stream.extension, archive.namelist())
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+            if kind := office_kind(stream.name, archive.namelist()):
+                yield from self._office_file(stream.name, file, kind, members)
+                return
             self.budget.count_files(max(0, len(members) - 1))
             self.budget.expect(sum(member.file_size for member in members))
+            code = code_among([member.filename for member in members if not is_hidden(member.filename)])
             for member in sorted(members, key=lambda member: member.filename.split("/")):
                 if is_hidden(member.filename):
                     self.reading.skip("hidden file")
                 elif member.external_attr >> 28 == 0o12:
                     self.reading.skip("link")
+                elif member.filename in code and DEPENDENCIES in member.filename.split("/"):
+                    self.reading.skip(A_DEPENDENCY)
                 else:
                     name = f"{stream.name}/{member.filename}"
                     read = _guarded(self._zip_member(archive, member, name), stream.name, "zip")
-                    yield from self.blocks(Stream(name, self.budget.metered(read)), named=False, depth=depth)
+                    inner = Stream(name, self.budget.metered(read), in_repository=member.filename in code)
+                    yield from self.blocks(inner, named=False, depth=depth)
                 if self.reading.rows_left == 0:
                     return
+
+    def _office_file(self, name: str, file: IO[bytes], kind: str, members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
+        """Its library unpacks it, and gets no more from a member than the size that the archive declares."""
+        for member in members:
+            self._check_bounded(member, name)
+        self.budget.spend(sum(member.file_size for member in members))
+        whole = Stream(name, file.read, file=file)
+        whole.office_kind = kind
+        file.seek(0)
+        return self.read_file(whole)
+
+    def _check_bounded(self, member: zipfile.ZipInfo, name: str) -> None:
+        if self.budget.limits and member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+            # The standard library unpacks these without a bound on the output.
+            self.budget.refuse(f"{name} is zipped with bzip2 or LZMA, and could unpack to any size")
 
     def _zip_member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Read:
         opened: list[IO[bytes]] = []
@@ -102,9 +123,7 @@ class Unpacker:
         def read(size: int) -> bytes:
             if member.flag_bits & 1:
                 raise UnreadableError(f"{name} is locked with a password", "Unpack it first")
-            if self.budget.limits and member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-                # The standard library unpacks these without a bound on the output.
-                self.budget.refuse(f"{name} is zipped with bzip2 or LZMA, and could unpack to any size")
+            self._check_bounded(member, name)
             if not opened:
                 opened.append(archive.open(member))
             return opened[0].read(size)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS
 from tokenizer_lib.corpus.blocks import texts_in
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
@@ -21,10 +22,6 @@ from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
-
-EXAMPLES = 20
-"""How many changed documents are kept, to name the kinds of change from."""
-_EXAMPLE_CHARACTERS = 2000
 
 
 class EncodedDocuments(NamedTuple):
@@ -89,7 +86,7 @@ class BlockEncoder:
             bare if self.eos_id is None else self._wrapped(bare),
             unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
             changed_documents=len(changed),
-            changed_examples=[texts[number][:_EXAMPLE_CHARACTERS] for number in changed[:EXAMPLES].tolist()],
+            changed_examples=[texts[number][:EXAMPLE_CHARACTERS] for number in changed[:CHANGE_EXAMPLES].tolist()],
             notes=notes,
         )
 

@@ -10,7 +10,7 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.analysis.scores.changes import KINDS, changes_in
+from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, changes_among
 from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
@@ -18,7 +18,7 @@ from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
 from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting, TokenizerError
 from tokenizer_lib.files import PathLike, clear_abandoned_drafts, folder_bytes, new_folder, write_errors_explained
 from tokenizer_lib.options import keywords_from
-from tokenizer_lib.packing.token_files.encoding import EXAMPLES, BlockEncoder, EncodedBlock
+from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock
 from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
 from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
@@ -162,7 +162,7 @@ class _Job:
                 self._check_size()
                 unknown += block.unknown_ids
                 changed += block.changed_documents
-                self._changed_examples += block.changed_examples[: EXAMPLES - len(self._changed_examples)]
+                self._changed_examples += block.changed_examples[: CHANGE_EXAMPLES - len(self._changed_examples)]
                 self._encoder_notes |= dict.fromkeys(block.notes)
         self._check_size()
         return WrittenSplit(
@@ -186,8 +186,8 @@ class _Job:
                 "so some text is lost. A byte-level tokenizer, or one with byte fallback, keeps all text."
             )
         if changed := train.changed_documents + val.changed_documents:
-            found = {kind for text in self._changed_examples for kind in changes_in(tokenizer, text)}
-            kinds = f" Among the changes: {listed(kind for kind in KINDS if kind in found)}." if found else ""
+            found = changes_among(tokenizer, self._changed_examples)
+            kinds = f" Among the changes: {listed(found)}." if found else ""
             yield (
                 f"{tokenizer.name} changes the text of {counted(changed, 'document')} "
                 f"({percent(changed / (train.documents + val.documents))}).{kinds}"

@@ -20,7 +20,7 @@ from tokenizer_lib.words.compiled import allocating_kernel, allocating_step, ste
 from tokenizer_lib.words.heap import pop, push
 
 Bytes = NDArray[np.uint8]
-Numbers = NDArray[np.int64]
+Numbers = NDArray[np.signedinteger[Any]]
 State = NDArray[np.uint64]
 
 
@@ -116,8 +116,10 @@ def _sample_rows(
 @allocating_step
 def _merge_with_dropout(pieces: PieceTrie, text: Bytes, dropout: float, state: State) -> Numbers:
     """For each byte where a token starts, where it ends. A skipped merge is not offered again."""
-    room = np.full((4, len(text) + 1), NONE)
-    symbols = _Symbols(room[0], room[1], room[2], room[3], np.zeros(3 * len(text) + 1, np.int64))
+    room = np.full((4, len(text) + 1), NONE, np.int32)
+    heap = np.empty(3 * len(text) + 1, np.int64)  # what is never written takes no memory
+    heap[0] = 0
+    symbols = _Symbols(room[0], room[1], room[2], room[3], heap)
     _merge_words(pieces, text, symbols, dropout, state)
     return symbols.ends
 
@@ -174,7 +176,7 @@ def _offer_merge(pieces: PieceTrie, text: Bytes, symbols: _Symbols, start: int, 
 @allocating_step
 def _draw_path(pieces: PieceTrie, text: Bytes, alpha: float, state: State) -> Numbers:
     """From the back, weigh all ways to finish the text and draw a first step. Any path through those is a fair draw."""
-    ends = np.full(len(text), NONE)
+    ends = np.full(len(text), NONE, np.int32)
     log_weight = np.full(len(text) + 1, -np.inf)
     log_weight[len(text)] = 0.0
     for start in range(len(text) - 1, -1, -1):

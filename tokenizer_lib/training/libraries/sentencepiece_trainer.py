@@ -5,7 +5,6 @@ here, so that the special tokens keep their order, the size holds, and nothing o
 """
 
 import base64
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,6 +23,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer, sentencepiece_proto
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.assembly import Scored
 from tokenizer_lib.training.libraries.characters import choose_characters, count_characters
+from tokenizer_lib.training.libraries.sentencepiece_process import trained_model
 from tokenizer_lib.training.libraries.sentencepiece_rules import rule_table
 from tokenizer_lib.wording import percent
 
@@ -59,8 +59,10 @@ def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: P
 
     progress(Step("Learning the vocabulary"))
     walls = dict.fromkeys(map(ord, [*characters.unwanted, *_UNLEARNABLE]), _WALL)
+    for place, sentence in enumerate(sentences):  # in place, so that the text is not held twice
+        sentences[place] = sentence.translate(walls)
     unlearnt = [character for character in characters.kept if character not in counts or character in "\t▅"]
-    proto = _run_trainer((sentence.translate(walls) for sentence in sentences), recipe, len(unlearnt) + len(symbols))
+    proto = _run_trainer(sentences, recipe, len(unlearnt) + len(symbols))
     _rebuild(proto, recipe, _learnt_pieces(proto, [one for one in characters.kept if one not in symbols], room))
 
     library = sentencepiece_proto.convert(proto)
@@ -135,16 +137,12 @@ def _any_of(symbols: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(groups) or "(?!)")
 
 
-def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
-    import sentencepiece
-
-    written = io.BytesIO()
+def _run_trainer(sentences: list[str], recipe: Recipe, spare: int) -> Any:
     borrowed = _borrowed(recipe).get("trainer", {})
     switches = {name: bool(borrowed[name]) for name in TRAINER_SWITCHES if name in borrowed}
     try:
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=sentences,
-            model_writer=written,
+        model = trained_model(
+            sentences,
             model_type=recipe.traits.model.lower(),
             vocab_size=recipe.vocab_size - spare + 1,  # a wall can take a place; the surplus is cut afterwards
             hard_vocab_limit=False,
@@ -167,7 +165,7 @@ def _run_trainer(sentences: Iterator[str], recipe: Recipe, spare: int) -> Any:
     except (RuntimeError, ValueError) as error:
         twin = recipe.traits.alternative
         raise CorpusError(f"SentencePiece cannot learn from this corpus ({error}). Pick {twin}.") from error
-    return sentencepiece_proto.parse_model(written.getvalue())
+    return sentencepiece_proto.parse_model(model)
 
 
 def _learnt_pieces(proto: Any, characters: list[str], room: int) -> Scored:

@@ -93,7 +93,9 @@ async def _request(visit: Visit, form: dict[str, Any]) -> PackRequest:
     src, tgt = _uploaded_files(visit, form) if any(form[side] for side in SIDES) else _sample_files(out.path)
     choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
     given = {name: await visit.tokenizer(choice) for name, choice in choices.items() if choice and choice != TRAIN_ONE}
-    options = options_from({name: value for name, value in form.items() if name not in choices})
+    options = options_from(
+        {name: value for name, value in form.items() if name not in choices}, trains=len(given) < len(SIDES)
+    )
     # The result says what was added, and holds the changed copy.
     return PackRequest(
         src, tgt, out, PackOptions(**options, add_missing_tokens=bool(given)), given, visit.settings.limits

@@ -8,6 +8,7 @@ import gradio as gr
 
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions
+from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in
 from tokenizer_lib.web.components.tokenizer_picker import common_choices, tokenizer_upload
 from tokenizer_lib.web.page import Page
@@ -19,6 +20,7 @@ _OPTIONS = options_of(PackOptions)
 _SHOWN = {
     **{name: USUAL[name] for name in ("kind", "vocab_size")},
     **{f"{side}_{name}": USUAL[name] for side in SIDES for name in ("coverage", "dropout")},
+    "byte_fallback": True,
 }
 _STEPS = {"coverage": 0.0001, "dropout": 0.05, "ratio": 0.1}
 
@@ -39,9 +41,12 @@ def pack_controls(page: Page) -> dict[str, Any]:
     return controls
 
 
-def options_from(form: Mapping[str, Any]) -> dict[str, Any]:
+def options_from(form: Mapping[str, Any], *, trains: bool) -> dict[str, Any]:
     """Only what the visitor changed, so that the command stays short and a default never clashes with a kind."""
     changed = given_in(form, _OPTIONS, _SHOWN)
+    # The library's default, which is NeMo's, loses rare characters. The page's keeps them wherever it can.
+    kind = KINDS.get(changed.get("kind", USUAL["kind"]))
+    changed["byte_fallback"] = bool(form["byte_fallback"] and trains and kind and kind.byte_fallback)
     return changed | ({"save_dropped": True} if changed.get("clean") else {})
 
 
