@@ -116,7 +116,7 @@ def _check_special_tokens(recipe: RecipeFields) -> None:
         if recipe.like is None and kind.byte_level and not token.isascii() and _BYTE_STAND_INS.fullmatch(token):
             raise RecipeError(
                 f"{kind.name} would decode the {what} {token} wrongly, as it spells bytes with those letters. "
-                f"Write it in ASCII, or pick {kind.alternative}."
+                f"Write it in ASCII, or pick {kind.in_characters}."
             )
         if token in seen:
             raise RecipeError(f"The {what} {token} is listed twice. List it once.")
@@ -208,10 +208,12 @@ def _check_splitting(recipe: RecipeFields) -> None:
             f"{recipe.kind} marks the start of a text with a space, and would put one after each whole token too. "
             "Pick bpe, or a splitting such as o200k."
         )
+    if recipe.merge_across_spaces and recipe.traits.phrases:
+        raise RecipeError(f"{recipe.kind} always spans words. Leave ", Setting("merge_across_spaces"), " off.")
     if recipe.merge_across_spaces and not recipe.traits.merges_across_spaces:
         raise RecipeError(
             f"{recipe.kind} learns from single words, so it cannot merge across spaces. "
-            f"Pick {kinds_that(lambda kind: kind.merges_across_spaces)}."
+            f"Pick {kinds_that(lambda kind: kind.merges_across_spaces or kind.phrases)}."
         )
 
 
@@ -224,7 +226,7 @@ def _check_learning(recipe: RecipeFields) -> None:
     if kind.byte_level and recipe.character_coverage < 1:
         raise RecipeError(
             f"{kind.name} spells every character in bytes, so character coverage does not apply. "
-            f"Leave it at 1, or pick {kind.alternative}."
+            f"Leave it at 1, or pick {kind.in_characters}."
         )
     if recipe.byte_fallback and not kind.byte_fallback:
         able = kinds_that(lambda other: other.byte_fallback and other.learns_from_counts)
@@ -251,7 +253,7 @@ def _check_size(recipe: RecipeFields) -> None:
         least = 256 * 2 ** len(recipe.like.word_marks if recipe.like else ())
         forms = " in each of their forms" if least > 256 else ""
         what, parts = "A byte-level vocabulary", f"256 bytes{forms} and {specials}"
-        fix = f"Raise the size, or pick {recipe.traits.alternative} without byte fallback."
+        fix = f"Raise the size, or pick {recipe.traits.in_characters} without byte fallback."
     elif recipe.byte_fallback:
         what, least, parts = "A vocabulary with byte fallback", 257, f"256 bytes, a space and {specials}"
         fix = "Raise the size, or switch byte fallback off."
