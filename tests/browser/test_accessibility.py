@@ -13,7 +13,8 @@ JOBS = {
     ("Inspect", "Vocabulary"): None,
     ("Inspect", "Steps"): None,
     ("Inspect", "Health"): None,
-    ("Adapt", None): "extend",
+    ("Adapt", "Extend"): "extend",
+    ("Adapt", "Trim"): "trim",
     ("Pack", "Token files"): "tokens",
     ("Pack", "Parallel text"): "pack",
 }
