@@ -32,7 +32,7 @@ def distribution(requirement):
 
 def test_every_imported_package_is_declared():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    declared = set(map(distribution, [*(ROOT / "requirements.txt").read_text().split(), *extras["cluster"]]))
+    declared = set(map(distribution, [*(ROOT / "requirements.txt").read_text().splitlines(), *extras["cluster"]]))
     imported = {node.module for _, node in nodes(ast.ImportFrom) if not node.level}
     imported |= {alias.name for _, node in nodes(ast.Import) for alias in node.names}
     # PyTorch is imported only for a user who passes its tensors or asks for them.

@@ -13,6 +13,7 @@ from tokenizer_lib.cli.output import note
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.errors import CorpusError, OutputError
 from tokenizer_lib.files import PathLike, check_file_target, new_file
+from tokenizer_lib.hub.rate_limit import waits_shown
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.render.parts.tables import csv_bytes
@@ -93,6 +94,7 @@ class CorpusOptions:
         return GivenCorpus(corpus)
 
     def open(self, files: Sequence[PathLike] | None) -> "Corpus":
+        self.context.with_resource(waits_shown(lambda step: note(f"{step}.")))
         if not self.mixing.sources:
             return _open_corpus(files, self.origin, self.reading)
         if files or self.origin:

@@ -1,6 +1,7 @@
 """Sources for documents that a program hands over, or that cannot be read twice."""
 
 import copy
+import os
 import tempfile
 import threading
 import weakref
@@ -14,7 +15,17 @@ from tokenizer_lib.corpus.blocks import in_blocks, of_about
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.errors import CorpusError
 
+FILE_NAMES_NOTE = (
+    "Each of these texts is the name of a file, and the names themselves were taken as the documents. "
+    "For the text in the files, pass read_corpus(names)."
+)
+
 _LARGEST_COPY_BYTES = 2_000_000_000
+_LONGEST_PATH = 4096
+
+
+def _names_a_file(document: object) -> bool:
+    return isinstance(document, str) and len(document) < _LONGEST_PATH and os.path.isfile(document)  # noqa: PTH113
 
 
 def encoded(documents: Iterable[object]) -> Iterator[bytes]:
@@ -22,7 +33,7 @@ def encoded(documents: Iterable[object]) -> Iterator[bytes]:
         if not isinstance(document, str):
             raise CorpusError(
                 f"Document {number:,} is {type(document).__name__}, not str: {repr(document)[:60]}. "
-                "Pass only the texts, and leave out missing values."
+                + ("For files, pass read_corpus(paths)." if isinstance(document, os.PathLike) else "Pass only the texts, and leave out missing values.")
             )
         try:
             yield document.encode()
@@ -56,6 +67,8 @@ class Strings:
     documents: Iterable[str]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
+        if all(map(_names_a_file, self.documents)):
+            reading.note(FILE_NAMES_NOTE)
         return in_blocks(encoded(self.documents))
 
     def parts(self, target_bytes: int) -> list[Source]:

@@ -60,6 +60,8 @@ class Ladder(ABC):
         self.recipe = recipe
         self.provenance = Provenance()
         """What every size shares. Replace it to record, say, a held-out rule."""
+        self.largest: int | None = None
+        """The most entries that its maker wants to hear of, if they said."""
         self.counts: WordCounts | None = None
         """None where the learner reads the text itself."""
 

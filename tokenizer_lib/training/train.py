@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tokenizer_lib.corpus import Mix, as_corpus, mix
+from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus.memory import FILE_NAMES_NOTE
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import keywords_from
@@ -65,7 +67,7 @@ def learn(
 ) -> Ladder:
     """Do the work that all sizes share. ``learn(corpus, recipe).at(size)`` is ``train`` at that size.
 
-    With ``largest``, the round sizes up to that one are learnt in the same run, as a size curve needs them.
+    With ``largest``, the round sizes up to that one are learnt in the same run, and a size curve stops there.
     """
     engine = choose_engine(recipe, engine)
     given = corpus if isinstance(corpus, WordCounts) else as_corpus(corpus)
@@ -80,7 +82,11 @@ def learn(
         check_kind(recipe, engine)
         lines = aligned_corpora(given, parity)
         ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
-    ladder.provenance = Provenance(engine=engine, corpus=data.fingerprint(), parity=balanced_on)
+    fingerprint = data.fingerprint()
+    names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
+    notes = (FILE_NAMES_NOTE,) if names_only else ()
+    ladder.provenance = Provenance(engine=engine, corpus=fingerprint, parity=balanced_on, notes=notes)
+    ladder.largest = largest
     ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
     return ladder
 

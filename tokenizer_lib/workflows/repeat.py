@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields
@@ -18,9 +19,12 @@ PROGRAM = "tokenizer-workbench"
 STAND_IN_FILE = "corpus.txt"
 """Stands for text that came from no file: the user is to save it under this name."""
 
+_BARE = re.compile(r"[\w+=:./-][\w+=:./@,-]*", re.ASCII)
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'''[$`"!%“”„]|\\(\\|$)''')
+
 
 def command_line(*words: object) -> str:
-    """``command_line("train", "my notes.txt")`` is ``tokenizer-workbench train 'my notes.txt'``."""
+    """``command_line("train", "my notes.txt")`` is ``tokenizer-workbench train "my notes.txt"``."""
     return " ".join([PROGRAM, *(_quoted(str(word)) for word in words)])
 
 
@@ -30,6 +34,23 @@ def folder_name(name: str) -> str:
 
 
 def _quoted(word: str) -> str:
+    """Double quotes mean the same in sh, PowerShell and cmd, so a hosted page's command also runs on Windows."""
+    if _BARE.fullmatch(word):
+        return word
+    if word.isprintable() and not _SPECIAL_IN_DOUBLE_QUOTES.search(word):
+        return f'"{word}"'
+    return _for_powershell(word) if sys.platform == "win32" else _for_sh(word)
+
+
+def _for_powershell(word: str) -> str:
+    """It takes curly quotes for straight ones. cmd has no way to quote these words."""
+    if word.isprintable():
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+    spelt = (one if one.isalnum() else f"$([char]::ConvertFromUtf32({ord(one)}))" for one in word)
+    return f'"{"".join(spelt)}"'
+
+
+def _for_sh(word: str) -> str:
     if word.isprintable():
         return shlex.quote(word)
     # A control character cannot be copied from a screen, so spell its bytes as Bash and zsh read them.

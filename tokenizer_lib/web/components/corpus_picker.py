@@ -36,6 +36,7 @@ _SINGLE_CHOICES = [
     ("A Hub dataset", _DATASET),
 ]
 _COMMON_CHOICES = [*_SINGLE_CHOICES, ("A mix of several sources", _MIX)]
+_PICK_COLUMNS = "Pick one or several."
 _ORIGIN = options_of(Origin)
 _DATASET_LOOKS: dict[str, dict[str, Any]] = {
     "config": {"min_width": 150},
@@ -107,7 +108,7 @@ class CorpusPicker:
         self._upload = upload_box(
             page,
             "Drop your files, or browse",
-            "Text, code, CSV, JSON or Parquet, also zipped",
+            "Text, code, tables, JSON or Word, also zipped",
             elem_id=f"{name}-upload",
             multiple=True,
         )
@@ -115,9 +116,10 @@ class CorpusPicker:
             form |= mix_controls(name, _SINGLE_CHOICES)
         self._job = JobButton(page, name, None)
         form["column"] = gr.Dropdown(
-            [""],
-            value="",
+            [],
+            value=[],
             label=_READING["column"].label,
+            multiselect=True,
             visible=False,
             allow_custom_value=True,
             interactive=True,
@@ -186,6 +188,7 @@ class CorpusPicker:
         if choice == options_for:
             return {}
         typed = typed_form(_remembered_options(visit, choice), _READING)
+        typed["column"] = typed["column"].splitlines()
         return {self.form["options_for"]: choice, **{one: typed[name] for name, one in self._options.items()}}
 
     async def _preview(self, visit: Visit, form: dict[str, Any]) -> Updates:
@@ -217,16 +220,16 @@ class CorpusPicker:
             return {
                 self._job.status: error_html(visit.with_local_command(error)),
                 self._shown: "",
-                column: gr.update(choices=offered, visible=bool(offered or form["column"])),
+                column: gr.update(choices=offered, info=_PICK_COLUMNS, visible=bool(offered or form["column"])),
                 self.form["chat"]: gr.update(visible=bool(form["chat"])),
             }
-        found = f"Automatic: {summary.column}" if "column" not in _reading_options(visit, form) else "Automatic"
+        found = "" if "column" in _reading_options(visit, form) else f"Automatic: {summary.column}. "
         line_ends = self._line_ends_in_view or summary.needs_line_ends or form["keep_line_ends"]
         return {
             self.form["keep_line_ends"]: gr.update(visible=bool(line_ends)),
             self.form["chat"]: gr.update(visible=bool(TAKEN_APART in summary.notes or form["chat"])),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
-            column: gr.update(choices=[(found, ""), *summary.columns], visible=len(summary.columns) > 1),
+            column: gr.update(choices=list(summary.columns), info=found + _PICK_COLUMNS, visible=len(summary.columns) > 1),
         }
 
 
@@ -299,6 +302,8 @@ def _reading_options(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:
     if (form["options_for"] or _FIRST) != form["choice"]:
         return _remembered_options(visit, form["choice"])
     typed = {name: form[name] for name in _READING if name in form}
+    if isinstance(typed["column"], list):
+        typed["column"] = "\n".join(map(str, typed["column"]))
     visit.check_form(typed, "corpus")
     return given_in(typed, _READING)
 

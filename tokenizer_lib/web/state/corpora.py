@@ -13,6 +13,7 @@ from tokenizer_lib.corpus import Corpus, Mix, Origin, Summary
 from tokenizer_lib.corpus.formats.chat_documents import ConversationTexts
 from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.hub.rate_limit import waits_shown
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.web.state.sources import CorpusRef
@@ -71,9 +72,10 @@ def read_small(source: CorpusInput, options: dict[str, Any], limits: Limits) -> 
 def read_and_store(
     source: CorpusInput, options: dict[str, Any], folder: Path, limits: Limits, token: str | None, progress: Progress
 ) -> ReadCorpus:
-    corpus = _open(source, options, limits, token)
-    # A copy spares every later job the download, and holds no token.
-    kept = _copied(corpus, folder / "documents", progress) if source.dataset else corpus
+    with waits_shown(progress):
+        corpus = _open(source, options, limits, token)
+        # A copy spares every later job the download, and holds no token.
+        kept = _copied(corpus, folder / "documents", progress) if source.dataset else corpus
     summary = corpus.summary(progress)
     pickled = folder / "corpus.pickle"
     pickled.write_bytes(pickle.dumps(kept))
@@ -96,8 +98,10 @@ def _ref(corpus: Corpus, pickled: Path | bytes) -> CorpusRef:
 class _SavedBlocks:
     path: Path
     block_sizes: tuple[int, ...]
+    notes: tuple[str, ...]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
+        reading.notes += self.notes
         with self.path.open("rb") as file:
             yield from map(file.read, self.block_sizes)
 
@@ -110,7 +114,7 @@ def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
     whole = corpus.source.whole if isinstance(corpus.source, ConversationTexts) else None
     documents = corpus if whole is None else Corpus(whole, name=corpus.name, origin=corpus.origin)
     with path.open("wb") as file:
-        saved = _SavedBlocks(path, tuple(map(file.write, documents.utf8_blocks(progress))))
+        saved = _SavedBlocks(path, tuple(map(file.write, documents.utf8_blocks(progress))), documents.notes)
     source = saved if whole is None else ConversationTexts(saved)
     return Corpus(source, name=corpus.name, unit=corpus.unit, origin=corpus.origin)
 
