@@ -52,7 +52,7 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
         visitor.unfold(folded)
     for name, value in {"vocab-size": 600, "tokens-per-batch": 500, "batches-per-shard": 3, "tgt-dropout": 0}.items():
         visitor.fill(f"pack-{name}", value)
-    for name in ("shared-tokenizer", "byte-fallback", "clean", "drop-duplicates", "tgt-right-to-left"):
+    for name in ("shared-tokenizer", "clean", "drop-duplicates", "tgt-right-to-left"):
         visitor[f"pack-{name}"].locator("input").check()
     expect(visitor.run("pack")).to_have_text("")
     for text in (

@@ -50,7 +50,7 @@ def test_passing_through_a_list_changes_nothing(visit, tmp_path):
         visitor.options(picker)
     visitor.reload()
     expect(visitor.value("train-size")).to_have_value("300")
-    expect(visitor.value("train-corpus-column")).to_have_value("answer")
+    expect(visitor["train-corpus-column"].locator(".token")).to_have_text(["answer"])
     visitor.finish("train", visitor["train-details"].locator("[data-action=size]").first.click)
     expect(visitor["train-status"]).to_have_text("")
     assert "train pairs.csv --column answer --preset translation" in visitor.command("train-details")

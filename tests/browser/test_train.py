@@ -94,8 +94,13 @@ def test_mistakes_get_their_reason_and_an_unclear_table_offers_its_columns(visit
 
     visitor.choose("train-corpus-column", "answer")
     expect(visitor["train-corpus-preview"]).to_contain_text("it means that thing 0")
+    visitor.enter("train-corpus-column", "question")
+    visitor.unfold("Reading options", "train-tab")
+    visitor.choose("train-corpus-header", "on")
+    visitor.fill("train-corpus-delimiter", ",")
     visitor.run("train")
-    expect(visitor["train-details"].locator("code")).to_contain_text("train pairs.csv --column answer")
+    command = 'train pairs.csv --column answer,question --delimiter "," --header'
+    expect(visitor["train-details"].locator("code")).to_contain_text(command)
 
 
 def test_pasted_text_that_is_too_short_to_hold_out_is_said_to_be_scored_on_itself(visit):

@@ -45,17 +45,38 @@ def test_every_nemo_flag_and_the_shown_command_mean_what_the_library_does(cli, f
     """.split())  # fmt: skip  # noqa: SIM905
     assert result.code == 0, result.err
     assert "yttm stands for SentencePiece BPE" in result.err
+    assert "sentencepiece ignores --decoder_tokenizer_r2l for the decoder" in result.err
     options = PackOptions(
         clean=True, prefix="wmt", max_length=60, min_length=20, tokens_per_batch=900, lines_per_fragment=11,
         batches_per_shard=2, byte_fallback=True, split_digits=True, merge_across_spaces=True,
         src_vocab_size=500, src_coverage=0.99, src_dropout=0.2,
-        tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0, tgt_right_to_left=True,
+        tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0,
     ).changed_values()  # fmt: skip
     expected = folder_bytes(tl.pack(*files, "library", **options).folder)
     assert folder_bytes(tmp_path / "out") == expected
     request = PackRequest(*map(Place.typed, ("train.en", "train.fr", "my shards")), PackOptions(**options))
     assert cli(*shlex.split(request.command)[1:]).code == 0
     assert folder_bytes(tmp_path / "my shards") == expected
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--bpe_dropout", 0.3], ["--encoder_tokenizer_bpe_dropout", 0.3, "--encoder_tokenizer_r2l"]]
+)
+def test_under_nemos_sentencepiece_every_row_is_what_sentencepiece_gives(cli, files, tmp_path, flags):
+    from sentencepiece import SentencePieceProcessor
+
+    shared = ["--shared_tokenizer", "--encoder_tokenizer_name", "sentencepiece", "--encoder_tokenizer_vocab_size", 400]
+    result = cli(*NEMOS, *shared, *flags)
+    assert ("sentencepiece ignores" in result.err) == bool(flags)
+    model = SentencePieceProcessor(model_file=str(tmp_path / "out" / "shared_tokenizer.400.BPE.model"))
+    for side, file in zip(("src", "tgt"), files, strict=True):
+        rows = [row[row != model.pad_id()][1:-1].tolist() for batch in tl.read_batches("out") for row in batch[side]]
+        assert sorted(rows) == sorted(model.encode(file.read_text(encoding="utf-8").splitlines()))
+
+
+def test_our_own_flag_still_gives_dropout_beside_nemos_sentencepiece(cli):
+    report = cli(*NEMOS, "--encoder_tokenizer_name", "sentencepiece", "--dropout", 0.2, "--json").json
+    assert report["src"]["dropout"] == 0.2
 
 
 def test_nemos_shared_tokenizer_takes_the_encoders_settings(cli):

@@ -170,3 +170,14 @@ def test_odd_names_stay_text_in_the_snippet(format, tmp_path):
     exported = tl.export_tokenizer(tokenizer, format, tmp_path / 'it\'s "here" é', texts=[f"a{odd}b"])
     assert exported.read_back.agrees
     assert run_snippet(exported.snippet)["ids"] == tokenizer.encode("Hello world")
+
+
+@pytest.mark.parametrize(
+    ("tried", "name"), [("albert", "albert"), ("domain", "roberta"), ("gpt4", "gpt2"), ("translation", "bert")]
+)
+def test_a_class_that_refuses_a_preset_names_one_that_fits(tried, name, tmp_path):
+    with pytest.raises(tl.TokenizerError, match="For one that fits") as refusal:
+        tl.export_tokenizer(tl.train(prose(), preset=tried, vocab_size=400), name, tmp_path / "first")
+    (fix,) = refusal.value.settings
+    fitting = tl.train(prose(), **{fix.name: fix.value}, vocab_size=400)
+    assert tl.export_tokenizer(fitting, name, tmp_path / "second").read_back.agrees

@@ -1,3 +1,5 @@
+import posixpath
+import re
 import shutil
 
 import pytest
@@ -75,3 +77,31 @@ def test_a_users_own_files_stay_behind(tmp_path):
 def test_an_installed_copy_says_that_it_needs_a_checkout(tmp_path):
     with pytest.raises(tl.WorkbenchError, match=r"has no app\.py\. Clone"):
         space_files(tmp_path)
+
+
+def test_a_space_has_every_file_that_its_pages_link_to_or_its_code_reads():
+    files = space_files()
+    links = [
+        posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
+        for name in files
+        if name.endswith(".md")
+        for target in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+|LICENSE)[#)]", files[name].decode())
+    ]
+    assert "docs/screenshot.png" in links
+    assert [link for link in links if link not in files] == []
+    package = [file for file in (ROOT / "tokenizer_lib").rglob("*.*") if "__pycache__" not in file.parts]
+    assert [file.name for file in package if file.relative_to(ROOT).as_posix() not in files] == ["py.typed"]
+
+
+def test_the_hosting_page_says_what_a_space_costs():
+    assert "A CPU Space needs a paid" in (ROOT / "docs" / "hosting.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "last_wheel", "later"), [("sentencepiece", "0.2.2", "0.2.3"), ("numba", "0.62.1", "0.63.0")]
+)
+def test_an_intel_mac_is_asked_only_for_releases_that_have_wheels_for_it(name, last_wheel, later):
+    lines = map(Requirement, (ROOT / "requirements.txt").read_text().splitlines())
+    mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    wanted = [one.specifier for one in lines if one.name == name and (not one.marker or one.marker.evaluate(mac))]
+    assert [all(version in specifier for specifier in wanted) for version in (last_wheel, later)] == [True, False]

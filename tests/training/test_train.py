@@ -257,3 +257,14 @@ def test_a_wrong_argument_is_refused_with_the_fix(arguments, message):
 def test_a_saved_folder_serves_as_the_recipe(tmp_path):
     first = trained(kind="unigram", lowercase=True)
     assert same_files(tl.train(manual(), recipe=first.save(tmp_path / "first")), first)
+
+
+def test_a_list_of_file_names_gets_a_note_that_names_read_corpus(tmp_path):
+    names = [str(tmp_path / name) for name in ("a.txt", "b.txt")]
+    (tmp_path / "a.txt").write_text("Some text")
+    assert "read_corpus" not in " ".join(tl.train(names, vocab_size=257).provenance.notes)
+    (tmp_path / "b.txt").write_text("Some more")
+    assert "read_corpus" in " ".join(tl.train(names, vocab_size=257).provenance.notes)
+    assert sum("read_corpus" in note for note in tl.train_and_score(names).notes) == 1
+    with pytest.raises(tl.CorpusError, match="read_corpus"):
+        tl.train([tmp_path / "a.txt"])

@@ -33,7 +33,11 @@ def encoded(documents: Iterable[object]) -> Iterator[bytes]:
         if not isinstance(document, str):
             raise CorpusError(
                 f"Document {number:,} is {type(document).__name__}, not str: {repr(document)[:60]}. "
-                + ("For files, pass read_corpus(paths)." if isinstance(document, os.PathLike) else "Pass only the texts, and leave out missing values.")
+                + (
+                    "For files, pass read_corpus(paths)."
+                    if isinstance(document, os.PathLike)
+                    else "Pass only the texts, and leave out missing values."
+                )
             )
         try:
             yield document.encode()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
 from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained
@@ -40,7 +40,8 @@ class Export:
 
 def format_choices(tokenizer: Tokenizer) -> list[FormatChoice]:
     """Every format, with the reason if it cannot hold this tokenizer. Nothing is written."""
-    return [FormatChoice(form.name, form.title, form.refusal(tokenizer)) for form in FORMATS.values()]
+    refusals = ((form, form.refusal(tokenizer)) for form in FORMATS.values())
+    return [FormatChoice(form.name, form.title, reason and _with_fix(form, reason)) for form, reason in refusals]
 
 
 def export_tokenizer(
@@ -123,8 +124,16 @@ def _verified(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTex
     return result
 
 
+def _with_fix(form: Format, reason: str) -> str:
+    if form.fitting_preset is None:
+        return reason
+    return Message(reason, " For one that fits, train with ", Setting("preset", form.fitting_preset), ".")
+
+
 def _refused(tokenizer: Tokenizer, form: Format, reason: str) -> TokenizerError:
     able = [choice.name for choice in format_choices(tokenizer) if not choice.refusal and choice.name != form.name]
     return TokenizerError(
-        f"Cannot export {tokenizer.name} as {form.name}. ", reason, f" It can be exported as {listed(able, 'or')}."
+        f"Cannot export {tokenizer.name} as {form.name}. ",
+        _with_fix(form, reason),
+        f" It can be exported as {listed(able, 'or')}.",
     )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.recipe.chat_markers import markers_in
 from tokenizer_lib.recipe.fields import UNICODE_FORMS, RecipeFields
-from tokenizer_lib.recipe.kinds import BY_PATTERN, KINDS, SPLITTINGS, kinds_that
+from tokenizer_lib.recipe.kinds import BY_PATTERN, KINDS, MARKING_SPACES, SPLITTINGS, kinds_that
 from tokenizer_lib.recipe.own_pattern import check_pattern
 from tokenizer_lib.recipe.templates import parse_template
 from tokenizer_lib.wording import counted, listed
@@ -193,6 +193,8 @@ def _check_splitting(recipe: RecipeFields) -> None:
     if recipe.splitting not in (*allowed, BY_PATTERN):
         if recipe.traits.sentencepiece:
             reason = "SentencePiece splits words by its own rule"
+        elif recipe.splitting == "albert":
+            reason = "that is for a Unigram under ALBERT's class"
         elif recipe.traits.continuation_prefix:
             reason = "it keeps spaces in the tokens, while WordPiece puts one between all words when it decodes"
         elif recipe.splitting == "bert":
@@ -203,7 +205,7 @@ def _check_splitting(recipe: RecipeFields) -> None:
         raise RecipeError(
             f"{recipe.kind} cannot use {recipe.splitting} splitting: {reason}. Pick {listed(allowed, 'or')}."
         )
-    if recipe.whole_tokens and recipe.splitting == "metaspace":
+    if recipe.whole_tokens and recipe.splitting in MARKING_SPACES:
         raise RecipeError(
             f"{recipe.kind} marks the start of a text with a space, and would put one after each whole token too. "
             "Pick bpe, or a splitting such as o200k."

@@ -10,10 +10,12 @@ from typing import Literal, get_args
 from tokenizer_lib.wording import listed
 
 ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
-Splitting = Literal["gpt2", "gpt4", "o200k", "whitespace", "bert", "metaspace", "pattern"]
+Splitting = Literal["gpt2", "gpt4", "o200k", "whitespace", "bert", "metaspace", "albert", "pattern"]
 
 BY_PATTERN: Splitting = "pattern"
 """The splitting of a recipe that has a pattern of its own. It is filled in, not picked."""
+MARKING_SPACES: tuple[Splitting, ...] = ("metaspace", "albert")
+"""These spell a space as ▁. ALBERT's also makes one space of any run of whitespace."""
 SPLITTINGS: tuple[Splitting, ...] = tuple(name for name in get_args(Splitting) if name != BY_PATTERN)
 
 MOST_WORDS = 4
@@ -151,6 +153,7 @@ KINDS: dict[str, Kind] = {
             title="Unigram",
             advice="Pick it for a T5-style model, or for languages with many word endings.",
             model="Unigram",
+            splittings=(*Kind.splittings, "albert"),
             max_token_length=16,
         ),
         _sentencepiece("BPE", "dropout", "char-bpe"),

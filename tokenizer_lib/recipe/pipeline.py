@@ -6,6 +6,7 @@ from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import stage_steps
+from tokenizer_lib.recipe.kinds import MARKING_SPACES
 from tokenizer_lib.recipe.own_pattern import check_pattern_ends
 from tokenizer_lib.recipe.recipe import Recipe
 
@@ -113,6 +114,8 @@ def _pre_tokenizers(recipe: Recipe) -> list[pre_tokenizers.PreTokenizer]:
         return [words, *digits]
     if recipe.splitting == "metaspace":
         return [pre_tokenizers.Metaspace(prepend_scheme="never", split=not recipe.merge_across_spaces), *digits]
+    if recipe.splitting == "albert":
+        return [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace(), *digits]
     if recipe.traits.byte_level and recipe.splitting == "gpt2" and not digits:
         return [pre_tokenizers.ByteLevel(add_prefix_space=False)]
     to_bytes = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)] if recipe.traits.byte_level else []
@@ -131,7 +134,7 @@ def _decoder(recipe: Recipe) -> decoders.Decoder:
         return decoders.ByteLevel()
     if recipe.traits.continuation_prefix:
         return decoders.WordPiece(recipe.traits.continuation_prefix)
-    if recipe.splitting == "metaspace":
+    if recipe.splitting in MARKING_SPACES:
         return space_mark_decoder(byte_fallback=recipe.byte_fallback)
     return decoders.Sequence(_joining(recipe.byte_fallback))
 

@@ -56,7 +56,18 @@ PRESETS: dict[str, Recipe] = {
         template="<s> A </s>",
         pair_template="<s> A </s> </s> B:0 </s>",  # RoBERTa has one type id
     ),
+    "roberta": Recipe(
+        vocab_size=50_265,
+        special_tokens=("<s>", "<pad>", "</s>", "<unk>", "<mask>"),
+        roles=Roles(pad="<pad>", bos="<s>", eos="</s>", unk="<unk>", mask="<mask>", cls="<s>", sep="</s>"),
+        template="<s> A </s>",
+        pair_template="<s> A </s> </s> B:0 </s>",
+    ),
 }
+# AlbertTokenizer gives unknown text the id 1, has no byte fallback, and drops the spacing.
+PRESETS["albert-class"] = PRESETS["albert"].changed(
+    special_tokens=("<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]"), byte_fallback=False, splitting="albert"
+)
 
 DESCRIPTIONS = {
     "gpt2": "GPT-2's pipeline: byte-level BPE that keeps all text.",
@@ -67,6 +78,8 @@ DESCRIPTIONS = {
     "llama": "SentencePiece BPE with NFKC, single digits and byte fallback.",
     "translation": "Lowercase WordPiece with BOS and EOS, for one side of a translation model.",
     "domain": "Byte-level BPE without case or accents, with RoBERTa's template. Also works as WordPiece.",
+    "roberta": "RoBERTa's pipeline, which keeps all text. It fits the class RobertaTokenizer.",
+    "albert-class": "The albert preset as the class AlbertTokenizer needs it: no byte fallback, and no spacing.",
 }
 
 

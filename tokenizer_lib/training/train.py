@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tokenizer_lib.corpus import Mix, as_corpus, mix
-from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus, mix
 from tokenizer_lib.corpus.memory import FILE_NAMES_NOTE
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike

@@ -20,7 +20,7 @@ STAND_IN_FILE = "corpus.txt"
 """Stands for text that came from no file: the user is to save it under this name."""
 
 _BARE = re.compile(r"[\w+=:./-][\w+=:./@,-]*", re.ASCII)
-_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'''[$`"!%“”„]|\\(\\|$)''')
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r"""[$`"!%“”„]|\\(\\|$)""")
 
 
 def command_line(*words: object) -> str:

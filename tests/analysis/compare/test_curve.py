@@ -122,3 +122,9 @@ def test_a_run_draws_the_same_curve_from_the_scores_that_it_has(fields):
         expected.suggested_size,
         expected.reason,
     )
+
+
+def test_a_curve_stops_at_the_largest_size_that_was_learnt():
+    training, held_out, _ = tl.hold_out(tl.sample_corpus("manual"))
+    curve = tl.size_curve(tl.learn(training, tl.Recipe(vocab_size=1000), largest=2000), held_out)
+    assert curve.points["vocab_size"].max() == curve.suggested_size == 2000

@@ -63,13 +63,13 @@ def size_curve(
     width: int = DEFAULT_EMBEDDING_WIDTH,
     progress: Progress = silent,
 ) -> SizeCurve:
-    """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings around that.
+    """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings up to its largest.
 
     Each point is what training at that size gives. A ladder that is not ``instant`` trains once for each.
     """
     check_width(width)
     documents = list(as_corpus(texts))
-    curve = _own_curve(ladder, documents, sizes_to_try(sizes, ladder.recipe), None, width, progress)
+    curve = _own_curve(ladder, documents, sizes_to_try(sizes, ladder.recipe, ladder.largest), None, width, progress)
     return replace(curve, rivals=rival_points(rivals, documents, width, progress))
 
 
@@ -172,9 +172,9 @@ def with_rivals(points: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([named, rivals]) if len(rivals) else named
 
 
-def sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe) -> list[int]:
+def sizes_to_try(sizes: Sequence[int] | None, recipe: Recipe, largest: int | None = None) -> list[int]:
     if sizes is None:
-        sizes = [recipe.vocab_size, *round_sizes(recipe, curve_top(recipe.vocab_size))]
+        sizes = [recipe.vocab_size, *round_sizes(recipe, largest or curve_top(recipe.vocab_size))]
     if not len(sizes):
         raise RecipeError("No size was given. Give some, such as 4000 and 8000, or leave them out.")
     return sorted({recipe.changed(vocab_size=size).vocab_size for size in sizes})

@@ -27,6 +27,8 @@ class Format(ABC):
     """Whether its library gives the control id for a ``</s>`` that stands in the text."""
     always_written = False
     """A disagreement, however frequent, is reported and not refused, because no other format would do better."""
+    fitting_preset: str | None = None
+    """What to train instead, for a format that takes only one pipeline."""
 
     def place_in(self, folder: Path) -> Path:
         """What its library is pointed at: the one file, or else the folder."""

@@ -72,6 +72,7 @@ class _ModelClass(TransformersFolder):
 
 class Gpt2Class(_ModelClass):
     name, class_name = "gpt2", "GPT2Tokenizer"
+    fitting_preset = "gpt2"
     older_files = VocabAndMerges()
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
@@ -88,6 +89,7 @@ class Gpt2Class(_ModelClass):
 
 class RobertaClass(Gpt2Class):
     name, class_name = "roberta", "RobertaTokenizer"
+    fitting_preset = "roberta"
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         return super().refusal(tokenizer) or self._template_refusal(tokenizer, "CLS A SEP SEP B SEP")
@@ -95,6 +97,7 @@ class RobertaClass(Gpt2Class):
 
 class BertClass(_ModelClass):
     name, class_name = "bert", "BertTokenizer"
+    fitting_preset = "bert"
     older_files = VocabTxt()
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
@@ -103,10 +106,7 @@ class BertClass(_ModelClass):
         if [step["type"] for step in stage_steps(tokenizer.library.pre_tokenizer)] != ["BertPreTokenizer"]:
             return f"{self.class_name} cuts at spaces and punctuation, and this tokenizer cuts words in another way."
         if [step["type"] for step in stage_steps(tokenizer.library.normalizer)] != ["BertNormalizer"]:
-            return (
-                f"{self.class_name} cleans text in BERT's way, and this tokenizer normalises it in another. "
-                "For that class, train from the bert preset."
-            )
+            return f"{self.class_name} cleans text in BERT's way, and this tokenizer normalises it in another."
         return self._template_refusal(tokenizer, _BERT_PAIR)
 
     def _settings(self, tokenizer: Tokenizer) -> dict[str, Any]:
@@ -120,6 +120,7 @@ class BertClass(_ModelClass):
 
 class AlbertClass(_ModelClass):
     name, class_name = "albert", "AlbertTokenizer"
+    fitting_preset = "albert-class"
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         if tokenizer.model_type != "Unigram" or tokenizer.spelling.space_mark != SPACE_MARK:

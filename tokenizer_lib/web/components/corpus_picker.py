@@ -229,7 +229,9 @@ class CorpusPicker:
             self.form["keep_line_ends"]: gr.update(visible=bool(line_ends)),
             self.form["chat"]: gr.update(visible=bool(TAKEN_APART in summary.notes or form["chat"])),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
-            column: gr.update(choices=list(summary.columns), info=found + _PICK_COLUMNS, visible=len(summary.columns) > 1),
+            column: gr.update(
+                choices=list(summary.columns), info=found + _PICK_COLUMNS, visible=len(summary.columns) > 1
+            ),
         }
 
 

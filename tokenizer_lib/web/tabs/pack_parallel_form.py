@@ -17,7 +17,7 @@ TRAIN_ONE = "Train a new one"
 
 _OPTIONS = options_of(PackOptions)
 # The form shows what will hold, where the options themselves leave it open.
-_SHOWN = {
+SHOWN = {
     **{name: USUAL[name] for name in ("kind", "vocab_size")},
     **{f"{side}_{name}": USUAL[name] for side in SIDES for name in ("coverage", "dropout")},
     "byte_fallback": True,
@@ -43,7 +43,7 @@ def pack_controls(page: Page) -> dict[str, Any]:
 
 def options_from(form: Mapping[str, Any], *, trains: bool) -> dict[str, Any]:
     """Only what the visitor changed, so that the command stays short and a default never clashes with a kind."""
-    changed = given_in(form, _OPTIONS, _SHOWN)
+    changed = given_in(form, _OPTIONS, SHOWN)
     # The library's default, which is NeMo's, loses rare characters. The page's keeps them wherever it can.
     kind = KINDS.get(changed.get("kind", USUAL["kind"]))
     changed["byte_fallback"] = bool(form["byte_fallback"] and trains and kind and kind.byte_fallback)
@@ -61,8 +61,8 @@ def _rows(*rows: str) -> dict[str, Any]:
 
 def _control(name: str) -> Any:
     look: dict[str, Any] = {"elem_id": "pack-" + name.replace("_", "-")}
-    if name in _SHOWN:
-        look["value"] = _SHOWN[name]
+    if name in SHOWN:
+        look["value"] = SHOWN[name]
     if step := _STEPS.get(name.rpartition("_")[2]):
         look["step"] = step
     if name == "kind":

@@ -204,7 +204,7 @@ def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer
         holdout=rule,
         scores=scores,
         verdict=verdict,
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
         command=request.command,
         texts=texts,
         example=example,
