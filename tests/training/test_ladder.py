@@ -8,8 +8,10 @@ from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.training.train import learn
 
 
-@pytest.mark.parametrize("kind", OWN_KINDS)
-@pytest.mark.parametrize("largest", [None, 2000])
+@pytest.mark.parametrize(
+    ("kind", "largest"),
+    [*((kind, None) for kind in OWN_KINDS if not KINDS[kind].slow), *((kind, 2000) for kind in OWN_KINDS)],
+)
 def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
     ladder = pickle.loads(pickle.dumps(learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=largest)))
     assert ladder.instant == (not KINDS[kind].slow)

@@ -158,7 +158,12 @@ def test_every_merged_entry_can_be_reached():
 @every_kind
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"pattern": r"\w+"}, "cannot cut words by a pattern"), ({"engine": "tokenizers"}, "Pick workbench")],
+    [
+        ({"pattern": r"\w+"}, "cannot cut words by a pattern"),
+        ({"engine": "tokenizers"}, "Pick workbench"),
+        ({"vocab_size": 100}, "or pick char-bpe without byte fallback"),
+        ({"merge_across_spaces": True}, "always spans words"),
+    ],
 )
 def test_what_it_cannot_do_is_refused(kind, options, message):
     with pytest.raises(tl.RecipeError, match=message):
