@@ -53,6 +53,14 @@ def chunks(sides: list[list[str]], count: int) -> list[list[str]]:
     return [lines[start : min(start + CHUNK, count)] for lines in sides for start in range(0, count, CHUNK)]
 
 
+def peak_packing(folder: Path, tokenizer: Path, lines: list[str], joiner: str) -> int:
+    """With dropout, which needs the most room for a long line."""
+    file = folder / "three-megabytes.txt"
+    file.write_text(joiner.join(lines)[:3_000_000] + "\nA short line.\n", encoding="utf-8")
+    flags = ("--out", folder / "three-megabytes", "--overwrite", "--tokenizer", tokenizer, "--dropout", 0.1)
+    return run_python("-m", "tokenizer_lib", "pack", "--src", file, "--tgt", file, *flags).peak_bytes
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=1_000_000)
@@ -103,6 +111,10 @@ def main() -> None:
         )
         detail = f"{byte_size(large)} / {byte_size(small)}"
         report.at_most("Peak memory for ten times the pairs, same fragment size", large / small, 1.2, detail)
+
+        long, short = (peak_packing(folder, saved, sides[0], joiner) for joiner in " \n")
+        detail = f"{byte_size(long)} / {byte_size(short)}"
+        report.at_most("Peak memory for 3 MB on one line / on many", long / short, 1.5, detail)
     report.finish()
 
 

@@ -50,6 +50,15 @@ def test_a_workbook_is_known_by_its_content_and_read_past_a_wrong_size(tmp_path)
     assert list(tl.read_corpus(tmp_path / "all.zip", column="review,day"))[-2:] == [REVIEWS[-1], "2024-05-01"]
 
 
+def test_a_sheet_of_remarks_is_text_only_where_there_is_no_table(tmp_path):
+    remarks = [["About this file"], ["Exported on 2018-04-20"]]
+    corpus = tl.read_corpus(workbook(tmp_path / "a.xlsx", about=remarks, data=TABLE, more=[["text"], ["One more"]]))
+    assert list(corpus) == [*REVIEWS, "One more"]
+    assert corpus.summary().skipped == {"sheet of remarks": 1}
+    path = workbook(tmp_path / "b.xlsx", one=remarks, totals=[["a", "b"], [1, 2]], two=remarks)
+    assert list(tl.read_corpus(path)) == ["Exported on 2018-04-20"] * 2
+
+
 def test_every_visible_sheet_with_text_is_read_and_the_others_are_said(tmp_path):
     path = workbook(tmp_path / "a.xlsx", totals=[["a", "b"], [1, 2]], may=TABLE, empty=[], hidden=TABLE, june=TABLE[:3])
     corpus = tl.read_corpus(path)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
-from tokenizer_lib.corpus.formats.columns import ColumnError
+from tokenizer_lib.corpus.formats.columns import TEXT_NAMES, ColumnError, folded
 from tokenizer_lib.corpus.formats.table import picked_cells
 from tokenizer_lib.corpus.formats.table_layout import HEAD_ROWS, is_blank, layout_of_rows
 from tokenizer_lib.corpus.reading import UnreadableError
@@ -19,6 +19,7 @@ from tokenizer_lib.errors import WorkbenchError
 # A text box is saved twice, the second time for programs that cannot draw it.
 _PARAGRAPHS = ".//w:p[not(ancestor::*[local-name() = 'Fallback'])]"
 _RUNS_THAT_STAND = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]"
+_MOST_REMARKS = 10
 
 
 def workbook_rows(file: IO[bytes], context: FileContext, budget: Budget) -> Iterator[Row]:
@@ -31,13 +32,17 @@ def workbook_rows(file: IO[bytes], context: FileContext, budget: Budget) -> Iter
         with closing(book):
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             context.reading.skip("hidden sheet", len(book.worksheets) - len(sheets))
+            remarks = [sheet for sheet in sheets if not context.options.column and _holds_remarks(sheet, budget)]
             unclear: list[tuple[str, ColumnError]] = []
-            found_text = False
-            for sheet in sheets:
+            found_text = found_table = False
+            for sheet in sorted(sheets, key=remarks.__contains__):
                 name = f"{context.name}, sheet {sheet.title}" if len(sheets) > 1 else context.name
+                if found_table and sheet in remarks:
+                    context.reading.passed_over("sheet of remarks", f"{name} has only a few lines, and no table")
+                    continue
                 try:
                     for row in _sheet_rows(sheet, _within(context, name), budget):
-                        found_text = True
+                        found_text, found_table = True, sheet not in remarks
                         yield row
                 except ColumnError as error:
                     unclear.append((name, error))
@@ -62,8 +67,13 @@ def _within(context: FileContext, name: str) -> FileContext:
     return replace(context, name=name, place=lambda number: f"{name}, row {number:,}")
 
 
+def _holds_remarks(sheet: Any, budget: Budget) -> bool:
+    """A few cells under each other, such as a sheet called "Read me" has."""
+    rows = [list(filter(None, row)) for _, row in islice(_filled_rows(sheet, budget), _MOST_REMARKS + 1)]
+    return 0 < len(rows) <= _MOST_REMARKS and max(map(len, rows)) == 1 and folded(rows[0][0]) not in TEXT_NAMES
+
+
 def _sheet_rows(sheet: Any, context: FileContext, budget: Budget) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs save a wrong size, and the rows past it would be left out
     rows = _filled_rows(sheet, budget)
     head = list(islice(rows, HEAD_ROWS))
     width = max((len(row) for _, row in head), default=0)
@@ -77,6 +87,7 @@ def _sheet_rows(sheet: Any, context: FileContext, budget: Budget) -> Iterator[Ro
 
 
 def _filled_rows(sheet: Any, budget: Budget) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # some programs save a wrong size, and the rows past it would be left out
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         row = list(map(_as_text, values))
         budget.spend(sum(map(len, row)))  # a text is saved once, however many cells show it
