@@ -57,6 +57,9 @@ def test_a_sheet_of_remarks_is_text_only_where_there_is_no_table(tmp_path):
     assert corpus.summary().skipped == {"sheet of remarks": 1}
     path = workbook(tmp_path / "b.xlsx", one=remarks, totals=[["a", "b"], [1, 2]], two=remarks)
     assert list(tl.read_corpus(path)) == ["Exported on 2018-04-20"] * 2
+    pairs = [["question", "answer"], *zip(REVIEWS, REVIEWS, strict=True)]
+    with pytest.raises(tl.ColumnError, match="Choose from 'question' and 'answer'"):
+        tl.read_corpus(workbook(tmp_path / "c.xlsx", about=remarks, totals=[["a", "b"], [1, 2]], data=pairs))
 
 
 def test_every_visible_sheet_with_text_is_read_and_the_others_are_said(tmp_path):

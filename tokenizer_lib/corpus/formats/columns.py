@@ -19,6 +19,8 @@ class ColumnError(CorpusError):
     def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.columns = tuple(columns)
+        self.has_words = False
+        """Whether it is a choice between columns of words, and not a table of numbers."""
 
 
 def folded(name: str) -> str:
@@ -70,7 +72,9 @@ def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | N
             return candidates
         if candidates:
             break
-    raise _choose(f"It is not obvious which column of {file} holds the text", columns)
+    error = _choose(f"It is not obvious which column of {file} holds the text", columns)
+    error.has_words = bool(wordy)
+    raise error
 
 
 def _choose(problem: str, columns: Sequence[str]) -> ColumnError:

@@ -46,8 +46,9 @@ def workbook_rows(file: IO[bytes], context: FileContext, budget: Budget) -> Iter
                         yield row
                 except ColumnError as error:
                     unclear.append((name, error))
+                    found_table |= error.has_words
     if unclear and not found_text:
-        raise unclear[0][1]
+        raise max((error for _, error in unclear), key=lambda error: error.has_words)
     for name, _ in unclear:
         context.reading.passed_over("sheet without a text column", f"{name} has no clear text column")
 
