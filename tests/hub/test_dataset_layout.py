@@ -90,13 +90,16 @@ def picked_by_datasets(folder, paths, card):
     from datasets.exceptions import DataFilesNotFoundError
     from datasets.load import LocalDatasetModuleFactory
 
-    for path, content in {**dict.fromkeys(paths, ""), "README.md": f"---\n{json.dumps(card)}\n---\n"}.items():
+    for path, content in {**dict.fromkeys(paths, "{}"), "README.md": f"---\n{json.dumps(card)}\n---\n"}.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(content)
     try:
         (config,) = LocalDatasetModuleFactory(str(folder)).get_module().builder_configs_parameters.builder_configs
         files = config.data_files.resolve(str(folder)) if card else config.data_files
-    except (FileNotFoundError, DataFilesNotFoundError, ValueError):
+    except (FileNotFoundError, DataFilesNotFoundError):
+        return None
+    except ValueError as error:
+        assert "the same data file format" in str(error)
         return None
     return {str(split): {Path(file).relative_to(folder).as_posix() for file in found} for split, found in files.items()}
 

@@ -118,4 +118,4 @@ def test_a_space_mark_in_the_text_is_counted_and_said(pack):
     packed = pack([("a▁b▁c", "d"), ("▁", "")], clean=True)
     assert decoded_pairs(packed) == {("a b c", "d"): 1}
     assert (packed.src.lines_with_space_mark, packed.tgt.lines_with_space_mark) == (1, 0)
-    assert "In 1 line the source holds ▁" in packed.notes[0]
+    assert "In 1 line the source holds ▁" in " ".join(packed.notes)

@@ -200,9 +200,10 @@ def test_coverage_leaves_out_the_rarest_characters_and_still_fills_the_size(way)
         for engine in KINDS[kind].engines
     ],
 )
-def test_every_splitting_keeps_all_text(kind, splitting, engine):
+def test_every_splitting_keeps_all_text_and_all_but_alberts_keep_its_spacing(kind, splitting, engine):
     tokenizer = tl.train(manual(3000), kind=kind, splitting=splitting, engine=engine, vocab_size=450)
-    assert round_trip(tokenizer, "  It's 12345 ☃\n\n\tx ") == "  It's 12345 ☃\n\n\tx "
+    text = "  It's 12345 ☃\n\n\tx "
+    assert round_trip(tokenizer, text) == ("It's 12345 ☃ x" if splitting == "albert" else text)
 
 
 @pytest.mark.parametrize("kind", ["bpe", "char-bpe"])

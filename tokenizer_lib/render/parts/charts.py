@@ -178,9 +178,9 @@ def _marks(points: Sequence[Point], x: Axis, across: _Scale, y: Axis, up: _Scale
     taken: list[tuple[float, float]] = []
     for point in sorted(points, key=lambda point: -point.y):
         left, top = across.share(point.x), 100 - up.share(point.y)
-        label_top = top + 9
+        label_top, away = (top + 9, 4) if top < 84 else (top - 5, -4)
         while any(abs(left - other_left) < 30 and abs(label_top - other_top) < 7 for other_left, other_top in taken):
-            label_top += 4
+            label_top += away
         taken.append((left, label_top))
         yield Markup(
             '<svg x="{left:.2f}%" y="{top:.2f}%">{shape}<title>{name}: {y} at {x}</title></svg>'
@@ -188,7 +188,7 @@ def _marks(points: Sequence[Point], x: Axis, across: _Scale, y: Axis, up: _Scale
         ).format(
             left=left,
             top=top,
-            label_top=label_top if label_top < 100 else top - 5,
+            label_top=label_top,
             shape=Markup('<circle class="tw-chosen" r="7"/>' if point.chosen else '<path d="M0-6 6 0 0 6-6 0z"/>'),
             name=plain(point.name),
             x=x.format(point.x),
