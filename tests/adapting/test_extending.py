@@ -157,6 +157,13 @@ def test_merges_only_adds_one_merge_for_each_token():
     assert ["".join(merge) for merge in model["merges"][len(old["merges"]) :]] == list(model["vocab"])[-40:]
 
 
+def test_frequent_merges_are_those_that_bpe_training_would_go_on_with():
+    corpus = notes() * 3
+    smaller, larger = (tl.train(corpus, kind="bpe", vocab_size=size) for size in (290, 330))
+    grown = tl.extend(smaller, corpus, 40, merges_only=True)
+    assert grown.get_vocab() == larger.get_vocab()
+
+
 def test_whole_words_save_more_than_merges_alone():
     base, unseen = small_base("bpe"), notes(50, seed=1)
     mixed, merges = (tl.extend(base, notes(), 12, merges_only=only) for only in (False, True))

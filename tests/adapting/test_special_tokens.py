@@ -5,8 +5,10 @@ import tokenizer_lib as tl
 from tests.support.extension_bases import BASES, TRAINED_KINDS, bare_ids, new_texts, notes, pieces, prose, small_base
 from tests.support.needs import BERT, T5, pretrained
 from tests.support.real_tokenizers import real
+from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
 from tokenizer_lib.tokenizer.model_class import auto_tokenizer
 from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 
 TOOL = "<|tool_call|>"
 
@@ -41,12 +43,24 @@ def test_a_reserved_token_is_renamed_in_place(kind, tmp_path):
     assert "has 2 reserved tokens" in tl.extend(base, special_tokens=[TOOL]).provenance.notes[0]
 
 
-@pytest.mark.slow
+def like_gemma():
+    """Its reserved tokens are not special, but pieces that SentencePiece takes whole."""
+    proto = parse_model(small_base("sentencepiece-bpe").sentencepiece_model)
+    for name in ("<unused7>", "<unused8>"):
+        proto.pieces.add(piece=name, type=proto.SentencePiece.USER_DEFINED)
+    return open_sentencepiece(proto.SerializeToString(), {})
+
+
 @pytest.mark.parametrize(
-    ("name", "old"), [("llama3", "<|reserved_special_token_3|>"), ("gemma3", "<unused7>"), (BERT, "[unused7]")]
+    ("open_base", "old"),
+    [
+        pytest.param(lambda: real("llama3"), "<|reserved_special_token_3|>", marks=pytest.mark.slow),
+        (like_gemma, "<unused7>"),
+        (lambda: pretrained(BERT), "[unused7]"),
+    ],
 )
-def test_the_reserved_tokens_of_real_bases_are_renamed_in_place(name, old):
-    base = pretrained(name) if "/" in name else real(name)
+def test_the_reserved_tokens_of_other_makers_are_renamed_in_place(open_base, old):
+    base = open_base()
     grown, text = tl.extend(base, rename={old: TOOL}), f"a{old}b{TOOL}"
     ids = grown.encode(text, add_special_tokens=False)
     assert (grown.vocab_size, grown.special_tokens[TOOL]) == (base.vocab_size, base.token_to_id(old))

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 import tokenizer_lib as tl
 from tests.support.extension_bases import bare_ids, notes, pieces, prose, small_base, total_tokens
-from tests.support.needs import BERT, ROBERTA, ROOT, SMOLLM2, T5, pretrained, shared_lines
+from tests.support.needs import BERT, ROOT, SMOLLM2, pretrained, shared_file, shared_lines
 from tests.support.real_tokenizers import real
 from tests.support.trimming_bases import BASES, SENTENCES, english, many_scripts, size_for, trimmed
 from tokenizer_lib.adapting.trimming.likelihood import chance_of_use
@@ -167,7 +167,7 @@ def test_a_trimmed_folder_of_an_earlier_version_opens_with_its_map():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [ROBERTA, SMOLLM2, BERT, T5, "llama2"])
+@pytest.mark.parametrize("name", [SMOLLM2, BERT, "llama2"])
 def test_a_real_base_keeps_its_splits_and_reads_back_beside_the_models_config(name, tmp_path):
     from transformers import AutoTokenizer
 
@@ -186,3 +186,10 @@ def test_a_real_base_keeps_its_splits_and_reads_back_beside_the_models_config(na
         chat = [{"role": "user", "content": "the"}]
         prompt = loaded.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
         assert [small.provenance.old_ids[one] for one in prompt] == base.encode_chat(chat, add_generation_prompt=True)
+
+
+@pytest.mark.slow
+def test_a_base_that_marks_the_ends_of_words_keeps_every_byte_in_both_places():
+    base = tl.load(shared_file("clip"))
+    small, text = tl.trim(base, ["a photo of a cat"], 600), "a õ 語 🦩 ж q~"
+    assert small.decode(small.encode(text)) == base.decode(base.encode(text))

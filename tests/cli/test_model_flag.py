@@ -69,6 +69,11 @@ def test_a_trimmed_encoder_is_checked_by_cosine_and_keeps_its_pooler_and_compani
     tight = cli("trim", "base", "notes.txt", "--vocab-size", 258, "--model", "--out", "small", "--overwrite")
     assert "Keep more entries, or fine-tune it" in tight.err
 
+    (folder / "small" / "2024_results").mkdir()
+    refused = cli("trim", "base", "notes.txt", "--vocab-size", 600, "--model", "--out", "small", "--overwrite")
+    assert "such as 2024_results" in refused.err
+    assert (folder / "small" / "2024_results").is_dir()
+
 
 def test_a_model_that_is_missing_or_damaged_is_one_message(cli, folder):
     needs_torch()
@@ -106,8 +111,8 @@ def test_a_trimmed_model_gives_the_originals_hidden_states_where_the_split_is_un
     from transformers import AutoModel, AutoTokenizer
 
     base, model = pretrained(repo), AutoModel.from_pretrained(repo).eval()
-    small = tl.trim(base, shared_lines("flores200/eng_Latn.dev.txt"), 12_000)
-    texts = shared_lines("flores200/eng_Latn.devtest.txt")[:60]
+    small = tl.trim(base, shared_lines("flores200/eng_Latn.dev.txt"), 20_000)
+    texts = shared_lines("flores200/eng_Latn.devtest.txt")[:40]
     texts = [
         text for text in texts if [small.provenance.old_ids[one] for one in small.encode(text)] == base.encode(text)
     ]

@@ -10,7 +10,7 @@ from typing import Any
 from tokenizer_lib.adapting.embeddings import resize_embeddings
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.hub.download import read_file
-from tokenizer_lib.hub.model_files import companion_files, holds_weights
+from tokenizer_lib.hub.model_files import companion_files, holds_weights, read_if_there
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
@@ -38,7 +38,7 @@ def open_model(base: Tokenizer, argument: str) -> BaseModel:
     folder = path.parent if path.is_file() else path
     if holds_weights(folder):
         model, notes = load_model(str(folder))
-        files = companion_files(lambda name: (folder / name).read_bytes() if (folder / name).is_file() else b"")
+        files = companion_files(lambda name: read_if_there(folder, name))
         return BaseModel(str(folder), model, files, notes)
     repo = _repo_of(base)
     model, notes = load_model(repo.repo, revision=repo.revision, subfolder=repo.subfolder or "")

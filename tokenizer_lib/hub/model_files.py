@@ -28,30 +28,39 @@ def model_config(folder: Path) -> dict[str, Any]:
 
 
 def holds_weights(folder: Path) -> bool:
-    return any(_WEIGHTS.fullmatch(name) for name in names_in(folder))
+    return any(_WEIGHTS.fullmatch(name) for name in _names_in(folder))
 
 
 def holds_model(folder: Path) -> bool:
     return holds_weights(folder) or "model_type" in model_config(folder)
 
 
-def is_model_file(name: str) -> bool:
-    """Whether writing a model can make a file or a folder of this name."""
-    known = ("config.json", "generation_config.json", *_COMPANIONS)
-    return name in known or bool(_WEIGHTS.fullmatch(name) or _MODULE_FOLDER.fullmatch(name))
+def model_files_in(folder: Path) -> set[str]:
+    """The files and folders there that writing a model makes."""
+    known = {"config.json", "generation_config.json", *_COMPANIONS}
+    modules = _module_folders(read_if_there(folder, "modules.json"))
+    known |= {name for name in modules if set(_names_in(folder / name)) <= set(_MODULE_FILES)}
+    return {name for name in _names_in(folder) if name in known or _WEIGHTS.fullmatch(name)}
 
 
-def names_in(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return [child.name for child in folder.iterdir()]
-    return []
+def read_if_there(folder: Path, name: str) -> bytes:
+    return (folder / name).read_bytes() if (folder / name).is_file() else b""
 
 
 def companion_files(read: Callable[[str], bytes]) -> dict[str, bytes]:
     """``read`` gives a file of the model's repo or folder, or nothing if there is none."""
     files = {name: content for name in _COMPANIONS if (content := read(name))}
-    folders = []
-    with suppress(ValueError, TypeError, KeyError):
-        folders = [str(module["path"]) for module in json.loads(files["modules.json"])]
-    inner = (f"{folder}/{name}" for folder in filter(_MODULE_FOLDER.fullmatch, folders) for name in _MODULE_FILES)
+    inner = (f"{folder}/{name}" for folder in _module_folders(files.get("modules.json", b"")) for name in _MODULE_FILES)
     return files | {name: content for name in inner if (content := read(name))}
+
+
+def _module_folders(modules_json: bytes) -> list[str]:
+    with suppress(ValueError, TypeError, KeyError):
+        return [module["path"] for module in json.loads(modules_json) if _MODULE_FOLDER.fullmatch(module["path"])]
+    return []
+
+
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return [child.name for child in folder.iterdir()]
+    return []

@@ -9,7 +9,7 @@ from tokenizer_lib.adapting.embeddings import resize_embeddings
 from tokenizer_lib.adapting.model_folder import BaseModel, check_torch, load_model, open_model, quiet_models
 from tokenizer_lib.adapting.model_measures import bits_per_byte, fitting_texts, is_language_model, sentence_vectors
 from tokenizer_lib.files import check_folder_target, new_folder
-from tokenizer_lib.hub.model_files import holds_model, is_model_file, model_config, names_in
+from tokenizer_lib.hub.model_files import holds_model, model_config, model_files_in
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target, folder_files, write_files
@@ -91,7 +91,7 @@ def save_with_model(
 
 
 def _own_files(folder: Path) -> frozenset[str]:
-    return TOKENIZER_FILES.union(filter(is_model_file, names_in(folder)))
+    return TOKENIZER_FILES | model_files_in(folder)
 
 
 def _measured(model: Any, tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> Any:

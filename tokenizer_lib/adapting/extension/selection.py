@@ -18,8 +18,9 @@ HARM = 20
 # Of two pairs that are about as frequent, the one with the commoner halves turns up in more new words. A half that is
 # e times as common counts as this weight. It was chosen on other text than the benchmark's.
 COMMON_HALVES = 3
+TRUSTED_USES = 25 * ONE_USE
+"""Above this, correcting a count gained nothing, again on other text."""
 MOST_WORDS = 200_000
-LONGEST_WORD = 300
 LONGEST_PIECE = 64
 
 
@@ -35,22 +36,33 @@ def choose_tokens(
     """Add up to ``number`` tokens to ``vocabulary``. With ``among``, only those pieces are considered."""
     progress(Step("Splitting words"))
     if pairs_only:
-        selection: _Selection = _MergeSelection(vocabulary, _weighted(words.weights_for_merges()), among)
+        selections = _merge_selections(vocabulary, words, among)
     else:
-        selection = _Selection(vocabulary, _weighted({word: words.weight(word) for word in words.counts}), among)
-    for done in range(number):
-        if done % 50 == 0:
-            progress(Step("Choosing tokens", done, number, "tokens"))
-        if not selection.add_best():
+        weights = _weighted(vocabulary, {word: words.weight(word) for word in words.counts})
+        selections = iter([_Selection(vocabulary, weights, among)])
+    done = 0
+    for selection in selections:
+        while done < number and selection.add_best():
+            if done % 50 == 0:
+                progress(Step("Choosing tokens", done, number, "tokens"))
+            done += 1
+        if done == number:
             return
 
 
-def _weighted(whole_words: dict[str, int]) -> dict[str, int]:
+def _merge_selections(vocabulary: Vocabulary, words: WordUses, among: Collection[str] | None) -> Iterator["_Selection"]:
+    """Every merge saves one token a use, so all rests on estimating its uses. A large count needs no correction."""
+    counts = {word: count * ONE_USE for word, count in words.counts.items()}
+    yield _FrequentMerges(vocabulary, _weighted(vocabulary, counts), among)
+    yield _RareMerges(vocabulary, _weighted(vocabulary, words.weights_for_merges()), among)
+
+
+def _weighted(vocabulary: Vocabulary, whole_words: dict[str, int]) -> dict[str, int]:
     """The words that matter most. A very long one is cut, which keeps the work linear."""
     weights: dict[str, int] = defaultdict(int)
     for word, weight in whole_words.items():
-        for start in range(0, len(word), LONGEST_WORD):
-            weights[word[start : start + LONGEST_WORD]] += weight
+        for stretch in vocabulary.stretches(word):
+            weights[stretch] += weight
     if len(weights) <= MOST_WORDS:
         return weights
     return dict(heapq.nlargest(MOST_WORDS, weights.items(), key=lambda item: item[1]))
@@ -158,9 +170,26 @@ class _Selection:
             position = self.joined.find(letters, self.starts[index + 1])
 
 
-class _MergeSelection(_Selection):
-    """Every merge saves one token a use, so the choice rests on the estimate of its uses in new text alone."""
+class _FrequentMerges(_Selection):
+    """As BPE training does it: the most frequent pair, and of two as frequent the one with the lower ids."""
 
+    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
+        self.ids = dict(vocabulary.old_ids)
+        super().__init__(vocabulary, weights, among)
+
+    def _worth(self, run: Run) -> int:
+        saved = self.uses[run] * self.vocabulary.saving(run)
+        if saved < TRUSTED_USES:
+            return 0
+        left, right = (self.ids.get(piece, 0) for piece in (run[0], run[-1]))
+        return (saved << 64) - (left << 32) - right
+
+    def _add(self, run: Run, changes: dict[int, Split]) -> None:
+        self.ids[self.vocabulary.piece(run)] = len(self.ids)
+        super()._add(run, changes)
+
+
+class _RareMerges(_Selection):
     def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
         self.piece_uses: Counter[str] = Counter()
         for word, weight in weights.items():

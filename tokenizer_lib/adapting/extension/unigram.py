@@ -11,6 +11,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 # For each token saved. SentencePiece adds scores up in single precision, so it needs the larger lead.
 LEAD = 1e-7
 SENTENCEPIECE_LEAD = 0.004
+_MOST_PIECES = 40
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -27,6 +28,13 @@ class UnigramVocabulary(Vocabulary):
 
     def split_with(self, run: Run, word: str, split: Split) -> Split:
         return self._fewest_pieces(word, self.piece(run))
+
+    def stretches(self, word: str) -> list[str]:
+        """Cut between two pieces, where the best split of each part is that part of the best split."""
+        if len(word) <= _MOST_PIECES:
+            return [word]
+        split = self.base_split(word)
+        return ["".join(split[start : start + _MOST_PIECES]) for start in range(0, len(split), _MOST_PIECES)]
 
     def _token(self, run: Run, piece: str) -> NewToken:
         # "▁5" + "." and "▁" + "5." would tie, and rounding would pick. An uneven share of a lead picks instead.

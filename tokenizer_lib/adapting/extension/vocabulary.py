@@ -20,6 +20,7 @@ Split = tuple[str, ...]
 Run = tuple[str, ...]
 
 LONGEST_RUN = 8
+LONGEST_WORD = 300
 _DIGIT = re.compile("[0-9]")
 
 
@@ -75,6 +76,10 @@ class Vocabulary(ABC):
             stretch = "".join(characters)
             split += self.base_split(stretch) if known else stretch
         return tuple(split)
+
+    def stretches(self, word: str) -> list[str]:
+        """The parts that a word is learnt in. Trying a token means splitting again each one that holds it."""
+        return [word[start : start + LONGEST_WORD] for start in range(0, len(word), LONGEST_WORD)]
 
     def runs(self, split: Split) -> Iterator[Run]:
         for start in range(len(split) - 1):

@@ -26,7 +26,6 @@ PASSAGE_CHARACTERS = 8_000
 ONE_USE = 16
 """The weight of a word that occurs once. Weights are whole numbers, so that every machine ranks alike."""
 _NEARLY_EVERYWHERE = 0.85
-_DAMPING = 0.45  # a little under a square root, which favours pairs that many different words hold
 
 
 class PreTokenizer:
@@ -95,7 +94,7 @@ class WordUses:
         for word, count in self.counts.items():
             reached = self.passages[word] / room
             by_chance = count if reached > _NEARLY_EVERYWHERE else min(count, -room * math.log1p(-reached))
-            weights[word] = round(ONE_USE * (count * by_chance) ** _DAMPING)
+            weights[word] = round(ONE_USE * math.sqrt(count * by_chance))
         return weights
 
 

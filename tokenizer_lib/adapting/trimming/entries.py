@@ -100,6 +100,8 @@ class Entries:
         named = [base.unknown_id, base.token_to_id(base.spelling.space_mark or " ")]
         if self.has_bytes:  # without its characters, Unigram would take the text "<0x41>" for that byte
             named += map(base.token_to_id, "<0x>123456789ABCDEF")
+        if base.spelling.byte_level:  # CLIP has each byte twice: within a word, and at its end
+            named += [token_id for token_id, piece in self.pieces.items() if len(self._symbols(piece)) == 1]
         wrapping = [*base.layout.special_ids, *base.pair_layout.special_ids]
         certain = [
             *base.special_tokens.values(),
