@@ -55,6 +55,7 @@ from .version import __version__ as __version__
 from .workflows.compare import study_corpus as study_corpus
 from .workflows.extend.run import run_extension as run_extension
 from .workflows.languages import study_languages as study_languages
+from .workflows.prompts import compare_splits as compare_splits
 from .workflows.requests.training import Plan as Plan
 from .workflows.sweep import sweep as sweep
 from .workflows.train.from_text import Run as Run

@@ -1,4 +1,4 @@
-"""How a long call tells its caller where it is. The library never prints."""
+"""How a long call tells its caller where it is. The library prints only under ``progress=True``."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -16,10 +16,12 @@ from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.version import __version__
 
 COMMANDS = {
-    "Make": ("serve", "train", "extend", "trim", "count", "tokenize", "pack"),
+    "Make": ("serve", "train", "extend", "trim", "count-words", "tokenize", "pack"),
     "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
     "Take along": ("export", "push", "publish-space"),
 }
+FORMER_NAMES = {"count-words": "count"}
+"""These still work, but `--help` does not list them."""
 
 
 def _print_version(asked: bool) -> None:
@@ -49,6 +51,8 @@ def build_app() -> typer.Typer:
                 app.add_typer(command, name=name, rich_help_panel=panel)
             else:
                 app.command(name, rich_help_panel=panel)(with_option_groups(command))
+            if name in FORMER_NAMES:
+                app.command(FORMER_NAMES[name], hidden=True)(with_option_groups(command))
     return app
 
 

@@ -70,7 +70,11 @@ def _flags_of(parameter: inspect.Parameter) -> FlagsOf | None:
 def _parameter(name: str, option: Option) -> inspect.Parameter:
     flag = f"{option.flag}/--no-{option.flag.removeprefix('--')}" if option.negatable else option.flag
     declared = typer.Option(
-        flag, metavar=option.metavar, help=_help(option), rich_help_panel=option.group, show_default=False
+        *filter(None, [flag, option.former_flag]),
+        metavar=option.metavar,
+        help=_help(option),
+        rich_help_panel=option.group,
+        show_default=False,
     )
     item: Any = option.typed_as
     annotation = Annotated[(list[item] if option.repeated else item) | None, declared]  # type: ignore[valid-type]

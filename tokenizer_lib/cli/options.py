@@ -68,9 +68,8 @@ def plan_from(recipe: Given, options: Given, *, by_counts: bool = False) -> Plan
     from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 
     by_counts = by_counts or rules_out_sentencepiece(options.get("engine"), options.get("scheduler"))
-    return Plan(
-        choose_recipe(**recipe, by_counts=by_counts), **options, like=recipe.get("recipe") or recipe.get("like")
-    )
+    like = recipe.get("recipe") or recipe.get("like")
+    return Plan(choose_recipe(**recipe, by_counts=by_counts), **options, like=like, preset=recipe.get("preset"))
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import PurePath
 from typing import Any
 
@@ -12,10 +12,11 @@ import typer
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import is_missing, records
 from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.render.progress_bar import terminal_bar
 
 
 def say(text: str = "", *, style: str = "") -> None:
@@ -44,23 +45,10 @@ def print_json(content: object) -> None:
     typer.echo(json.dumps(_plain(content), indent=2, allow_nan=False))
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Yield a ``progress`` callback, which draws only on a terminal."""
+def progress_bar() -> AbstractContextManager[Progress]:
+    """A ``progress`` callback, which draws only on a terminal."""
     console = _console(stderr=True)
-    if not console.is_terminal:
-        yield silent
-        return
-    from rich import progress
-
-    columns = (progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
-    with progress.Progress(*columns, progress.TimeElapsedColumn(), console=console, transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
-
-        def update(step: Step) -> None:
-            bar.update(task, description=terminal_safe(str(step)), completed=min(step.share or 0, 0.999))
-
-        yield update
+    return terminal_bar(console) if console.is_terminal else nullcontext(silent)
 
 
 def _console(*, stderr: bool = False) -> Console:

@@ -15,6 +15,7 @@ from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE, Reading, Source
 from tokenizer_lib.corpus.summary import Summary, skipped_in_words
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, Step, silent
@@ -86,18 +87,20 @@ class Corpus:
         sources = self.source.parts(max(1, target_bytes))
         return [Corpus(source, name=self.name, unit=self.unit, origin=self.origin) for source in sources]
 
-    def fingerprint(self, progress: Progress = silent) -> dict[str, Any]:
+    def fingerprint(self, progress: Progress | bool = silent) -> dict[str, Any]:
         """The same for the same documents in the same order, whatever held them. Free after any complete pass."""
-        measured = self._measure(progress)
+        with reporting(progress) as report:
+            measured = self._measure(report)
         return {"sha256": measured.sha256, "documents": measured.documents, "bytes": measured.bytes}
 
     def streamed_bytes(self, progress: Progress = silent) -> int:
         """How much text one pass gives. A mix that repeats a source gives more than its fingerprint counts."""
         return self._measure(progress).bytes
 
-    def summary(self, progress: Progress = silent) -> Summary:
+    def summary(self, progress: Progress | bool = silent) -> Summary:
         """What was read and what was skipped. Free after any complete pass."""
-        measured = self._measure(progress)
+        with reporting(progress) as report:
+            measured = self._measure(report)
         reading = measured.reading
         return Summary(
             name=self.name,

@@ -20,9 +20,11 @@ from tokenizer_lib.corpus.corpus import Corpus, as_corpus
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.mixing import Mix
 from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.display import reporting, short_repr
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_HOLDOUT
+from tokenizer_lib.wording import counted
 
 RULE_VERSION = 1
 MIX_RULE_VERSION = 2
@@ -47,13 +49,16 @@ class Split(NamedTuple):
     rule: dict[str, Any] | None
     """What ``held_out_again`` needs. None when the corpus is too small, and then ``training`` is all of it."""
 
+    def __repr__(self) -> str:
+        return short_repr(self, f"{counted(len(self.held_out), self.training.unit)} held out of {self.training.name}")
+
 
 def hold_out(
     corpus: Iterable[str],
     share: float = DEFAULT_HOLDOUT,
     *,
     limit_bytes: int = LIMIT_BYTES,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Split:
     """Hold out about ``share`` of the text, and at most ``limit_bytes``. Every other document is for training.
 
@@ -64,19 +69,20 @@ def hold_out(
     whole = as_corpus(corpus)
     if share * _SMALL_CORPUS_BYTES < 1:
         return Split(whole, [], None)
-    if isinstance(whole, Mix):
-        return _hold_out_of_each(whole, share, limit_bytes, progress)
-    kept = Copy()
-    blocks = whole.utf8_blocks(progress, least_bytes=_BLOCK_BYTES)
-    at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
-    runs = _spaced_runs(blocks if at_hand else kept.recording(blocks), share, limit_bytes)
-    candidates = dict(chain.from_iterable(_with_positions(start, run) for start, run in runs))
-    held = {}
-    if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
-        progress(Step("Setting text aside"))
-        others = _without_spans(kept or whole.utf8_blocks(progress, least_bytes=_BLOCK_BYTES), _spans(candidates))
-        unseen = _absent_from(others, set(candidates.values()))
-        held = {start: document for start, document in candidates.items() if document in unseen}
+    with reporting(progress) as report:
+        if isinstance(whole, Mix):
+            return _hold_out_of_each(whole, share, limit_bytes, report)
+        kept = Copy()
+        blocks = whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES)
+        at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
+        runs = _spaced_runs(blocks if at_hand else kept.recording(blocks), share, limit_bytes)
+        candidates = dict(chain.from_iterable(_with_positions(start, run) for start, run in runs))
+        held = {}
+        if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
+            report(Step("Setting text aside"))
+            others = _without_spans(kept or whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES), _spans(candidates))
+            unseen = _absent_from(others, set(candidates.values()))
+            held = {start: document for start, document in candidates.items() if document in unseen}
     size = sum(map(len, held.values()))
     if size < _LEAST_HELD_BYTES:
         return Split(whole, [], None)

@@ -13,6 +13,7 @@ from tokenizer_lib.corpus.memory import Copy
 from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.corpus.summary import Summary
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.wording import listed
@@ -73,18 +74,20 @@ class Mix(Corpus):
         sizes = self.sizes(progress)
         return round(sum(times * sizes[name] for name, times in _repeats(sizes, self.balance).items()))
 
-    def fingerprint(self, progress: Progress = silent) -> dict[str, Any]:
+    def fingerprint(self, progress: Progress | bool = silent) -> dict[str, Any]:
         """The totals, and each source's own with its ``weight``, as added word counts have them. It holds no name."""
         sources = []
-        for name, weight in self.balance.weights(self.sizes(progress)).items():
-            own = self.sources[name].fingerprint()
-            sources.append(own if weight == 1 else {**own, "weight": weight})
+        with reporting(progress) as report:
+            for name, weight in self.balance.weights(self.sizes(report)).items():
+                own = self.sources[name].fingerprint()
+                sources.append(own if weight == 1 else {**own, "weight": weight})
         hashed = " ".join(f"{source['sha256']}*{source.get('weight', 1)}" for source in sources)
         totals = {key: sum(source[key] for source in sources) for key in ("documents", "bytes")}
         return {"sha256": hashlib.sha256(hashed.encode()).hexdigest(), **totals, "sources": sources}
 
-    def summary(self, progress: Progress = silent) -> Summary:
-        parts = [source.summary(progress) for source in self.sources.values()]
+    def summary(self, progress: Progress | bool = silent) -> Summary:
+        with reporting(progress) as report:
+            parts = [source.summary(report) for source in self.sources.values()]
         return Summary(
             name=self.name,
             unit=self.unit,

@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.wording import byte_size, counted, listed
 
 
 @dataclass(frozen=True, kw_only=True)
-class Summary:
+class Summary(Displayed):
     name: str
     unit: str
     documents: int
@@ -31,6 +32,9 @@ class Summary:
     """Sentences that the user should see: guesses, and what was skipped as broken."""
     first_documents: tuple[str, ...]
     """Long ones are cut short and end in "…"."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.name}, {counted(self.documents, self.unit)}, {byte_size(self.bytes)}")
 
     def facts(self) -> list[tuple[str, str]]:
         """Labels and values, in the order to show them. What does not apply is left out."""

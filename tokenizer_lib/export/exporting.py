@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
@@ -25,7 +26,7 @@ class FormatChoice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Export:
+class Export(Displayed):
     format: str
     path: Path
     """The folder, or the one file if a file was asked for."""
@@ -33,6 +34,9 @@ class Export:
     read_back: ReadBack
     snippet: str
     notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.format} in {self.path}. {self.read_back.summary}")
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "path": str(self.path), "read_back": self.read_back.to_dict()}
@@ -51,7 +55,7 @@ def export_tokenizer(
     *,
     texts: Iterable[str] | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Export:
     """Write ``tokenizer`` into the folder ``out``, and compare what its library reads back on probes and ``texts``.
 
@@ -62,14 +66,17 @@ def export_tokenizer(
     with write_errors_explained(path):
         one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
     files = form.files(tokenizer)
-    if one_file:
-        with new_file(path, overwrite=overwrite) as draft:
-            draft.write_bytes(*files.values())
-            result = _verified(tokenizer, form, draft, texts_to_check(tokenizer, texts), progress)
-    else:
-        files |= form.companions(tokenizer)
-        with new_folder(path, overwrite=overwrite, own_files=frozenset({*form.file_names, *files})) as draft:
-            result = _verified(tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), progress)
+    with reporting(progress) as report:
+        if one_file:
+            with new_file(path, overwrite=overwrite) as draft:
+                draft.write_bytes(*files.values())
+                result = _verified(tokenizer, form, draft, texts_to_check(tokenizer, texts), report)
+        else:
+            files |= form.companions(tokenizer)
+            with new_folder(path, overwrite=overwrite, own_files=frozenset({*form.file_names, *files})) as draft:
+                result = _verified(
+                    tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), report
+                )
     snippet = form.snippet(tokenizer, (path if one_file else form.place_in(path)).as_posix())
     names = (path.name,) if one_file else tuple(files)
     return Export(form.name, path, names, result, snippet, export_notes(tokenizer, form, result))

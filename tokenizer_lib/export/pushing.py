@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.card import Scores, is_our_card, model_card
 from tokenizer_lib.export.exporting import RARE, check_fit, export_notes, verify_files
@@ -34,7 +35,7 @@ _MODEL_FILES = frozenset({"config.json", "adapter_config.json", "model_index.jso
 
 
 @dataclass(frozen=True)
-class Pushed:
+class Pushed(Displayed):
     repo: str
     url: str
     commit: str
@@ -43,6 +44,9 @@ class Pushed:
     read_back: ReadBack
     snippet: str
     notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.url}. {self.read_back.summary}")
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "read_back": self.read_back.to_dict()}
@@ -64,7 +68,7 @@ def push(
     format: str = "transformers",
     texts: Iterable[str] | None = None,
     scores: "pd.DataFrame | None" = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Pushed:
     """Upload a folder that ``AutoTokenizer`` loads. Without a ``token``, the user's login is used.
 
@@ -73,25 +77,26 @@ def push(
     """
     form = _pushable(format)
     check_fit(tokenizer, form)
-    progress(Step("Looking at the repo"))
-    target, card_name = _target(repo, private, token, overwrite)
-    files, checked = form.files(tokenizer), texts_to_check(tokenizer, texts)
-    result = verify_files(tokenizer, form, files, checked, progress)
-    if model := _model_config(target, token):
-        alone, beside = result, files | {"config.json": json.dumps(model).encode()}
-        try:
-            result = verify_files(tokenizer, form, beside, checked, progress)
-        except TokenizerError as error:
-            raise _unfit_for(target, model, tokenizer, str(error.__cause__ or error)) from error
-        if result.rate > alone.rate + RARE:
-            raise _unfit_for(target, model, tokenizer, result.summary)
-    if TEMPLATE_FILE in target.files:
-        files |= _template_files(tokenizer)
-    snippet = form.snippet(tokenizer, target.repo)
-    table, scored_on = _scores(tokenizer, scores, checked)
-    card = model_card(tokenizer, target.repo, snippet=snippet, read_back=result, scores=table, scored_on=scored_on)
-    files[card_name] = card.encode()
-    progress(Step(f"Uploading to {target.repo}"))
+    with reporting(progress) as report:
+        report(Step("Looking at the repo"))
+        target, card_name = _target(repo, private, token, overwrite)
+        files, checked = form.files(tokenizer), texts_to_check(tokenizer, texts)
+        result = verify_files(tokenizer, form, files, checked, report)
+        if model := _model_config(target, token):
+            alone, beside = result, files | {"config.json": json.dumps(model).encode()}
+            try:
+                result = verify_files(tokenizer, form, beside, checked, report)
+            except TokenizerError as error:
+                raise _unfit_for(target, model, tokenizer, str(error.__cause__ or error)) from error
+            if result.rate > alone.rate + RARE:
+                raise _unfit_for(target, model, tokenizer, result.summary)
+        if TEMPLATE_FILE in target.files:
+            files |= _template_files(tokenizer)
+        snippet = form.snippet(tokenizer, target.repo)
+        table, scored_on = _scores(tokenizer, scores, checked)
+        card = model_card(tokenizer, target.repo, snippet=snippet, read_back=result, scores=table, scored_on=scored_on)
+        files[card_name] = card.encode()
+        report(Step(f"Uploading to {target.repo}"))
     change = upload.Change("Upload a tokenizer from Tokenizer Workbench", files, _old_tokenizer(target))
     commit = upload.commit(target, change, token=token, overwrite=overwrite)
     notes = export_notes(tokenizer, form, result)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import keywords_from
@@ -30,7 +31,7 @@ def pack(
     out: PathLike,
     *,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
     **options: Any,
 ) -> Packed:
     """Encode two files whose lines face each other, and write batches of like length into tar shards in ``out``.
@@ -41,14 +42,15 @@ def pack(
     given = [source for side in SIDES if isinstance(source := chosen.side(side).tokenizer, str | os.PathLike)]
     destination = Destination(out, _shard_stem(chosen), overwrite=overwrite, inputs=given)
     plan = TokenizerPlan(chosen)
-    aligned = AlignedFiles(LineFile.of(src), LineFile.of(tgt), chosen.encoding, progress)
-    with destination.opened():
-        sides = plan.carry_out(aligned, progress)
-        for name, content in (sides["src"].files() | sides["tgt"].files()).items():
-            destination.write(name, content)
-        packed = _write_batches(aligned, sides, chosen, destination, progress)
-        destination.write(packed.metadata_file, json_bytes(packed.metadata(chosen)))
-        destination.publish(packed.metadata_file)
+    with reporting(progress) as report:
+        aligned = AlignedFiles(LineFile.of(src), LineFile.of(tgt), chosen.encoding, report)
+        with destination.opened():
+            sides = plan.carry_out(aligned, report)
+            for name, content in (sides["src"].files() | sides["tgt"].files()).items():
+                destination.write(name, content)
+            packed = _write_batches(aligned, sides, chosen, destination, report)
+            destination.write(packed.metadata_file, json_bytes(packed.metadata(chosen)))
+            destination.publish(packed.metadata_file)
     return replace(packed, notes=(*aligned.notes, *plan.notes, *text_losses(packed), *_warnings(packed, chosen)))
 
 

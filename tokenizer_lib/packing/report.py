@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS, changes_among
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.packing.fidelity import Faults
 from tokenizer_lib.packing.options import PackOptions
 from tokenizer_lib.packing.rows import Rows
@@ -56,7 +57,7 @@ class PackedSide:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Packed:
+class Packed(Displayed):
     folder: Path
     metadata_file: str
     shards: tuple[str, ...]
@@ -75,6 +76,9 @@ class Packed:
     src: PackedSide
     tgt: PackedSide
     notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.kept:,} of {counted(self.pairs, 'pair')} in {self.folder}")
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

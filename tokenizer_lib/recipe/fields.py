@@ -133,10 +133,12 @@ class RecipeFields:
     template: str = option(
         None,
         Option(
-            "Template",
-            "The special tokens around a text.",
+            "Input template",
+            "The special tokens that go around every encoded text, which A stands for. This is no chat template.",
             "TEXT",
             _SPECIAL,
+            flag="--input-template",
+            former_flag="--template",
             example="<s> A </s>",
             unset="the kind's own",
         ),
@@ -145,11 +147,11 @@ class RecipeFields:
         None,
         Option(
             "Pair template",
-            "The same for two texts.",
+            "The input template for two texts, A and B.",
             "TEXT",
             _SPECIAL,
             example="<s> A </s> B </s>",
-            unset="like the template",
+            unset="like the input template",
         ),
     )
     chat_template: str | None = option(

@@ -10,11 +10,11 @@ from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
 from tokenizer_lib.analysis.scores.glossary import SCORES
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS, Bar, bar_chart
 from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined, lead, plain
-from tokenizer_lib.render.parts.tables import Column
+from tokenizer_lib.render.parts.tables import Column, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
-from tokenizer_lib.render.scores import columns
+from tokenizer_lib.render.scores import columns, notices
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.compare import Study, shown_documents
 from tokenizer_lib.workflows.split import SplitRow
@@ -60,20 +60,35 @@ def terminal_costly_words(name: str, words: pd.DataFrame) -> Shown:
     ]
 
 
+def differences_html(found: Differences) -> Markup:
+    """As tables, because only a study holds the splits of its examples."""
+    tables = (table_html(table, chosen, label=title) for title, table, chosen in _tables(found))
+    key, overlap = hint(_gain_key(found)), hint(overlap_sentence(found))
+    return joined([lead(*found.sentences), notices(found.notes), key, *tables, overlap])
+
+
 def terminal_differences(found: Differences) -> Shown:
+    shown: Shown = [line(found.verdict, "bold"), line(_gain_key(found), "dim")]
+    for _, table, chosen in _tables(found):
+        shown += [line(), terminal_table(table, chosen)]
+    return [*shown, line(), line(overlap_sentence(found))]
+
+
+def _gain_key(found: Differences) -> str:
+    return f"Tokens saved are those that {found.first} saves; below zero, {found.second} is cheaper."
+
+
+def _tables(found: Differences) -> list[tuple[str, pd.DataFrame, list[Column]]]:
     counts = [Column("tokens_first", found.first), Column("tokens_second", found.second)]
     pieces = [Column("pieces_first", found.first, word_label), Column("pieces_second", found.second, word_label)]
     start = Column("text", "Text", lambda text: word_label(text).replace("·", " "))
-    key = f"Tokens saved are those that {found.first} saves; below zero, {found.second} is cheaper."
-    shown: Shown = [line(found.verdict, "bold"), line(key, "dim")]
-    for table, chosen in (
-        (found.kinds, [*columns("kind"), *counts, *columns("gain")]),
-        (found.words, [Column("word", "Word", word_label), *pieces, *columns("occurrences", "gain", "catch")]),
-        (found.documents, [*columns("document"), start, *counts, *columns("gain", "catch")]),
-    ):
-        if not table.empty:
-            shown += [line(), terminal_table(table, chosen)]
-    return [*shown, line(), line(overlap_sentence(found))]
+    word = Column("word", "Word", word_label)
+    tables = [
+        ("Kinds of text", found.kinds, [*columns("kind"), *counts, *columns("gain")]),
+        ("Words", found.words, [word, *pieces, *columns("occurrences", "gain", "catch")]),
+        ("Documents", found.documents, [*columns("document"), start, *counts, *columns("gain", "catch")]),
+    ]
+    return [(title, table, chosen) for title, table, chosen in tables if not table.empty]
 
 
 def _differences_html(study: Study, differences: Differences) -> Markup:

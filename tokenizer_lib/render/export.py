@@ -45,8 +45,16 @@ def export_view(run: ExportRun) -> ExportView:
     return ExportView(_verdict(f"{name} is ready for {find_format(request.to).library}", run.export), joined(details))
 
 
+def export_html(export: Export) -> Markup:
+    verdict = _verdict(f"{export.path} is ready for {find_format(export.format).library}", export)
+    return verdict + code_block(export.snippet.rstrip())
+
+
 def push_html(run: PushRun) -> Markup:
-    pushed = run.pushed
+    return pushed_html(run.pushed)
+
+
+def pushed_html(pushed: Pushed) -> Markup:
     link = Markup('<a class="tw-download" href="{}" target="_blank" rel="noopener">Open it on the Hub</a>')
     return block(
         _verdict(f"Pushed to {pushed.repo}, which is {_visibility(pushed)}", pushed),

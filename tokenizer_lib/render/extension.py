@@ -12,14 +12,17 @@ from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
+from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
 
 MOST_ROWS = 2_000
+_NOTEBOOK_ROWS = 200
 # Further below than this, the floor would flatten the curve, and is not what limits it.
 _FLOOR_IN_VIEW = 1.5
+_FLOOR = "At best, one token a word"
 
 
 def _pieces(parts: Sequence[str]) -> str:
@@ -74,6 +77,18 @@ def extension_view(run: ExtensionRun) -> ExtensionView:
     )
 
 
+def extension_html(run: ExtensionRun) -> Markup:
+    """All of it in one piece, with no button that needs the page."""
+    report = run.report
+    parts = [extension_verdict(report)]
+    if report.splits[0].segments:
+        parts.append(token_view(report.splits))
+    if len(report.tokens):
+        table = table_html(report.tokens, _token_columns(report), label="New tokens", most=_NOTEBOOK_ROWS)
+        parts += [_curve_html(report), html.folded("New tokens", table)]
+    return html.joined([*parts, extension_details(report)])
+
+
 def extension_verdict(report: ExtensionReport) -> Markup:
     scores = report.scores
     gained = scores is not None and scores.held_out and scores.tokens_after < scores.tokens_before
@@ -93,7 +108,7 @@ def extension_tokens(report: ExtensionReport) -> Markup:
     columns = [Column("piece", "Strike", html=box), *_token_columns(report)]
     return html.joined(
         [
-            *([html.heading("How many are worth adding?"), _chart(report.scores)] if report.scores else []),
+            _curve_html(report),
             html.heading("New tokens"),
             Markup('<div class="tw-striking">{}{}</div>').format(
                 table_html(report.tokens, columns, label="New tokens", most=MOST_ROWS),
@@ -184,8 +199,13 @@ def _figures(report: ExtensionReport) -> list[tuple[str, str]]:
     figures = [("Vocabulary", f"{report.size_before:,} → {report.size_after:,}")]
     if scores := report.scores:
         label = "Held-out tokens" if scores.held_out else "Tokens"
-        figures += [(label, f"{scores.tokens_before:,} → {scores.tokens_after:,}"), ("Floor", f"{scores.floor:,}")]
+        figures.append((label, f"{scores.tokens_before:,} → {scores.tokens_after:,}"))
+        figures.append((_FLOOR, f"{scores.floor:,}"))
     return figures
+
+
+def _curve_html(report: ExtensionReport) -> Markup:
+    return html.heading("How many are worth adding?") + _chart(report.scores) if report.scores else Markup("")
 
 
 def _chart(scores: ExtensionScores) -> Markup:
@@ -197,5 +217,5 @@ def _chart(scores: ExtensionScores) -> Markup:
         Axis("Tokens added", from_zero=True),
         Axis("Held-out tokens" if scores.held_out else "Tokens"),
         label=f"Tokens needed go from {scores.tokens_before:,} to {scores.tokens_after:,} as new tokens are added.",
-        levels=[Level("Floor", scores.floor)] if near else [],
+        levels=[Level(_FLOOR, scores.floor)] if near else [],
     )

@@ -52,7 +52,7 @@ def survey_view(survey: Survey) -> SurveyView:
     opening = lead(vocabulary_sentence(listing.name, types), verdict("It", health.table))
     return SurveyView(
         block(opening, bar_chart([("", bars)])),
-        health_view(health.name, health.table),
+        health_view(health.verdict, health.table),
         csv_bytes(health.table),
         [script for script in listing.entries["script"].value_counts().index if script],
     )
@@ -96,7 +96,10 @@ def vocabulary_matches(listing: Listing) -> Markup:
 
 
 def stages_view(stages: Inspection) -> Markup:
-    table = stages.table
+    return stages_html(stages.table)
+
+
+def stages_html(table: DataFrame) -> Markup:
     rows = records(table)
     words, tokens = (len(table.loc[stage, "parts"]) for stage in ("pre-tokenizer", "template"))
     outcome = "comes back changed" if rows[-1]["changed"] else "comes back exactly"
@@ -174,7 +177,10 @@ def _rivals(rows: Sequence[Record]) -> Markup:
 
 
 def ids_view(ids: Inspection) -> Markup:
-    table = ids.table
+    return ids_html(ids.table)
+
+
+def ids_html(table: DataFrame) -> Markup:
     row = {"parts": table["text"].tolist(), "pieces": table["piece"].tolist(), "ids": table["id"].tolist()}
     return block(
         heading(f"{counted(len(table), 'id')} as text"),
@@ -184,11 +190,11 @@ def ids_view(ids: Inspection) -> Markup:
     )
 
 
-def health_view(name: str, table: DataFrame) -> Markup:
+def health_view(sentence: str, table: DataFrame) -> Markup:
     worst = next(status for status in ("fail", "warn", "pass") if (table["status"] == status).any())
     counts = listed(f"{number} {status}" for status, number in table["status"].value_counts().items())
     return block(
-        lead(verdict(name, table), tone=_TONES[worst]),
+        lead(sentence, tone=_TONES[worst]),
         Markup('<ul class="tw-checks" aria-label="{}">{}</ul>').format(counts, joined(map(_check, records(table)))),
     )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -55,19 +56,28 @@ class PackView:
 def pack_view(run: PackRun) -> PackView:
     packed = run.packed
     details = [
-        *(notice(note, "plain") for note in further_notes(run)),
+        *(notice(note, "plain") for note in further_notes(packed, run.notes)),
         packed_details(packed, decoded_batch(packed)),
         heading("Repeat this run"),
         code_block(run.command),
     ]
-    opening = lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
-    return PackView(opening, joined(details), packed)
+    return PackView(_opening(packed), joined(details), packed)
 
 
-def further_notes(run: PackRun) -> list[str]:
+def packed_html(packed: Packed) -> Markup:
+    """From the result alone, since its shards may have been moved by now."""
+    notes = (notice(note, "plain") for note in further_notes(packed, packed.notes))
+    return joined([_opening(packed), *notes, _figures_html(packed)])
+
+
+def _opening(packed: Packed) -> Markup:
+    return lead(headline(packed), *explanations(packed), tone="warn" if any(losses(packed)) else "good")
+
+
+def further_notes(packed: Packed, notes: Iterable[str]) -> list[str]:
     """Those that do not stand under the headline already."""
-    said = set(losses(run.packed))
-    return [note for note in run.notes if note not in said]
+    said = set(losses(packed))
+    return [note for note in notes if note not in said]
 
 
 def terminal_pack(packed: Packed) -> Shown:
@@ -94,6 +104,10 @@ def terminal_pack(packed: Packed) -> Shown:
 
 
 def packed_details(packed: Packed, batch: DecodedBatch) -> Markup:
+    return joined([_figures_html(packed), heading("A batch, read back from the shards"), _batch(batch, packed)])
+
+
+def _figures_html(packed: Packed) -> Markup:
     tables = _tables(packed)
     return joined(
         [
@@ -102,8 +116,6 @@ def packed_details(packed: Packed, batch: DecodedBatch) -> Markup:
             table_html(tables["Sides"], _SIDE_COLUMNS, label="The two sides"),
             _drops(packed),
             csv_links(tables),
-            heading("A batch, read back from the shards"),
-            _batch(batch, packed),
         ]
     )
 

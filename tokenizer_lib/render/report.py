@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
 
+from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.render.conversations import conversations_html
 from tokenizer_lib.render.differences import explanation_html
@@ -58,11 +60,19 @@ def study_view(study: Study) -> StudyView:
     return StudyView(_result_html(study), _explanation_html(study), study.command, report_html(study).encode(), tables)
 
 
+def study_html(study: Study) -> Markup:
+    return joined([_result_html(study), _explanation_html(study)])
+
+
+def compared_html(comparison: Comparison, order: Iterable[str]) -> Markup:
+    chat = conversations_html(comparison, comparison.chat) if comparison.chat else ""
+    return comparison_html(comparison, order, chat)
+
+
 def _result_html(study: Study) -> Markup:
     parts = []
     if study.comparison is not None:
-        chat = conversations_html(study.comparison, study.comparison.chat) if study.comparison.chat else ""
-        parts.append(comparison_html(study.comparison, study.sources.index, chat))
+        parts.append(compared_html(study.comparison, study.sources.index))
     if study.languages is not None:
         parts.append(languages_html(study, study.languages))
     return joined(parts)
@@ -79,8 +89,7 @@ def report_html(study: Study) -> str:
     subject = f"Scores on {study.corpus_name}" if study.comparison is not None else "What each language costs"
     content = block(
         Markup("<h2>{}</h2>").format(plain(subject)),
-        _result_html(study),
-        _explanation_html(study),
+        study_html(study),
         heading("The tokenizers"),
         table_html(study.sources, sources, label="The tokenizers and their Hub revisions"),
         heading("To repeat this") + code_block(study.command) if study.command else "",

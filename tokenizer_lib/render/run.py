@@ -8,8 +8,9 @@ from tokenizer_lib.render.parts.html import Tone, action, button_row, code_block
 from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
+from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.render.size_curve import curve_chart, curve_table, terminal_curve
+from tokenizer_lib.render.size_curve import curve_html, terminal_curve
 from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.train.from_counts import CountRun
@@ -35,16 +36,22 @@ class RunView:
 def run_view(run: Run) -> RunView:
     tables = {"Scores": run.scores, "Sources": run.sources, "Size curve": run.curve.table if run.curve else None}
     details = [
-        table_html(run.scores, _COLUMNS, label="Scores"),
-        folded("What the scores mean", meanings_html(_COLUMNS)),
-        sources_html(run.sources),
+        _scores_html(run),
         _curve_html(run),
         csv_links({title: table for title, table in tables.items() if table is not None}),
         heading("Repeat this run"),
         code_block(run.command),
     ]
-    verdict = lead(run.verdict.sentence, *run.notes, tone=_TONES[run.verdict.outcome])
-    return RunView(verdict, joined(details), run.example, run.holdout is not None, run.verdict.needs_more_tokens)
+    held_out = run.holdout is not None
+    return RunView(_verdict_html(run), joined(details), run.example, held_out, run.verdict.needs_more_tokens)
+
+
+def run_html(run: Run) -> Markup:
+    """All of it in one piece, with no button that needs the page."""
+    parts = [_verdict_html(run), token_view(run.example_splits), _scores_html(run)]
+    if run.curve:
+        parts.append(curve_html(run.curve, run.tokenizer.vocab_size))
+    return joined([*parts, folded("The same from the command line", code_block(run.command))])
 
 
 def terminal_run(run: Run) -> Shown:
@@ -73,6 +80,15 @@ def terminal_count(run: CountRun) -> Shown:
     ]
 
 
+def _verdict_html(run: Run) -> Markup:
+    return lead(run.verdict.sentence, *run.notes, tone=_TONES[run.verdict.outcome])
+
+
+def _scores_html(run: Run) -> Markup:
+    table = table_html(run.scores, _COLUMNS, label="Scores")
+    return joined([table, folded("What the scores mean", meanings_html(_COLUMNS)), sources_html(run.sources)])
+
+
 def _curve_html(run: Run) -> Markup:
     if run.curve is None:
         if run.holdout is None:
@@ -85,12 +101,4 @@ def _curve_html(run: Run) -> Markup:
         for other in map(int, run.curve.points["vocab_size"])
         if other != size
     )
-    return joined(
-        [
-            heading("Which size?"),
-            Markup("<p>{}</p>").format(run.curve.reason),
-            curve_chart(run.curve, size),
-            button_row(hint("Take another size:"), *others),
-            folded("What each size gives and costs", curve_table(run.curve)),
-        ]
-    )
+    return curve_html(run.curve, size, button_row(hint("Take another size:"), *others))

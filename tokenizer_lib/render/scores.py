@@ -1,6 +1,6 @@
 """A comparison's scores as a sentence, a picture and tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -65,22 +65,28 @@ def notices(notes: Iterable[str]) -> Markup:
     return joined(map(notice, notes))
 
 
+def scores_html(scores: pd.DataFrame, sentences: Sequence[str]) -> Markup:
+    """The table that ``compare`` returns, which lacks the lengths of the documents."""
+    return joined(
+        [
+            lead(*sentences),
+            _token_bars(scores, list(scores.index)),
+            notices(scores.attrs["notes"]),
+            folded("All scores, and what they mean", scores_table(scores)),
+        ]
+    )
+
+
 def comparison_html(comparison: Comparison, order: Iterable[str], more: str = "") -> Markup:
     """``order`` gives each tokenizer its colour. ``more`` follows the chart."""
     scores, colours = comparison.scores, list(order)
-    bars = [
-        Bar(name, row["tokens"], _bar_text(row), colours.index(name), hatched=any(catches(row)))
-        for name, row in scores.iterrows()
-    ]
     several = len(scores) > 1
-    against = (
-        f"Savings{'' if comparison.chat else ' and agreement'} are against {comparison.baseline}. " if several else ""
-    )
+    against = f"The baseline is {comparison.baseline}. " if several else ""
     context = f"The context length is {comparison.context_length:,} tokens."
     return joined(
         [
             lead(*comparison.sentences),
-            bar_chart([("Tokens, fewer is better", bars)]),
+            _token_bars(scores, colours),
             more,
             notices(comparison.notes),
             folded("All scores, and what they mean", hint(against + context), scores_table(scores)),
@@ -103,8 +109,16 @@ def terminal_comparison(comparison: Comparison, *, everything: bool, more: Itera
     table = terminal_table(
         scores, columns(*(key for key in _HEADLINE if key in ("tokenizer", *scores) and (several or key != "saving")))
     )
-    against = f"Savings are against {comparison.baseline}. " if several else ""
+    against = f"The baseline is {comparison.baseline}. " if several else ""
     return [*shown, table, line(), *more, line(f"{against}Add --all for every score and its meaning.", "dim")]
+
+
+def _token_bars(scores: pd.DataFrame, colours: Sequence[str]) -> Markup:
+    bars = [
+        Bar(name, row["tokens"], _bar_text(row), colours.index(name), hatched=any(catches(row)))
+        for name, row in scores.iterrows()
+    ]
+    return bar_chart([("Tokens, fewer is better", bars)])
 
 
 def _bar_text(row: Mapping[str, Any]) -> str:

@@ -28,20 +28,28 @@ _TERMINAL_COLUMNS = (
 )
 
 
-def curve_chart(curve: SizeCurve, size: int) -> Markup:
+def curve_html(curve: SizeCurve, size: int | None = None, buttons: str = "") -> Markup:
     """``size`` is the one to ring."""
+    return joined(
+        [
+            heading("Which size?"),
+            Markup("<p>{}</p>").format(curve.reason),
+            _chart(curve, size),
+            buttons,
+            folded("What each size gives and costs", _sizes_html(curve.table, curve.width)),
+        ]
+    )
+
+
+def _chart(curve: SizeCurve, size: int | None) -> Markup:
     drawn, floor = _line(curve), curve.floor_bytes_per_token
     return line_chart(
         [drawn],
         *_axes(held_out=True),
         label=f"Bytes per token against vocabulary size. {curve.reason}",
         points=[*(Point("yours", x, y, chosen=True) for x, y in drawn.points if x == size), *_points(curve.rivals)],
-        levels=[Level("The floor: one token a word", floor)] if floor else [],
+        levels=[Level("The limit at any size: one token a word", floor)] if floor else [],
     )
-
-
-def curve_table(curve: SizeCurve) -> Markup:
-    return _sizes_html(curve.table, curve.width)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,19 @@ class SweepView:
 
 
 def sweep_view(sweep: Sweep) -> SweepView:
+    """The page puts the winner's run under it."""
+    return SweepView(_sweep_verdict(sweep), _kinds_html(sweep) + heading("The winner"), sweep.best_recipe)
+
+
+def sweep_html(sweep: Sweep) -> Markup:
+    return _sweep_verdict(sweep) + _kinds_html(sweep)
+
+
+def _sweep_verdict(sweep: Sweep) -> Markup:
+    return lead(f"The best kind here is {sweep.best_recipe.kind}.", sweep.summary)
+
+
+def _kinds_html(sweep: Sweep) -> Markup:
     curves = list(sweep.curves.values())
     chart = line_chart(
         list(map(_line, curves)), *_axes(held_out=sweep.held_out), label=sweep.summary, points=_points(sweep.rivals)
@@ -67,10 +88,8 @@ def sweep_view(sweep: Sweep) -> SweepView:
         csv_links({"Kinds and sizes": sweep.table}),
         folded("Each kind on each source", sources_html(sweep.sources)) if sweep.sources is not None else "",
         folded("The command that tries every kind", code_block(sweep.command)),
-        heading("The winner"),
     ]
-    best = sweep.best_recipe
-    return SweepView(lead(f"The best kind here is {best.kind}.", sweep.summary), joined(details), best)
+    return joined(details)
 
 
 def terminal_sweep(sweep: Sweep) -> Shown:
@@ -79,8 +98,8 @@ def terminal_sweep(sweep: Sweep) -> Shown:
     for kind, curve in sweep.curves.items():
         shown += [line(), line(kind, "bold"), terminal_curve(curve.points, longest)]
         if curve.floor is not None:
-            floor = f"The floor is {curve.floor:,} tokens, or {curve.floor_bytes_per_token:.2f} bytes per token."
-            shown.append(line(floor, "dim"))
+            floor = f"{curve.floor:,} tokens, or {curve.floor_bytes_per_token:.2f} bytes per token"
+            shown.append(line(f"No size can beat one token a word, which is {floor}.", "dim"))
         shown.append(line(curve.reason))
     if len(sweep.rivals):
         shown += [line(), terminal_curve(sweep.rivals, longest)]
@@ -102,7 +121,7 @@ def _sizes_html(table: pd.DataFrame, width: int) -> Markup:
 
 def _axes(*, held_out: bool) -> tuple[Axis, Axis]:
     title = f"Bytes per token on {'held-out' if held_out else 'training'} text (higher is better)"
-    return Axis("Vocabulary size", log=True), Axis(title, format=lambda value: f"{value:.3g}")
+    return Axis("Vocabulary size", log=True), Axis(title)
 
 
 def _line(curve: SizeCurve) -> Line:

@@ -33,8 +33,20 @@ def token_files_view(run: TokenizeRun) -> TokenFilesView:
         heading("Repeat this run"),
         code_block(run.command),
     ]
-    opening = lead(_headline(run), *files.warnings, tone="warn" if files.warnings else "good")
-    return TokenFilesView(opening, joined(details))
+    return TokenFilesView(_opening(_headline(run), files), joined(details))
+
+
+def token_files_html(files: TokenFiles) -> Markup:
+    """From the result alone, which knows neither the tokenizer's name nor the corpus's."""
+    tokens = counted(files.train.tokens + files.val.tokens, "token")
+    return joined(
+        [
+            _opening(f"Wrote {tokens} to {files.folder}.", files),
+            *(notice(note, "plain") for note in files.notes if note not in files.warnings),
+            figures(_facts(files)),
+            code_block(reading_code(files, files.folder.as_posix())),
+        ]
+    )
 
 
 def terminal_token_files(run: TokenizeRun) -> Shown:
@@ -58,6 +70,10 @@ def reading_code(files: TokenFiles, folder: str) -> str:
             f"train = IndexedDataset({path.removesuffix('.bin')!r})"
         )
     return f'import numpy as np\n\ntrain = np.memmap({path!r}, dtype=np.{files.dtype}, mode="r")'
+
+
+def _opening(sentence: str, files: TokenFiles) -> Markup:
+    return lead(sentence, *files.warnings, tone="warn" if files.warnings else "good")
 
 
 def _headline(run: TokenizeRun) -> str:

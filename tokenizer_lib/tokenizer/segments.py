@@ -5,11 +5,16 @@ and a prefix space has no width. Segments are a partition, and hold every id onc
 """
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+from tokenizer_lib.wording import counted
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 
 Status = Literal["plain", "unknown", "special", "dropped"]
 
@@ -33,6 +38,25 @@ class Segment(NamedTuple):
         if self.status not in ("unknown", "dropped"):
             return 0
         return sum(not character.isspace() for character in self.text)
+
+
+class Segments(Displayed, list[Segment]):
+    """The list that ``split`` returns. It knows its tokenizer, so that a notebook can draw it."""
+
+    __slots__ = ("tokenizer",)
+
+    def __init__(self, segments: Iterable[Segment], tokenizer: "Tokenizer | None" = None) -> None:
+        """``dataclasses.asdict`` makes a list anew from its items alone."""
+        super().__init__(segments)
+        self.tokenizer = tokenizer
+
+    def __repr__(self) -> str:
+        tokens = counted(sum(len(segment.ids) for segment in self), "token")
+        return short_repr(self, f"{tokens}, {'│'.join(segment.text for segment in self)}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds a plain list, and not megabytes of vocabulary."""
+        return list, (list(self),)
 
 
 class Located(NamedTuple):

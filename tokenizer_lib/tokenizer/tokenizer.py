@@ -25,7 +25,7 @@ from tokenizer_lib.tokenizer.inputs.model_inputs import OPTION_NAMES, InputOptio
 from tokenizer_lib.tokenizer.inputs.model_tokens import ModelTokens
 from tokenizer_lib.tokenizer.inputs.template_layout import Layout, find_layout
 from tokenizer_lib.tokenizer.provenance import Provenance
-from tokenizer_lib.tokenizer.segments import Located, Segment, build_segments
+from tokenizer_lib.tokenizer.segments import Located, Segments, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.wording import listed
 
@@ -61,6 +61,10 @@ class Tokenizer(ModelTokens):
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} entries>"
+
+    def __len__(self) -> int:
+        """``vocab_size``, as ``len`` gives it in ``transformers``."""
+        return self.vocab_size
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "backend"}
@@ -294,26 +298,26 @@ class Tokenizer(ModelTokens):
         if right_to_left:
             wrapping = {*self.layout.special_ids, self.pad_token_id, self.bos_token_id, self.eos_token_id}
             lists = [model_outputs.turned_back(row, wrapping) for row in lists]
-        for row in filter(None, lists):
-            # The library would drop an id that it does not know, in silence.
-            self.id_to_token(min(row))
-            self.id_to_token(max(row))
+        # The library would drop an id that it does not know, in silence. GPT-4o's ids also have gaps.
+        for token_id in set().union(*lists):
+            self.id_to_token(token_id)
         texts: list[str] = self.library.decode_batch(lists, skip_special_tokens=skip_special_tokens)
         return texts
 
-    def split(self, text: str, *, special_as_text: bool = False) -> list[Segment]:
+    def split(self, text: str, *, special_as_text: bool = False) -> Segments:
         """The smallest slices of ``text`` that the offsets allow, with their ids. They join to ``text`` exactly."""
         return self.split_batch([text], special_as_text=special_as_text)[0]
 
-    def split_batch(self, texts: Iterable[str], *, special_as_text: bool = False) -> list[list[Segment]]:
+    def split_batch(self, texts: Iterable[str], *, special_as_text: bool = False) -> list[Segments]:
         batch = _as_batch(texts)
         rows = self.locate_batch(batch, special_as_text=special_as_text)
         special_ids = frozenset(self.special_tokens.values())
         piece_of = self.library.id_to_token
-        return [
+        splits = (
             build_segments(text, row, list(map(piece_of, row.ids)), unknown_id=self.unknown_id, special_ids=special_ids)
             for text, row in zip(batch, rows, strict=True)
-        ]
+        )
+        return [Segments(segments, self) for segments in splits]
 
     def locate_batch(self, texts: Sequence[str], *, special_as_text: bool = False) -> list[Located]:
         """Each text's ids, with the range of characters that each came from."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokenizer_lib.corpus import Corpus, Mix
+from tokenizer_lib.display import reporting, short_repr
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
@@ -65,15 +66,19 @@ class Ladder(ABC):
         self.counts: WordCounts | None = None
         """None where the learner reads the text itself."""
 
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.recipe.kind}, by default {self.recipe.vocab_size:,} entries")
+
     @property
     def instant(self) -> bool:
         """Whether another size costs a moment rather than a training run."""
         return self.counts is not None
 
-    def at(self, size: int | None = None, *, progress: Progress = silent) -> Tokenizer:
+    def at(self, size: int | None = None, *, progress: Progress | bool = silent) -> Tokenizer:
         """The tokenizer of at most ``size`` entries; by default, of the recipe's size."""
         recipe = self.recipe if size is None else replace(self.recipe, vocab_size=size)
-        return self._build(recipe, progress)
+        with reporting(progress) as report:
+            return self._build(recipe, report)
 
     def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:  # noqa: B027
         """Learn all of these sizes in one run, where the kind allows it."""

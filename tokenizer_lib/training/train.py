@@ -5,6 +5,7 @@ from typing import Any
 
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, mix
 from tokenizer_lib.corpus.memory import FILE_NAMES_NOTE
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import keywords_from
@@ -34,7 +35,7 @@ def train(
     parity: AlignedLines | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
     **recipe_fields: Any,
 ) -> Tokenizer:
     """Learn a tokenizer from all of ``corpus``: a Corpus, any iterable of str, or WordCounts.
@@ -50,8 +51,9 @@ def train(
     if parity is not None:
         choices, by_counts = with_parity_splitting(choices), True
     chosen = choose_recipe(**choices, by_counts=by_counts)
-    ladder = learn(corpus, chosen, parity=parity, engine=engine, scheduler=scheduler, progress=progress)
-    return ladder.at(progress=progress)
+    with reporting(progress) as report:
+        ladder = learn(corpus, chosen, parity=parity, engine=engine, scheduler=scheduler, progress=report)
+        return ladder.at(progress=report)
 
 
 def learn(
@@ -62,7 +64,7 @@ def learn(
     parity: AlignedLines | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Ladder:
     """Do the work that all sizes share. ``learn(corpus, recipe).at(size)`` is ``train`` at that size.
 
@@ -72,21 +74,22 @@ def learn(
     given = corpus if isinstance(corpus, WordCounts) else as_corpus(corpus)
     if scheduler is not None or isinstance(given, WordCounts):
         _check_counts_are_enough(recipe, engine, on_cluster=scheduler is not None)
-    data = TrainingData(given, recipe, scheduler, progress)
-    ladder: Ladder
-    if parity is None:
-        learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
-        ladder, balanced_on = learner(recipe, data), None
-    else:
-        check_kind(recipe, engine)
-        lines = aligned_corpora(given, parity)
-        ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
-    fingerprint = data.fingerprint()
-    names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
-    notes = (FILE_NAMES_NOTE,) if names_only else ()
-    ladder.provenance = Provenance(engine=engine, corpus=fingerprint, parity=balanced_on, notes=notes)
-    ladder.largest = largest
-    ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
+    with reporting(progress) as report:
+        data = TrainingData(given, recipe, scheduler, report)
+        ladder: Ladder
+        if parity is None:
+            learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
+            ladder, balanced_on = learner(recipe, data), None
+        else:
+            check_kind(recipe, engine)
+            lines = aligned_corpora(given, parity)
+            ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
+        fingerprint = data.fingerprint()
+        names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
+        notes = (FILE_NAMES_NOTE,) if names_only else ()
+        ladder.provenance = Provenance(engine=engine, corpus=fingerprint, parity=balanced_on, notes=notes)
+        ladder.largest = largest
+        ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=report)
     return ladder
 
 

@@ -13,6 +13,7 @@ from tokenizer_lib.analysis.compare.languages import LanguageComparison
 from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus, conversations_in
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
@@ -27,7 +28,7 @@ _SHOWN_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(Displayed):
     sources: pd.DataFrame
     """Each tokenizer's kind, size, and Hub repo and revision if it has them."""
     splits: dict[tuple[str, str], SplitRow]
@@ -41,6 +42,11 @@ class Study:
     first_sentences: dict[str, str] = field(default_factory=dict)
     command: str = ""
     request: CompareRequest | LanguagesRequest | None = None
+
+    def __repr__(self) -> str:
+        return short_repr(
+            self, " ".join(part.verdict for part in (self.comparison, self.languages) if part is not None)
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -77,14 +83,15 @@ def study_corpus(
     context_length: int = DEFAULT_CONTEXT_LENGTH,
     top: int = 10,
     held_out: bool = True,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Study:
     """The scores, the words that each tokenizer splits worst, and why each differs from the baseline."""
     sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
     conversations = conversations_in(texts)
     corpus = as_corpus(cast(Iterable[str], texts)) if conversations is None else conversations.corpus
     request = CompareRequest(sources, GivenCorpus(corpus), baseline, context_length, not held_out, top=top)
-    return run_compare(request, progress)
+    with reporting(progress) as report:
+        return run_compare(request, report)
 
 
 def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:

@@ -11,6 +11,7 @@ from tokenizer_lib.analysis.compare.languages import check_languages, full_langu
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus, read_aligned_lines
 from tokenizer_lib.corpus.aligned import unpack_aligned_files
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.progress import Progress, Step, silent
@@ -54,13 +55,14 @@ def study_languages(
     texts: Mapping[str, Iterable[str]] | None = None,
     *,
     reference: str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Study:
     """What each language costs, with its first sentence as each tokenizer splits it."""
     sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
     if texts is not None:
         check_languages(texts)
-    return run_languages(LanguagesRequest(sources, texts, reference), progress)
+    with reporting(progress) as report:
+        return run_languages(LanguagesRequest(sources, texts, reference), report)
 
 
 def run_languages(request: LanguagesRequest, progress: Progress = silent) -> Study:

@@ -131,8 +131,8 @@ def recipe_flags(changes: Mapping[str, Any]) -> list[str]:
     return [word for name, value in changes.items() for word in flags_for(options[name], value)]
 
 
-def recipe_arguments(recipe: Recipe, *, like: str | None = None) -> list[str]:
-    """Kind and size, or a preset if that is shorter, and then only what differs from their defaults.
+def recipe_arguments(recipe: Recipe, *, like: str | None = None, preset: str | None = None) -> list[str]:
+    """Kind and size, or the ``preset`` that the user gave, and then only what differs from their defaults.
 
     A recipe holds no path, so ``like`` names the tokenizer or saved recipe that a borrowed pipeline came from.
     """
@@ -142,9 +142,9 @@ def recipe_arguments(recipe: Recipe, *, like: str | None = None) -> list[str]:
                 return ["--recipe", like, *recipe_flags(_fewest_changes(saved, recipe))]
         borrowed = Recipe(**recipe.like.part("fields"), like=recipe.like)
         return ["--like", like or recipe.like.source, *recipe_flags(_fewest_changes(borrowed, recipe))]
-    starts: list[tuple[list[str], Recipe | None]] = [([], None)]
-    starts += [(["--preset", name], preset) for name, preset in PRESETS.items() if preset.kind == recipe.kind]
-    return min((words + recipe_flags(_fewest_changes(start, recipe)) for words, start in starts), key=len)
+    if preset in PRESETS:
+        return ["--preset", preset, *recipe_flags(_fewest_changes(PRESETS[preset], recipe))]
+    return recipe_flags(_fewest_changes(None, recipe))
 
 
 def _fewest_changes(start: Recipe | None, recipe: Recipe) -> dict[str, Any]:

@@ -2,10 +2,12 @@
 
 import unicodedata
 import zlib
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.wording import counted
@@ -36,7 +38,7 @@ class SplitRow:
     tokens: int
     lost_characters: int
     exact: bool
-    characters_left_out: int
+    characters_left_out: int = 0
 
     # For the prompt of a conversation.
     written: list[Written | None] | None = None
@@ -45,12 +47,29 @@ class SplitRow:
     estimate: bool = False
     remarks: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return short_repr(self, self.summary)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.name}: {self.count}, {self.fidelity}"
+
     @property
     def count(self) -> str:
         """Such as "41 tokens, 15 from the template"."""
         count = ("about " if self.estimate else "") + counted(self.tokens, "token")
         source = "for the format" if self.estimate else "from the template"
         return count if self.template_tokens is None else f"{count}, {self.template_tokens:,} {source}"
+
+    def shortened(self, characters: int) -> "SplitRow":
+        """With only the segments that start within so many characters."""
+        kept = bisect_left(self.segments, characters, key=lambda segment: segment.start)
+        return replace(
+            self,
+            segments=self.segments[:kept],
+            written=None if self.written is None else self.written[:kept],
+            characters_left_out=self.characters_left_out + sum(len(segment.text) for segment in self.segments[kept:]),
+        )
 
     def drawn(self) -> list[Segment]:
         """The slices to draw. Prompts differ, so there a slice's start says where it stands in the conversation.
@@ -87,8 +106,11 @@ class SplitRow:
 
 
 @dataclass(frozen=True)
-class Splits(Result[SplitRequest | PromptRequest]):
+class Splits(Result[SplitRequest | PromptRequest], Displayed):
     rows: list[SplitRow]
+
+    def __repr__(self) -> str:
+        return short_repr(self, "; ".join(row.summary for row in self.rows))
 
 
 def run_split(request: SplitRequest, progress: Progress = silent) -> Splits:
@@ -103,18 +125,20 @@ def split_row(
     tokenizer: Tokenizer, text: str, *, name: str | None = None, special_as_text: bool = False, shown: int | None = None
 ) -> SplitRow:
     """``shown`` keeps only the segments that start within that many characters."""
-    segments = tokenizer.split(text, special_as_text=special_as_text)
+    row = row_of(tokenizer, tokenizer.split(text, special_as_text=special_as_text), name)
+    return row if shown is None else row.shortened(shown)
+
+
+def row_of(tokenizer: Tokenizer, segments: Sequence[Segment], name: str | None = None) -> SplitRow:
     ids = [token_id for segment in segments for token_id in segment.ids]
-    kept = segments if shown is None or len(text) <= shown else [part for part in segments if part.start < shown]
     return SplitRow(
         name=name or tokenizer.name,
         vocab_size=tokenizer.vocab_size,
-        segments=kept,
+        segments=list(segments),
         token_bytes={token_id: tokenizer.token_bytes(token_id) for token_id in set(ids)},
         tokens=len(ids),
         lost_characters=sum(segment.lost_characters for segment in segments if segment.status != "plain"),
-        exact=tokenizer.decode(ids) == text,
-        characters_left_out=len(text) - kept[-1].end if kept else 0,
+        exact=tokenizer.decode(ids) == "".join(segment.text for segment in segments),
     )
 
 

@@ -19,6 +19,7 @@ from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
 from tokenizer_lib.corpus.mixing import sources_of
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import KINDS, Recipe
@@ -41,7 +42,7 @@ _SWEEP_SIZE = 16_000
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Displayed):
     curves: dict[str, SizeCurve]
     rivals: pd.DataFrame
     scope: str
@@ -52,6 +53,9 @@ class Sweep:
     notes: tuple[str, ...] = ()
     sources: pd.DataFrame | None = None
     """For a mix: the scores on each source's own held-out part, with each kind at the size that it is ranked at."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.summary)
 
     @property
     def command(self) -> str:
@@ -122,7 +126,7 @@ def sweep(
     holdout: float = DEFAULT_HOLDOUT,
     width: int = DEFAULT_EMBEDDING_WIDTH,
     keep_vowel_signs: bool = False,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
     **recipe_options: Any,
 ) -> Sweep:
     """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
@@ -140,7 +144,8 @@ def sweep(
         width=width,
         keep_vowel_signs=keep_vowel_signs,
     )
-    return run_sweep(request, progress)
+    with reporting(progress) as report:
+        return run_sweep(request, report)
 
 
 def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:

@@ -24,6 +24,7 @@ from tokenizer_lib.adapting.extension.wordpiece import WordPieceVocabulary
 from tokenizer_lib.adapting.extension.words import PreTokenizer, WordUses, count_uses
 from tokenizer_lib.adapting.lineage import base_record, left_behind_notes
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message, RecipeError, Setting, TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
@@ -77,7 +78,7 @@ def extend(
     special_tokens: Iterable[str] = (),
     roles: Mapping[str, str] | None = None,
     rename: Mapping[str, str] | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Tokenizer:
     """``base`` with the ``new_tokens`` that save most on ``corpus``. Every old id stays.
 
@@ -97,7 +98,8 @@ def extend(
     }
     request = ExtensionRequest(new_tokens=new_tokens, from_tokenizer=from_tokenizer, merges_only=merges_only, **wishes)
     documents = None if corpus is None else as_corpus(corpus)
-    extension = learn_extension(base, documents, request, progress=progress)
+    with reporting(progress) as report:
+        extension = learn_extension(base, documents, request, progress=report)
     notes = (*extension.notes, *whole_word_notes(extension))
     return extension.at(corpus=None if documents is None else documents.fingerprint(), notes=notes)
 

@@ -14,6 +14,7 @@ from tokenizer_lib.adapting.trimming.ranking import Ranking
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.adapting.trimming.usage import Usage, count_usage
 from tokenizer_lib.corpus import Corpus, as_corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message, RecipeError, Setting, TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
@@ -109,7 +110,7 @@ def trim(
     vocab_size: int | None = None,
     *,
     scripts: Iterable[str] = (),
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Tokenizer:
     """``base`` with only the ``vocab_size`` entries that text like ``corpus`` needs most.
 
@@ -119,7 +120,8 @@ def trim(
     named: Any = scripts  # any iterable: the options check and copy it
     options = TrimOptions(vocab_size=vocab_size, scripts=named)
     documents = None if corpus is None else as_corpus(corpus)
-    trimming = learn_trimming(base, documents, options, progress=progress)
+    with reporting(progress) as report:
+        trimming = learn_trimming(base, documents, options, progress=report)
     return trimming.at(trimming.size, corpus=None if documents is None else documents.fingerprint())
 
 

@@ -14,6 +14,7 @@ from tokenizer_lib.analysis.compare.conversations import ChatTally, tally_conver
 from tokenizer_lib.analysis.compare.phrases import has_phrases
 from tokenizer_lib.analysis.compare.prices import Price, prices_by_name
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.analysis.scores import formulas
 from tokenizer_lib.analysis.scores.bootstrap import Saving, saving_interval
 from tokenizer_lib.analysis.scores.chat_counts import template_to_lend
@@ -23,6 +24,7 @@ from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, 
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Conversations, conversations_in
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import Setting, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
@@ -38,7 +40,7 @@ _WITHOUT_TEMPLATE = ("bytes_per_token", "floor")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     """``scores`` has a row for each tokenizer, best first. ``lengths`` has each document's tokens, a column each."""
 
     scores: pd.DataFrame
@@ -54,6 +56,9 @@ class Comparison:
     """Only for conversations. Then ``lengths`` is NaN where a template rejects one."""
     with_phrases: tuple[str, ...] = ()
     """The tokenizers of a superword kind."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.verdict)
 
     @property
     def scope(self) -> str:
@@ -100,7 +105,7 @@ def compare(
     held_out: bool = True,
     price: Price | None = None,
     borrow_template: Tokenizer | str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> pd.DataFrame:
     """A table of scores indexed by name: exact tokenizers first, then by tokens. ``glossary.SCORES`` explains each.
 
@@ -112,7 +117,7 @@ def compare(
     Conversations are counted whole, under each tokenizer's chat template. One that has none can ``borrow_template``
     from another tokenizer, or "chatml". ``attrs["over_context"]`` and ``attrs["rejected"]`` then list the rows.
     """
-    return full_comparison(
+    comparison = full_comparison(
         tokenizers,
         texts,
         baseline=baseline,
@@ -122,7 +127,8 @@ def compare(
         price=price,
         borrow_template=borrow_template,
         progress=progress,
-    ).scores
+    )
+    return result_table(comparison.scores, "scores", comparison.sentences)
 
 
 def full_comparison(
@@ -135,7 +141,7 @@ def full_comparison(
     held_out: bool = True,
     price: Price | None = None,
     borrow_template: Tokenizer | str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Comparison:
     """``compare``, with the verdict, the notes and each document's length beside the table."""
     named = by_name(tokenizers)
@@ -143,17 +149,18 @@ def full_comparison(
     text = fair_text(
         named, conversations.corpus if conversations is not None else cast(Iterable[str], texts), held_out=held_out
     )
-    return compare_on(
-        named,
-        text,
-        baseline=baseline,
-        context_length=context_length,
-        basic=basic,
-        price=price,
-        conversations=conversations,
-        lent=template_to_lend(borrow_template),
-        progress=progress,
-    )
+    with reporting(progress) as report:
+        return compare_on(
+            named,
+            text,
+            baseline=baseline,
+            context_length=context_length,
+            basic=basic,
+            price=price,
+            conversations=conversations,
+            lent=template_to_lend(borrow_template),
+            progress=report,
+        )
 
 
 def compare_on(

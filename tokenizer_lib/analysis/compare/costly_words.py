@@ -7,12 +7,18 @@ import pandas as pd
 from tokenizer_lib.analysis.scores.inputs import by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 
 
 def costly_words(
-    tokenizer: Tokenizer, texts: Iterable[str], *, top: int = 20, held_out: bool = True, progress: Progress = silent
+    tokenizer: Tokenizer,
+    texts: Iterable[str],
+    *,
+    top: int = 20,
+    held_out: bool = True,
+    progress: Progress | bool = silent,
 ) -> pd.DataFrame:
     """The ``top`` words by the tokens that they cost beyond one each, counted where they stand.
 
@@ -20,7 +26,8 @@ def costly_words(
     """
     check_top(top)
     text = fair_text(by_name(tokenizer), texts, held_out=held_out)
-    table = costliest_of(tokenizer, word_costs([tokenizer], text.corpus, progress), text.corpus, top)
+    with reporting(progress) as report:
+        table = costliest_of(tokenizer, word_costs([tokenizer], text.corpus, report), text.corpus, top)
     table.attrs["notes"] = list(text.notes)
     return table
 

@@ -14,6 +14,7 @@ from tokenizer_lib.analysis.compare.comparison import compare
 from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import RecipeError, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
@@ -21,7 +22,7 @@ from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
 from tokenizer_lib.training.ladder import Ladder, round_sizes
-from tokenizer_lib.wording import percent
+from tokenizer_lib.wording import counted, percent
 
 WORTHWHILE_SAVING = 0.08
 """A rule of thumb: a doubling of the vocabulary has to save this share of the tokens."""
@@ -29,7 +30,7 @@ COLUMNS = ["kind", "vocab_size", "tokens", "bytes_per_token", "embedding_paramet
 
 
 @dataclass(frozen=True)
-class SizeCurve:
+class SizeCurve(Displayed):
     """``points`` has a row for each size, smallest first. ``rivals`` has the same columns, indexed by name."""
 
     kind: str
@@ -42,6 +43,9 @@ class SizeCurve:
     reason: str
     width: int
     """The length of one embedding."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.kind} at {counted(len(self.points), 'size')}. {self.reason}")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -61,7 +65,7 @@ def size_curve(
     rivals: Tokenizers | None = None,
     sizes: Sequence[int] | None = None,
     width: int = DEFAULT_EMBEDDING_WIDTH,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> SizeCurve:
     """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings up to its largest.
 
@@ -69,8 +73,9 @@ def size_curve(
     """
     check_width(width)
     documents = list(as_corpus(texts))
-    curve = _own_curve(ladder, documents, sizes_to_try(sizes, ladder.recipe, ladder.largest), None, width, progress)
-    return replace(curve, rivals=rival_points(rivals, documents, width, progress))
+    with reporting(progress) as report:
+        curve = _own_curve(ladder, documents, sizes_to_try(sizes, ladder.recipe, ladder.largest), None, width, report)
+        return replace(curve, rivals=rival_points(rivals, documents, width, report))
 
 
 def curve_around(

@@ -14,6 +14,7 @@ from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
@@ -26,7 +27,7 @@ _COUNTS = {"tokens_0": "tokens_first", "tokens_1": "tokens_second"}
 
 
 @dataclass(frozen=True)
-class Differences:
+class Differences(Displayed):
     """Each table's ``gain`` is the tokens that ``first`` saves over ``second``. Those of ``kinds`` add up to all."""
 
     first: str
@@ -38,13 +39,21 @@ class Differences:
     sentences: list[str]
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return short_repr(self, self.verdict)
+
     @property
     def verdict(self) -> str:
         return " ".join(self.sentences)
 
 
 def differences(
-    tokenizers: Tokenizers, texts: Iterable[str], *, top: int = 10, held_out: bool = True, progress: Progress = silent
+    tokenizers: Tokenizers,
+    texts: Iterable[str],
+    *,
+    top: int = 10,
+    held_out: bool = True,
+    progress: Progress | bool = silent,
 ) -> Differences:
     """For two tokenizers, the ``top`` words and documents in favour of each."""
     check_top(top)
@@ -52,8 +61,11 @@ def differences(
     if len(named) != 2:
         raise TokenizerError(f"Differences are between two tokenizers, not {len(named)}. Pick two.")
     text = fair_text(named, texts, held_out=held_out)
-    comparison = compare_on(named, text, basic=True, progress=progress)
-    return differences_of(named, comparison, word_costs(list(named.values()), text.corpus, progress), text.corpus, top)
+    with reporting(progress) as report:
+        comparison = compare_on(named, text, basic=True, progress=report)
+        return differences_of(
+            named, comparison, word_costs(list(named.values()), text.corpus, report), text.corpus, top
+        )
 
 
 def differences_of(

@@ -18,6 +18,7 @@ from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
 from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.corpus.recognition import learnt_sources
+from tokenizer_lib.display import reporting, short_repr
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
@@ -41,6 +42,9 @@ class LanguageComparison:
     sentences: list[str]
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return short_repr(self, self.verdict)
+
     @property
     def verdict(self) -> str:
         return " ".join(self.sentences)
@@ -51,14 +55,15 @@ def compare_languages(
     texts: Mapping[str, Iterable[str]] | None = None,
     *,
     reference: str | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> pd.DataFrame:
     """Tokens, premium and Gini, indexed by language and tokenizer.
 
     ``texts`` holds the same sentences in each language, by default the bundled sample. Premiums are against
     ``reference``: English if it is there, else the first.
     """
-    return full_language_comparison(tokenizers, texts, reference=reference, progress=progress).costs
+    with reporting(progress) as report:
+        return full_language_comparison(tokenizers, texts, reference=reference, progress=report).costs
 
 
 def full_language_comparison(

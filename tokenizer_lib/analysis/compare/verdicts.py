@@ -70,7 +70,10 @@ def notes(totals: Tally) -> Iterator[str]:
     yield from torn_word_notes(totals)
     for name, own in totals.tokenizers.items():
         if is_near_floor(own.lengths.sum(), own.pre_tokens) and not own.lost_characters:
-            yield f"{name} is at or near its floor of {own.pre_tokens:,} tokens, so more entries would hardly help."
+            yield (
+                f"{name} is at or near its floor of {own.pre_tokens:,} tokens, which is one for each word and "
+                "punctuation mark. More entries would hardly help."
+            )
         if own.specials_matched:
             yield (
                 f"{name} matched a special token in the text {counted(own.specials_matched, 'time')}. Its model holds "

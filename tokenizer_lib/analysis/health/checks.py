@@ -7,7 +7,9 @@ import pandas as pd
 from tokenizer_lib.analysis.health import chat, contents, habits, round_trips
 from tokenizer_lib.analysis.health.equivalence import equivalence
 from tokenizer_lib.analysis.health.finding import Finding
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
@@ -38,7 +40,7 @@ def check(
     texts: Iterable[str] | None = None,
     *,
     up_to: str | Iterable[str] | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> pd.DataFrame:
     """One row a check: ``status`` (pass, warn or fail), ``finding``, the smallest ``example`` and its ``result``.
 
@@ -50,20 +52,21 @@ def check(
         raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
     same = equivalence(tokenizer, up_to)
     corpus = None if texts is None else as_corpus(texts)
-    progress(Step("Trying awkward texts"))
-    if refusal := round_trips.refused_text(tokenizer):
-        trips, specials_matched = [refusal] * 3, 0
-    else:
-        trials = [round_trips.try_probes(tokenizer, same)]
-        if corpus is not None:
-            trials.insert(0, round_trips.try_corpus(tokenizer, corpus, same, progress))
-        specials_matched = trials[0].specials_matched
-        trips = [
-            round_trips.exact_round_trip(tokenizer, trials),
-            round_trips.normalised_round_trip(tokenizer, trials, same),
-            round_trips.no_lost_characters(tokenizer, trials),
-        ]
-    progress(Step("Checking the vocabulary"))
+    with reporting(progress) as report:
+        report(Step("Trying awkward texts"))
+        if refusal := round_trips.refused_text(tokenizer):
+            trips, specials_matched = [refusal] * 3, 0
+        else:
+            trials = [round_trips.try_probes(tokenizer, same)]
+            if corpus is not None:
+                trials.insert(0, round_trips.try_corpus(tokenizer, corpus, same, report))
+            specials_matched = trials[0].specials_matched
+            trips = [
+                round_trips.exact_round_trip(tokenizer, trials),
+                round_trips.normalised_round_trip(tokenizer, trials, same),
+                round_trips.no_lost_characters(tokenizer, trials),
+            ]
+        report(Step("Checking the vocabulary"))
     findings = [
         *trips,
         contents.reachable_entries(tokenizer),
@@ -82,7 +85,8 @@ def check(
             _unless_it_raises(lambda: chat.end_of_turn(tokenizer, template)),
         ]
     columns = dict(zip(Finding._fields, zip(*findings, strict=True), strict=True))
-    return pd.DataFrame(columns, pd.Index(names, name="check"), dtype=object)
+    table = pd.DataFrame(columns, pd.Index(names, name="check"), dtype=object)
+    return result_table(table, "health", [verdict(tokenizer.name, table)])
 
 
 def _unless_it_raises(run: Callable[[], Finding]) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_text, entry_type
@@ -41,4 +42,4 @@ def explain_ids(tokenizer: Tokenizer, ids: str | Iterable[int]) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=["id", "text", "piece", "type"])
     table.attrs["text"] = tokenizer.decode(numbers)
-    return table
+    return result_table(table, "ids")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tokenizer_lib.analysis.inspect.model_words import Word, model_words
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_text, spelled_text
@@ -44,7 +45,7 @@ def merge_steps(tokenizer: Tokenizer, text: str) -> pd.DataFrame:
                 for piece, token_id in zip(state.pieces, ids, strict=True)
             ]
             rows.append((number, shown, step, state.action, state.rank, state.position, parts, state.pieces, ids))
-    return pd.DataFrame(rows, columns=_COLUMNS).astype({"rank": "Int64", "position": "Int64"})
+    return result_table(pd.DataFrame(rows, columns=_COLUMNS).astype({"rank": "Int64", "position": "Int64"}), "merges")
 
 
 def _states(tokenizer: Tokenizer, word: Word) -> Iterator[_Moment]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tokenizer_lib.analysis.inspect.model_words import Word, model_words
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_text, spelled_text
@@ -39,7 +40,7 @@ def next_best_splits(tokenizer: Tokenizer, text: str, *, splits: int = 5) -> pd.
         for place, (score, probability, ids) in enumerate(_weighed(tokenizer, word, splits), 1):
             parts = [entry_text(tokenizer, token_id) for token_id in ids]
             rows.append((number, shown, place, score, probability, parts, list(map(tokenizer.id_to_token, ids)), ids))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return result_table(pd.DataFrame(rows, columns=_COLUMNS), "next best")
 
 
 def _weighed(tokenizer: Tokenizer, word: Word, splits: int) -> list[tuple[float, float, list[int]]]:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from tokenizer_lib.analysis.inspect.model_words import Fragment, parts_after
+from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.tokenizer import Tokenizer, sentencepiece_proto
 from tokenizer_lib.tokenizer.entries import entry_text, spelled_text
@@ -38,7 +39,7 @@ def stages(tokenizer: Tokenizer, text: str) -> pd.DataFrame:
     # The decoder is judged against the text, since its job is to undo all the others.
     before = [[text], ([text] if text else []), *table["pieces"].iloc[1:-2], [text]]
     table["changed"] = [pieces != earlier for pieces, earlier in zip(table["pieces"], before, strict=True)]
-    return table
+    return result_table(table, "stages")
 
 
 def _text_row(stage: str, steps: str, parts: list[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unr
 from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES
 from tokenizer_lib.analysis.scores.tally import id_counts
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_type, pieces_by_id
@@ -20,17 +21,18 @@ _WITH_LETTERS = ("word", "word part", "phrase", "mixed")
 
 
 def vocabulary(
-    tokenizer: Tokenizer, texts: Iterable[str] | None = None, *, progress: Progress = silent
+    tokenizer: Tokenizer, texts: Iterable[str] | None = None, *, progress: Progress | bool = silent
 ) -> pd.DataFrame:
     """One row an id: readable ``text``, ``piece``, ``type``, ``script``, ``bytes``, and why it is ``unreachable``.
 
     With ``texts`` there is also ``count``, the number of times that they use the entry.
     """
-    progress(Step("Reading the vocabulary"))
-    table = _entries(tokenizer).copy()
-    if texts is not None:
-        counts = pd.Series(id_counts(tokenizer, as_corpus(texts), progress))
-        table.insert(2, "count", counts.reindex(table.index, fill_value=0))
+    with reporting(progress) as report:
+        report(Step("Reading the vocabulary"))
+        table = _entries(tokenizer).copy()
+        if texts is not None:
+            counts = pd.Series(id_counts(tokenizer, as_corpus(texts), report))
+            table.insert(2, "count", counts.reindex(table.index, fill_value=0))
     return table
 
 

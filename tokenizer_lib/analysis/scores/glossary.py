@@ -25,8 +25,11 @@ def _money(amount: float) -> str:
     return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.{1 - math.floor(math.log10(amount))}f}"
 
 
-def _signed_percent(share: float) -> str:
-    return f"{share:+.1%}".replace("-", "−") if share else "0%"
+def _saving(share: float) -> str:
+    """Always the share that the cheaper one saves, as in a verdict. So -100% is "baseline saves 50.0%"."""
+    if share < 0:
+        return f"baseline saves {1 - 1 / (1 - share):.1%}"
+    return f"saves {share:.1%}" if share else "none"
 
 
 SCORES = {
@@ -43,12 +46,12 @@ SCORES = {
     "cost": Score("Cost", "The tokens at the price that you gave, in its currency.", _money),
     "bytes_per_token": Score("Bytes per token", "UTF-8 bytes of the text for each token. Higher is better, but it "
                              "flatters large vocabularies and tokenizers that lose text.", _decimal),
-    "saving": Score("Saving", "The share of the baseline's tokens that is saved. Below zero, more are needed.",
-                    _signed_percent),
+    "saving": Score("Saving", "The share of the baseline's tokens that is saved. Where the baseline is the cheaper "
+                    "one, its own saving is shown, and the number in a CSV or JSON file is below zero.", _saving),
     "saving_low": Score("Saving, at least", "The lower end of the saving's 95% interval, from drawing the documents "
-                        "anew 1,000 times. It needs ten documents.", _signed_percent),
-    "saving_high": Score("Saving, at most", "The upper end of that interval. If the two ends lie on both sides of "
-                         "zero, the difference may be chance.", _signed_percent),
+                        "anew 1,000 times. It needs ten documents.", _saving),
+    "saving_high": Score("Saving, at most", "The upper end of that interval. If the baseline saves at one end "
+                         "and not at the other, the difference may be chance.", _saving),
     "template_share": Score("Template", "The tokens that no message holds: markers, role names, and any default system "
                             "prompt.", percent),
     "system_share": Score("System", "The tokens of system and developer messages.", percent),
@@ -65,8 +68,8 @@ SCORES = {
                         "A whole word that becomes one unknown token is all lost.", percent),
     "round_trip_share": Score("Round trips", "Documents that decode to exactly what went in.", percent),
     "vocab_size": Score("Vocabulary", "The number of ids. Each costs the model one row of embeddings.", _whole),
-    "floor": Score("Floor", "The number of pre-tokens, the parts that the text is cut into before the vocabulary is "
-                   "consulted. No vocabulary, however large, gets below it.", _whole),
+    "floor": Score("Fewest possible", "Also called the floor: one token for each part that the text is cut into "
+                   "before the vocabulary is consulted. No vocabulary, however large, gets below it.", _whole),
     "characters_per_token": Score("Characters per token", "Like bytes per token, but every character counts as one, "
                                   "whatever its script.", _decimal),
     "fertility": Score("Tokens per word", "Also called fertility. A word is what stands between whitespace, counted in "

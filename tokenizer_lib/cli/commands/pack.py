@@ -54,4 +54,4 @@ def command(
         print_json(run.packed.to_dict() | {"notes": [*notes, *run.notes], "command": run.command})
     else:
         show(terminal_pack(run.packed))
-    note(*(run.notes if as_json else further_notes(run)))
+    note(*(run.notes if as_json else further_notes(run.packed, run.notes)))

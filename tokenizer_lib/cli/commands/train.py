@@ -133,7 +133,9 @@ def _check_mix_flags(output: _Output, *, is_mix: bool, has_parity: bool) -> None
 
 def _check_flags_agree(counted: Given, output: _Output, *, has_text: bool) -> None:
     if counted and "counts" not in counted:
-        raise WorkbenchError("--weight belongs to --counts. Save counts with `count`, and give one weight for each.")
+        raise WorkbenchError(
+            "--weight belongs to --counts. Save counts with `count-words`, and give one weight for each."
+        )
     if output.public and not output.push:
         raise WorkbenchError("--public belongs to --push. Give the repo too, as in --push you/my-tokenizer.")
     if output.languages and (output.push or counted):

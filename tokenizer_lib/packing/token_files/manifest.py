@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.tokenizer.saving import FOLDER_FILES
+from tokenizer_lib.wording import counted
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
@@ -33,7 +35,7 @@ class WrittenSplit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TokenFiles:
+class TokenFiles(Displayed):
     folder: Path
     format: str
     dtype: str
@@ -56,6 +58,11 @@ class TokenFiles:
     """What the ids lose of the text."""
     notes: tuple[str, ...]
     """The warnings, and all else that the user should know."""
+
+    def __repr__(self) -> str:
+        return short_repr(
+            self, f"{counted(self.train.tokens + self.val.tokens, 'token')} as {self.format} in {self.folder}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -15,6 +15,7 @@ from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting, TokenizerError
 from tokenizer_lib.files import PathLike, clear_abandoned_drafts, folder_bytes, new_folder, write_errors_explained
 from tokenizer_lib.options import keywords_from
@@ -44,7 +45,7 @@ def write_tokens(
     out: PathLike,
     *,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
     **options: Any,
 ) -> TokenFiles:
     """Encode a corpus, with EOS after each document, and write a training and a validation part into ``out``.
@@ -58,7 +59,8 @@ def write_tokens(
         raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
     conversations = conversations_in(corpus)
     documents = as_corpus(corpus) if conversations is None else conversations.corpus
-    return write_token_files(tokenizer, documents, Path(out), chosen, overwrite=overwrite, progress=progress)
+    with reporting(progress) as report:
+        return write_token_files(tokenizer, documents, Path(out), chosen, overwrite=overwrite, progress=report)
 
 
 def write_token_files(

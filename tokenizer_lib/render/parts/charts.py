@@ -63,6 +63,12 @@ class Axis:
     from_zero: bool = False
     format: Callable[[float], str] = short_number
 
+    def labelled(self, ticks: Sequence[float]) -> list[tuple[float, str]]:
+        """Where short numbers would round a tick, as 15,292 to "15.29k", all are written in full."""
+        rounded = any(not math.isclose(float(f"{tick:.4g}"), tick) for tick in ticks)
+        spell = "{:,.10g}".format if rounded and self.format is short_number else self.format
+        return [(tick, spell(tick)) for tick in ticks]
+
 
 class _Scale:
     def __init__(self, axis: Axis, values: Sequence[float]) -> None:
@@ -146,16 +152,16 @@ def _legend(names: Sequence[str]) -> Markup:
 
 
 def _grid(x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
-    for tick in up.ticks():
+    for tick, label in y.labelled(up.ticks()):
         yield Markup(
             '<line class="tw-grid" x1="0" x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/>'
             '<text x="-8" y="{0:.2f}%" dy="4" text-anchor="end">{1}</text>'
-        ).format(100 - up.share(tick), y.format(tick))
-    for tick in across.ticks():
+        ).format(100 - up.share(tick), label)
+    for tick, label in x.labelled(across.ticks()):
         yield Markup(
             '<line class="tw-grid" x1="{0:.2f}%" x2="{0:.2f}%" y1="0" y2="100%"/>'
             '<text x="{0:.2f}%" y="100%" dy="17" text-anchor="middle">{1}</text>'
-        ).format(across.share(tick), x.format(tick))
+        ).format(across.share(tick), label)
 
 
 def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale) -> Markup:

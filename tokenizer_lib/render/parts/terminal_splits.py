@@ -28,13 +28,15 @@ def terminal_splits(rows: Sequence[SplitRow], *, ids: bool = False) -> Shown:
         lines += [*(line(remark, "dim") for remark in row.remarks), Text()]
     everything = [segment for segments in slices for segment in segments]
     legend = {
-        "x² costs 2 tokens": any(len(segment.ids) > 1 for segment in everything),
-        "‹x› is from the template": any(segment.start < 0 and segment.ids for segment in everything),
-        "⟦x⟧ is unknown": any(segment.status == "unknown" for segment in everything),
-        "⟪x⟫ is dropped": any(not segment.ids and segment.lost_characters for segment in everything),
+        "A raised number says how many tokens that character takes.": any(
+            len(segment.ids) > 1 for segment in everything
+        ),
+        "The chat template wrote what stands in ‹ ›.": any(segment.start < 0 and segment.ids for segment in everything),
+        "Text in ⟦ ⟧ becomes the unknown token.": any(segment.status == "unknown" for segment in everything),
+        "Text in ⟪ ⟫ gets no token.": any(not segment.ids and segment.lost_characters for segment in everything),
     }
     if keys := [key for key, used in legend.items() if used]:
-        return [*lines, Text("; ".join(keys) + ".", "dim")]
+        return [*lines, Text(" ".join(keys), "dim")]
     return lines[:-1]
 
 

@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, blocks
+from tokenizer_lib.display import short_repr
 from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan, plan_stages
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
+from tokenizer_lib.wording import counted
 
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
@@ -41,6 +43,9 @@ class TokenIds:
     offsets: NDArray[np.int64]
     notes: tuple[str, ...] = ()
     """Says why, if the texts went through the slower library."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{counted(len(self.ids), 'id')} of {counted(len(self.offsets) - 1, 'text')}")
 
 
 class EncoderChoice:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
+from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, RecipeError
 from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import Recipe
@@ -19,7 +20,7 @@ def count_words(
     corpus: Corpus | Iterable[str],
     recipe: Recipe | None = None,
     *,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
     scheduler: str | None = None,
 ) -> WordCounts:
     """The words that the recipe's normalizer and pre-tokenizer make of a corpus, and how often.
@@ -30,7 +31,8 @@ def count_words(
     if not recipe.traits.learns_from_counts:
         twin = recipe.traits.alternative
         raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
-    return count_cut_words(corpus, word_cutting(recipe), progress=progress, scheduler=scheduler)
+    with reporting(progress) as report:
+        return count_cut_words(corpus, word_cutting(recipe), progress=report, scheduler=scheduler)
 
 
 def count_cut_words(

@@ -89,7 +89,7 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
     unchanged = f"Array.from({{ length: {len(controls) + 2} }}, workbench.unchanged)"
     script = f"(name, applied) => (name === applied ? {unchanged} : {json.dumps(fills)}[name])"
     page.in_browser([preset.change], script, [preset, applied], [applied, preset, *controls.values()])
-    return controls
+    return controls | {"preset": preset}
 
 
 def check_for_hosting(form: Mapping[str, Any]) -> None:

@@ -112,7 +112,8 @@ async def _begin_upload(visit: Visit, request: Request) -> Response:
     if files > limits.files:
         raise LimitError(f"That is {files:,} files, and this page takes {limits.files:,}. {local}")
     if size > limits.upload_bytes:
-        raise LimitError(f"That is {byte_size(size)}, and this page takes {byte_size(limits.upload_bytes)}. {local}")
+        over, most = byte_size(size - limits.upload_bytes), byte_size(limits.upload_bytes)
+        raise LimitError(f"That is {over} more than the {most} that this page takes. {local}")
     promised = sum(upload.bytes_to_come for upload in visit.uploads.unfinished())
     await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace, size + promised)
     name = first if files == 1 else counted(files, "file")

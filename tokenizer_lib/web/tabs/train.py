@@ -10,11 +10,12 @@ from tokenizer_lib.hub.access import HubUnreachableError
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
 from tokenizer_lib.options import options_of
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.render.parts.html import action, block, button_row, notice
 from tokenizer_lib.render.run import run_view
 from tokenizer_lib.render.size_curve import SweepView, sweep_view
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
-from tokenizer_lib.web.components.form import holdout_slider
+from tokenizer_lib.web.components.form import given_in, holdout_slider
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import SHIPPED_PAIR, opening_view
 from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, next_steps
@@ -108,7 +109,8 @@ class _TrainTab:
             check_for_hosting(form)
         every_kind = form["kind"] == EVERY_KIND
         fields = recipe_fields({**form, "kind": None} if every_kind else form)
-        plan = Plan(Recipe() if every_kind else Recipe(**fields), form["holdout"] or 0.0)
+        preset = given_in(form, {"preset": options_of(Start)["preset"]}).get("preset")
+        plan = Plan(Recipe() if every_kind else Recipe(**fields), form["holdout"] or 0.0, preset=preset)
         corpus = await corpus_from(visit, form["corpus"])
         if corpus.has_vowel_signs and not every_kind:
             plan = replace(plan, recipe=Recipe(**keeping_vowel_signs(fields)))

@@ -14,6 +14,7 @@ from tokenizer_lib.adapting.extension.terms import Term
 from tokenizer_lib.adapting.extension.whole_words import uses_whole_words, whole_word_notes
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
 from tokenizer_lib.corpus import aligned_sample, as_corpus, hold_out
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import Message, RecipeError, Setting
 from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
@@ -76,6 +77,9 @@ class ExtensionReport:
     model_command: str = ""
     """The same with the model."""
 
+    def __repr__(self) -> str:
+        return short_repr(self, self.verdict)
+
     @property
     def warnings(self) -> list[str]:
         disagreements = (reading.summary for reading in self.readings if not reading.agrees)
@@ -87,9 +91,12 @@ class ExtensionReport:
 
 
 @dataclass(frozen=True)
-class ExtensionRun(Result[ExtendRequest]):
+class ExtensionRun(Result[ExtendRequest], Displayed):
     tokenizer: Tokenizer
     report: ExtensionReport
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.report.verdict)
 
 
 class Sources(NamedTuple):
@@ -108,7 +115,7 @@ def run_extension(
     *,
     holdout: float = DEFAULT_HOLDOUT,
     sources: Sources | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> ExtensionRun:
     """``extend``, with a share of the corpus set aside to judge it on. ``sources`` are for the command."""
     check_is_tokenizer(base, "The base")
@@ -125,7 +132,8 @@ def run_extension(
         holdout=holdout,
         folder=sources.out,
     )
-    return run_extend(task, progress)
+    with reporting(progress) as report:
+        return run_extend(task, report)
 
 
 def run_extend(request: ExtendRequest, progress: Progress = silent) -> ExtensionRun:

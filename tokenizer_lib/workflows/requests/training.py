@@ -49,10 +49,13 @@ class Plan:
     scheduler: str | None = option(None, _SCHEDULER)
     like: str | None = None
     """The tokenizer or saved recipe that the recipe's borrowed pipeline came from, since a recipe holds no path."""
+    preset: str | None = None
+    """The preset that the recipe started from, if the command is to name it."""
 
     def arguments(self) -> list[str]:
         """A cluster gives the same file as one machine, so the scheduler is left out."""
-        return [*recipe_arguments(self.recipe, like=self.like), *changed_flags(self, without=["scheduler"])]
+        recipe = recipe_arguments(self.recipe, like=self.like, preset=self.preset)
+        return [*recipe, *changed_flags(self, without=["scheduler"])]
 
 
 def keeping_vowel_signs(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,7 +135,7 @@ class TrainFromCountsRequest:
     plan: Plan
     out: Place
     counts: Sequence[str] = option(
-        (), Option("Counts", "Learn from what `count` saved.", "FILE", _LARGE, repeated=True)
+        (), Option("Counts", "Learn from what `count-words` saved.", "FILE", _LARGE, repeated=True)
     )
     weight: Sequence[float] = option(
         (), Option("Weight", "One for each --counts, in order.", "X", _LARGE, repeated=True)
@@ -173,7 +176,7 @@ class CountRequest:
     @property
     def command(self) -> str:
         words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
-        return command_line("count", *words, "--out", self.out.argument)
+        return command_line("count-words", *words, "--out", self.out.argument)
 
 
 def _words(typed: str) -> tuple[str, ...]:

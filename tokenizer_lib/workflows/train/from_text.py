@@ -13,6 +13,7 @@ from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.analysis.scores.formulas import gini
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, hold_out
+from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress, silent
@@ -42,7 +43,7 @@ from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_again
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class Run(Displayed):
     tokenizer: Tokenizer
     holdout: Mapping[str, Any] | None
     """The rule that chose the held-out text. None if the scores come from training text."""
@@ -58,6 +59,9 @@ class Run:
     request: TrainRequest | None = None
     sources: pd.DataFrame | None = None
     """For a mix: the scores on each source's own held-out part, indexed by source and tokenizer."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.verdict.sentence)
 
     def push_request(self, out: Place, repo: str) -> PushRequest:
         """Its card gets the run's scores, and it is read back on the run's text."""
@@ -95,7 +99,10 @@ class Learnt:
     texts: list[str]
 
     def serves(self, plan: Plan) -> bool:
-        return replace(plan, recipe=plan.recipe.changed(vocab_size=self.plan.recipe.vocab_size)) == self.plan
+        # The larger size holds the alphabet and the special tokens of either recipe.
+        size = max(plan.recipe.vocab_size, self.plan.recipe.vocab_size)
+        ours, theirs = (replace(one, recipe=one.recipe.changed(vocab_size=size)) for one in (self.plan, plan))
+        return ours == theirs
 
 
 def train_and_score(
@@ -105,14 +112,15 @@ def train_and_score(
     against: Mapping[str, Tokenizer] | None = None,
     name: str | None = None,
     parity: AlignedLines | None = None,
-    progress: Progress = silent,
+    progress: Progress | bool = silent,
 ) -> Run:
     """``against`` maps each rival's source, such as its Hub id, to the tokenizer. The verdict is about the first."""
     rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
     whole = as_corpus(corpus)
     lines = None if parity is None else aligned_corpora(whole, parity)
     plan = plan or Plan(Recipe(splitting=PARITY_SPLITTING) if lines else Recipe())
-    return run_train(TrainRequest(GivenCorpus(whole), plan, rivals, name, parity=lines), progress)
+    with reporting(progress) as report:
+        return run_train(TrainRequest(GivenCorpus(whole), plan, rivals, name, parity=lines), report)
 
 
 def run_train(request: TrainRequest, progress: Progress = silent) -> Run:

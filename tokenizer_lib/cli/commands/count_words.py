@@ -23,8 +23,9 @@ def command(
     """Count a corpus's words and save them, to train from later with `train --counts`.
 
     Of the recipe, only the kind, the normalisation and the splitting matter here. Train with the same ones.
+    To count tokens, use `compare`.
 
-    Example: `tokenizer-workbench count english.txt --out english.parquet`
+    Example: `tokenizer-workbench count-words english.txt --out english.parquet`
     """
     from tokenizer_lib.render.run import COMMON_WORDS, terminal_count
     from tokenizer_lib.workflows.train.from_counts import run_count

@@ -1,0 +1,32 @@
+"""A DataFrame that a notebook draws as the page does."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from tokenizer_lib.display import Displayed
+
+View = Literal["scores", "health", "stages", "merges", "next best", "ids"]
+
+
+class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
+    """What is derived from it is a plain DataFrame. Once changed in place, it is also shown as one."""
+
+    # pandas keeps these attributes apart from the columns, and pickles them.
+    _metadata = ["view", "verdict", "as_made"]  # noqa: RUF012
+
+    view: View
+    verdict: tuple[str, ...]
+    as_made: pd.DataFrame
+
+    def _repr_html_(self) -> str:
+        unchanged = hasattr(self, "as_made") and self.equals(self.as_made)
+        shown: str = super()._repr_html_() if unchanged else pd.DataFrame._repr_html_(self)
+        return shown
+
+
+def result_table(table: pd.DataFrame, view: View, verdict: Sequence[str] = ()) -> ResultTable:
+    result = ResultTable(table, copy=True)
+    result.attrs, result.view, result.verdict, result.as_made = table.attrs, view, tuple(verdict), table
+    return result
