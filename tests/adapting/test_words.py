@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -13,12 +14,19 @@ from tokenizer_lib.adapting.extension.words import PreTokenizer, count_uses
 documents = st.lists(st.text("ab1.'s \n\té語", min_size=1, max_size=20), max_size=4)
 
 
+def words_of(cutter, text):
+    words, space = cutter.pre_tokens(text), re.escape(cutter.space)
+    if cutter.cuts_at_spaces:
+        return words
+    return [part for word in words for part in re.findall(f"{space}*[^{space}]+|{space}+", word)]
+
+
 @pytest.mark.parametrize("kind", BASES)
 @settings(max_examples=60)
 @given(texts=documents)
 def test_counting_equals_cutting_each_document_by_the_library(kind, texts):
     cutter = PreTokenizer(small_base(kind))
-    assert count_uses(texts, cutter).counts == Counter(word for text in texts for word in cutter.words(text))
+    assert count_uses(texts, cutter).counts == Counter(word for text in texts for word in words_of(cutter, text))
 
 
 def test_a_pattern_that_looks_across_spaces_is_followed():

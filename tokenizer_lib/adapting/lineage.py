@@ -41,6 +41,8 @@ def base_record(base: Tokenizer, *, with_parts: bool) -> dict[str, Any]:
         "hub_repo": earlier.hub_repo,
         "hub_commit": earlier.hub_commit,
     }
+    if earlier.hub_subfolder:
+        record["hub_subfolder"] = earlier.hub_subfolder
     if traits != kind_of_file(traits.model, byte_level=traits.byte_level, sentencepiece=traits.sentencepiece):
         record["kind"] = traits.name  # its files alone would pass for another kind
     if earlier.old_ids:

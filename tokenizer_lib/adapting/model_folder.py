@@ -87,7 +87,7 @@ def _repo_of(base: Tokenizer) -> HubId:
     earlier = history.base
     while earlier:
         if earlier.get("hub_repo"):
-            return HubId(earlier["hub_repo"], earlier.get("hub_commit"))
+            return HubId(earlier["hub_repo"], earlier.get("hub_commit"), earlier.get("hub_subfolder"))
         earlier = earlier.get("base")
     raise TokenizerError(
         f"{base.name} comes with no model. Give as the base a model's Hub id, or a folder that holds its weights too."

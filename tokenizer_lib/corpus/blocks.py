@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 END = b"\xff"
 BAD = b"\xfe"
 """Marks bytes that could not be decoded, until the document around them is dropped. UTF-8 never uses it either."""
+BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 CHUNK_BYTES = 1 << 20
 
 

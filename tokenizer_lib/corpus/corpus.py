@@ -14,7 +14,7 @@ from tokenizer_lib.corpus.formats.text import text_blocks, text_unit
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE, Reading, Source
-from tokenizer_lib.corpus.summary import Summary, skipped_in_words
+from tokenizer_lib.corpus.summary import Summary, skipped_in_words, skipped_notes
 from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.options import keywords_from
@@ -127,10 +127,9 @@ class Corpus:
         if self._measured is None:
             return ()
         reading = self._measured.reading
-        left_out = {reason: count for reason, count in reading.skipped.items() if not reason.startswith("empty ")}
-        skipped = [f"Skipped {skipped_in_words(left_out)}."] if left_out else []
+        skipped = dict(reading.skipped.most_common())
         line_ends = [LINE_ENDS_NOTE] if reading.needs_line_ends else []
-        return (*reading.guesses(), *reading.notes, *skipped, *reading.problems, *line_ends)
+        return (*reading.guesses(), *reading.notes, *skipped_notes(skipped), *reading.problems, *line_ends)
 
     def _measure(self, progress: Progress) -> _Measured:
         if self._measured is None:

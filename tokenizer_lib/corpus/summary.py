@@ -1,5 +1,6 @@
 """What was read, for the page's preview and the ``corpus`` command."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -63,3 +64,9 @@ def _plural(reason: str) -> str:
         if joint in reason:
             return reason.replace(joint, "s" + joint, 1)
     return reason + "s"
+
+
+def skipped_notes(skipped: Mapping[str, int]) -> list[str]:
+    """One sentence, or none if only blanks were skipped."""
+    left_out = {reason: count for reason, count in skipped.items() if not reason.startswith("empty ")}
+    return [f"Skipped {skipped_in_words(left_out)}."] if left_out else []

@@ -10,7 +10,7 @@ from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
-from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained
+from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained, write_files
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
@@ -115,8 +115,7 @@ def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[
 
 
 def _write(form: Format, files: dict[str, bytes], folder: Path) -> Path:
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    write_files(folder, files)
     return form.place_in(folder)
 
 

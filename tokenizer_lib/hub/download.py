@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, LimitError, OutputError
-from tokenizer_lib.files import draft_in, new_file
+from tokenizer_lib.files import draft_in, new_file, write_files
 from tokenizer_lib.hub import openai, tokenizer_files
 from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send, transfer_explained
 from tokenizer_lib.hub.names import HubId
@@ -50,7 +50,7 @@ def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | No
     try:
         with _new_entry(folder) as draft:
             if encoding:
-                _write(draft, openai.fetch_encoding(encoding))
+                write_files(draft, openai.fetch_encoding(encoding))
             commit = None if encoding else _download_tokenizer(hub_id, draft, token)
             _record(draft, repo=hub_id.repo, commit=commit)
     except HubUnreachableError:
@@ -72,7 +72,7 @@ def already_fetched(hub_id: HubId, *, token: str | None = None, cache: Path | No
 def keep_converted(fetched: Fetched, files: Mapping[str, bytes]) -> Path:
     """Store what then is its ``quick_folder``."""
     with _new_entry(fetched.folder / _CONVERTED) as draft:
-        _write(draft, files)
+        write_files(draft, files)
         _record(draft)
     return fetched.folder / _CONVERTED
 
@@ -123,11 +123,6 @@ def _new_entry(folder: Path) -> Iterator[Path]:
             f"Cannot keep the tokenizer in the cache: {error.strerror or 'it cannot be written'}. "
             f"Set {settings.PREFIX}CACHE_FOLDER to a place that is writable and has room."
         ) from error
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
 
 
 def _record(folder: Path, **origin: str | None) -> None:

@@ -1,8 +1,9 @@
 """What the files of a tokenizer are called, in a repo or in a folder."""
 
 import base64
-import json
 from collections.abc import Collection, Mapping
+
+from tokenizer_lib.files import json_bytes
 
 SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
 OLDER_VOCABULARY_FILES = (*SENTENCEPIECE_FILES, "vocab.txt", "vocab.json", "merges.txt")
@@ -60,5 +61,5 @@ def rank_files(ranks: Mapping[bytes, int], pattern: str | None, special_tokens: 
     settings = {"format_version": RANK_SETTINGS_VERSION, "pat_str": pattern, "special_tokens": dict(special_tokens)}
     return {
         RANK_FILES[0]: b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for token, rank in ranks.items()),
-        RANK_SETTINGS_FILE: (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode(),
+        RANK_SETTINGS_FILE: json_bytes(settings),
     }

@@ -8,7 +8,7 @@ from typing import Any
 
 from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import Message, PackError, Setting
-from tokenizer_lib.files import PathLike
+from tokenizer_lib.files import PathLike, json_bytes
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.packing.cleaning import REASONS, Cleaner
 from tokenizer_lib.packing.destination import DROPPED_FILE, Destination
@@ -20,7 +20,6 @@ from tokenizer_lib.packing.rows import WRAPPING
 from tokenizer_lib.packing.shards import write_shards
 from tokenizer_lib.packing.sides import Side, TokenizerPlan
 from tokenizer_lib.progress import Progress, silent
-from tokenizer_lib.tokenizer.saving import json_bytes
 from tokenizer_lib.wording import counted, settings_listed
 
 

@@ -90,7 +90,7 @@ class Packed(Displayed):
             del facts[name]
         for side in ("src", "tgt"):
             del facts[side]["lengths"], facts[side]["name"]
-        saved = _SAVED_OPTIONS + _SAVED_CLEANING * options.clean
+        saved = _SAVED_OPTIONS + _SAVED_CLEANING if options.clean else _SAVED_OPTIONS
         return {
             "num_batches": self.batches,
             "tar_files": list(self.shards),

@@ -47,7 +47,7 @@ class TokenizerPlan:
     def __init__(self, options: PackOptions) -> None:
         self.notes: list[str] = []
         self._options = options
-        both_given = options.tokenizer is not None and options.src_tokenizer is options.tgt_tokenizer is None
+        both_given = options.tokenizer is not None and options.src_tokenizer is None and options.tgt_tokenizer is None
         groups = [("src", "tgt")] if options.shared_tokenizer or both_given else [("src",), ("tgt",)]
         self._sources = {sides: self._given(sides) or self._recipe(sides) for sides in groups}
         self._note_idle_training()

@@ -1,6 +1,7 @@
 """Named recipes. Each is open to changes: ``PRESETS["domain"].changed(kind="wordpiece")``."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe.chat_markers import CHATML
@@ -96,3 +97,12 @@ class Start:
     like: str | None = option(
         None, Option("Like", "Start from the pipeline of any tokenizer, such as gpt2.", "TOKENIZER", "Recipe")
     )
+
+
+def has_start(choices: Mapping[str, object]) -> bool:
+    """Whether these keywords of ``train`` name a whole recipe to start from."""
+    return any(choices.get(field.name) is not None for field in fields(Start))
+
+
+def leaves_splitting_open(choices: Mapping[str, object]) -> bool:
+    return not has_start(choices) and choices.get("splitting") is None and choices.get("pattern") is None

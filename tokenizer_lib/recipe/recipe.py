@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.errors import RecipeError, Setting
-from tokenizer_lib.files import PathLike, new_file
+from tokenizer_lib.files import PathLike, json_bytes, new_file
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.recipe import checks
 from tokenizer_lib.recipe.borrowed import BorrowedPipeline
@@ -101,7 +101,7 @@ class Recipe(RecipeFields):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with new_file(path, overwrite=overwrite) as draft:
-            draft.write_text(json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+            draft.write_bytes(json_bytes(self.to_dict()))
 
     @staticmethod
     def load(path: PathLike) -> "Recipe":

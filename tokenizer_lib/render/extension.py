@@ -7,15 +7,14 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from tokenizer_lib.render.adaptation import Figures, before_and_after, model_help, terminal_adaptation, tokens_title
 from tokenizer_lib.render.parts import html
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
-from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
-from tokenizer_lib.render.parts.terminal_splits import terminal_splits
+from tokenizer_lib.render.parts.terminal import Shown, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
-from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
 
 MOST_ROWS = 2_000
@@ -135,27 +134,14 @@ def extension_details(report: ExtensionReport) -> Markup:
             html.folded("What became of each term", terms) if terms else "",
             html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
             model_help(
+                report,
                 "The new ids need rows in the model, and some training before they mean anything to it.",
-                report.model_command,
-                report.readings,
                 model_snippet(report.folder, report.base_repo),
             ),
             csv_links(tables | {"General text": report.general}),
             html.heading("Repeat this run"),
             html.code_block(report.command),
         ]
-    )
-
-
-def model_help(why: str, command: str, readings: Sequence[Agreement], python: str = "") -> Markup:
-    """The page writes no model, so it shows the command that does."""
-    how = "On a machine with PyTorch, this writes the model and its tokenizer into one folder, and checks them:"
-    return html.folded(
-        "Use it with the model",
-        html.hint(f"{why} {how}"),
-        html.code_block(command),
-        *([html.hint("Or, with the download and a model of your own:"), html.code_block(python)] if python else []),
-        *(html.hint(reading.summary) for reading in readings if reading.agrees),
     )
 
 
@@ -170,37 +156,23 @@ def model_snippet(folder: str, repo: str | None) -> str:
 
 
 def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
-    width = max(len(label) for label, _ in _figures(report))
-    parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in _figures(report)]]
-    if report.splits[0].segments:
-        parts.append(terminal_splits(report.splits))
-    if len(report.tokens):
-        if report.scores:
-            parts.append([terminal_table(report.scores.curve, _CURVE_COLUMNS)])
-        parts.append([terminal_table(report.general, _GENERAL_COLUMNS)])
-        if most:
-            parts.append([terminal_table(report.tokens, _token_columns(report), most=most)])
-    parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
-    advice = " Add --model to give the model its new rows too." if len(report.tokens) and not report.model else ""
-    saved = f"Saved in {report.folder}{', with the model' if report.model else ''}.{advice} To repeat this:"
-    parts.append([line(saved), line(f"  {report.command}")])
-    return [
-        line(report.verdict, "bold"),
-        *map(line, report.details),
-        *(one for part in parts for one in (line(), *part)),
-    ]
+    if report.tokens.empty:
+        return terminal_adaptation(report, _figures(report), [], "")
+    tables = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
+    tables.append(terminal_table(report.general, _GENERAL_COLUMNS))
+    if most:
+        tables.append(terminal_table(report.tokens, _token_columns(report), most=most))
+    return terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
 
 
 def _token_columns(report: ExtensionReport) -> list[Column]:
     return [column for column in _TOKEN_COLUMNS if column.key in ("id", *report.tokens.columns)]
 
 
-def _figures(report: ExtensionReport) -> list[tuple[str, str]]:
-    figures = [("Vocabulary", f"{report.size_before:,} → {report.size_after:,}")]
-    if scores := report.scores:
-        label = "Held-out tokens" if scores.held_out else "Tokens"
-        figures.append((label, f"{scores.tokens_before:,} → {scores.tokens_after:,}"))
-        figures.append((_FLOOR, f"{scores.floor:,}"))
+def _figures(report: ExtensionReport) -> Figures:
+    figures = before_and_after(report)
+    if report.scores:
+        figures.append((_FLOOR, f"{report.scores.floor:,}"))
     return figures
 
 
@@ -215,7 +187,7 @@ def _chart(scores: ExtensionScores) -> Markup:
     return line_chart(
         [Line("Extended", points)],
         Axis("Tokens added", from_zero=True),
-        Axis("Held-out tokens" if scores.held_out else "Tokens"),
+        Axis(tokens_title(scores)),
         label=f"Tokens needed go from {scores.tokens_before:,} to {scores.tokens_after:,} as new tokens are added.",
         levels=[Level(_FLOOR, scores.floor)] if near else [],
     )

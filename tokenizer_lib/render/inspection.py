@@ -31,6 +31,8 @@ ROWS_SHOWN = 200
 _WORDS_SHOWN = 24
 _STEPS_SHOWN = 60
 _CHIPS_SHOWN = 400
+# The result of the other checks is text, whose spacing matters.
+_CHECKS_WITH_REMARKS = ("unreachable entries", "ids", "private entries")
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}
 
@@ -216,8 +218,7 @@ def _check(row: Record) -> Markup:
 
 
 def shown_result(row: Record) -> str:
-    """The result of an entry's check is a remark, and that of the others is text."""
-    return str(row["result"]) if row["check"].endswith("entries") else spelled_out(row["result"])
+    return str(row["result"]) if row["check"] in _CHECKS_WITH_REMARKS else spelled_out(row["result"])
 
 
 def _distinct_words(table: DataFrame) -> Iterator[list[Record]]:

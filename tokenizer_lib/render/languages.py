@@ -17,6 +17,7 @@ from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.scores import columns, notices
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.compare import Study
+from tokenizer_lib.workflows.train.from_languages import ParityRun
 
 SUMMARY_COLUMNS = ("tokenizer", "fidelity", "tokens", "gini", "worst_language", "worst_premium", "languages_lost")
 
@@ -102,3 +103,7 @@ def _cell(cost: Mapping[str, Any], colour: int, most: int) -> Markup:
         (" tw-hatched" if cost["fidelity"] != EXACT else ""),
         cost["tokens"] / most,
     )
+
+
+def terminal_parity(run: ParityRun) -> Shown:
+    return [line(run.verdict, "bold"), *map(line, run.notes), line()]

@@ -13,12 +13,13 @@ from tokenizer_lib.files import PathLike, new_file
 from tokenizer_lib.render.conversations import conversations_html
 from tokenizer_lib.render.differences import explanation_html
 from tokenizer_lib.render.languages import languages_html
-from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, plain
+from tokenizer_lib.render.parts.html import block, bundle, code_block, heading, hint, joined, lead, plain
 from tokenizer_lib.render.parts.tables import csv_bytes, table_html
 from tokenizer_lib.render.scores import columns, comparison_html
 from tokenizer_lib.version import __version__
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.compare import Study
+from tokenizer_lib.workflows.train.from_languages import ParityRun
 
 FORMAT_VERSION = 1
 
@@ -112,3 +113,7 @@ def save_report(study: Study, path: PathLike, *, overwrite: bool = False) -> Pat
     with new_file(path, overwrite=overwrite) as draft:
         draft.write_bytes(report_html(study).encode())
     return Path(path)
+
+
+def parity_view(run: ParityRun) -> tuple[Markup, StudyView]:
+    return lead(run.verdict, *run.notes), study_view(run.study)

@@ -69,7 +69,7 @@ def scores_html(scores: pd.DataFrame, sentences: Sequence[str]) -> Markup:
     """The table that ``compare`` returns, which lacks the lengths of the documents."""
     return joined(
         [
-            lead(*sentences),
+            lead(*sentences) if sentences else "",
             _token_bars(scores, list(scores.index)),
             notices(scores.attrs["notes"]),
             folded("All scores, and what they mean", scores_table(scores)),

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 from markupsafe import Markup
 
-from tokenizer_lib.render.extension import model_help
+from tokenizer_lib.render.adaptation import Figures, before_and_after, model_help, terminal_adaptation, tokens_title
 from tokenizer_lib.render.parts import html
 from tokenizer_lib.render.parts.charts import Axis, Line, Point, line_chart, short_number
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
-from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
-from tokenizer_lib.render.parts.terminal_splits import terminal_splits
+from tokenizer_lib.render.parts.terminal import Shown, terminal_table
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.trim.run import TrimReport, TrimRun, TrimScores
@@ -53,7 +52,7 @@ def trim_view(run: TrimRun) -> TrimResultView:
     details = [
         *(_curve(report, scores) if scores else ()),
         html.folded("What became of each script", table_html(report.scripts, _SCRIPT_COLUMNS, label="Scripts")),
-        model_help("The ids have changed, so the model must be trimmed too.", report.model_command, report.readings),
+        model_help(report, "The ids have changed, so the model must be trimmed too."),
         csv_links(tables | {"Scripts": report.scripts}),
         html.heading("Repeat this run"),
         html.code_block(report.command),
@@ -68,29 +67,15 @@ def trim_view(run: TrimRun) -> TrimResultView:
 
 
 def terminal_trim(report: TrimReport) -> Shown:
-    width = max(len(label) for label, _ in _figures(report))
-    parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in _figures(report)]]
-    if report.splits[0].segments:
-        parts.append(terminal_splits(report.splits))
+    tables = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
+    about_model = "The ids have changed: add --model to trim the model too."
+    return terminal_adaptation(report, _figures(report), tables, about_model)
+
+
+def _figures(report: TrimReport) -> Figures:
+    figures = before_and_after(report)
     if report.scores:
-        parts.append([terminal_table(report.scores.curve, _CURVE_COLUMNS)])
-    parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
-    advice = "" if report.model else " The ids have changed: add --model to trim the model too."
-    saved = f"Saved in {report.folder}{', with the model' if report.model else ''}.{advice} To repeat this:"
-    parts.append([line(saved), line(f"  {report.command}")])
-    return [
-        line(report.verdict, "bold"),
-        *map(line, report.details),
-        *(one for part in parts for one in (line(), *part)),
-    ]
-
-
-def _figures(report: TrimReport) -> list[tuple[str, str]]:
-    figures = [("Vocabulary", f"{report.size_before:,} → {report.size_after:,}")]
-    if scores := report.scores:
-        label = "Held-out tokens" if scores.held_out else "Tokens"
-        figures.append((label, f"{scores.tokens_before:,} → {scores.tokens_after:,}"))
-        figures.append(("Same split", percent(scores.unchanged)))
+        figures.append(("Same split", percent(report.scores.unchanged)))
     return [*figures, ("Parameters saved", short_number(report.parameters_saved))]
 
 
@@ -100,7 +85,7 @@ def _curve(report: TrimReport, scores: TrimScores) -> list[Markup]:
     chart = line_chart(
         [Line("Trimmed", list(tokens.items()))],
         Axis("Entries kept", log=True),
-        Axis("Held-out tokens" if scores.held_out else "Tokens"),
+        Axis(tokens_title(scores)),
         label=f"Tokens needed fall from {max(tokens.values()):,} to {scores.tokens_before:,} as more entries are kept.",
         points=[Point(name, size, tokens[size], chosen=size == report.size_after) for size, name in marks.items()],
     )

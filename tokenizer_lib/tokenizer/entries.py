@@ -5,7 +5,7 @@ import unicodedata
 
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES, readable
-from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, BYTE_LETTERS, from_byte_alphabet
 
 
 def pieces_by_id(tokenizer: Tokenizer) -> dict[int, str]:
@@ -32,7 +32,7 @@ def entry_text(tokenizer: Tokenizer, token_id: int) -> str:
 def spelled_text(tokenizer: Tokenizer, word: str) -> str:
     """The readable form of text that is in the vocabulary's spelling but is no entry, so has no word-edge marks."""
     spelling = tokenizer.spelling
-    if spelling.byte_level and set(word) <= set(BYTE_ALPHABET):
+    if spelling.byte_level and set(word) <= BYTE_LETTERS:
         return readable(from_byte_alphabet(word))
     return word.replace(spelling.space_mark, " ") if spelling.space_mark else word
 

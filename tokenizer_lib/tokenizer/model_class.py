@@ -3,13 +3,13 @@
 Since version 5 a model's own class builds its pipeline anew around the vocabulary. So it is kept only after a trial.
 """
 
-import json
 import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tokenizer_lib.files import write_files
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, is_generic
@@ -39,8 +39,7 @@ def auto_tokenizer(files: Mapping[str, bytes]) -> Any:
     from transformers import AutoTokenizer
 
     with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
+        write_files(Path(folder), files)
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
 
 
@@ -86,10 +85,6 @@ def try_class(tokenizer: "Tokenizer", name: str, files: Mapping[str, bytes]) -> 
         methods[_NAMED_METHODS:] = ["more"]
     lacks = f"It lacks that class's {listed(methods)}." if methods else "That class has no methods of its own to miss."
     return ClassChoice(GENERIC_CLASS, defaults, f"{saved_as} {difference}. {lacks}")
-
-
-def json_bytes(content: object) -> bytes:
-    return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def _difference(tokenizer: "Tokenizer", loaded: Any) -> str | None:

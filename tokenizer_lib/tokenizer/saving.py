@@ -1,17 +1,24 @@
 """Write a tokenizer's folder. All that a pretrained one came with is copied, and only what must change is changed."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.files import PathLike, check_files_target, check_folder_target, new_files, new_folder
+from tokenizer_lib.files import (
+    PathLike,
+    check_files_target,
+    check_folder_target,
+    json_bytes,
+    new_files,
+    new_folder,
+    write_files,
+)
 from tokenizer_lib.hub.model_files import holds_model
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.internals import copy_of
-from tokenizer_lib.tokenizer.model_class import ClassChoice, json_bytes, source_class, try_class
+from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class, try_class
 from tokenizer_lib.tokenizer.provenance import VERSION_WITH_COPIED_MODEL
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLAGS
 
@@ -23,10 +30,8 @@ __all__ = [
     "TOKENIZER_FILES",
     "check_save_target",
     "folder_files",
-    "json_bytes",
     "save_folder",
     "saved_class",
-    "write_files",
 ]
 
 FOLDER_FILES = frozenset({"tokenizer.json", "tokenizer_config.json", "workbench.json", *COPIED_FILES})
@@ -53,12 +58,6 @@ def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) ->
     with writing as draft:
         write_files(draft, folder_files(tokenizer))
     return Path(folder)
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(content)
 
 
 def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> dict[str, bytes]:

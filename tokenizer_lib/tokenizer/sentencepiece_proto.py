@@ -14,7 +14,9 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK, space_mark_decoder
 
 # The numbers that SentencePiece's schema gives to models and pieces.
 _UNIGRAM, _BPE = 1, 2
-_NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED = 1, 2, 3, 4
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED = 1, 2, 3, 4
+UNKNOWN_PENALTY = 10.0
+"""How far below its worst piece a Unigram model scores an unknown character, in both libraries."""
 _NOT_A_CHARACTER = "\ufdd0"  # Unicode keeps it for uses like this one
 
 
@@ -27,7 +29,7 @@ def parse_model(model: bytes) -> Any:
         proto.ParseFromString(model)
     except DecodeError:
         proto.Clear()
-    if not any(piece.type == _UNKNOWN for piece in proto.pieces):
+    if not any(piece.type == UNKNOWN for piece in proto.pieces):
         raise TokenizerError(_why_not_a_model(model))
     if proto.trainer_spec.model_type not in (_UNIGRAM, _BPE) or proto.trainer_spec.treat_whitespace_as_suffix:
         raise TokenizerError(
@@ -39,7 +41,7 @@ def parse_model(model: bytes) -> Any:
 
 def model_roles(proto: Any) -> Roles:
     spec = proto.trainer_spec
-    controls = [piece.piece for piece in proto.pieces if piece.type == _CONTROL]
+    controls = [piece.piece for piece in proto.pieces if piece.type == CONTROL]
     named = {"pad": spec.pad_piece, "bos": spec.bos_piece, "eos": spec.eos_piece}
     roles = Roles.from_usual_names(controls).assigned() | {
         role: name for role, name in named.items() if name in controls
@@ -53,7 +55,7 @@ def convert(proto: Any) -> LibraryTokenizer:
     library.decoder = space_mark_decoder(
         byte_fallback=proto.trainer_spec.byte_fallback, strip_first_space=proto.normalizer_spec.add_dummy_prefix
     )
-    specials = [piece.piece for piece in proto.pieces if piece.type in (_UNKNOWN, _CONTROL)]
+    specials = [piece.piece for piece in proto.pieces if piece.type in (UNKNOWN, CONTROL)]
     library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in specials])
     if proto.trainer_spec.model_type == _BPE and (user_defined := user_defined_pieces(proto)):
         # As added tokens they would put a space mark before the text that follows them.
@@ -70,12 +72,12 @@ def follow_user_defined(twin: LibraryTokenizer, proto: Any) -> None:
 
 def user_defined_pieces(proto: Any) -> list[str]:
     """Pieces that are always taken whole, and never merged with a neighbour."""
-    return [piece.piece for piece in proto.pieces if piece.type == _USER_DEFINED]
+    return [piece.piece for piece in proto.pieces if piece.type == USER_DEFINED]
 
 
 def matched_scores(proto: Any) -> dict[str, float]:
     """The score of each piece that text can match. A user-defined piece outscores any other way to spell it."""
-    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == _NORMAL}
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == NORMAL}
     return scores | {piece: 0.1 * (len(piece) - 1) for piece in user_defined_pieces(proto)}
 
 
@@ -86,7 +88,7 @@ def _isolating(pieces: list[str]) -> pre_tokenizers.PreTokenizer:
 
 
 def _unknown_id(proto: Any) -> int:
-    return next(token_id for token_id, piece in enumerate(proto.pieces) if piece.type == _UNKNOWN)
+    return next(token_id for token_id, piece in enumerate(proto.pieces) if piece.type == UNKNOWN)
 
 
 def _unigram(proto: Any) -> models.Model:
@@ -100,7 +102,7 @@ def _unigram(proto: Any) -> models.Model:
 def _bpe(proto: Any) -> models.Model:
     """SentencePiece joins any two pieces that spell a third, best score first."""
     vocab = {piece.piece: token_id for token_id, piece in enumerate(proto.pieces)}
-    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == _NORMAL}
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == NORMAL}
     merges = [
         (piece[:cut], piece[cut:])
         for piece in sorted(scores, key=lambda piece: -scores[piece])

@@ -8,12 +8,10 @@ from tokenizers import models
 
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
-from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet
+from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS, from_byte_alphabet
 
 BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
-
-_LETTERS = frozenset(BYTE_ALPHABET)
 
 
 def readable(raw: bytes) -> str:
@@ -53,7 +51,7 @@ class Spelling:
             piece, before = (piece[len(prefix) :], b"") if continues else (piece, b" ")
         if self.word_end_suffix and piece.endswith(self.word_end_suffix):
             piece, after = piece.removesuffix(self.word_end_suffix), b" "
-        if self.byte_level and _LETTERS.issuperset(piece):
+        if self.byte_level and BYTE_LETTERS.issuperset(piece):
             return before + from_byte_alphabet(piece) + after
         if self.byte_pieces and (byte := BYTE_PIECE.fullmatch(piece)):
             return bytes.fromhex(byte[1])

@@ -361,6 +361,11 @@ class Tokenizer(ModelTokens):
             raise TokenizerError(f"{self.name} fails on this text: {error}. Use another tokenizer.") from error
 
 
+def require_tokenizer(given: object) -> None:
+    if not isinstance(given, Tokenizer):
+        raise TokenizerError(f"Expected a Tokenizer, but got a {type(given).__name__}. Open it with load first.")
+
+
 def _as_batch(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
         raise TokenizerError("A batch is a list of texts, but one text was given. Put it in a list.")

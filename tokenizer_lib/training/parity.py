@@ -11,6 +11,7 @@ from tokenizer_lib.errors import CorpusError, RecipeError, Setting
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.kinds import Kind, Splitting, kinds_that
+from tokenizer_lib.recipe.presets import leaves_splitting_open
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training.counts import count_cut_words
 from tokenizer_lib.training.ladder import TrainingData
@@ -27,12 +28,11 @@ PARITY_SPLITTING: Splitting = "o200k"
 """It keeps vowel signs with their letters. A pattern that cuts at them sets Hindi a floor that no merge gets below."""
 
 _PARITY = Setting("parity")
-_DECIDING_THE_SPLITTING = ("recipe", "preset", "like", "splitting", "pattern")
 
 
 def with_parity_splitting(choices: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of ``choose_recipe``, with the default splitting of parity where they leave that open."""
-    if any(choices.get(name) is not None for name in _DECIDING_THE_SPLITTING):
+    if not leaves_splitting_open(choices):
         return dict(choices)
     check_kind(Recipe(kind=choices.get("kind", Recipe.kind)))  # or the complaint would be about the splitting
     return {**choices, "splitting": PARITY_SPLITTING}

@@ -8,7 +8,7 @@ from typing import Any
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.internals import stage_steps, stages_json
-from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe import KINDS, Recipe
 from tokenizer_lib.recipe.borrowed import STAGES, TRAINER_SWITCHES, BorrowedPipeline
 from tokenizer_lib.recipe.checks import can_be_special, check_choice, check_field_names
 from tokenizer_lib.recipe.kinds import Kind, kind_of_file, kinds_that
@@ -63,7 +63,8 @@ def rules_out_sentencepiece(engine: str | None, scheduler: str | None) -> bool:
 
 def _changed_like(source: Tokenizer, changes: dict[str, Any], *, by_counts: bool) -> Recipe:
     """A ``.model`` is trained as its makers did, unless what is asked for needs one of our own kinds."""
-    own_kind = "kind" in changes and not str(changes["kind"]).startswith("sentencepiece")
+    kind = KINDS.get(str(changes.get("kind")))
+    own_kind = kind is not None and not kind.sentencepiece
     needs_ours = by_counts or own_kind or bool(changes.keys() & {"min_frequency", "splitting"})
     start = recipe_like(source, by_its_trainer=not needs_ours)
     return start.changed(**changes) if changes else start

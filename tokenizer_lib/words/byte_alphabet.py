@@ -8,6 +8,7 @@ def _byte_alphabet() -> str:
 
 
 BYTE_ALPHABET = _byte_alphabet()
+BYTE_LETTERS = frozenset(BYTE_ALPHABET)
 _TO_ALPHABET = dict(enumerate(BYTE_ALPHABET))
 _FROM_ALPHABET = {ord(letter): byte for byte, letter in enumerate(BYTE_ALPHABET)}
 

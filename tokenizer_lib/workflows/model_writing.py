@@ -8,11 +8,11 @@ from typing import Any
 from tokenizer_lib.adapting.embeddings import resize_embeddings
 from tokenizer_lib.adapting.model_folder import BaseModel, check_torch, load_model, open_model, quiet_models
 from tokenizer_lib.adapting.model_measures import bits_per_byte, fitting_texts, is_language_model, sentence_vectors
-from tokenizer_lib.files import check_folder_target, new_folder
+from tokenizer_lib.files import check_folder_target, new_folder, write_files
 from tokenizer_lib.hub.model_files import holds_model, model_config, model_files_in
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target, folder_files, write_files
+from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target, folder_files
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.sources import Place
 

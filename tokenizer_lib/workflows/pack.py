@@ -17,6 +17,7 @@ from tokenizer_lib.packing.rows import Numbers
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import load
+from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.wording import byte_size, counted, percent
 from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.result import Result
@@ -109,7 +110,7 @@ def _decoded(matrix: Numbers, side: PackedSide, folder: Path) -> Iterator[Decode
         ids = row[: np.flatnonzero(row != side.pad_id)[-1] + 1].tolist()
         shown = ids[:_SHOWN_IDS]
         text = tokenizer.decode(ids[-2:0:-1] if side.right_to_left else ids[1:-1])
-        pieces = [tokenizer.token_bytes(token_id).decode(errors="backslashreplace") for token_id in shown]
+        pieces = [entry_text(tokenizer, token_id) for token_id in shown]
         yield DecodedRow(text, pieces, shown, len(ids) - len(shown), len(row) - len(ids))
 
 

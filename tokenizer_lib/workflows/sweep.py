@@ -23,7 +23,7 @@ from tokenizer_lib.display import Displayed, reporting, short_repr
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import KINDS, Recipe
-from tokenizer_lib.recipe.presets import Start
+from tokenizer_lib.recipe.presets import Start, has_start
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder
@@ -184,7 +184,7 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
 
 def _recipes(kinds: Sequence[str], request: SweepRequest) -> list[Recipe]:
     options = request.recipe_options
-    whole = any(options.get(start) is not None for start in ("recipe", "preset", "like"))
+    whole = has_start(options)
     options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
     if not kinds and (whole or "kind" in options):
         choices = [options]

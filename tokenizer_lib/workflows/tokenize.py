@@ -6,7 +6,7 @@ from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import TokenFiles
 from tokenizer_lib.packing.token_files.writing import write_token_files
 from tokenizer_lib.progress import Progress, silent
-from tokenizer_lib.tokenizer.spelling import readable
+from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.workflows.requests.writing import TokenizeRequest
 from tokenizer_lib.workflows.result import Result
 
@@ -29,6 +29,6 @@ def run_tokenize(request: TokenizeRequest, progress: Progress = silent) -> Token
     )
     first_file = files.folder / files.train.parts[0].files[0]
     ids = WRITERS[files.format].first_ids(first_file, files.dtype, _SHOWN_IDS)
-    first_tokens = [(token_id, readable(tokenizer.token_bytes(token_id))) for token_id in ids]
+    first_tokens = [(token_id, entry_text(tokenizer, token_id)) for token_id in ids]
     name = request.tokenizer.name or tokenizer.name
     return TokenizeRun(request, files, name, corpus.name, first_tokens, notes=files.notes)

@@ -149,7 +149,8 @@ def _choose(
     named = len(vocabulary.new)
     offer = None if lender is None else Offer(lender, vocabulary, cutter)
     if words.counts:
-        among, pairs_only = offer.pieces if offer else None, request.merges_only and base.model_type == "BPE"
+        among = offer.pieces if offer else None
+        pairs_only = request.merges_only and base.model_type == "BPE"
         choose_tokens(vocabulary, words, request.new_tokens, progress, among=among, pairs_only=pairs_only)
     elif offer is not None:
         offer.add_in_order(request.new_tokens, progress)

@@ -37,8 +37,6 @@ class PreTokenizer:
         self.added_token = re.compile("|".join(map(re.escape, added)) or "(?!)")
         self.cuts_at_spaces = len(self.pre_tokens("a b c")) >= 3
         self.space = "Ġ" if base.spelling.byte_level else base.spelling.space_mark or " "
-        space = re.escape(self.space)
-        self._spaced_word = re.compile(f"{space}*[^{space}]+|{space}+")
         self._lead = self.pre_tokens("a")
         normalizers, cuts = steps_of(cutting_of(base.library))
         if not self.cuts_at_spaces:
@@ -51,7 +49,7 @@ class PreTokenizer:
                 }
             )
         self.cutting = cutting_from(normalizers, cuts)
-        """What gives ``words`` for a whole corpus."""
+        """Llama hands its model whole texts. This cuts those at spaces, so that a new token stays in one word."""
 
     def pre_tokens(self, text: str) -> list[str]:
         """What the model is handed, one at a time. No token can span two of these."""
@@ -67,11 +65,6 @@ class PreTokenizer:
         if words and self._lead:
             words[0] = words[0].removeprefix(self._lead[-1])
         return [word for word in words if word]
-
-    def words(self, text: str, *, after_space: bool = False) -> list[str]:
-        """Llama hands its model whole texts. Those are cut at spaces here, so that a new token stays in one word."""
-        words = self.pre_tokens_after_space(text) if after_space else self.pre_tokens(text)
-        return words if self.cuts_at_spaces else [part for word in words for part in self._spaced_word.findall(word)]
 
 
 @dataclass

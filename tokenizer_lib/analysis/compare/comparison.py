@@ -128,7 +128,7 @@ def compare(
         borrow_template=borrow_template,
         progress=progress,
     )
-    return result_table(comparison.scores, "scores", comparison.sentences)
+    return result_table(comparison.scores, "scores", () if basic else comparison.sentences)
 
 
 def full_comparison(

@@ -131,7 +131,7 @@ def _sentences(scores: pd.DataFrame, scope: str, kinds: pd.DataFrame, words: pd.
     if not total:
         return [f"On {scope}, {listed(scores.index)} need as many tokens as each other."]
     sign = 1 if total > 0 else -1
-    cheaper, dearer = scores.iloc[::sign].index
+    cheaper, dearer = scores.index if total > 0 else reversed(scores.index)
     kind = (kinds["gain"] * sign).idxmax()
     theirs = words[(words["gain"] * sign > 0) & (words["kind"] == kind)].index[:3]
     such_as = f", such as {listed(f'“{word[:30]}”' for word in theirs)}" if len(theirs) and kind != "spacing" else ""

@@ -12,7 +12,7 @@ from tokenizer_lib.analysis.compare import verdicts
 from tokenizer_lib.analysis.compare.comparison import basic_scores, ranked
 from tokenizer_lib.analysis.scores import formulas
 from tokenizer_lib.analysis.scores.bootstrap import saving_interval
-from tokenizer_lib.analysis.scores.changes import KINDS
+from tokenizer_lib.analysis.scores.changes import in_order
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, trained_on
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
@@ -141,8 +141,8 @@ def _language_rows(
     kept = {language for language, row in rows.items() if row["lost_share"] <= PREMIUM_LOSS_LIMIT}
     gini = formulas.gini([row["tokens"] for row in rows.values()]) if len(kept) == len(rows) else math.nan
     for language, row in rows.items():
-        valid = {language, reference} <= kept
-        row |= {"gini": gini, "premium": formulas.ratio(row["tokens"], rows[reference]["tokens"] * valid)}
+        premium = formulas.ratio(row["tokens"], rows[reference]["tokens"])
+        row |= {"gini": gini, "premium": premium if {language, reference} <= kept else math.nan}
     return rows
 
 
@@ -156,7 +156,7 @@ def _summary_row(name: str, rows: Mapping[str, Mapping[str, Any]], tallies: Mapp
     any_row = next(iter(rows.values()))
     return {
         "fidelity": formulas.fidelity(lost_share, round_trip_share),
-        "changes": ", ".join(kind for kind in KINDS if any(kind in one.changes.kinds for one in own)),
+        "changes": ", ".join(in_order({kind for one in own for kind in one.changes.kinds})),
         "tokens": sum(row["tokens"] for row in rows.values()),
         "lost_share": lost_share,
         "vocab_size": any_row["vocab_size"],

@@ -14,6 +14,7 @@ from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate
+from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.wording import counted, listed
 
 MEANINGS = {
@@ -48,8 +49,7 @@ def check(
     ``up_to`` says what a round trip may change: any of NFC, NFD, NFKC, NFKD, case, accents and spacing, or "nothing".
     By default that is spacing and whatever the tokenizer's own normalizer does.
     """
-    if not isinstance(tokenizer, Tokenizer):
-        raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
+    require_tokenizer(tokenizer)
     same = equivalence(tokenizer, up_to)
     corpus = None if texts is None else as_corpus(texts)
     with reporting(progress) as report:

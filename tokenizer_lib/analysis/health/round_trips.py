@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tokenizer_lib.analysis.health.equivalence import Equivalence
 from tokenizer_lib.analysis.health.finding import Finding, Status, smallest_failing
-from tokenizer_lib.analysis.scores.changes import KINDS, changes_in, lost_characters, round_trip
+from tokenizer_lib.analysis.scores.changes import changes_among, lost_characters, round_trip
 from tokenizer_lib.analysis.scores.tally import tally
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.errors import TokenizerError
@@ -66,11 +66,10 @@ def try_probes(tokenizer: Tokenizer, same: Equivalence) -> Trial:
     changed = {text: decoded for text in probes if (decoded := round_trip(tokenizer, text)) != text}
     unequal = [text for text, decoded in changed.items() if not same.holds(text, decoded)]
     losses = {text: lost for text in changed if (lost := lost_characters(tokenizer, text))}
-    kinds = {kind for text in changed for kind in changes_in(tokenizer, text)}
     return Trial(
         counted(len(probes), "probe"),
         sum(not character.isspace() for text in probes for character in text),
-        tuple(kind for kind in KINDS if kind in kinds),
+        changes_among(tokenizer, changed),
         Failures(len(changed), list(changed)),
         Failures(len(unequal), unequal),
         Failures(sum(losses.values()), list(losses)),

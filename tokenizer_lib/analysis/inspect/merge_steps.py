@@ -124,5 +124,5 @@ def _longest_matches(tokenizer: Tokenizer, word: Word) -> Iterator[_Moment]:
         return
     prefix, rest = tokenizer.spelling.continuation_prefix or "", word.text
     for at, piece in enumerate(pieces):
-        rest = rest[len(piece) - len(prefix) * bool(at) :]
+        rest = rest[len(piece.removeprefix(prefix) if at else piece) :]
         yield _Moment("longest match", pieces[: at + 1] + ([rest] if rest else []), at, settled=at + 1)

@@ -12,10 +12,10 @@ from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_text, spelled_text
 from tokenizer_lib.tokenizer.model_tables import PieceScores, unigram_scores
+from tokenizer_lib.tokenizer.sentencepiece_proto import UNKNOWN_PENALTY
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 
 _COLUMNS = ["word_number", "word", "place", "score", "probability", "parts", "pieces", "ids"]
-_UNKNOWN_PENALTY = 10.0  # below the worst piece, in both libraries
 
 
 class _ScoredSplit(NamedTuple):
@@ -61,7 +61,7 @@ def _best_splits(word: str, scores: PieceScores, splits: int) -> tuple[list[_Sco
     for end in range(1, len(word) + 1):
         starts = range(max(0, end - scores.longest), end)
         last = {start: scores.of_piece[word[start:end]] for start in starts if word[start:end] in scores.of_piece}
-        last.setdefault(end - 1, scores.worst - _UNKNOWN_PENALTY)
+        last.setdefault(end - 1, scores.worst - UNKNOWN_PENALTY)
         longer = (
             _ScoredSplit(split.score + score, (*split.pieces, word[start:end]))
             for start, score in last.items()

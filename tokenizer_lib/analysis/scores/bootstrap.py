@@ -22,7 +22,7 @@ class Saving(NamedTuple):
     high: float
 
 
-def saving_interval(lengths: ArrayLike, baseline: ArrayLike, *, seed: int = 0) -> Saving:
+def saving_interval(lengths: ArrayLike, baseline: ArrayLike) -> Saving:
     """From the tokens that each document costs under two tokenizers. What cannot be known is NaN.
 
     Documents with the same two counts are interchangeable, so a resample is one multinomial draw over the distinct
@@ -39,7 +39,7 @@ def saving_interval(lengths: ArrayLike, baseline: ArrayLike, *, seed: int = 0) -
     base = int(theirs.max()) + 1
     keys, documents = np.unique(ours * base + theirs, return_counts=True)
     pairs = np.stack(np.divmod(keys, base), axis=1)
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)  # the same interval in every run
     at_once = max(1, _DRAWS_AT_ONCE // len(keys))
     sizes = [min(at_once, RESAMPLES - done) for done in range(0, RESAMPLES, at_once)]
     totals = np.concatenate([random.multinomial(len(ours), documents / len(ours), size) @ pairs for size in sizes])

@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 import numpy as np
 
@@ -55,13 +55,17 @@ _FOLDS: dict[str, Callable[[str], str]] = {
     "accents": lambda text: text if text.isascii() else text.translate(_WITHOUT_ACCENTS),
     "spacing": lambda text: "".join(text.split()),
 }
-KINDS = ("case", "spacing", "accents", "Unicode form", "invisible characters", CHARACTERS)
+CHANGES = ("case", "spacing", "accents", "Unicode form", "invisible characters", CHARACTERS)
 # Of two kinds that explain one difference, the one that is tried later is named.
 _WIDEST_FIRST = ("accents", "case", "invisible characters", "spacing", "Unicode form")
 
 
+def in_order(kinds: Container[str]) -> tuple[str, ...]:
+    return tuple(kind for kind in CHANGES if kind in kinds)
+
+
 def describe_change(original: str, decoded: str) -> tuple[str, ...]:
-    """``describe_change("Café  au", "cafe au")`` is ``("case", "spacing", "accents")``: a part of ``KINDS``.
+    """``describe_change("Café  au", "cafe au")`` is ``("case", "spacing", "accents")``: a part of ``CHANGES``.
 
     Where characters are gone or replaced, the answer is ``CHARACTERS`` alone. ``changes_in`` sees past that.
     """
@@ -73,7 +77,7 @@ def describe_change(original: str, decoded: str) -> tuple[str, ...]:
     for kind in _WIDEST_FIRST:
         if _alike(original, decoded, needed - {kind}):
             needed.remove(kind)
-    return tuple(kind for kind in KINDS if kind in needed)
+    return in_order(needed)
 
 
 def changes_in(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
@@ -84,7 +88,7 @@ def changes_in(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
     segments = tokenizer.split(text, special_as_text=True)
     kept = "".join("a" if segment.lost_characters else segment.text for segment in segments)
     found = {CHARACTERS, *describe_change(kept, round_trip(tokenizer, kept))}
-    return tuple(kind for kind in KINDS if kind in found)
+    return in_order(found)
 
 
 def round_trip(tokenizer: Tokenizer, text: str) -> str:
@@ -101,7 +105,7 @@ CHANGE_EXAMPLES, EXAMPLE_CHARACTERS = 20, 2000
 
 def changes_among(tokenizer: Tokenizer, texts: Iterable[str]) -> tuple[str, ...]:
     found = {kind for text in texts for kind in changes_in(tokenizer, text)}
-    return tuple(kind for kind in KINDS if kind in found)
+    return in_order(found)
 
 
 class ChangeFinder:
@@ -119,7 +123,7 @@ class ChangeFinder:
 
     @property
     def kinds(self) -> tuple[str, ...]:
-        return tuple(kind for kind in KINDS if kind in self._found)
+        return in_order(self._found)
 
     def examine(self, documents: Texts, changed: Flags) -> None:
         if self._characters >= _IN_EVERY_CHARACTERS:

@@ -9,6 +9,7 @@ from tokenizer_lib.corpus.recognition import Record, learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
+from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.wording import listed
 
 Tokenizers = Mapping[str, Tokenizer] | Iterable[Tokenizer] | Tokenizer
@@ -29,10 +30,7 @@ def by_name(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
     if not given:
         raise TokenizerError("No tokenizer was given. Give at least one.")
     for tokenizer in given:
-        if not isinstance(tokenizer, Tokenizer):
-            raise TokenizerError(
-                f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first."
-            )
+        require_tokenizer(tokenizer)
     if isinstance(tokenizers, Mapping):
         return {str(name): tokenizer for name, tokenizer in tokenizers.items()}
     return dict(zip(distinct_names([tokenizer.name for tokenizer in given]), given, strict=True))

@@ -23,7 +23,7 @@ from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import BLOCK_BYTES, in_threads, looked_ahead
 
-KINDS = ("words", "numbers", "punctuation", "spacing")
+TEXT_KINDS = ("words", "numbers", "punctuation", "spacing")
 _WORD, _NUMBER, _PUNCTUATION, _SPACING = range(4)
 _JOINERS = [ord(character) for character in "'’\u200c\u200d"]
 # Past this many, the rarest runs are forgotten before more blocks are added. The totals by kind stay exact.
@@ -37,7 +37,7 @@ class WordCosts(NamedTuple):
     runs: pd.DataFrame
     """Indexed by kind and word, with occurrences, and for the tokenizer at place n, tokens_n and lost_n."""
     kinds: pd.DataFrame
-    """The same columns, summed for each of ``KINDS``."""
+    """The same columns, summed for each of ``TEXT_KINDS``."""
 
     def of(self, *places: int) -> "WordCosts":
         """Only the tokenizers at these places, numbered anew from 0."""
@@ -60,7 +60,7 @@ def word_costs(tokenizers: Sequence[Tokenizer], corpus: Corpus, progress: Progre
         progress(Step("Costing words", done, None, "documents"))
     if runs.empty:
         raise CorpusError(NO_TEXT)
-    return WordCosts(runs, pd.concat(kinds).groupby("kind").sum().reindex(KINDS, fill_value=0))
+    return WordCosts(runs, pd.concat(kinds).groupby("kind").sum().reindex(TEXT_KINDS, fill_value=0))
 
 
 def find_word(word: str, text: str) -> int:
@@ -111,7 +111,7 @@ def _costs(texts: Texts, encoders: Sequence[OffsetEncoder]) -> tuple[pd.DataFram
     numbers, examples = _numbered(texts, starts, ends)
     ranges = zip(starts[examples].tolist(), ends[examples].tolist(), strict=True)
     words = pd.Series([texts.joined[start:end] for start, end in ranges], dtype=str)
-    columns = {"kind": np.array(KINDS)[kinds[examples]], "word": words, "occurrences": np.bincount(numbers)}
+    columns = {"kind": np.array(TEXT_KINDS)[kinds[examples]], "word": words, "occurrences": np.bincount(numbers)}
     owners = np.repeat(numbers, ends - spaced_starts)
     for place, encoder in enumerate(encoders):
         placed = encoder.place(texts)

@@ -5,7 +5,7 @@ import typer
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusFiles, CorpusOptions, ReportOptions, TokenizersArgument, typed_tokenizers
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
-from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.workflows.requests.judging import CompareRequest
 
 
@@ -26,6 +26,9 @@ def command(
 
     Example: `tokenizer-workbench differences google-bert/bert-base-uncased --corpus notes.csv --column text`
     """
+    if corpus.reading.get("chat"):
+        raise WorkbenchError("differences looks at words, not at chat templates. Leave out --chat, or use compare.")
+
     from tokenizer_lib.render.differences import terminal_costly_words, terminal_differences
     from tokenizer_lib.workflows.compare import run_compare
 

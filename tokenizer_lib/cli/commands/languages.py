@@ -31,8 +31,7 @@ def command(
 
     Example: `tokenizer-workbench languages openai-community/gpt2 --file train.en --file train.fr`
     """
-    from tokenizer_lib.render.languages import terminal_languages
-    from tokenizer_lib.render.parity import terminal_parity
+    from tokenizer_lib.render.languages import terminal_languages, terminal_parity
     from tokenizer_lib.workflows.languages import language_paths, run_languages
     from tokenizer_lib.workflows.train.from_languages import run_train_from_languages
 

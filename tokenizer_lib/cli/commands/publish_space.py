@@ -23,7 +23,10 @@ def command(
 
     if dry_run:
         names = list(space_files())
-        print_json({"files": names}) if as_json else say("\n".join(names))
+        if as_json:
+            print_json({"files": names})
+        else:
+            say("\n".join(names))
         return
     overwrite = overwrite or agrees_to_replace(lambda: check_publish(repo, private=not public))
     with progress_bar() as progress:

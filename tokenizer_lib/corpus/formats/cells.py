@@ -4,15 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tokenizer_lib.corpus.blocks import BAD, in_blocks
+from tokenizer_lib.corpus.blocks import BAD_CHARACTER, in_blocks
 from tokenizer_lib.corpus.formats.text import paragraphs, with_line_ends
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading
 
 Row = tuple[int, Sequence[object]]
 """A row's line or number, and the values that it has in the text column: a nested field can have several, or none."""
-
-_BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def _cells(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
 
 
 def _skip_unsound(character: str, number: int, context: FileContext) -> None:
-    if character == _BAD_CHARACTER and context.reading.skip_bad:
+    if character == BAD_CHARACTER and context.reading.skip_bad:
         context.reading.skip("cell with bad bytes")  # the decoder has said where
     else:
         problem = f"{context.place(number)} has half of a character (\\u{ord(character):04x})"

@@ -7,7 +7,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 
-from tokenizer_lib.corpus.blocks import BAD, CHUNK_BYTES, occurrences
+from tokenizer_lib.corpus.blocks import BAD, BAD_CHARACTER, CHUNK_BYTES, occurrences
 from tokenizer_lib.corpus.reading import Reading
 from tokenizer_lib.corpus.streams.file_types import refuse_binary
 from tokenizer_lib.corpus.streams.stream import Stream
@@ -47,10 +47,9 @@ _NOT_PLAIN = re.compile(rb"[\x80-\xff]|" + re.escape(_ISO_2022))
 # More lines guess no better, and would let one stray byte turn a whole UTF-8 file into Windows-1252.
 _SAMPLE_LINES, _SAMPLE_BYTES, _LEAD_BYTES = 5, 4096, 200
 _MARK_BAD = "tokenizer-workbench-mark"
-_BAD_CHARACTER = BAD.decode(errors="surrogateescape")
 _GIVE_ENCODING = Message("Repair it or give the file's encoding (", Setting("encoding", ...), ")")
 
-codecs.register_error(_MARK_BAD, lambda error: (_BAD_CHARACTER, error.end))
+codecs.register_error(_MARK_BAD, lambda error: (BAD_CHARACTER, error.end))
 
 
 def guess_encoding(data: bytes) -> str | None:
@@ -117,7 +116,8 @@ class Decoder:
                 chunk = chunk.replace(b"\r\n", b"\n")
                 chunk = chunk.replace(b"\r", b"\n") if lone_cr_ends_line else chunk
             if b"\xef" in chunk:  # files joined with `cat` have marks inside too
-                chunk = _MARKS_AT_LINE_START.sub(b"", b"\n" * line_start + chunk)[line_start:]
+                before = b"\n" if line_start else b""
+                chunk = _MARKS_AT_LINE_START.sub(b"", before + chunk).removeprefix(before)
             if BAD in chunk:
                 self._report_bad_bytes(chunk)
             self._lines += occurrences(b"\n", chunk)
@@ -166,7 +166,7 @@ class Decoder:
         if self.codec == "utf-8" and (sound := _sound_utf8_bytes(data, last)) is not None:
             self._decoder.setstate((data[sound:], 0))
             return data[:sound]
-        return BAD.join(piece.encode() for piece in self._decoder.decode(raw, last).split(_BAD_CHARACTER))
+        return BAD.join(piece.encode() for piece in self._decoder.decode(raw, last).split(BAD_CHARACTER))
 
     def _report_bad_bytes(self, chunk: bytes) -> None:
         first = chunk.index(BAD)

@@ -19,7 +19,7 @@ from tokenizer_lib.recipe.pipeline import PATTERNS, STRETCHES
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.wording import counted, listed
-from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, BYTE_LETTERS
 
 _WITH_SINGLE_DIGITS = {
     PATTERNS["gpt2"]: PATTERNS["gpt2"].replace(r" ?\p{N}+", r"\p{N}"),
@@ -56,7 +56,7 @@ class TiktokenRanks(Format):
         ranks = {
             tokenizer.spelling.true_bytes(piece): token_id
             for piece, token_id in tokenizer.get_vocab().items()
-            if token_id not in tokenizer.added_tokens or piece in set(BYTE_ALPHABET)
+            if token_id not in tokenizer.added_tokens or piece in BYTE_LETTERS
         }
         special_tokens = {token.content: token_id for token_id, token in tokenizer.added_tokens.items()}
         return rank_files(ranks, one_pattern(tokenizer), special_tokens)

@@ -16,8 +16,16 @@ from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
 from tokenizer_lib.display import reporting
-from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting, TokenizerError
-from tokenizer_lib.files import PathLike, clear_abandoned_drafts, folder_bytes, new_folder, write_errors_explained
+from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting
+from tokenizer_lib.files import (
+    PathLike,
+    clear_abandoned_drafts,
+    folder_bytes,
+    json_bytes,
+    new_folder,
+    write_errors_explained,
+    write_files,
+)
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock
 from tokenizer_lib.packing.token_files.formats import WRITERS
@@ -29,7 +37,8 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import ClassChoice
-from tokenizer_lib.tokenizer.saving import folder_files, json_bytes
+from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
 from tokenizer_lib.wording import byte_size, counted, listed, percent
 
@@ -55,8 +64,7 @@ def write_tokens(
     ``write_tokens(tokenizer, read_corpus("books.jsonl"), "tokens", format="megatron", validation=0.01)``
     """
     chosen = TokenFileOptions.of(options)
-    if not isinstance(tokenizer, Tokenizer):
-        raise TokenizerError(f"Expected a Tokenizer, but got a {type(tokenizer).__name__}. Open it with load first.")
+    require_tokenizer(tokenizer)
     conversations = conversations_in(corpus)
     documents = as_corpus(corpus) if conversations is None else conversations.corpus
     with reporting(progress) as report:
@@ -137,8 +145,7 @@ class _Job:
     def _save_tokenizer(self) -> dict[str, str]:
         # This class takes tokenizer.json as it is, so the ids are sure to agree, and no trial of another is needed.
         files = folder_files(self._encoder.tokenizer, ClassChoice(GENERIC_CLASS))
-        for name, content in files.items():
-            (self._draft / name).write_bytes(content)
+        write_files(self._draft, files)
         return {name: hashlib.sha256(files[name]).hexdigest() for name in _HASHED_FILES if name in files}
 
     def _blocks(self, corpus: Corpus, stage: str) -> Iterator[bytes]:

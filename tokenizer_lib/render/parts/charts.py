@@ -119,7 +119,7 @@ def line_chart(
     ).format(y.title, _legend([line.name for line in lines]), label, joined(shapes), x.title)
 
 
-def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]], *, series: Sequence[str] = ()) -> Markup:
+def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]]) -> Markup:
     """Horizontal bars on one scale, under the title of their group, which may be empty."""
     longest = max((bar.value for _, bars in groups for bar in bars if math.isfinite(bar.value)), default=0) or 1
     rows = []
@@ -139,9 +139,7 @@ def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]], *, series: Sequence[s
                     plain(bar.shown),
                 )
             )
-    return Markup('<figure class="tw-chart">{}<div class="tw-bars">{}</div></figure>').format(
-        Markup("<figcaption>{}</figcaption>").format(_legend(series)) if len(series) > 1 else "", joined(rows)
-    )
+    return Markup('<figure class="tw-chart"><div class="tw-bars">{}</div></figure>').format(joined(rows))
 
 
 def _legend(names: Sequence[str]) -> Markup:

@@ -8,6 +8,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import saved_json, stage_steps
 from tokenizer_lib.tokenizer.encoders.plan import NoTwinError
+from tokenizer_lib.tokenizer.sentencepiece_proto import UNKNOWN_PENALTY
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.words.cutter import true_bytes
 from tokenizer_lib.words.models.bpe import merge_ids
@@ -16,8 +17,6 @@ from tokenizer_lib.words.models.reading import SavedModel, read_model
 from tokenizer_lib.words.models.tables import BPE, ID_BITS, UNIGRAM, WORD_LEVEL, WORDPIECE, ModelTables
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, VALUE_BITS, build_map, build_trie, spans_of
-
-_UNKNOWN_PENALTY = 10.0
 
 
 class CompiledModel(NamedTuple):
@@ -54,7 +53,7 @@ def library_model(library: LibraryTokenizer, *, phrases: bool = False) -> Compil
     elif method == "Unigram":
         if settings["unk_id"] is None and not _has_every_byte(tables, saved.pieces):
             raise NoTwinError("a Unigram model without an unknown token")
-        unknown_score = float(saved.numbers.min()) - _UNKNOWN_PENALTY
+        unknown_score = float(saved.numbers.min()) - UNKNOWN_PENALTY
         unknown_id = NONE if settings["unk_id"] is None else settings["unk_id"]
         tables = tables._replace(
             method=UNIGRAM, unknown_id=unknown_id, scores=saved.numbers, unknown_score=unknown_score
@@ -81,7 +80,7 @@ def sentencepiece_model(proto: Any) -> CompiledModel:
     )
     if by_merging:
         return CompiledModel(tables._replace(ranks=np.unique(-scores, return_inverse=True)[1].astype(np.int64)), pieces)
-    unknown_score = float(np.float32(scores[normal].min(initial=np.finfo(np.float32).max) - _UNKNOWN_PENALTY))
+    unknown_score = float(np.float32(scores[normal].min(initial=np.finfo(np.float32).max) - UNKNOWN_PENALTY))
     scores[user_defined] = [np.float32(0.1 * (len(text.encode()) - 1)) for text in compress(texts, user_defined)]
     largest = max(float(np.abs(scores).max()), abs(unknown_score))
     return CompiledModel(tables._replace(scores=scores, unknown_score=unknown_score, largest_score=largest), pieces)

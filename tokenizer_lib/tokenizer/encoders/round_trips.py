@@ -14,13 +14,12 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizer_lib.internals import Json, stage_steps
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE
 from tokenizer_lib.words.block import END_BYTE
-from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet
+from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS, from_byte_alphabet
 from tokenizer_lib.words.compiled import eight_bytes, kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, spans_of
 
 _BY_TOKEN = re.compile("ByteLevel |WordPiece |Metaspace |(Replace )?(ByteFallback )?(Fuse (Strip )?)?")
-_LETTERS = frozenset(BYTE_ALPHABET)
 
 
 def decodes_by_token(steps: list[Json]) -> bool:
@@ -65,7 +64,7 @@ class RoundTrips:
         """A part of a character decodes to U+FFFD when it is alone, so its bytes are read from its piece."""
         piece = self._library.id_to_token(token_id)
         if "ByteLevel" in self._steps:
-            raw = from_byte_alphabet(piece) if _LETTERS.issuperset(piece) else piece.encode()
+            raw = from_byte_alphabet(piece) if BYTE_LETTERS.issuperset(piece) else piece.encode()
             return raw, raw
         if "ByteFallback" in self._steps and (byte := BYTE_PIECE.fullmatch(piece)) and byte[1] >= "80":
             return bytes.fromhex(byte[1]), bytes.fromhex(byte[1])

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
+from tokenizer_lib.tokenizer.sentencepiece_proto import NORMAL, UNKNOWN, UNKNOWN_PENALTY, USER_DEFINED
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.words.compiled import allocating_kernel, allocating_step, step
 from tokenizer_lib.words.heap import pop, push
@@ -27,8 +28,6 @@ State = NDArray[np.uint64]
 NONE = -1
 _FIXED = -2
 _SPACE_BYTES = tuple(SPACE_MARK.encode())
-_NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4  # SentencePiece's types of piece
-_UNKNOWN_PENALTY = 10.0
 
 
 class PieceTrie(NamedTuple):
@@ -65,9 +64,7 @@ class _Symbols(NamedTuple):
 def index_pieces(proto: Any) -> PieceTrie:
     types = [piece.type for piece in proto.pieces]
     ids = {piece.piece: token_id for token_id, piece in enumerate(proto.pieces)}
-    matched = {
-        piece.encode(): token_id for piece, token_id in ids.items() if types[token_id] in (_NORMAL, _USER_DEFINED)
-    }
+    matched = {piece.encode(): token_id for piece, token_id in ids.items() if types[token_id] in (NORMAL, USER_DEFINED)}
     nodes = sorted({piece[:end] for piece in (b"", *matched) for end in range(len(piece) + 1)})
     nodes.sort(key=len)
     number = {prefix: node for node, prefix in enumerate(nodes)}
@@ -79,11 +76,11 @@ def index_pieces(proto: Any) -> PieceTrie:
         piece_at=np.array([matched.get(prefix, NONE) for prefix in nodes], np.int64),
         scores=scores,
         ranks=np.unique(-scores, return_inverse=True)[1].astype(np.int64),
-        user_defined=np.equal(types, _USER_DEFINED),
+        user_defined=np.equal(types, USER_DEFINED),
         byte_ids=np.array([ids[piece] for piece in BYTE_PIECES if proto.trainer_spec.byte_fallback], np.int64),
-        unknown_id=types.index(_UNKNOWN),
-        unknown_score=float(scores[np.equal(types, _NORMAL)].min(initial=0.0)) - _UNKNOWN_PENALTY,
-        has_user_defined=_USER_DEFINED in types,
+        unknown_id=types.index(UNKNOWN),
+        unknown_score=float(scores[np.equal(types, NORMAL)].min(initial=0.0)) - UNKNOWN_PENALTY,
+        has_user_defined=USER_DEFINED in types,
         spans_words=any(SPACE_MARK in piece.decode().lstrip(SPACE_MARK) for piece in matched),
     )
 

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, TokenizerError, WorkbenchError
-from tokenizer_lib.files import PathLike
+from tokenizer_lib.files import PathLike, write_files
 from tokenizer_lib.hub import download, openai
 from tokenizer_lib.hub.access import HubUnreachableError, NoRepoError
 from tokenizer_lib.hub.names import HubId, is_address, parse_hub_id
@@ -135,8 +135,7 @@ def _from_memory(source: Any, given: Given) -> Tokenizer:
                 source.save_pretrained(scratch)
         elif library == "tiktoken":
             name = source.name
-            for file, content in openai.encoding_files(source).items():
-                Path(scratch, file).write_bytes(content)
+            write_files(Path(scratch), openai.encoding_files(source))
         else:
             raise TokenizerError(
                 f"Cannot load a {type(source).__name__}. Give a Hub id, the path of a saved tokenizer, "

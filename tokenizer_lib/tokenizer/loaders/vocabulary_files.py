@@ -7,6 +7,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizers import models, normalizers, pre_tokenizers
 
 from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.files import json_bytes
 from tokenizer_lib.hub.tokenizer_files import (
     OLDER_VOCABULARY_FILES,
     PIPELINE_FILE,
@@ -16,12 +17,12 @@ from tokenizer_lib.hub.tokenizer_files import (
 from tokenizer_lib.internals import copy_of, from_json
 from tokenizer_lib.tokenizer.loaders.completion import complete, set_template
 from tokenizer_lib.tokenizer.loaders.config_files import read_json
-from tokenizer_lib.tokenizer.model_class import auto_tokenizer, json_bytes
+from tokenizer_lib.tokenizer.model_class import auto_tokenizer
 from tokenizer_lib.tokenizer.probes import PROBES
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.transformers_config import is_setting
-from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
+from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS
 
 _NO_PIPELINE = "It has a vocabulary, but nothing says how to split words."
 _ADD_CONFIG = "Add the model's config.json or tokenizer_config.json."
@@ -73,7 +74,7 @@ def open_merges(folder: Path) -> Tokenizer:
     merges = [tuple(line.split()) for line in lines if line.strip() and not line.startswith("#version")]
     if exported := _with_saved_pipeline(folder, {"vocab": vocab, "merges": merges}):
         return exported
-    if not vocab.keys() >= set(BYTE_ALPHABET) or "a</w>" in vocab:
+    if not vocab.keys() >= BYTE_LETTERS or "a</w>" in vocab:
         raise TokenizerError(f"{_NO_PIPELINE} {_ADD_CONFIG}")
     library = LibraryTokenizer(models.BPE(vocab, merges))
     library.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus
-from tokenizer_lib.corpus.summary import skipped_in_words
+from tokenizer_lib.corpus.summary import skipped_notes
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.training.counts.threads import STAGE, Counted, count_here
 from tokenizer_lib.words.table import Words, WordTable
@@ -48,8 +48,7 @@ def count_on_cluster(corpus: Corpus, cutting: str, address: str, progress: Progr
     hashes = "".join(fingerprints[number]["sha256"] for number in sorted(fingerprints))
     totals = {name: sum(found[name] for found in fingerprints.values()) for name in ("documents", "bytes")}
     fingerprint = {"sha256_of_parts": hashlib.sha256(hashes.encode()).hexdigest(), **totals}
-    left_out = [f"Skipped {skipped_in_words(skipped)}."] if skipped else []
-    return Counted(table.words(), fingerprint, (*left_out, *sorted(notes)[:10]))
+    return Counted(table.words(), fingerprint, (*skipped_notes(skipped), *sorted(notes)[:10]))
 
 
 def _size(corpus: Corpus) -> int | None:
@@ -62,6 +61,6 @@ def _size(corpus: Corpus) -> int | None:
 def _count_part(part: Corpus, cutting: str) -> _CountedPart:
     steps = [Step(STAGE)]
     words, fingerprint, _ = count_here(part, cutting, steps.append, threads=1)
-    skipped = {reason: count for reason, count in part.summary().skipped.items() if not reason.startswith("empty ")}
-    notes = tuple(note for note in part.notes if not note.startswith("Skipped "))
+    skipped = part.summary().skipped
+    notes = tuple(note for note in part.notes if note not in skipped_notes(skipped))
     return _CountedPart(words, fingerprint, steps[-1].done, skipped, notes)

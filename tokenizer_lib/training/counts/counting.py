@@ -6,7 +6,7 @@ from dataclasses import replace
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
 from tokenizer_lib.display import reporting
-from tokenizer_lib.errors import CorpusError, RecipeError
+from tokenizer_lib.errors import CorpusError, Message, RecipeError
 from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts.cluster import count_on_cluster
@@ -64,7 +64,7 @@ def count_each_source(mixed: Mix, cutting: str, progress: Progress, scheduler: s
 def in_shares(mixed: Mix, counts: Mapping[str, WordCounts]) -> WordCounts:
     """The counts of a mix from those of its sources. No text is read twice, however often it counts."""
     weights = mixed.balance.weights({name: own.fingerprint()["bytes"] for name, own in counts.items()})
-    notes = tuple(f"{name}: {note}" for name, own in counts.items() for note in own.notes)
+    notes = tuple(Message(f"{name}: ", note) for name, own in counts.items() for note in own.notes)
     parts = list(counts.values())
     # No weight is under 1, so both sums have the same words.
     unweighted = add_counts(parts).counts if max(weights.values()) > 1 else None

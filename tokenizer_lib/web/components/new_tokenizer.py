@@ -121,3 +121,10 @@ class Outcome:
             self.text: gr.update(value=text, label=f"{label}, or type your own"),
             self.splits: await live_splits(visit, tokenizers, text),
         }
+
+
+def base_and_result(shown: Any, base: str | None) -> list[TokenizerRef | str]:
+    """Whose splits to show. ``shown`` is what a result of Extend or Trim carries, if there is one."""
+    if shown:
+        return [shown.asked.base, shown.made.ref]
+    return [base] if base else []

@@ -20,19 +20,23 @@ from tokenizer_lib.wording import listed
 _HOW_TO_PICK = "Pick from the list, or type any Hub id and press Enter."
 
 
-def common_choices(page: Page) -> list[Any]:
-    """The short list, under the names that people know, and the shipped ones."""
-    return [*((offered.label, name) for name, offered in SHORTLIST.items()), *shipped_tokenizers(page.settings)]
-
-
 def tokenizer_picker(
-    page: Page, label: str, value: str | Sequence[str] | None, *, elem_id: str, info: str | None = _HOW_TO_PICK
+    page: Page,
+    label: str,
+    value: str | Sequence[str] | None,
+    *,
+    elem_id: str,
+    info: str | None = _HOW_TO_PICK,
+    first: Sequence[Any] = (),
 ) -> gr.Dropdown:
-    """A list as ``value`` makes it take up to six. ``Visit.tokenizer`` or ``Visit.tokenizers`` opens what it holds."""
-    common = common_choices(page)
+    """A list as ``value`` makes it take up to six. ``Visit.tokenizer`` or ``Visit.tokenizers`` opens what it holds.
+
+    ``first`` are choices that come before the tokenizers.
+    """
+    common = [*((offered.label, name) for name, offered in SHORTLIST.items()), *shipped_tokenizers(page.settings)]
     several = not isinstance(value, str | None)
     picker = gr.Dropdown(
-        common,
+        [*first, *common],
         value=value,
         label=label,
         info=info,
@@ -42,7 +46,7 @@ def tokenizer_picker(
         interactive=True,
         elem_id=elem_id,
     )
-    page.offers(picker, lambda visit: [*visit.shelf.own(), *common])
+    page.offers(picker, lambda visit: [*first, *visit.shelf.own(), *common])
     return picker
 
 

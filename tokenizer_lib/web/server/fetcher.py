@@ -31,7 +31,7 @@ class Fetcher:
 
             def forget(fetch: asyncio.Future[Fetched]) -> None:
                 failed = not fetch.cancelled() and fetch.exception() is not None
-                loop.call_later(_FAILURE_SECONDS * failed, self._fetches.pop, key)
+                loop.call_later(_FAILURE_SECONDS if failed else 0, self._fetches.pop, key)
 
             self._fetches[key] = loop.run_in_executor(self._threads, self._fetch_and_trim, hub_id, token, cache)
             self._fetches[key].add_done_callback(forget)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tokenizer_lib.errors import OutputError, WorkbenchError
 from tokenizer_lib.export.shipped import SHIPPED_NAMES
 from tokenizer_lib.files import draft_in, new_file
+from tokenizer_lib.hub.names import SHORTLIST
 from tokenizer_lib.settings import PREFIX, Settings
 from tokenizer_lib.web.server.workspace import Workspace, oldest_first
 from tokenizer_lib.web.state.sources import TokenizerRef
@@ -77,9 +78,12 @@ class Shelf:
         return bool(self._entries().get(name, {"kept": True})["kept"])
 
     def refuse_if_gone(self, name: str) -> None:
-        """A list in another tab may still hold the name, which must not then be taken for a Hub id."""
-        if "/" not in name and (fate := self._ledger()["gone"].get(name)):
-            raise WorkbenchError(f"{name} {fate}. Choose from the list again.")
+        """A list in another tab may still hold the name, which must not then be taken for a Hub id.
+
+        The short list goes on offering its own names, such as gpt-4o, after an upload of that name has gone.
+        """
+        if "/" not in name and name not in SHORTLIST and (fate := self._ledger()["gone"].get(name)):
+            raise WorkbenchError(f"{name} {fate}. Choose from the list again, or type a whole Hub id with its owner.")
 
     @contextmanager
     def slot(self, wanted: str, origin: str, *, parent: str | None = None) -> Iterator[HeldName]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokenizer_lib.errors import LimitError, TokenizerError
+from tokenizer_lib.files import write_files
 from tokenizer_lib.hub.download import Fetched
 from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES, TEMPLATE_FILE, TEMPLATES_FOLDER
 from tokenizer_lib.tokenizer.loaders.archive import unzip
@@ -70,8 +71,7 @@ def _laid_out(source: Path, target: Path, shown_as: str) -> Path:
     elif source.is_file() and (tokenizer.provenance.baked_lengths or tokenizer.provenance.baked_dropout):
         shutil.move(source, target / "tokenizer.json")
     else:
-        for name, content in converted_files(tokenizer).items():
-            (target / name).write_bytes(content)
+        write_files(target, converted_files(tokenizer))
     return target
 
 

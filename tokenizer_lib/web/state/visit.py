@@ -92,7 +92,8 @@ class Visit:
     ) -> T:
         """Run a workflow as a job, and return its result as ``draw`` shows it."""
         self.request = request
-        return await self.run(work.carry_out, workflow, request, draw, download.path if download else None)
+        folder = download.path if download else None
+        return await self._run_in(self.site.jobs, work.carry_out, workflow, request, draw, folder)
 
     async def at_once(
         self, workflow: Callable[[Asked, Progress], Found], request: Asked, draw: Callable[[Found], T], *, key: Hashable
@@ -100,16 +101,12 @@ class Visit:
         """The same for a workflow that is quick enough to run while someone types."""
         return await self.live(work.carry_out, workflow, request, draw, key=key)
 
-    async def run(self, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-        """Run a long task in a capped worker. It gets ``progress`` if it takes that."""
-        return await self._run_in(self.site.jobs, task, *args, **kwargs)
-
     async def read(self, task: Callable[..., T], *args: Any) -> T:
-        """The same for opening what was uploaded or fetched, which never waits behind a training."""
+        """Open what was uploaded or fetched in a capped worker, which never waits behind a training."""
         return await self._run_in(self.site.reads, task, *args)
 
-    async def _run_in(self, queue: JobQueue, task: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-        job = queue.submit(task, *args, asker=self._asker, **kwargs)
+    async def _run_in(self, queue: JobQueue, task: Callable[..., T], *args: Any) -> T:
+        job = queue.submit(task, *args, asker=self._asker)
         try:
             while not job.status.finished:
                 self.job = self.job or job  # a handler may wait for several at once
@@ -120,9 +117,9 @@ class Visit:
             if self.job is job:
                 self.job = None
 
-    async def live(self, task: Callable[..., T], *args: Any, key: Hashable = None, **kwargs: Any) -> T:
+    async def live(self, task: Callable[..., T], *args: Any, key: Hashable = None) -> T:
         """Run a quick task in a worker that keeps tokenizers open. ``key`` is the tokenizer that it uses."""
-        result: T = await self.site.live.acall(task, *args, key=key, asker=self._asker, **kwargs)
+        result: T = await self.site.live.acall(task, *args, key=key, asker=self._asker)
         return result
 
     def check_typed(self, text: str | None, command: str = "tokenizer-workbench show TOKENIZER --text - < FILE") -> str:

@@ -14,7 +14,7 @@ from tokenizer_lib.render.parts.html import block, button_row
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
 from tokenizer_lib.web.components.form import control, given_in, holdout_slider
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, next_steps
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, base_and_result, next_steps
 from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
@@ -43,7 +43,7 @@ _MOST_TERMS_IN_A_COMMAND = 20
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _ExtendingAsked:
     base: TokenizerRef
     corpus: CorpusRef | None
     lender: TokenizerRef | None
@@ -69,7 +69,7 @@ class _Asked:
 class _Extended:
     """What a result carries."""
 
-    asked: _Asked
+    asked: _ExtendingAsked
     made: NewTokenizer
     token_texts: dict[int, str]
 
@@ -155,7 +155,7 @@ class ExtendView:
             **merges,
             **special,
         )
-        asked = _Asked(base, corpus, lender, additions, form["holdout"] or 0.0, prefers_merges=not merges)
+        asked = _ExtendingAsked(base, corpus, lender, additions, form["holdout"] or 0.0, prefers_merges=not merges)
         return await self._carry_out(visit, asked, parent)
 
     async def _strike_or_restore(self, visit: Visit, shown: _Extended) -> Updates:
@@ -169,7 +169,7 @@ class ExtendView:
         asked = replace(shown.asked, additions=replace(additions, without_exactly=struck))
         return await self._carry_out(visit, asked, shown)
 
-    async def _carry_out(self, visit: Visit, asked: _Asked, parent: _Extended | None) -> Updates:
+    async def _carry_out(self, visit: Visit, asked: _ExtendingAsked, parent: _Extended | None) -> Updates:
         request, terms = asked.request, asked.additions.terms
         visit.request = request
         visit.check_vocab_size(asked.additions.new_tokens)
@@ -201,10 +201,3 @@ class ExtendView:
             self.outcome.details: block(view.details),
             **await self.outcome.example(visit, [asked.base, made.ref], view.example, label),
         }
-
-
-def base_and_result(shown: Any, base: str | None) -> list[TokenizerRef | str]:
-    """Whose splits to show. ``shown`` is what the result of this view or of Trim carries, if there is one."""
-    if shown:
-        return [shown.asked.base, shown.made.ref]
-    return [base] if base else []

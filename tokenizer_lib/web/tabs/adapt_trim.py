@@ -14,14 +14,13 @@ from tokenizer_lib.render.trimming import trim_view
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
 from tokenizer_lib.web.components.form import control, holdout_slider
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, next_steps
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, base_and_result, next_steps
 from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import origin_of
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
-from tokenizer_lib.web.tabs.adapt_extend import base_and_result
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.requests.adapting import TrimRequest
 from tokenizer_lib.workflows.trim.run import run_trim
@@ -37,7 +36,7 @@ _SOURCES = [("What a corpus needs", "corpus"), ("Whole scripts", "scripts")]
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _TrimmingAsked:
     base: TokenizerRef
     corpus: CorpusRef | None
     options: TrimOptions
@@ -48,7 +47,7 @@ class _Asked:
 class _Trimmed:
     """What a result carries."""
 
-    asked: _Asked
+    asked: _TrimmingAsked
     made: NewTokenizer
 
 
@@ -104,7 +103,7 @@ class TrimView:
         corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
         shown: _Trimmed | None = visit.made_from(visit.event.get("result"))
         parent = shown if shown and (shown.asked.base, shown.asked.corpus) == (base, corpus) else None
-        return await self._carry_out(visit, _Asked(base, corpus, options, form["holdout"] or 0.0), parent)
+        return await self._carry_out(visit, _TrimmingAsked(base, corpus, options, form["holdout"] or 0.0), parent)
 
     async def _take_size(self, visit: Visit, shown: _Trimmed) -> Updates:
         typed = visit.event.get("value", "")
@@ -113,7 +112,7 @@ class TrimView:
         asked = replace(shown.asked, options=replace(shown.asked.options, vocab_size=int(typed)))
         return {**await self._carry_out(visit, asked, shown), self.form["vocab_size"]: int(typed)}
 
-    async def _carry_out(self, visit: Visit, asked: _Asked, parent: _Trimmed | None) -> Updates:
+    async def _carry_out(self, visit: Visit, asked: _TrimmingAsked, parent: _Trimmed | None) -> Updates:
         replaces = parent.made.origin if parent else None
         with visit.shelf.slot(f"{asked.base.name}-trimmed", origin_of(asked), parent=replaces) as slot:
             out = visit.place(slot.name)

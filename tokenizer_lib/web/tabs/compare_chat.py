@@ -15,7 +15,7 @@ from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.live_splits import live_rows
 from tokenizer_lib.web.components.result import result_area, side_by_side
-from tokenizer_lib.web.components.tokenizer_picker import common_choices
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
@@ -77,20 +77,8 @@ def chat_view(page: Page, tokenizers: gr.Dropdown) -> None:
 
 def template_picker(page: Page, value: str, *, elem_id: str) -> gr.Dropdown:
     """``lender_from`` opens what it holds."""
-    first, common = [("None", NO_TEMPLATE), ("ChatML", CHATML)], common_choices(page)
-    option = _OPTIONS["borrow_template"]
-    info = "For a tokenizer that has no chat template."
-    picker = gr.Dropdown(
-        [*first, *common],
-        value=value,
-        label=option.label,
-        info=info,
-        allow_custom_value=True,
-        interactive=True,
-        elem_id=elem_id,
-    )
-    page.offers(picker, lambda visit: [*first, *visit.shelf.own(), *common])
-    return picker
+    first, info = [("None", NO_TEMPLATE), ("ChatML", CHATML)], "For a tokenizer that has no chat template."
+    return tokenizer_picker(page, _OPTIONS["borrow_template"].label, value, elem_id=elem_id, info=info, first=first)
 
 
 async def lender_from(visit: Visit, choice: object) -> TokenizerRef | str | None:

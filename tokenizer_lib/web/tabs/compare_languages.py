@@ -6,9 +6,8 @@ import gradio as gr
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
-from tokenizer_lib.render.parity import parity_view
 from tokenizer_lib.render.parts.html import action, block, button_row, hint
-from tokenizer_lib.render.report import study_view
+from tokenizer_lib.render.report import parity_view, study_view
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.new_tokenizer import NewTokenizer

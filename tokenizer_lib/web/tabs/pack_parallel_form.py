@@ -10,7 +10,7 @@ from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in
-from tokenizer_lib.web.components.tokenizer_picker import common_choices, tokenizer_upload
+from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page
 
 TRAIN_ONE = "Train a new one"
@@ -71,15 +71,6 @@ def _control(name: str) -> Any:
 
 
 def _picker(page: Page, side: str) -> gr.Dropdown:
-    common = common_choices(page)
-    picker = gr.Dropdown(
-        [TRAIN_ONE, *common],
-        value=TRAIN_ONE,
-        label=_OPTIONS[f"{side}_tokenizer"].label,
-        info="Train one, pick from the list, or type any Hub id and press Enter." if side == "src" else None,
-        allow_custom_value=True,
-        interactive=True,
-        elem_id=f"pack-{side}-tokenizer",
-    )
-    page.offers(picker, lambda visit: [TRAIN_ONE, *visit.shelf.own(), *common])
-    return picker
+    label = _OPTIONS[f"{side}_tokenizer"].label
+    info = "Train one, pick from the list, or type any Hub id and press Enter." if side == "src" else None
+    return tokenizer_picker(page, label, TRAIN_ONE, elem_id=f"pack-{side}-tokenizer", info=info, first=[TRAIN_ONE])

@@ -48,7 +48,7 @@ _ABOUT_VOWEL_SIGNS = (
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _TrainingAsked:
     corpus: CorpusRef
     corpus_form: dict[str, Any]
     plan: Plan
@@ -58,7 +58,7 @@ class _Asked:
 
     @property
     def task(self) -> tuple[str, str, int]:
-        return self.corpus.name, self.plan.recipe.kind, self.plan.recipe.vocab_size
+        return self.corpus.digest, self.plan.recipe.kind, self.plan.recipe.vocab_size
 
     @property
     def request(self) -> TrainRequest:
@@ -69,7 +69,7 @@ class _Asked:
 class _Trained:
     """What a result carries."""
 
-    asked: _Asked
+    asked: _TrainingAsked
     made: NewTokenizer
 
 
@@ -115,7 +115,7 @@ class _TrainTab:
         if corpus.has_vowel_signs and not every_kind:
             plan = replace(plan, recipe=Recipe(**keeping_vowel_signs(fields)))
         rival, remarks = await _rival_or_remarks(visit, form["rival"])
-        asked = _Asked(corpus, form["corpus"], plan, rival, remarks)
+        asked = _TrainingAsked(corpus, form["corpus"], plan, rival, remarks)
         kinds = None
         if every_kind:
             sweep = SweepRequest(
@@ -147,7 +147,7 @@ class _TrainTab:
         return {**await self._carry_out(visit, replace(asked, plan=plan), shown), self.form["vocab_size"]: int(size)}
 
     async def _carry_out(
-        self, visit: Visit, asked: _Asked, parent: _Trained | None, kinds: SweepView | None = None
+        self, visit: Visit, asked: _TrainingAsked, parent: _Trained | None, kinds: SweepView | None = None
     ) -> Updates:
         request, rival = asked.request, asked.rival
         visit.request = request

@@ -12,7 +12,7 @@ from tokenizer_lib.adapting.extension.words import PreTokenizer, count_uses
 from tokenizer_lib.corpus import SAMPLES, sample_corpus
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.spelling import readable
+from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.workflows.scoring_texts import start_of
 
 GENERAL_SAMPLES = ("manual", "multilingual")
@@ -34,9 +34,9 @@ def token_table(extension: Extension, extended: Tokenizer) -> pd.DataFrame:
     rows = [
         {
             "id": new_id,
-            "token": readable(extended.token_bytes(new_id)),
+            "token": entry_text(extended, new_id),
             "piece": token.piece,
-            "old_split": tuple(readable(base.token_bytes(part)) for part in token.parts),
+            "old_split": tuple(entry_text(base, part) for part in token.parts),
             "old_ids": token.parts,
             "count": counts[new_id],
             "saving": counts[new_id] * (len(token.parts) - 1),

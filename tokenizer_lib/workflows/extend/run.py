@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -22,72 +22,31 @@ from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows import model_writing
+from tokenizer_lib.workflows.adaptation import AdaptationReport, AdaptationScores
+from tokenizer_lib.workflows.auto_tokenizer import read_back
 from tokenizer_lib.workflows.extend import measures, verdict
-from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
-from tokenizer_lib.workflows.model_writing import ModelReport
 from tokenizer_lib.workflows.repeat import folder_name
 from tokenizer_lib.workflows.requests.adapting import ExtendRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
-from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.split import split_row
 
 _EXAMPLE_WORDS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtensionScores:
-    """The base and the extension on the same text."""
-
-    scope: str
-    held_out: bool
-    tokens_before: int
-    tokens_after: int
+class ExtensionScores(AdaptationScores):
     floor: int
-    table: pd.DataFrame
-    curve: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExtensionReport:
-    """Holds no tokenizer, so that it is cheap to send between processes."""
-
-    base: str
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ExtensionReport(AdaptationReport[ExtensionScores]):
     base_repo: str | None
-    name: str
-    folder: str
-    """Where the command saves it."""
-    verdict: str
-    details: list[str]
-    """Sentences that follow the verdict: the terms, the other tokenizer's entries, general text."""
-    notes: list[str]
-    size_before: int
-    size_after: int
-    scores: ExtensionScores | None
-    """None without a corpus."""
     general: pd.DataFrame
     tokens: pd.DataFrame
     terms: list[Term]
     borrowed: Borrowed | None
-    example: str
-    splits: list[SplitRow]
-    readings: list[Agreement]
-    command: str
-    model: ModelReport | None = None
-    model_command: str = ""
-    """The same with the model."""
-
-    def __repr__(self) -> str:
-        return short_repr(self, self.verdict)
-
-    @property
-    def warnings(self) -> list[str]:
-        disagreements = (reading.summary for reading in self.readings if not reading.agrees)
-        return [*self.notes, *disagreements, *(self.model.warnings if self.model else ())]
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = {"scores": self.scores and vars(self.scores), "model": self.model and vars(self.model)}
-        return vars(self) | parts | {"splits": [row.to_dict() for row in self.splits]}
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe import KINDS, Recipe, Roles
+from tokenizer_lib.recipe.presets import leaves_splitting_open
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.workflows.repeat import (
     changed_flags,
@@ -62,8 +63,7 @@ def keeping_vowel_signs(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A recipe's fields with ``o200k``, if they leave the splitting to a kind whose own cuts words at vowel signs."""
     kind = KINDS.get(fields.get("kind", Recipe.kind))
     splittings = kind.splittings if kind else ()
-    is_open = all(fields.get(name) is None for name in ("splitting", "pattern", "recipe", "preset", "like"))
-    if is_open and "o200k" in splittings and splittings[0] in ("gpt2", "gpt4"):
+    if leaves_splitting_open(fields) and "o200k" in splittings and splittings[0] in ("gpt2", "gpt4"):
         return {**fields, "splitting": "o200k"}
     return dict(fields)
 

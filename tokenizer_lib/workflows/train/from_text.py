@@ -38,8 +38,14 @@ from tokenizer_lib.workflows.scoring_texts import (
 from tokenizer_lib.workflows.source_scores import costlier_in_words, score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
-from tokenizer_lib.workflows.train.phrases import with_phrases
-from tokenizer_lib.workflows.train.verdict import Scored, Verdict, verdict_against, verdict_alone, why_more_tokens
+from tokenizer_lib.workflows.train.verdict import (
+    Scored,
+    Verdict,
+    verdict_against,
+    verdict_alone,
+    why_more_tokens,
+    with_phrases,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,18 @@
 """One sentence that says whether the new tokenizer is better, and never flatters it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
+import pandas as pd
+
+from tokenizer_lib.analysis.compare.phrases import phrases_measured
 from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.analysis.scores.bootstrap import Saving
 from tokenizer_lib.analysis.scores.formulas import EXACT
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.phrases import phrases_of
+from tokenizer_lib.training.ladder import Ladder
+from tokenizer_lib.training.learners import PhraseLadder
 from tokenizer_lib.wording import byte_size, counted, percent
 
 Outcome = Literal["better", "worse", "mixed"]
@@ -87,3 +94,14 @@ def _size_in_words(size: int, rival_size: int) -> str:
         )
     close = next((words for parts, words in _FRACTIONS.items() if abs(ratio * parts - 1) < 0.06), None)
     return f"{close or percent(ratio) + ' of'} its vocabulary"
+
+
+def with_phrases(
+    verdict: Verdict, ladder: Ladder, mine: Tokenizer, rival: str | None, scores: pd.DataFrame, texts: Iterable[str]
+) -> Verdict:
+    """``scores`` has the rows of ``mine`` and ``rival`` on these texts. Any other kind's verdict stays as it is."""
+    if not isinstance(ladder, PhraseLadder) or not phrases_of(mine):
+        return verdict
+    tokens, plain = scores["tokens"], len(ladder.without_phrases().encode_corpus(texts).ids)
+    about = phrases_measured(int(tokens[mine.name]), plain, int(tokens[rival]) if rival else None)
+    return verdict._replace(sentence=f"{verdict.sentence} {about}")

@@ -1,7 +1,6 @@
 """Hold text out, trim, score, and read the result back."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -16,65 +15,30 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.scripts import script_of
 from tokenizer_lib.wording import counted, listed, percent
 from tokenizer_lib.workflows import model_writing
-from tokenizer_lib.workflows.extend.auto_tokenizer import Agreement, read_back
-from tokenizer_lib.workflows.model_writing import ModelReport
+from tokenizer_lib.workflows.adaptation import AdaptationReport, AdaptationScores
+from tokenizer_lib.workflows.auto_tokenizer import read_back
 from tokenizer_lib.workflows.requests.adapting import TrimRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.scoring_texts import first_documents, start_of
-from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.split import split_row
 from tokenizer_lib.workflows.trim import measures
 
 _NAMED_SCRIPTS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrimScores:
-    """The base and the trimmed one on the same text."""
-
-    scope: str
-    held_out: bool
-    tokens_before: int
-    tokens_after: int
+class TrimScores(AdaptationScores):
     unchanged: float
     """The share of the documents whose split is the same."""
-    table: pd.DataFrame
-    curve: pd.DataFrame
     suggested_size: int
     suggestion: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrimReport:
-    """Holds no tokenizer, so that it is cheap to send between processes."""
-
-    base: str
-    name: str
-    folder: str
-    verdict: str
-    details: list[str]
-    notes: list[str]
-    size_before: int
-    size_after: int
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TrimReport(AdaptationReport[TrimScores]):
     parameters_saved: int
     width: int
-    scores: TrimScores | None
-    """None without a corpus."""
     scripts: pd.DataFrame
-    example: str
-    splits: list[SplitRow]
-    readings: list[Agreement]
-    model: ModelReport | None
-    command: str
-    model_command: str
-
-    @property
-    def warnings(self) -> list[str]:
-        disagreements = (reading.summary for reading in self.readings if not reading.agrees)
-        return [*self.notes, *disagreements, *(self.model.warnings if self.model else ())]
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = {"scores": self.scores and vars(self.scores), "model": self.model and vars(self.model)}
-        return vars(self) | parts | {"splits": [row.to_dict() for row in self.splits]}
 
 
 @dataclass(frozen=True)

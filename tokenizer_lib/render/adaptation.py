@@ -1,0 +1,54 @@
+"""What the views of an extension and of a trim have in common."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+from rich.table import Table
+
+from tokenizer_lib.render.parts import html
+from tokenizer_lib.render.parts.terminal import Shown, line
+from tokenizer_lib.render.parts.terminal_splits import terminal_splits
+from tokenizer_lib.workflows.adaptation import AdaptationReport, AdaptationScores
+
+Report = AdaptationReport[AdaptationScores]
+Figures = list[tuple[str, str]]
+
+
+def before_and_after(report: Report) -> Figures:
+    figures = [("Vocabulary", f"{report.size_before:,} → {report.size_after:,}")]
+    if scores := report.scores:
+        figures.append((tokens_title(scores), f"{scores.tokens_before:,} → {scores.tokens_after:,}"))
+    return figures
+
+
+def tokens_title(scores: AdaptationScores) -> str:
+    return "Held-out tokens" if scores.held_out else "Tokens"
+
+
+def model_help(report: Report, why: str, python: str = "") -> Markup:
+    """The page writes no model, so it shows the command that does."""
+    how = "On a machine with PyTorch, this writes the model and its tokenizer into one folder, and checks them:"
+    return html.folded(
+        "Use it with the model",
+        html.hint(f"{why} {how}"),
+        html.code_block(report.model_command),
+        *([html.hint("Or, with the download and a model of your own:"), html.code_block(python)] if python else []),
+        *(html.hint(reading.summary) for reading in report.readings if reading.agrees),
+    )
+
+
+def terminal_adaptation(report: Report, figures: Figures, tables: Sequence[Table], about_model: str) -> Shown:
+    """``about_model`` is said if the model was not written."""
+    width = max(len(label) for label, _ in figures)
+    parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in figures]]
+    if report.splits[0].segments:
+        parts.append(terminal_splits(report.splits))
+    parts += [[table] for table in tables]
+    parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
+    saved = f"Saved in {report.folder}, with the model." if report.model else f"Saved in {report.folder}. {about_model}"
+    parts.append([line(f"{saved.rstrip()} To repeat this:"), line(f"  {report.command}")])
+    return [
+        line(report.verdict, "bold"),
+        *map(line, report.details),
+        *(one for part in parts for one in (line(), *part)),
+    ]
