@@ -2,28 +2,22 @@
 
 import dataclasses
 import re
-import shlex
 
 import pytest
 import typer
 
 import tokenizer_lib as tl
 from tests.support.chats import seeded_records, write_jsonl
-from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, SMOLLM2, T5, needs_torch, pretrained
+from tests.support.manual import blocks, command_lines, follow
+from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, SMOLLM2, T5, pretrained
 from tokenizer_lib.cli import build_app
 from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.settings import Limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, *languages):
-    return re.findall(rf"^```({'|'.join(languages)})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def command_lines(code):
-    lines = (shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines())
-    return [words for words in lines if words]
+# These two are followed on real corpora, in tests/jobs_end_to_end.
+WHOLE_JOBS = ("walkthrough.md", "recipes.md")
+WITH_EXAMPLES = [page for page in PAGES if blocks(page.read_text(), "python", "bash") and page.name not in WHOLE_JOBS]
 
 
 def commands(group=None, words=()):
@@ -52,19 +46,9 @@ def example_files(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("example_files")
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python", "bash")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_run(page, cli):
-    names = {}
-    for language, code in blocks(page, "python", "bash"):
-        if language == "python":
-            if re.search(r'torch|AutoModel|"pt"', code):
-                needs_torch()
-            exec(compile(code, str(page), "exec"), names)
-            continue
-        for program, *arguments in command_lines(code):
-            assert program == "tokenizer-workbench"
-            outcome = cli(*arguments)
-            assert outcome.code == 0, f"{arguments}: {outcome.err}"
+    follow(page.read_text(), cli)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -85,7 +69,7 @@ def test_the_source_files_that_are_named_exist(page):
 
 def test_commands_that_are_shown_but_not_run_have_real_flags():
     known = dict(commands())
-    lines = [words for page in PAGES for _, code in blocks(page, "sh") for words in command_lines(code)]
+    lines = [words for page in PAGES for _, code in blocks(page.read_text(), "sh") for words in command_lines(code)]
     ours = [words[1:] for words in lines if words[0] == "tokenizer-workbench"]
     assert ours
     for words in ours:
@@ -95,7 +79,7 @@ def test_commands_that_are_shown_but_not_run_have_real_flags():
 
 def test_the_reference_names_every_command_and_every_public_name():
     reference = (ROOT / "docs" / "reference.md").read_text()
-    assert [words for words, _ in commands() if f"`{' '.join(words)}" not in reference] == []
+    assert [words for words, _ in commands() if not re.search(f"`{' '.join(words)}[ `]", reference)] == []
     assert [name for name in tl.__all__ if not re.search(rf"`{name}\b", reference)] == []
 
 

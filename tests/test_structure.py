@@ -35,12 +35,13 @@ def test_every_imported_package_is_declared():
     declared = set(map(distribution, [*(ROOT / "requirements.txt").read_text().splitlines(), *extras["cluster"]]))
     imported = {node.module for _, node in nodes(ast.ImportFrom) if not node.level}
     imported |= {alias.name for _, node in nodes(ast.Import) for alias in node.names}
-    # PyTorch is imported only for a user who passes its tensors or asks for them.
+    # PyTorch is imported only for a user who passes its tensors or asks for them, and IPython only inside it.
     packages = {name.partition(".")[0] for name in imported} - {
         *sys.stdlib_module_names,
         "tokenizer_lib",
         "_typeshed",
         "torch",
+        "IPython",
     }
     providers = packages_distributions()
     assert len(packages) > 20

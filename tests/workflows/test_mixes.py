@@ -260,7 +260,7 @@ def test_token_files_of_a_mix_hold_its_shares(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (("train", "--source", "large.txt"), "--source has 'large.txt'. Give a name, = and a value"),
+        (("train", "--source", "sample:code"), "--source has 'sample:code'. Give a name, = and a value"),
         (("train", "--source", "a=gone.txt"), "a: There is no file"),
         (("train", "large.txt", *MIX), "A mix takes every corpus as --source"),
         (("train", "large.txt", "--temperature", "2"), "belong to a mix"),

@@ -21,7 +21,8 @@ _Opener = Callable[[Sequence[str], Given, Given], "Corpus"]
 
 _SOURCE_HELP = (
     "A source of a mix: a file, a folder, a quoted glob, `sample:NAME` or `dataset:ID`. "
-    "Repeatable, also with the same name for more files."
+    "Repeatable, also with the same name for more files. "
+    "Without `NAME=`, each file or folder is a source, named by the part of its path that differs."
 )
 _OWN_FLAGS_HELP = "Corpus flags for one source alone, such as `'notes=--column body'`. Repeatable."
 
@@ -47,7 +48,7 @@ class MixFlags:
         """``reading`` holds for every source, unless one has its own flag."""
         from tokenizer_lib.corpus.mixing import mix
 
-        places = _by_name(named_values(self.sources or (), "source", "en=english.txt"))
+        places = _by_name(_named_sources(self.sources or ()))
         own_flags = _by_name(named_values(self.source_flags or (), "source_flags", "'notes=--column body'"))
         if unknown := [name for name in own_flags if name not in places]:
             raise CorpusError(f"--source-flags names {listed(unknown)}, but the sources are {listed(places)}.")
@@ -60,6 +61,15 @@ class MixFlags:
             except CorpusError as error:
                 raise CorpusError(f"{name}: ", error.message) from error
         return mix(corpora, **self.balance)
+
+
+def _named_sources(typed: Sequence[str]) -> list[tuple[str, str]]:
+    """``text/*.txt`` gives a source for each file, so that ten languages take one flag."""
+    from tokenizer_lib.workflows.languages import language_paths
+
+    unnamed = [word for word in typed if "=" not in word and not word.startswith((SAMPLE_PREFIX, DATASET_PREFIX))]
+    named = named_values([word for word in typed if word not in unnamed], "source", "code=sample:code")
+    return [*named, *((name, str(path)) for name, path in language_paths(unnamed).items())]
 
 
 def _by_name(pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:

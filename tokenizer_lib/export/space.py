@@ -13,7 +13,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 _PACKAGE = "tokenizer_lib"
 _CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html", ".jinja")
-_MANUAL = ("docs/*.md", "docs/**/*.png")
+_MANUAL = ("docs/*.md", "docs/*.ipynb", "docs/**/*.png")
 _OTHER_FILES = (
     "app.py",
     "requirements.txt",

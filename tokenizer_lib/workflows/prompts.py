@@ -1,31 +1,34 @@
 """One conversation under several tokenizers: each one's prompt, split into tokens."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from tokenizer_lib.analysis.scores.chat_counts import TEMPLATE, ChatCounter, template_to_lend
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus.conversations import conversations_in
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation
+from tokenizer_lib.corpus.formats.chat_shapes import ChatMessage, Conversation, is_message
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.tokenizer.chat.authors import Authored, Prompt
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError, check_messages
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
 from tokenizer_lib.workflows.requests.judging import PromptRequest, SplitRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer, TokenizerSource, open_by_name
 from tokenizer_lib.workflows.split import SplitRow, Splits, Written, run_split, split_row
 
 
-def compare_splits(tokenizers: Tokenizers, text: str | Sequence[Mapping[str, Any]]) -> Splits:
+def compare_splits(tokenizers: Tokenizers, text: str | list[ChatMessage]) -> Splits:
     """One text under each tokenizer, or one conversation under each chat template. A notebook draws linked rows."""
     sources = [GivenTokenizer.of(tokenizer, name) for name, tokenizer in by_name(tokenizers).items()]
     if isinstance(text, str):
         return run_split(SplitRequest(sources, text))
-    check_messages(text)
-    (conversation,) = conversations_in([text if isinstance(text, list) else list(text)]) or ()
+    if not isinstance(text, list) or not text or not all(map(is_message, text)):
+        raise TokenizerError(
+            f"Cannot split {repr(text)[:60]}. Give one text, or one conversation such as "
+            '[{"role": "user", "content": "Hi"}].'
+        )
+    (conversation,) = conversations_in([text]) or ()
     return run_prompts(PromptRequest(sources, conversation))
 
 
