@@ -1,5 +1,6 @@
 """What an earlier version saved still opens, whole."""
 
+import dataclasses
 import json
 import shutil
 
@@ -100,3 +101,32 @@ def test_token_files_give_their_documents_back_and_are_written_alike_today(tmp_p
     today = json.loads((again / "manifest.json").read_bytes())
     del manifest["tokenizer"]  # another release of `tokenizers` may lay the same tokenizer out otherwise
     assert {key: today[key] for key in manifest} == manifest
+
+
+LATER = SAVED.with_name("kinds-v1")
+LATER_EXPECTED = json.loads((LATER / "expected.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", LATER_EXPECTED["tokenizers"])
+def test_a_later_kind_keeps_its_kind_its_roles_and_its_ids(name):
+    from transformers import AutoTokenizer
+
+    expected, probes, tokenizer = LATER_EXPECTED["tokenizers"][name], LATER_EXPECTED["probes"], tl.load(LATER / name)
+    assert (tokenizer.kind, len(tokenizer)) == (expected["kind"], expected["vocab_size"])
+    assert dataclasses.asdict(tokenizer.roles) == expected["roles"]
+    assert tokenizer.encode_batch(probes) == expected["ids"]
+    assert AutoTokenizer.from_pretrained(LATER / name)(probes)["input_ids"] == expected["ids"]
+
+
+def test_a_chat_tokenizer_keeps_its_template_and_its_spare_tokens():
+    tokenizer = tl.load(LATER / "chat")
+    assert tokenizer.encode_chat(LATER_EXPECTED["chat"]) == LATER_EXPECTED["chat_ids"]
+    renamed = tl.load(LATER / "special-tokens")
+    assert renamed.token_to_id("<|tool|>") == tokenizer.token_to_id("<|reserved_0|>") == 3
+
+
+def test_vocabulary_files_open_with_the_pipeline_that_was_saved_beside_them():
+    expected = LATER_EXPECTED["exports"]
+    for name, ids in expected.items():
+        assert tl.load(LATER / name).encode_batch(LATER_EXPECTED["probes"], add_special_tokens=False) == ids
+    assert set(expected) == {"vocab", "merges", "tiktoken"}

@@ -26,7 +26,7 @@ def test_scores_lead_to_the_words_behind_them_and_can_be_taken_along(visit, tmp_
     expect(result.locator(".tw-verdict").first).to_have_text(expected.sentences[0])
 
     visitor.unfold("All scores", "scores-result")
-    expect(result.get_by_role("row", name="Floor")).to_contain_text("No vocabulary, however large")
+    expect(result.get_by_role("row", name="Fewest possible")).to_contain_text("No vocabulary, however large")
     visitor.unfold("Words that bert-base-uncased splits worst")
     worst = result.locator(".tw-entry").filter(has_text="H|yp|ote|ns|ion")
     worst.locator("summary").press("Enter")

@@ -127,6 +127,19 @@ def test_each_browser_tab_has_its_own_form_and_result(visit, diary):
     expect(second["train-verdict"]).to_contain_text("diary-bpe-300 · trained on diary.txt")
 
 
+def test_another_file_of_the_same_name_replaces_no_tokenizer(visit, tmp_path):
+    visitor = visit()
+    visitor.choose("train-rival", RIVAL)
+    visitor.fill("train-size", 300)
+    for word in ("apples", "oranges"):
+        (tmp_path / word).mkdir()
+        (tmp_path / word / "train.txt").write_text("\n".join(f"{count} {word} today" for count in range(200)))
+        visitor.upload("train-corpus-upload", tmp_path / word / "train.txt")
+        expect(visitor["train-corpus-preview"]).to_contain_text(word)
+        expect(visitor.run("train")).to_have_text("")
+    eventually_offered(visitor, ["train-bpe-300-2", "train-bpe-300"])
+
+
 def test_a_variation_replaces_its_parent_unless_that_is_kept(visit):
     visitor = visit()
     visitor.choose("train-rival", RIVAL)

@@ -30,8 +30,19 @@ def rows_of(path):
 def test_compare_leads_with_the_verdict_and_explains_on_request(cli):
     plain = cli("compare", "letters", "pairs", "--corpus", "corpus.txt")
     assert plain.out.startswith("On 3 lines, pairs needs 30% fewer tokens than letters, and loses nothing.")
-    assert "+30.0%" in plain.out and "Rényi" not in plain.out
+    assert "saves 30.0%" in plain.out and "Rényi" not in plain.out
     assert "Rényi efficiency: How evenly" in cli("compare", "pairs", "--corpus", "corpus.txt", "--all").out
+
+
+def test_the_table_has_the_verdicts_saving_also_when_the_baseline_wins(cli):
+    shown = cli("compare", "pairs", "letters", "--corpus", "corpus.txt").out
+    assert "pairs needs 30% fewer tokens" in shown and "baseline saves 30.0%" in shown
+
+
+def test_differences_refuses_whole_conversations(cli, folder):
+    (folder / "chats.jsonl").write_text('{"messages": [{"role": "user", "content": "abc"}]}')
+    outcome = cli("differences", "pairs", "--corpus", "chats.jsonl", "--chat")
+    assert (outcome.code, "Leave out --chat" in outcome.err) == (2, True)
 
 
 def test_compare_gives_json_and_csv_of_what_the_library_gives(cli, folder):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tokenizer_lib.recipe import Recipe
@@ -13,25 +15,32 @@ def files(tmp_path):
 
 
 def test_count_saves_the_words_of_the_recipe(cli, files):
-    outcome = cli("count", *files, "--kind", "wordpiece", "--lowercase")
+    outcome = cli("count-words", *files, "--kind", "wordpiece", "--lowercase")
     assert outcome.out.startswith("Counted 11 words, 9 of them distinct, in 2 lines")
     assert "\x1b" not in outcome.out
     assert WordCounts.load(files[-1]) == count_words(LINES, Recipe(kind="wordpiece", lowercase=True))
 
 
 def test_count_reports_as_json_and_leaves_out_rare_words(cli, files):
-    report = cli("count", *files, "--kind", "wordpiece", "--min-count", 2, "--json").json
+    report = cli("count-words", *files, "--kind", "wordpiece", "--min-count", 2, "--json").json
     assert (report["common"], report["corpus"]["documents"]) == ([{"word": "the", "count": 2}], 2)
 
 
 def test_count_replaces_a_file_only_when_asked(cli, files):
     files[-1].write_text("mine")
-    refused = cli("count", *files)
+    refused = cli("count-words", *files)
     assert (refused.code, files[-1].read_text()) == (2, "mine")
-    assert cli("count", *files, "--overwrite").code == 0
+    assert cli("count-words", *files, "--overwrite").code == 0
 
 
 def test_count_refuses_sentencepiece_and_writes_nothing(cli, files):
-    outcome = cli("count", *files, "--kind", "sentencepiece-bpe")
+    outcome = cli("count-words", *files, "--kind", "sentencepiece-bpe")
     assert (outcome.code, files[-1].exists()) == (2, False)
     assert "Pick char-bpe" in outcome.err
+
+
+def test_the_former_names_still_work_and_the_command_to_repeat_has_the_new_ones(cli, files):
+    report = cli("count", *files, "--template", "A <|endoftext|>", "--json").json
+    assert report["command"].startswith("tokenizer-workbench count-words ")
+    assert '--input-template "A <|endoftext|>"' in report["command"]
+    assert re.findall(r"│ (count\S*) ", cli("--help").out) == ["count-words"]

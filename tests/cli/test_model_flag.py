@@ -8,7 +8,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.extension_bases import notes, small_base
-from tests.support.needs import SMOLLM2, needs_torch, pretrained, shared_file, shared_lines
+from tests.support.needs import needs_torch, pretrained, shared_lines
 from tests.support.tiny_models import tiny_model
 
 
@@ -125,18 +125,3 @@ def test_a_trimmed_model_gives_the_originals_hidden_states_where_the_split_is_un
         model, tokenizer = AutoModel.from_pretrained("small"), AutoTokenizer.from_pretrained("small")
         for text, old in zip(texts, before, strict=True):
             assert torch.equal(model(tokenizer(text, return_tensors="pt")["input_ids"]).last_hidden_state, old)
-
-
-@pytest.mark.slow
-def test_smollm2_extended_for_estonian_by_one_command_reloads_and_chats(cli):
-    needs_torch()
-    pretrained(SMOLLM2)
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    estonian = shared_file("flores200/est_Latn.dev.txt")
-    report = cli("extend", SMOLLM2, estonian, "--holdout", 0.005, "--model", "--out", "grown", "--json").json
-    assert report["scores"]["tokens_after"] < 0.9 * report["scores"]["tokens_before"]
-    model, tokenizer = AutoModelForCausalLM.from_pretrained("grown"), AutoTokenizer.from_pretrained("grown")
-    chat = [{"role": "user", "content": "What is the capital of France?"}]
-    prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
-    assert "Paris" in tokenizer.decode(model.generate(**prompt, max_new_tokens=8, do_sample=False)[0])

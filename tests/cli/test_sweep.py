@@ -23,7 +23,7 @@ def test_the_table_shows_the_rival_and_the_reason_and_goes_to_csv(cli, corpus, t
         "sweep", corpus, "--kind", "bpe", "--vocab-size", 500, "--against", rival, "--csv", tmp_path / "c.csv"
     )
     assert outcome.code == 0
-    assert all(words in outcome.out for words in ("rival", "The floor is", "2,000 entries", "█"))
+    assert all(words in outcome.out for words in ("rival", "No size can beat one token a word", "2,000 entries", "█"))
     names = [line.split(",")[0] for line in (tmp_path / "c.csv").read_text("utf-8-sig").splitlines()]
     assert names == ["tokenizer", "bpe", "bpe", "bpe", "rival"]
 

@@ -87,7 +87,7 @@ def test_the_command_finds_a_pipeline_that_was_borrowed_twice(cli, corpus, tmp_p
         ["train", "a.en", "--out"],
         ["train", ".", "--languages", "en", "--out"],
         ["extend", "sample-code-bpe", "a.en", "--out"],
-        ["count", "a.en", "--out"],
+        ["count-words", "a.en", "--out"],
         ["sweep", "a.en", "--csv"],
     ],
 )
@@ -95,7 +95,9 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(cli, corpus, 
     (tmp_path / "a.en").write_text("the green house")
     (tmp_path / "loop").symlink_to("loop")
     steps, before = [], set(tmp_path.iterdir())
-    monkeypatch.setattr(f"tokenizer_lib.cli.commands.{words[0]}.progress_bar", lambda: nullcontext(steps.append))
+    monkeypatch.setattr(
+        f"tokenizer_lib.cli.commands.{words[0].replace('-', '_')}.progress_bar", lambda: nullcontext(steps.append)
+    )
     outcome = cli(*words, out)
     assert (outcome.code, "Cannot write" in outcome.err, steps) == (2, True, [])
     assert set(tmp_path.iterdir()) == before
@@ -131,7 +133,7 @@ def test_nothing_is_overwritten_unasked(cli, corpus, tmp_path):
 def test_a_weight_keeps_a_small_language_from_being_drowned(cli, corpus, tmp_path):
     (tmp_path / "small.txt").write_text("tere hommikust\nhead aega")
     for name, source in (("large", corpus), ("small", "small.txt")):
-        assert cli("count", source, "--out", f"{name}.parquet").code == 0
+        assert cli("count-words", source, "--out", f"{name}.parquet").code == 0
     both = ["train", "--counts", "large.parquet", "--counts", "small.parquet", "--vocab-size", 400]
 
     assert cli(*both, "--out", "even").code == 0

@@ -87,7 +87,7 @@ def test_a_space_has_every_file_that_its_pages_link_to_or_its_code_reads():
         if name.endswith(".md")
         for target in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+|LICENSE)[#)]", files[name].decode())
     ]
-    assert "docs/screenshot.png" in links
+    assert "docs/pictures/train.png" in links
     assert [link for link in links if link not in files] == []
     package = [file for file in (ROOT / "tokenizer_lib").rglob("*.*") if "__pycache__" not in file.parts]
     assert [file.name for file in package if file.relative_to(ROOT).as_posix() not in files] == ["py.typed"]

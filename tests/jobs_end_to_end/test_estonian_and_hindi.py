@@ -62,4 +62,4 @@ def test_in_the_browser(visit):
     visitor.upload_corpus("extend-corpus", shared_file(HINDI))
     expect(visitor.run("extend")).to_have_text("")
     expect(visitor["extend-verdict"]).to_contain_text(WHY_A_FLOOR)
-    expect(visitor["extend-details"].locator("svg[role=img]")).to_contain_text("Floor")
+    expect(visitor["extend-details"].locator("svg[role=img]")).to_contain_text("At best, one token a word")

@@ -25,6 +25,7 @@ from tokenizer_lib.cli import build_app, main
 
 SAVED = ROOT / "tests" / "fixtures" / "saved" / "v1"
 KINDS = ("bpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "sentencepiece-unigram")
+LATER_KINDS = ("superword-bpe", "superword-unigram", "word", "char")
 JSON_COMMANDS = (
     "train corpus.txt --vocab-size 400 --holdout 0.2 --against bpe --out trained --push tester/trained",
     "train --counts counts.parquet --vocab-size 300 --out from-counts",
@@ -50,6 +51,13 @@ JSON_COMMANDS = (
     "push bpe tester/pushed",
     "publish-space tester/page --dry-run",
     "publish-space tester/page",
+    "count-words corpus.txt --out words.parquet",
+    "trim bpe corpus.txt --vocab-size 300 --holdout 0.2 --out shorter",
+    "tokenize bpe corpus.txt --validation 0.2 --out tokens",
+    "train --source en=corpus.txt --source fr=a.fr --parity en=a.en --parity fr=a.fr --vocab-size 400 --out fair",
+    "languages bpe --file a.en --file a.fr --train-parity from-lines",
+    "compare bpe --corpus chats.jsonl --chat --borrow-template chatml --price 1 --context-length 8",
+    "show bpe --conversation chats.jsonl --borrow-template chatml",
 )
 
 
@@ -91,6 +99,7 @@ def results():
     packed = tl.pack("a.en", "a.fr", "packed-in-python", tokenizer="char-bpe")
     export = tl.export_tokenizer(bpe, "json", "exported-in-python")
     languages = tl.study_languages([bpe, unigram])
+    tokens = tl.write_tokens(bpe, corpus, "tokens-in-python")
     things = {
         "read_corpus": corpus,
         "read_corpus.origin": corpus.origin,
@@ -119,6 +128,13 @@ def results():
         "pack.src": packed.src,
         "export_tokenizer": export,
         "export_tokenizer.read_back": export.read_back,
+        "mix": tl.mix({"en": corpus, "fr": tl.read_corpus("a.fr")}),
+        "read_conversations": tl.read_conversations("chats.jsonl"),
+        "read_conversations.item": tl.read_conversations("chats.jsonl")[0],
+        "load.encode_corpus": bpe.encode_corpus(corpus),
+        "compare_splits": tl.compare_splits([bpe, unigram], "Hello"),
+        "write_tokens": tokens,
+        "write_tokens.train": tokens.train,
         "push": tl.push(bpe, "tester/pushed-in-python"),
     }
     return {way: members(thing) for way, thing in things.items()}
@@ -162,9 +178,10 @@ def key_paths(value, path=""):
 def trained_files():
     """The hash of each file that a recipe gives, other than the one that names the libraries' versions."""
     corpus = tl.read_corpus("corpus.txt")
-    made = {kind: tl.train(corpus, kind=kind, vocab_size=400) for kind in KINDS}
+    made = {kind: tl.train(corpus, kind=kind, vocab_size=400) for kind in (*KINDS, *LATER_KINDS)}
     made |= {f"preset {name}": tl.train(corpus, preset=name, vocab_size=400) for name in tl.PRESETS}
     made |= {f"extended {kind}": tl.extend(tl.load(kind), corpus, 10) for kind in KINDS}
+    made |= {f"trimmed {kind}": tl.trim(tl.load(kind), corpus, 380) for kind in KINDS}
     return {
         f"{name}/{file.name}": hashlib.sha256(file.read_bytes()).hexdigest()
         for name, tokenizer in made.items()
@@ -179,6 +196,8 @@ def playground(folder):
     shutil.copytree(SAVED, folder, dirs_exist_ok=True)
     for name, language in (("a.en", "English"), ("a.fr", "French")):
         Path(folder, name).write_text("\n".join(tl.aligned_sample()[language]), encoding="utf-8")
+    chat = [{"role": "user", "content": "Hello there"}, {"role": "assistant", "content": "Good morning"}]
+    Path(folder, "chats.jsonl").write_text(json.dumps({"messages": chat}))
     hub, environment = StandInHub(), dict(os.environ)
     os.environ.update(HF_ENDPOINT=hub.url, HF_TOKEN=hub.TOKEN)
     try:

@@ -9,7 +9,7 @@ import tokenizer_lib as tl
 from tests.released import surface
 from tests.support.needs import ROOT
 
-RELEASED = json.loads((ROOT / "tests" / "fixtures" / "released" / "v1.json").read_bytes())
+RECORDS = [json.loads(file.read_bytes()) for file in sorted((ROOT / "tests" / "fixtures" / "released").glob("*.json"))]
 MANUALS_IMPORTS = ("tokenizer_lib.corpus:held_out_again", "tokenizer_lib.cli:main", "tokenizer_lib.web.launch:launch")
 
 
@@ -22,6 +22,12 @@ def folder(tmp_path_factory):
 def playground(folder):
     with surface.playground(folder):
         yield
+
+
+def recorded(part):
+    """Each key of one part of the surface, with what every release that had it recorded."""
+    keys = dict.fromkeys(key for record in RECORDS for key in record[part])
+    return {key: [record[part][key] for record in RECORDS if key in record[part]] for key in keys}
 
 
 def breaks(released, now):
@@ -63,39 +69,43 @@ def test_a_change_that_breaks_a_call_is_told_from_one_that_does_not(now, broken)
     assert breaks(["a", "b=1", "*c=2"], now) == broken
 
 
-@pytest.mark.parametrize("name", RELEASED["names"])
+@pytest.mark.parametrize("name", recorded("names"))
 def test_a_public_name_keeps_its_parameters_members_and_bases(name):
-    released, now = RELEASED["names"][name], surface.public_names()[name]
-    assert breaks(released.get("parameters", []), now.get("parameters", [])) == []
-    assert lost_members(released.get("members", {}), now.get("members", {})) == {}
-    assert set(released.get("bases", ())) <= set(now.get("bases", ()))
+    now = surface.public_names()[name]
+    for released in recorded("names")[name]:
+        assert breaks(released.get("parameters", []), now.get("parameters", [])) == []
+        assert lost_members(released.get("members", {}), now.get("members", {})) == {}
+        assert set(released.get("bases", ())) <= set(now.get("bases", ()))
 
 
 @pytest.mark.usefixtures("playground")
 def test_what_the_functions_return_keeps_its_members():
     now = surface.results()
-    lost = {way: lost_members(members, now[way]) for way, members in RELEASED["results"].items()}
-    assert {way: members for way, members in lost.items() if members} == {}
+    for record in RECORDS:
+        lost = {way: lost_members(members, now[way]) for way, members in record["results"].items()}
+        assert {way: members for way, members in lost.items() if members} == {}
 
 
 def test_every_command_keeps_its_arguments_and_flags():
     now = surface.commands()
-    for command, released in RELEASED["commands"].items():
+    for command, released in (entry for record in RECORDS for entry in record["commands"].items()):
         assert now[command]["arguments"] == released["arguments"], command
-        # --column may now be given several times, where all but the last used to be dropped.
-        flags = now[command]["flags"] | ({"--column": "a value"} if now[command]["flags"].get("--column") else {})
-        assert released["flags"].items() - flags.items() == set(), command
+        # The first release took one --column, and dropped all but the last.
+        allowed = {("--column", "a value")} if "--column" in now[command]["flags"] else set()
+        assert released["flags"].items() - now[command]["flags"].items() <= allowed, command
 
 
 @pytest.mark.usefixtures("playground")
-@pytest.mark.parametrize("command", RELEASED["json"])
+@pytest.mark.parametrize("command", recorded("json"))
 def test_json_keeps_its_keys(command):
-    assert set(RELEASED["json"][command]) - set(surface.json_keys(command)) == set()
+    assert set().union(*recorded("json")[command]) - set(surface.json_keys(command)) == set()
 
 
 @pytest.mark.usefixtures("playground")
 def test_the_same_recipe_gives_the_same_files():
-    assert RELEASED["files"].items() - surface.trained_files().items() == set()
+    now = surface.trained_files()
+    for record in RECORDS:
+        assert record["files"].items() - now.items() == set()
 
 
 @pytest.mark.parametrize("name", MANUALS_IMPORTS)

@@ -147,3 +147,8 @@ def test_a_damaged_rank_file_is_called_so(tmp_path, kept, message):
     (tmp_path / "cut.tiktoken").write_bytes(kept)
     with pytest.raises(tl.TokenizerError, match=message):
         tl.load(tmp_path / "cut.tiktoken")
+
+
+def test_an_id_in_a_gap_is_not_dropped_in_silence():
+    with pytest.raises(tl.TokenizerError, match="has no id 200005"):
+        real("o200k").decode([13225, 200005, 200018])

@@ -96,6 +96,7 @@ def test_a_subfolder_on_the_hub_is_never_taken_for_the_root(hub):
     assert tl.load(f"{page}/blob/main/tokenizer/tokenizer.json").kind == "wordpiece"
     tokenizer = tl.load("me/both", subfolder="tokenizer")
     assert tl.load(pinned(tokenizer, GivenTokenizer.of(tokenizer)).argument).kind == tokenizer.kind == "wordpiece"
+    assert tl.extend(tokenizer, terms=["zebra"]).provenance.base["hub_subfolder"] == "tokenizer"
     with pytest.raises(tl.HubError, match="tree/main/unet holds no tokenizer"):
         tl.load(f"{page}/tree/main/unet")
     with pytest.raises(tl.HubError, match=r"as in hf\.co/me/pipeline/tree/main/tokenizer"):

@@ -120,7 +120,7 @@ def test_a_pattern_and_a_splitting_replace_each_other():
     by_atoms = tl.PRESETS["chat"].changed(pattern=ATOMS)
     assert by_atoms.changed(splitting="o200k") == tl.PRESETS["chat"]
     assert by_atoms.changed(pattern=None).splitting == "gpt2"
-    assert recipe_arguments(by_atoms) == ["--preset", "chat", "--pattern", ATOMS]
+    assert recipe_arguments(by_atoms, preset="chat") == ["--preset", "chat", "--pattern", ATOMS]
 
 
 def test_only_a_recipe_that_uses_the_new_fields_needs_the_new_version():

@@ -58,3 +58,11 @@ def test_only_the_visitors_own_can_be_renamed_or_deleted(shelf, folder, name):
     for change in (lambda: shelf.delete(name), lambda: shelf.rename(name, "other")):
         with pytest.raises(WorkbenchError, match="not one of your own"):
             change()
+
+
+def test_the_short_list_keeps_a_name_that_a_deleted_upload_had(shelf, folder):
+    for name in ("gpt-4o", "mine"):
+        shelf.delete(shelf.add(folder, name, name))
+    shelf.refuse_if_gone("gpt-4o")
+    with pytest.raises(WorkbenchError, match="mine was deleted"):
+        shelf.refuse_if_gone("mine")

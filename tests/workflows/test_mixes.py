@@ -131,8 +131,8 @@ def test_a_rival_is_called_flattered_only_if_it_saw_what_is_held_out():
 @pytest.mark.usefixtures("files")
 def test_text_is_known_again_through_saved_counts(cli):
     for name in SOURCES:
-        assert cli("count", f"{name}.txt", "--out", f"{name}.parquet").code == 0
-    assert cli("count", *MIX, "--temperature", 2, "--out", "mix.parquet").code == 0
+        assert cli("count-words", f"{name}.txt", "--out", f"{name}.parquet").code == 0
+    assert cli("count-words", *MIX, "--temperature", 2, "--out", "mix.parquet").code == 0
     for name, counts in {
         "added": ("--counts", "large.parquet", "--weight", 1, "--counts", "small.parquet", "--weight", 4),
         "mixed": ("--counts", "mix.parquet"),
@@ -285,3 +285,13 @@ def test_a_mistake_is_one_message_with_the_fix(cli, words, message):
     outcome = cli(*words, *(["--out", "out"] if words[0] == "train" else []))
     assert (outcome.code, outcome.out, Path("out").exists()) == (2, "", False)
     assert message in outcome.err
+
+
+@pytest.mark.usefixtures("files")
+def test_a_glob_gives_a_source_for_each_file(cli):
+    by_glob = cli("train", "--source", "*.txt", "--parity", "aligned.*", "--vocab-size", 400, "--out", "a", "--json")
+    parity = ("--parity", "large=aligned.large", "--parity", "small=aligned.small")
+    assert shlex.join(MIX) in by_glob.json["command"]
+    assert cli("train", *MIX, *parity, "--vocab-size", 400, "--out", "b").code == 0
+    assert same_files(tl.load("a"), tl.load("b"))
+    assert "*.missing" in cli("train", "--source", "*.missing").err

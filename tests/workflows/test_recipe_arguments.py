@@ -48,18 +48,20 @@ _changes = {
         st.booleans(),
     ),
 }
+# On the page, every option can be changed after a preset was picked.
+_presets = st.none() | st.sampled_from(list(PRESETS))
 _one_change = st.one_of([st.fixed_dictionaries({name: values}) for name, values in _changes.items()])
 
 
 @settings(max_examples=100)
-@given(st.sampled_from([Recipe(), *PRESETS.values()]), st.lists(_one_change, max_size=6))
-def test_the_flags_of_a_recipe_give_that_recipe(recipe, changes):
+@given(st.sampled_from([Recipe(), *PRESETS.values()]), st.lists(_one_change, max_size=6), _presets)
+def test_the_flags_of_a_recipe_give_that_recipe(recipe, changes, preset):
     for change in changes:
         try:
             recipe = recipe.changed(**change)
         except RecipeError:
             assume(len(changes) > 1)
-    assert parsed(*recipe_arguments(recipe)) == recipe
+    assert parsed(*recipe_arguments(recipe, preset=preset)) == recipe
 
 
 def test_every_field_is_among_those_tried():
@@ -72,8 +74,10 @@ def test_only_what_differs_is_spelt():
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_preset_goes_by_its_name(name):
-    assert recipe_arguments(PRESETS[name].changed(vocab_size=999)) == ["--preset", name, "--vocab-size", "999"]
+def test_a_preset_is_named_only_if_the_user_gave_it(name):
+    recipe = PRESETS[name].changed(vocab_size=999)
+    assert recipe_arguments(recipe, preset=name) == ["--preset", name, "--vocab-size", "999"]
+    assert "--preset" not in recipe_arguments(recipe)
 
 
 def test_a_borrowed_pipeline_goes_by_its_source():

@@ -70,6 +70,12 @@ def test_another_size_or_kind_reads_nothing_again_and_gives_the_files_of_a_fresh
     assert folder_files(again.tokenizer) == folder_files(tl.train_and_score(prose(), second).tokenizer)
 
 
+def test_an_earlier_run_at_a_size_too_small_for_the_next_recipe_does_not_stop_it(tmp_path):
+    run_with_memo(prose(), plan(kind="word", vocab_size=100), tmp_path)
+    assert run_with_memo(prose(), plan(), tmp_path).tokenizer.vocab_size == 500
+    assert run_with_memo(prose(), plan(kind="word", vocab_size=100), tmp_path).tokenizer.vocab_size == 100
+
+
 @pytest.mark.parametrize("other", [plan(lowercase=True), tl.Plan(tl.Recipe(vocab_size=500), holdout=0.1)])
 def test_counts_are_not_reused_for_other_words(other, tmp_path):
     run_with_memo(prose(), plan(), tmp_path)

@@ -1,0 +1,57 @@
+"""The manual's first page, step by step.
+
+To renew its pictures and the README's, run this file with TOKENIZER_WORKBENCH_TEST_PICTURES=docs/pictures.
+"""
+
+import os
+import shutil
+
+from playwright.sync_api import expect
+
+import tokenizer_lib as tl
+from tests.support.manual import blocks, follow
+from tests.support.needs import ROOT, shared_file
+from tests.support.training import same_files
+
+
+def photograph(page, path, first, last):
+    """From the top of one element to the bottom of another."""
+    page.mouse.move(0, 0)
+    top, bottom = first.bounding_box(), last.bounding_box()
+    height = bottom["y"] + bottom["height"] - top["y"]
+    clip = {"x": top["x"] - 12, "y": top["y"] - 12, "width": top["width"] + 24, "height": height + 24}
+    page.screenshot(path=path, clip=clip)
+
+
+def test_the_page_and_the_command_do_what_the_walkthrough_says(visit, cli, tmp_path, monkeypatch):
+    pictures = ROOT / os.environ.get("TOKENIZER_WORKBENCH_TEST_PICTURES", tmp_path)
+    text = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    corpus = shutil.copyfile(shared_file("biomedical/train.txt"), tmp_path / "abstracts.txt")
+    visitor = visit(height=1800)
+    page, details = visitor.page, visitor["train-details"]
+
+    visitor.upload_corpus("train-corpus", corpus)
+    expect(visitor["train-corpus-preview"]).to_contain_text("1.3 MB")
+    box = page.locator("#train-tab .tw-card").first
+    photograph(page, pictures / "corpus.png", box, box)
+
+    visitor.fill("train-size", 8000)
+    expect(visitor.run("train")).to_have_text("")
+    expect(visitor["train-verdict"]).to_contain_text(
+        "fewer tokens than gpt2, with a sixth of its vocabulary, and loses"
+    )
+    mine, gpt2 = visitor["train-splits"].locator(".tw-tokens").all()
+    expect(visitor["train-splits"].locator(".tw-name")).to_have_text(["abstracts-bpe-8000", "gpt2"])
+    assert "│ tacrolimus│" in "│".join(mine.locator(".tw-t").all_text_contents())
+    assert "│ tac│ro│lim│us│" in "│".join(gpt2.locator(".tw-t").all_text_contents())
+    photograph(page, pictures / "result.png", visitor["train-verdict"], details.locator(".tw-table").first)
+    photograph(page, pictures / "size.png", details.get_by_text("Which size?"), details.locator(".tw-buttons").first)
+    page.screenshot(path=pictures / "train.png", clip={"x": 0, "y": 0, "width": 1280, "height": 920})
+
+    (tmp_path / "page").mkdir()
+    saved = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path / "page")
+    assert blocks(text, "bash") == [("bash", visitor.command("train-details") + "\n")]
+    _, names = follow(text, cli)
+    assert same_files(tl.load(saved), tl.load("abstracts-bpe-8000"))
+    assert names["tokenizer"].encode(visitor.value("train-text").input_value()) == visitor.shown_ids("train-splits")
