@@ -108,7 +108,7 @@ def test_a_term_that_looks_like_a_special_token_is_sent_the_right_way():
         ({"roles": "pad"}, "Give a dict"),
         ({"rename": {"<|endoftext|>": TOOL}}, "uses it"),
         ({"rename": {"a": TOOL}}, "uses it"),
-        ({"rename": {"<|reserved_9|>": TOOL}}, "no such token. Its reserved tokens are such as"),
+        ({"rename": {"<|reserved_9|>": TOOL}}, "no such token. Its reserved tokens include"),
         ({"rename": {"<|reserved_0|>": "<|endoftext|>"}}, "already has"),
         ({"rename": {"<|reserved_0|>": TOOL, "<|reserved_1|>": TOOL}}, "the same name"),
     ],

@@ -104,7 +104,7 @@ def test_a_hub_unigram_shows_next_best_splits_and_its_faults_on_a_phone(visit):
     visitor.tab("Inspect", "Health")
     visitor.unfold("What a round trip may change", "inspect-tab")
     visitor["inspect-up-to"].get_by_label("NFKC").check()
-    expect(visitor["inspect-health"]).to_contain_text("probes up to NFKC")
+    expect(visitor["inspect-health"]).to_contain_text("probes by more than NFKC")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

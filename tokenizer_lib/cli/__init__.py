@@ -18,7 +18,7 @@ from tokenizer_lib.version import __version__
 COMMANDS = {
     "Make": ("serve", "train", "extend", "trim", "count-words", "tokenize", "pack"),
     "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
-    "Take along": ("export", "push", "publish-space"),
+    "Export and share": ("export", "push", "publish-space"),
 }
 FORMER_NAMES = {"count-words": "count"}
 """These still work, but `--help` does not list them."""

@@ -78,7 +78,7 @@ class ReadOptions:
     sample_size: int | None = option(
         None, Option("Random sample", "Keep so many documents, picked at random.", "N", _GROUP, unset="all")
     )
-    sample_seed: int = option(0, Option("Its seed", "The seed of that sample.", "N", _GROUP))
+    sample_seed: int = option(0, Option("Random seed", "The seed of the random sample.", "N", _GROUP))
 
     def __post_init__(self) -> None:
         for name, known in (("unit", UNITS), ("format", FORMATS)):
@@ -124,12 +124,17 @@ class Origin:
         None, Option("Hub dataset", "Stream a Hub dataset.", "NAME", _GROUP, example="Salesforce/wikitext")
     )
     config: str | None = option(
-        None, Option("Config", "Its config.", "NAME", _GROUP, flag="--dataset-config", example="wikitext-103-raw-v1")
+        None,
+        Option(
+            "Config", "The dataset's config.", "NAME", _GROUP, flag="--dataset-config", example="wikitext-103-raw-v1"
+        ),
     )
     split: str | None = option(
-        None, Option("Split", "Its split.", "NAME", _GROUP, flag="--dataset-split", unset="train")
+        None, Option("Split", "The dataset's split.", "NAME", _GROUP, flag="--dataset-split", unset="train")
     )
-    rows: int | None = option(None, Option("Most rows", "Read only so many of its rows.", "N", _GROUP, unset="all"))
+    rows: int | None = option(
+        None, Option("Row limit", "Read only a dataset's first N rows.", "N", _GROUP, unset="all")
+    )
     options: ReadOptions = field(default_factory=ReadOptions)
 
 

@@ -73,7 +73,7 @@ def _origin(tokenizer: Tokenizer) -> str:
         sentences.append(f"It is a copy of {_escaped(history.hub_name())}, whose licence applies.")
     if isinstance(corpus.get("documents"), int) and isinstance(corpus.get("bytes"), int):
         held = (history.holdout or {}).get("documents")
-        rest = f", of which {held:,} were held out" if isinstance(held, int) else ""
+        rest = f", with {held:,} held out for scoring" if isinstance(held, int) else ""
         sentences.append(
             f"Its corpus had {counted(corpus['documents'], 'document')} ({byte_size(corpus['bytes'])}){rest}."
         )
@@ -86,7 +86,8 @@ def _agreement(result: ReadBack) -> str:
     # The summary's example would be a text of the corpus.
     return (
         f"Read back by {result.library}, it gives other ids than the original on {result.differing_texts:,} of "
-        f"{counted(result.texts, result.text_noun)} and on {result.differing_probes:,} of {result.probes:,} probes."
+        f"{counted(result.texts, result.text_noun)} and on {result.differing_probes:,} of "
+        f"{counted(result.probes, 'edge-case probe')}."
     )
 
 

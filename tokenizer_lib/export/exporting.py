@@ -57,7 +57,7 @@ def export_tokenizer(
     overwrite: bool = False,
     progress: Progress | bool = silent,
 ) -> Export:
-    """Write ``tokenizer`` into the folder ``out``, and compare what its library reads back on probes and ``texts``.
+    """Write ``tokenizer`` into the folder ``out``, load it back, and compare the ids on edge cases and ``texts``.
 
     For a format of one file, ``out`` may also be a file name with that file's suffix.
     """

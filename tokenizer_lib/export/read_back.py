@@ -70,7 +70,7 @@ class ReadBack:
 
     @property
     def summary(self) -> str:
-        texts, probes = counted(self.texts, self.text_noun), counted(self.probes, "probe")
+        texts, probes = counted(self.texts, self.text_noun), counted(self.probes, "edge-case probe")
         changed = f" It differs from the source in {listed(self.changed_settings)}." if self.changed_settings else ""
         if self.agrees:
             return f"Read back by {self.library}: the same ids on {texts} and {probes}.{changed}"

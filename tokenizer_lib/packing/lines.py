@@ -60,7 +60,7 @@ class AlignedFiles:
         if self.pairs != targets:
             raise PackError(
                 f"{src.name} has {counted(self.pairs, 'line')}, but {tgt.name} has {counted(targets, 'line')}. "
-                "Each line must face its translation, so find where they part and repair that."
+                "Line N of one must translate line N of the other. Find where they go out of step, and repair that."
             )
         if not self.pairs:
             raise PackError(f"{src.name} and {tgt.name} are empty. Give files with one sentence a line.")

@@ -37,7 +37,7 @@ FILES_GROUP = "Files"
 _BOTH, _ONE, _CLEAN, _SHARDS = "Tokenizers", "One side only", "Cleaning", "Batches and shards"
 _OF_EITHER_SIDE = {
     "tokenizer": Option("Tokenizer", "A file, a folder or a Hub id.", "TOKENIZER", _BOTH, unset="train one"),
-    "kind": Option("Kind", "What to train.", "KIND", _BOTH, choices=KINDS, unset=USUAL["kind"]),
+    "kind": Option("Kind", "The tokenizer algorithm.", "KIND", _BOTH, choices=KINDS, unset=USUAL["kind"]),
     "vocab_size": Option("Vocabulary size", "The most entries.", "N", _BOTH, unset=str(USUAL["vocab_size"])),
     "coverage": Option(
         "Character coverage", "The share of characters with an entry.", "SHARE", _BOTH, unset=str(USUAL["coverage"])
@@ -118,13 +118,14 @@ class PackOptions:
     clean: bool = _switch(
         "Clean: drop empty and overlong pairs", "Drop pairs with an empty side, or past a limit.", _CLEAN
     )
-    min_length: int = option(1, Option("Shortest row", "In tokens, with BOS and EOS.", "N", _CLEAN))
-    max_length: int = option(512, Option("Longest row", "In tokens, with BOS and EOS.", "N", _CLEAN))
+    min_length: int = option(1, Option("Minimum length", "Of each side in tokens, with BOS and EOS.", "N", _CLEAN))
+    max_length: int = option(512, Option("Maximum length", "Of each side in tokens, with BOS and EOS.", "N", _CLEAN))
     max_gap: int | None = option(
-        None, Option("Largest gap", "The longer side less the shorter.", "N", _CLEAN, unset="any")
+        None, Option("Length gap", "The most tokens by which the two sides may differ.", "N", _CLEAN, unset="any")
     )
     max_ratio: float | None = option(
-        None, Option("Largest ratio", "The longer side over the shorter.", "RATIO", _CLEAN, unset="any")
+        None,
+        Option("Length ratio", "The limit on the longer side divided by the shorter.", "RATIO", _CLEAN, unset="any"),
     )
     drop_identical: bool = _switch("Identical sides", "Drop pairs whose sides are the same text.", _CLEAN)
     drop_duplicates: bool = _switch("Drop duplicates", "Keep only the first of equal pairs.", _CLEAN)
@@ -132,13 +133,14 @@ class PackOptions:
 
     tokens_per_batch: int = option(16_000, Option("Tokens per batch", "Both sides, with padding.", "N", _SHARDS))
     lines_per_fragment: int = option(
-        1_000_000, Option("Lines per fragment", "Sorted together, in memory.", "N", _SHARDS)
+        1_000_000,
+        Option("Lines per fragment", "A fragment is the lines sorted by length at once, in memory.", "N", _SHARDS),
     )
     batches_per_shard: int = option(1_000, Option("Batches per shard", "The most in one tar file.", "N", _SHARDS))
     prefix: str = option(
         "parallel", Option("File prefix", "What the names of the tar files start with.", "NAME", _SHARDS)
     )
-    jobs: int = option(-1, Option("Jobs", "-1 is one a core, -2 one fewer. It changes no byte.", "N", _SHARDS))
+    jobs: int = option(-1, Option("Jobs", "Parallel jobs: -1 is all cores, -2 all but one.", "N", _SHARDS))
     seed: int = option(0, Option("Seed for dropout", "The seed for dropout.", "N", _SHARDS))
     encoding: str | None = option(None, replace(ENCODING, group=FILES_GROUP))
 

@@ -33,7 +33,7 @@ def pack(
     progress: Progress | bool = silent,
     **options: Any,
 ) -> Packed:
-    """Encode two files whose lines face each other, and write batches of like length into tar shards in ``out``.
+    """Encode a file and its line-by-line translation, and write length-sorted batches into tar shards in ``out``.
 
     Every kept pair ends up in exactly one batch.
     """
@@ -100,8 +100,8 @@ def _warnings(packed: Packed, options: PackOptions) -> Iterator[str]:
         )
     if packed.oversized:
         yield (
-            f"Over the budget of {options.tokens_per_batch:,} tokens, and so alone in a batch: "
-            f"{counted(packed.oversized, 'pair')}. Raise the budget, or have cleaning drop long pairs."
+            f"{counted(packed.oversized, 'pair is', 'pairs are')} over {options.tokens_per_batch:,} tokens, and so "
+            "alone in a batch. Raise the tokens per batch, or have cleaning drop long pairs."
         )
     yield from _side_warnings("source", packed.src)
     yield from _side_warnings("target", packed.tgt)

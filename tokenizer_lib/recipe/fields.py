@@ -83,9 +83,9 @@ def _switch(label: str, help_text: str) -> Any:
 class RecipeFields:
     """A field that is None follows from the kind. ``Recipe`` fills those in, and checks the whole."""
 
-    kind: str = option("bpe", Option("Kind", "What to train.", "KIND", _MAIN, choices=KINDS))
+    kind: str = option("bpe", Option("Kind", "The tokenizer algorithm.", "KIND", _MAIN, choices=KINDS))
     vocab_size: int = option(
-        8000, Option("Vocabulary size", "The most entries, special tokens and bytes included.", "N", _MAIN)
+        8000, Option("Vocabulary size", "The most entries (ids), counting special tokens and bytes.", "N", _MAIN)
     )
     special_tokens: tuple[str, ...] = option(
         None,
@@ -101,7 +101,7 @@ class RecipeFields:
         ),
     )
     reserved: int = option(
-        0, Option("Spare special tokens", "Keep this many ids for special tokens that you name later.", "N", _SPECIAL)
+        0, Option("Reserved tokens", "Keep this many ids for special tokens that you name later.", "N", _SPECIAL)
     )
     whole_tokens: tuple[str, ...] = option(
         (),
@@ -119,7 +119,7 @@ class RecipeFields:
         None,
         Option(
             "Roles",
-            f"A token for {listed(USUAL_NAMES, 'or')}, where its name does not tell.",
+            f"Which special token is {listed(USUAL_NAMES, 'or')}, if its name is not a usual one.",
             "ROLE=TOKEN",
             _SPECIAL,
             flag="--role",
@@ -172,7 +172,7 @@ class RecipeFields:
         (),
         Option(
             "Replacements",
-            "Literal text and what it becomes, before all else; `none` clears a preset's.",
+            "Replace literal text before any other step. `none` removes a preset's replacements.",
             "OLD=>NEW",
             _TEXT,
             flag="--replace",
@@ -186,7 +186,7 @@ class RecipeFields:
         None,
         Option(
             "Unicode form",
-            "The form to bring text into.",
+            "The Unicode normalisation to apply.",
             "FORM",
             _TEXT,
             choices=UNICODE_FORMS,
@@ -200,7 +200,8 @@ class RecipeFields:
     bert_cleanup: bool = _switch("BERT's clean-up", "Drop control characters and space out Chinese, as BERT does.")
 
     splitting: Splitting = option(
-        None, Option("Word splitting", "Where words end.", "RULE", _TEXT, choices=SPLITTINGS, unset="automatic")
+        None,
+        Option("Word splitting", "How text is cut into words.", "RULE", _TEXT, choices=SPLITTINGS, unset="automatic"),
     )
     pattern: str | None = option(
         None,

@@ -80,7 +80,7 @@ DESCRIPTIONS = {
     "translation": "Lowercase WordPiece with BOS and EOS, for one side of a translation model.",
     "domain": "Byte-level BPE without case or accents, with RoBERTa's template. Also works as WordPiece.",
     "roberta": "RoBERTa's pipeline, which keeps all text. It fits the class RobertaTokenizer.",
-    "albert-class": "The albert preset as the class AlbertTokenizer needs it: no byte fallback, and no spacing.",
+    "albert-class": "The albert preset as the class AlbertTokenizer needs it: no byte fallback, and spacing is lost.",
 }
 
 
@@ -92,10 +92,13 @@ class Start:
         None, Option("Preset", "Start from a preset.", "NAME", "Recipe", choices=PRESETS, unset="none")
     )
     recipe: str | None = option(
-        None, Option("Recipe", "Start from a recipe's JSON, or a saved tokenizer's folder.", "FILE", "Recipe")
+        None, Option("Recipe", "Start from saved training options: JSON, or a tokenizer's folder.", "FILE", "Recipe")
     )
     like: str | None = option(
-        None, Option("Like", "Start from the pipeline of any tokenizer, such as gpt2.", "TOKENIZER", "Recipe")
+        None,
+        Option(
+            "Like", "Copy the pipeline of a tokenizer, such as gpt2, but not its vocabulary.", "TOKENIZER", "Recipe"
+        ),
     )
 
 

@@ -29,7 +29,7 @@ _BY_KIND = ("special_tokens", "template", "splitting", "byte_fallback", "max_tok
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(RecipeFields):
-    """Everything that decides a training run. By default nothing is lowercased, stripped or lost.
+    """A tokenizer's training options: kind, size, special tokens, normalisation. By default no text is changed.
 
     What follows from the kind is filled in at once, so that a saved recipe never depends on a later version's defaults.
     """

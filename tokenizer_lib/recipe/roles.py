@@ -16,6 +16,8 @@ USUAL_NAMES = {
 
 @dataclass(frozen=True)
 class Roles:
+    """Which special token does each job: ``Roles(pad="<pad>", eos="</s>")``."""
+
     pad: str | None = None
     bos: str | None = None
     eos: str | None = None

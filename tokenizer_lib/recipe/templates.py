@@ -23,10 +23,10 @@ def parse_template(template: str, special_tokens: Collection[str], *, pair: bool
     words = [_name_and_type(word, special_tokens) for word in template.split()]
     names = [name for name, _ in words]
     if stranger := next((name for name in names if name not in TEXTS and name not in special_tokens), None):
-        known = f"They are {listed(special_tokens)}" if special_tokens else "There are none"
+        known = f"The special tokens are {listed(special_tokens)}" if special_tokens else "There are none"
         raise RecipeError(
             f"The template {template!r} uses {stranger}, which is not a special token. {known}. "
-            "Add it to them, or put spaces between the template's parts."
+            "Make it a special token, or put spaces between the template's parts."
         )
     if [name for name in names if name in TEXTS] != list(TEXTS[: 1 + pair]):
         wanted, example = ("A and then B, once each", "<s> A </s> B </s>") if pair else ("A once", "<s> A </s>")

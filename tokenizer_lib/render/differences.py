@@ -42,7 +42,7 @@ def explanation_html(study: Study) -> Markup:
         first, *others = study.differences
         parts += [heading("Why they differ"), _differences_html(study, first)]
         parts += [folded(f"{one.first} against {one.second}", _spaced(_differences_html(study, one))) for one in others]
-    parts += [heading("Words that are split worst"), hint("By the tokens that they cost beyond one each.")]
+    parts += [heading("Words that are split worst"), hint("Ranked by extra tokens: those beyond one per occurrence.")]
     for name, words in study.costly_words.items():
         listing = _costly_html(study, name, words)
         parts.append(folded(f"Words that {name} splits worst", listing) if study.differences else listing)
@@ -54,7 +54,7 @@ def terminal_costly_words(name: str, words: pd.DataFrame) -> Shown:
         return [line(f"{name} has one token for every word of this text.", "bold")]
     lost = ["lost_characters"] if words["lost_characters"].any() else []
     return [
-        line(f"The words that {name} splits worst, by the tokens that they cost beyond one each:", "bold"),
+        line(f"The words that {name} splits worst, by their tokens beyond one per occurrence:", "bold"),
         line(),
         terminal_table(words, columns("word", "pieces", "occurrences", "tokens_each", "extra_tokens", *lost)),
     ]
@@ -130,7 +130,7 @@ def _side_html(study: Study, differences: Differences, side: int, colour: int) -
                 abs(row["gain"]) / table["gain"].abs().max(),
                 f"{abs(row['gain']):,}",
                 study.rows(row[text_column], pair),
-                f"It stands {counted(row['occurrences'], 'time')} in the text."
+                f"It occurs {counted(row['occurrences'], 'time')} in the text."
                 if title == "Words"
                 else f"Document {key:,} takes {row['tokens_first']:,} and {row['tokens_second']:,} tokens.",
             )
@@ -149,7 +149,7 @@ def _costly_html(study: Study, name: str, words: pd.DataFrame) -> Markup:
             waste[word] / waste.max(),
             f"{waste[word]:,}",
             study.rows(row["example"], [name]),
-            f"“{word_label(word)}” stands {counted(row['occurrences'], 'time')} in the text, "
+            f"“{word_label(word)}” occurs {counted(row['occurrences'], 'time')} in the text, "
             f"at {row['tokens_each']:.1f} tokens each.",
         )
         for word, row in words.iterrows()

@@ -151,7 +151,9 @@ def _stepper(shown: Sequence[Record], rows: Sequence[Record]) -> Markup:
         _bdi(rows[0]["word"]),
         slider if len(shown) > 1 else "",
         joined(steps),
-        hint(f"{counted(left_out, 'step')} before the last are only in the CSV.") if left_out else "",
+        hint(f"{counted(left_out, 'step before the last is', 'steps before the last are')} only in the CSV.")
+        if left_out
+        else "",
     )
 
 

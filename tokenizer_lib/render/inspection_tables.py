@@ -54,7 +54,7 @@ _IDS = Column("ids", "Ids", _id_list)
 STAGE_COLUMNS = (
     Column("stage", "Stage"),
     Column("steps", "Made of"),
-    Column("changed", "Changes it"),
+    Column("changed", "Changed"),
     Column("parts", "Result", barred),
     _IDS,
 )

@@ -41,7 +41,7 @@ def grid(languages: LanguageComparison) -> tuple[pd.DataFrame, list[Column]]:
 
 
 def grid_key(languages: LanguageComparison) -> str:
-    return f"Each cell has the tokens, and the premium: how many times the tokens of {languages.reference} that is."
+    return f"Each cell has the tokens and the premium, which is those tokens divided by the {languages.reference} ones."
 
 
 def languages_html(study: Study, languages: LanguageComparison) -> Markup:
@@ -64,7 +64,7 @@ def languages_html(study: Study, languages: LanguageComparison) -> Markup:
         [
             lead(*languages.sentences),
             Markup('<div class="tw-costs tw-whole">{}</div>').format(picture),
-            hint(f"{grid_key(languages)} A hatched bar is bought by changing or losing text."),
+            hint(f"{grid_key(languages)} A hatched bar means that text is changed or lost."),
             table_html(languages.summary, summary, label="Each tokenizer over all languages"),
             notices(languages.notes),
             folded(

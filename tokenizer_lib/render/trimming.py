@@ -25,7 +25,7 @@ _SCRIPT_COLUMNS = (
     Column("script", "Script"),
     Column("entries_before", "Entries before"),
     Column("entries_after", "Entries after"),
-    Column("fate", "Its text", meaning="Lost text comes out as the unknown token, or as nothing."),
+    Column("fate", "Outcome", meaning="Lost text comes out as the unknown token, or as nothing."),
 )
 
 

@@ -80,10 +80,8 @@ class PhraseLadder(MergeLadder):
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
         notes = []
         if self._text_bytes > self.sample_bytes:
-            notes.append(
-                f"Phrases were learnt from an even sample of {byte_size(self.sample_bytes)} out of "
-                f"{byte_size(self._text_bytes)}, and words from all of it."
-            )
+            sample = byte_size(self.sample_bytes)
+            notes.append(f"Phrases were learnt from an even sample of {sample}, and words from all the text.")
         if not self._stretches.has_enough_documents():
             notes.append(
                 f"No phrase was learnt, because each must occur in {LEAST_DOCUMENTS} distinct documents and the "

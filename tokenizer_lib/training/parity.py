@@ -42,7 +42,7 @@ def check_kind(recipe: Recipe, engine: str | None = None) -> None:
     if not _takes_parity(recipe.traits):
         raise RecipeError(_PARITY, f" cannot train {recipe.kind}. Pick {kinds_that(_takes_parity)}.")
     if engine == "tokenizers":
-        raise RecipeError(_PARITY, " needs the workbench engine, and so a vocabulary without marks at words' edges.")
+        raise RecipeError(_PARITY, " needs the workbench engine, which cannot train a BPE with marks such as </w>.")
 
 
 def _takes_parity(kind: Kind) -> bool:

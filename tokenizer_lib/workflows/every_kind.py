@@ -16,8 +16,8 @@ def run_every_kind(request: SweepRequest, progress: Progress = silent) -> Sweep:
     left_out = [kind for kind in request.kinds if large and KINDS[kind].slow]
     found = run_sweep(replace(request, kinds=tuple(kind for kind in request.kinds if kind not in left_out)), progress)
     notes = (
-        f"{kind} was left out, because on over {byte_size(MOST_BYTES_FOR_SLOW_KINDS)} its sizes would take minutes. "
-        "Pick it to train one size."
+        f"{kind} was left out, because trying its sizes on over {byte_size(MOST_BYTES_FOR_SLOW_KINDS)} takes minutes. "
+        "Pick it as the kind to train it at one size."
         for kind in left_out
     )
     return replace(found, notes=(*found.notes, *notes))

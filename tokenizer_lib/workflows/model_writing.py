@@ -135,8 +135,8 @@ def _summary(report: ModelReport, scope: str) -> str:
         f"and had {report.parameters_before:,}."
     )
     if report.bits_per_byte_before is not None:
-        bits = f"{report.bits_per_byte_after:.3f} bits per byte, and needed {report.bits_per_byte_before:.3f}"
-        return f"{size} On {scope} it needs {bits}."
+        bits = f"{report.bits_per_byte_after:.3f} bits per byte (before: {report.bits_per_byte_before:.3f})"
+        return f"{size} On {scope} its loss is {bits}."
     if report.mean_cosine is not None:
         cosines = f"{report.mean_cosine:.4f} on average, and {report.lowest_cosine:.4f} at the lowest"
         return f"{size} On {scope}, the cosine between its old and new sentence vectors is {cosines}."

@@ -86,7 +86,7 @@ def explanations(packed: Packed) -> Iterator[str]:
     if packed.padding_share > _HIGH_SHARE:
         yield (
             "Padding is high when a batch has to mix many lengths. "
-            "More pairs in a fragment, or fewer tokens in a batch, bring it down."
+            "Raise the lines per fragment, which are sorted together, or lower the tokens per batch."
         )
 
 

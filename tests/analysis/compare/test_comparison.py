@@ -93,7 +93,7 @@ def test_ranks_go_by_class_and_then_by_tokens_and_equals_share_one():
 
 def test_the_verdict_gives_an_interval_and_admits_chance():
     assert (
-        "50% fewer tokens than letters (95% interval 50.0% to 50.0%)"
+        "50.0% fewer tokens than letters (95% interval 50.0% to 50.0%)"
         in full_comparison([LETTERS, PAIRS], ["ab"] * 10).verdict
     )
     close = full_comparison([PAIRS, merging("b+c")], ["ab"] * 11 + ["bc"] * 10)

@@ -68,7 +68,7 @@ def test_a_borrowed_template_gives_what_transformers_gives_with_it():
     )
     scores = tl.compare({"gpt2": pretrained(GPT2)}, [messages], borrow_template=lender)
     assert scores.loc["gpt2", "tokens"] == len(expected["input_ids"])
-    assert "spells out <|im_start|> and <|im_end|>" in scores.attrs["notes"][0]
+    assert "no single token for <|im_start|> and <|im_end|>" in scores.attrs["notes"][0]
 
 
 def test_a_rejected_conversation_is_reported_with_its_row_and_left_out_of_the_saving():

@@ -42,31 +42,34 @@ def _pairs_option(name: str, label: str, help_text: str, metavar: str, flag: str
 
 @dataclass(frozen=True, kw_only=True)
 class ExtensionRequest:
+    """What ``run_extension`` is to add. The fields are the keywords of ``extend``."""
+
     new_tokens: int = option(
         NEW_TOKENS,
-        Option("New tokens", "How many to take from the corpus or the other tokenizer. Terms come on top.", "N", GROUP),
+        Option("New tokens", "How many tokens to add, not counting terms and special tokens.", "N", GROUP),
     )
     terms: Sequence[str] = option(
         (), Option("Terms, one a line", "A word that must be one token.", "WORD", GROUP, flag="--term", repeated=True)
     )
     from_tokenizer: "Tokenizer | None" = option(
-        None, Option("Other tokenizer", "Take them from this tokenizer's entries.", "TOKENIZER", GROUP, flag="--from")
+        None, Option("Other tokenizer", "Take the new tokens from this tokenizer.", "TOKENIZER", GROUP, flag="--from")
     )
     without: Sequence[str] = option(
-        (), Option("Struck out", "Strike a token out. The next best takes its place.", "TOKEN", GROUP, repeated=True)
+        (),
+        Option("Struck out", "Never add this token, with or without a leading space.", "TOKEN", GROUP, repeated=True),
     )
     without_exactly: Sequence[str] = option(
         (),
         Option(
-            "Struck out exactly", "The same, but not its twin with a space before it.", "TOKEN", GROUP, repeated=True
+            "Struck out exactly", "Never add this token, in this exact spelling only.", "TOKEN", GROUP, repeated=True
         ),
     )
     merges_only: bool = option(
         False,
         Option(
             "Merges only",
-            "For BPE: no whole-word entries, so that llama.cpp and the model's own class give the same ids. "
-            "It is the default with `--model`, unless the base has such entries.",
+            "For BPE: only tokens that merges build, so that llama.cpp and the model's own class give the same ids. "
+            "It is the default with `--model`, unless the base has whole-word entries, which no merge builds.",
             group=GROUP,
             negatable=True,
         ),

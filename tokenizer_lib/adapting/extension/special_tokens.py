@@ -72,7 +72,7 @@ def _check_renaming(base: Tokenizer, names: Mapping[str, str]) -> None:
         return
     spare, jobs = reserved_tokens(base), jobs_of_tokens(base)
     added = {token.content for token in base.added_tokens.values()}
-    such_as = f"Its reserved tokens are such as {listed(list(spare)[:2])}." if spare else "It has no reserved tokens."
+    such_as = f"Its reserved tokens include {listed(list(spare)[:2])}." if spare else "It has no reserved tokens."
     for old, new in names.items():
         if old not in spare and (old not in added or old in jobs or base.token_to_id(old) == base.unknown_id):
             why = "has no such token" if base.token_to_id(old) is None else "uses it"

@@ -100,7 +100,7 @@ class Trimming:
         if 0 < tokens < _LEAST_TOKENS:
             return f"it has only {counted(tokens, 'token')}"
         if unseen > _MOST_UNSEEN_SHARE:
-            return f"in more text like it, about {percent(unseen)} of the tokens would be entries that it never uses"
+            return f"about {percent(unseen)} of the tokens in similar text would be entries that this corpus never uses"
         return None
 
 

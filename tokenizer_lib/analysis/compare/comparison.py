@@ -109,8 +109,9 @@ def compare(
 ) -> pd.DataFrame:
     """A table of scores indexed by name: exact tokenizers first, then by tokens. ``glossary.SCORES`` explains each.
 
-    Savings and agreement are against ``baseline``, by default the first one given. ``basic`` keeps to the counts and
-    the fidelity, which spares the bootstrap and the search for unreachable entries. If ``texts`` is what one of them
+    Savings and agreement are against ``baseline``, by default the first one given. ``basic`` is faster: it only
+    counts tokens and checks that the text comes back, with no intervals and no search for unreachable entries.
+    If ``texts`` is what one of them
     trained on, its held-out part is scored unless ``held_out`` is false. ``attrs["notes"]`` says so either way.
     A ``price`` per million tokens, one for all or one by name, adds the cost.
 

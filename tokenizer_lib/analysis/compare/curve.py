@@ -67,9 +67,10 @@ def size_curve(
     width: int = DEFAULT_EMBEDDING_WIDTH,
     progress: Progress | bool = silent,
 ) -> SizeCurve:
-    """Score ``ladder`` on held-out ``texts`` at several sizes: by default its own, and doublings up to its largest.
+    """Score ``ladder``, the result of ``learn``, on held-out ``texts`` at several vocabulary sizes.
 
-    Each point is what training at that size gives. A ladder that is not ``instant`` trains once for each.
+    By default these are the recipe's size, and sizes that double up to the largest learnt. Each point is what
+    training at that size gives. Unless ``ladder.instant`` is true, it trains once for each.
     """
     check_width(width)
     documents = list(as_corpus(texts))
@@ -142,9 +143,9 @@ def suggest(points: pd.DataFrame, width: int, *, exhausted: bool = False) -> tup
             )
     size = rows[-1][0]
     if exhausted:
-        return size, f"Take all {size:,} entries: the corpus has no more to give, and only more text would."
+        return size, f"Take all {size:,} entries: the corpus has no more to give. For more, add text."
     if len(rows) == 1:
-        return size, f"Only {size:,} entries were tried. Give more sizes to see where growing stops paying."
+        return size, f"Only one size, {size:,}, was tried. Give more sizes to see where growing stops paying."
     *_, ((smaller, more), (_, tokens)) = pairwise(rows)
     return size, (
         f"Take {size:,} entries, the most that were tried: they still save {percent(1 - tokens / more)} of the tokens "
@@ -156,10 +157,12 @@ def _suggest_by_loss(lost_shares: Mapping[int, float]) -> tuple[int, str]:
     """A baseline needs as many tokens at any size, so take the smallest of those that lose least."""
     size, smallest = min(sorted(lost_shares), key=lost_shares.__getitem__), min(lost_shares)
     loses = f"{percent(lost_shares[size])} of the text" if lost_shares[size] else "nothing"
-    against = f", against {percent(lost_shares[smallest])} at {smallest:,}" if size > smallest else ""
+    against = f", against {percent(lost_shares[smallest])} at {smallest:,}"
+    if percent(lost_shares[size]) == percent(lost_shares[smallest]):
+        against = ""
     return (
         size,
-        f"More entries save this kind no tokens, and can only lose less. At {size:,} it loses {loses}{against}.",
+        f"For this kind, more entries save no tokens, but can lose less text. At {size:,} it loses {loses}{against}.",
     )
 
 

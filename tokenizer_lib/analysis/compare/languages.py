@@ -57,10 +57,10 @@ def compare_languages(
     reference: str | None = None,
     progress: Progress | bool = silent,
 ) -> pd.DataFrame:
-    """Tokens, premium and Gini, indexed by language and tokenizer.
+    """What the same sentences cost, indexed by language and tokenizer.
 
-    ``texts`` holds the same sentences in each language, by default the bundled sample. Premiums are against
-    ``reference``: English if it is there, else the first.
+    ``texts`` holds the same sentences in each language, by default the bundled sample. ``premium`` is a language's
+    tokens divided by those of ``reference``: English if it is there, else the first. ``gini`` is 0 if all cost alike.
     """
     with reporting(progress) as report:
         return full_language_comparison(tokenizers, texts, reference=reference, progress=report).costs
@@ -188,7 +188,8 @@ def _evenness(summary: pd.DataFrame, reference: str) -> list[str]:
     if row["worst_language"] == reference:
         worst = f"no language costs more than {reference}"
     else:
-        worst = f"{row['worst_language']} costs most, {row['worst_premium']:.1f} times as much as {reference}"
+        premium = f"{row['worst_premium']:.{1 if row['worst_premium'] >= 1.1 else 2}f}"
+        worst = f"{row['worst_language']} costs most, {premium} times as much as {reference}"
     if len(ginis) == 1:
         return [f"Under {name}, {worst}."]
     catch = "" if row["fidelity"] == formulas.EXACT else f", but {row['fidelity']}"

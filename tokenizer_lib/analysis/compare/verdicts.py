@@ -91,7 +91,9 @@ def _margin(saving: Saving, rival: str) -> str:
         return claim
     if saving.low <= 0:
         return f"{claim}, which may be chance"
-    return f"{claim} (95% interval {saving.low:.1%} to {saving.high:.1%})"
+    # With a decimal, or "23%" would lie outside "23.2% to 23.4%".
+    share = percent(saving.share) if saving.share < 0.001 else f"{saving.share:.1%}"
+    return f"needs {share} fewer tokens than {rival} (95% interval {saving.low:.1%} to {saving.high:.1%})"
 
 
 def torn_word_notes(totals: Tally) -> Iterator[str]:
@@ -107,5 +109,5 @@ def torn_word_notes(totals: Tally) -> Iterator[str]:
             f"The pattern of {listed(names)} does not count vowel signs and other marks as letters, so it cuts words "
             f"at them before the vocabulary is consulted: {''.join(parts)} becomes {' | '.join(parts)}. That sets a "
             f"floor of {floor:,} tokens{words}, which no larger or extended "
-            "vocabulary gets below. A new tokenizer with o200k splitting keeps them together, and has a far lower one."
+            "vocabulary gets below. A new tokenizer with o200k splitting keeps words whole, and has a far lower floor."
         )

@@ -20,7 +20,7 @@ def single_markers(tokenizer: Tokenizer, template: ChatTemplate) -> Finding:
     if broken := [marker for marker in markers if not _is_one_token(splits[marker])]:
         finding = (
             f"The chat template writes {listed(broken[:_MOST_NAMED])}, for which there is no single token. "
-            "It costs more, and a message can imitate it."
+            "Such a marker costs more tokens, and a message can imitate it."
         )
         return Finding("warn", finding, broken[0], "|".join(part.text for part in splits[broken[0]]))
     return Finding(

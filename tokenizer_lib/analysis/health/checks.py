@@ -21,11 +21,11 @@ MEANINGS = {
     "exact round trip": "Decoding the ids gives back the very same text.",
     "normalised round trip": "Decoding gives back the text, apart from the changes that are allowed.",
     "lost characters": "No visible character becomes unknown or vanishes.",
-    "unreachable entries": "Some text encodes to every entry, so no embedding row is dead weight.",
+    "unreachable entries": "Each entry is produced by some text, so no embedding row is dead weight.",
     "ids": "The ids have no gaps, and no two entries share one.",
     "digits": "Every digit survives, and numbers of one length are cut in the same places.",
     "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
-    "special-token text": "A text that spells a special token can be kept from becoming a control id.",
+    "special-token text": "A text that spells a special token can be kept from becoming that token.",
     "baked settings": "The file does not switch on padding, truncation or dropout.",
     "private entries": "No entry looks like an e-mail address, a key or a long number, and no phrase like a name.",
 }
@@ -45,7 +45,7 @@ def check(
 ) -> pd.DataFrame:
     """One row a check: ``status`` (pass, warn or fail), ``finding``, the smallest ``example`` and its ``result``.
 
-    Round trips are tried on awkward probes, and on all of ``texts``; with ``texts``, the probes can only warn.
+    Round trips are tried on built-in edge cases (probes) and on all ``texts``. With ``texts``, a probe can only warn.
     ``up_to`` says what a round trip may change: any of NFC, NFD, NFKC, NFKD, case, accents and spacing, or "nothing".
     By default that is spacing and whatever the tokenizer's own normalizer does.
     """

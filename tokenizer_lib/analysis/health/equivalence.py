@@ -57,7 +57,7 @@ def equivalence(tokenizer: Tokenizer, up_to: str | Iterable[str] | None) -> Equi
     known = {name.lower(): name for name in FOLDS}
     asked = [word.strip().lower() for word in (up_to.split(",") if isinstance(up_to, str) else up_to)]
     if stranger := [word for word in asked if word not in known]:
-        raise WorkbenchError(f"A round trip cannot be checked up to {stranger[0]!r}. Choose from {listed(FOLDS)}.")
+        raise WorkbenchError(f"{stranger[0]!r} is not a change that can be allowed. Choose from {listed(FOLDS)}.")
     names = [name for name in FOLDS if name.lower() in asked and name != "nothing"]
     return Equivalence(listed(names), tuple(FOLDS[name] for name in names))
 

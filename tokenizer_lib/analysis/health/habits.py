@@ -29,7 +29,7 @@ def digits(tokenizer: Tokenizer) -> Finding:
             return Finding(
                 "warn", f"Numbers of one length are cut in different places: {cuts}.", "".join(odd), "|".join(odd)
             )
-    rule = "Each digit is a token." if longest == 1 else f"Numbers are cut alike, into up to {longest} digits."
+    rule = "Each digit is a token." if longest == 1 else f"Numbers are cut alike, up to {longest} digits a token."
     return Finding("pass", rule)
 
 
@@ -52,14 +52,14 @@ def indentation(tokenizer: Tokenizer) -> Finding:
     if cost(_DEEP_INDENT) < _DEEP_INDENT - 1:
         return Finding("pass", f"{finding}.")
     example = "a\n  a"
-    return Finding("warn", f"{finding}, which makes code dear.", example, _tokens(tokenizer, example))
+    return Finding("warn", f"{finding}, which makes code costly.", example, _tokens(tokenizer, example))
 
 
 def special_token_text(tokenizer: Tokenizer, matched_in_corpus: int) -> Finding:
     """``encode`` follows ``AutoTokenizer`` and matches special tokens, so what counts is that this can be avoided."""
     specials = {token: at for token, at in tokenizer.special_tokens.items() if at != tokenizer.unknown_id}
     if not specials:
-        return Finding("pass", "It has no control tokens that a text could spell.")
+        return Finding("pass", "It has no special tokens that a text could spell.")
     rows = tokenizer.encode_batch([f"a{token}b" for token in specials], add_special_tokens=False, special_as_text=True)
     if stuck := [token for (token, at), row in zip(specials.items(), rows, strict=True) if at in row]:
         control_ids = set(specials.values())
@@ -70,15 +70,15 @@ def special_token_text(tokenizer: Tokenizer, matched_in_corpus: int) -> Finding:
         example = smallest_failing([f"a{token}b" for token in stuck], gives_control_id)
         in_corpus = f" The corpus does so {counted(matched_in_corpus, 'time')}." if matched_in_corpus else ""
         finding = (
-            f"Text can give {counted(len(stuck), 'control id')}, even when special tokens are read as ordinary text, "
+            f"Text can produce {counted(len(stuck), 'special token')}, even when those are read as ordinary text, "
             f"because the model holds their text as pieces.{in_corpus}"
         )
         return Finding("warn", finding, example, _tokens(tokenizer, example))
     first = min(specials, key=len)
-    finding = f"{first} in a text becomes a control id by default. Read as ordinary text, it is spelt out."
+    finding = f"{first} in a text becomes that special token by default. Read as ordinary text, it does not."
     text = f"one{first}two"
     if tokenizer.decode(tokenizer.encode(text, add_special_tokens=False)) == f"one{first} two":
-        finding += " As a control id it comes back with a space after it."
+        finding += " As a special token it comes back with a space after it."
     return Finding("pass", finding)
 
 

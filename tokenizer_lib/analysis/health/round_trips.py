@@ -67,7 +67,7 @@ def try_probes(tokenizer: Tokenizer, same: Equivalence) -> Trial:
     unequal = [text for text, decoded in changed.items() if not same.holds(text, decoded)]
     losses = {text: lost for text in changed if (lost := lost_characters(tokenizer, text))}
     return Trial(
-        counted(len(probes), "probe"),
+        counted(len(probes), "edge-case probe"),
         sum(not character.isspace() for text in probes for character in text),
         changes_among(tokenizer, changed),
         Failures(len(changed), list(changed)),
@@ -116,14 +116,15 @@ def exact_round_trip(tokenizer: Tokenizer, trials: Sequence[Trial]) -> Finding:
 
 
 def normalised_round_trip(tokenizer: Tokenizer, trials: Sequence[Trial], same: Equivalence) -> Finding:
-    allowed = f"up to {same.name}" if same.folds else "exactly"
+    allowed = f"with no change beyond {same.name}" if same.folds else "exactly"
+    beyond = f" by more than {same.name}" if same.folds else ""
     return _judge(
         tokenizer,
         trials,
         lambda trial: trial.unequal,
         lambda text: not same.holds(text, round_trip(tokenizer, text)),
         passed=f"{{scope}}: all come back {allowed}.",
-        failed=lambda trial: f"Cannot bring back {trial.unequal.number:,} of {trial.scope} {allowed}.",
+        failed=lambda trial: f"Changes {trial.unequal.number:,} of {trial.scope}{beyond}.",
     )
 
 

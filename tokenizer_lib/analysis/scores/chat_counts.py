@@ -109,7 +109,7 @@ class ChatCounter:
         elif self.template and self.basis == "borrowed":
             markers = markers_in(" ".join(self.template.texts.values()))
             spelt = [marker for marker in markers if self.tokenizer.token_to_id(marker) is None][:_MOST_NAMED]
-            dear = f" It spells out {listed(spelt)}." if spelt else ""
+            dear = f" It has no single token for {listed(spelt)}." if spelt else ""
             yield f"{self.name} borrows the template of {self.template.owner}.{dear}"
 
     def text_notes(self) -> Iterator[str]:
@@ -119,7 +119,7 @@ class ChatCounter:
             yield (
                 f"Messages hold a special token of {self.name} {counted(self._with_markers.count, 'time')} "
                 f"({markers}), first in {self._with_markers.first_place}. "
-                "There it gets its control id, so it can end a turn early."
+                "There it is read as that token, so it can end a turn early."
             )
         if self._left_out.count:
             yield (
@@ -133,7 +133,7 @@ class ChatCounter:
         if self._without_authors.count:
             yield (
                 f"The template of {self.name} rewrites the messages of "
-                f"{counted(self._without_authors.count, 'conversation')}, so those tokens are in no share."
+                f"{counted(self._without_authors.count, 'conversation')}, so those tokens count for no role."
             )
 
     @cached_property

@@ -48,8 +48,8 @@ SCORES = {
                              "flatters large vocabularies and tokenizers that lose text.", _decimal),
     "saving": Score("Saving", "The share of the baseline's tokens that is saved. Where the baseline is the cheaper "
                     "one, its own saving is shown, and the number in a CSV or JSON file is below zero.", _saving),
-    "saving_low": Score("Saving, at least", "The lower end of the saving's 95% interval, from drawing the documents "
-                        "anew 1,000 times. It needs ten documents.", _saving),
+    "saving_low": Score("Saving, at least", "The lower end of the saving's 95% interval, from resampling the documents "
+                        "1,000 times. It needs ten documents.", _saving),
     "saving_high": Score("Saving, at most", "The upper end of that interval. If the baseline saves at one end "
                          "and not at the other, the difference may be chance.", _saving),
     "template_share": Score("Template", "The tokens that no message holds: markers, role names, and any default system "
@@ -90,12 +90,12 @@ SCORES = {
     "over_context_share": Score("Over context", "Documents with more tokens than the context length. "
                                 "For plain text, a template's special tokens come on top.", percent),
     "over_context": Score("Too long", "How many conversations have more tokens than the context length.", _whole),
-    "specials_matched": Score("Specials matched", "Text such as </s> is scored as ordinary text. A Unigram model holds "
-                              "it as a piece and matches it all the same: this many times.", _whole),
+    "specials_matched": Score("Specials matched", "How often text such as </s> became its special token, though "
+                              "it was read as ordinary text. Unigram models can do that.", _whole),
     "premium": Score("Premium", "A language's tokens divided by those of the reference language, for the same "
                      "sentences. Left out when over 10% of either text is lost.", lambda value: f"{value:.2f}×"),
     "worst_language": Score("Costliest language", "The language with the highest premium."),
-    "worst_premium": Score("Its premium", "The premium of the language that costs most.",
+    "worst_premium": Score("Its premium", "That language's tokens divided by the reference language's.",
                            lambda value: f"{value:.2f}×"),
     "gini": Score("Gini", "How unequally the languages are charged: 0 if all cost the same. It depends on the set of "
                   "languages, and is left out when one of them has no premium.", lambda value: f"{value:.3f}"),

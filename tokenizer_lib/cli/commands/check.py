@@ -17,7 +17,8 @@ def command(
 ) -> None:
     """Check a tokenizer's health, and exit 1 if a check fails.
 
-    With a corpus, every document is tried, and the built-in probes can only warn.
+    It is tried on built-in edge cases, called probes. With a corpus, every document is tried too, and a probe that
+    fails is then only a warning.
 
     Example: `tokenizer-workbench check my-tokenizer --corpus corpus.txt --up-to NFKC`
     """

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Count a corpus's words and save them, to train from later with `train --counts`.
 
-    Of the recipe, only the kind, the normalisation and the splitting matter here. Train with the same ones.
+    The kind, the normalisation and the word splitting decide what a word is, so give `train` the same ones.
     To count tokens, use `compare`.
 
     Example: `tokenizer-workbench count-words english.txt --out english.parquet`

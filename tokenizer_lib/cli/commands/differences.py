@@ -22,7 +22,7 @@ def command(
         Literal["words", "documents", "kinds", "overlap"], typer.Option(help="The table for --csv.")
     ] = "words",
 ) -> None:
-    """See where one of two tokenizers gains most, or which words one alone splits worst.
+    """See where each of two tokenizers saves most tokens. Given only one, list the words that it splits worst.
 
     Example: `tokenizer-workbench differences google-bert/bert-base-uncased --corpus notes.csv --column text`
     """

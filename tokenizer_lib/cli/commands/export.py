@@ -11,7 +11,7 @@ from tokenizer_lib.workflows.sources import Place
 
 CheckCorpusOption = Annotated[
     list[str] | None,
-    typer.Option("--corpus", metavar="FILE", help="Text to read it back on. Of its own corpus, the held-out part."),
+    typer.Option("--corpus", metavar="FILE", help="Text to check on. Of a training corpus, the held-out part."),
 ]
 _FORMATS = (
     "transformers, json, sentencepiece, tiktoken, vocab, merges, or a model's class: albert, bert, roberta, gpt2."
@@ -28,7 +28,7 @@ def command(
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a tokenizer in another library's format, and read it back id for id.
+    """Write a tokenizer in another library's format, load it with that library, and check that the ids match.
 
     Without --to and --out, it lists the formats that can hold the tokenizer.
 

@@ -13,7 +13,7 @@ from tokenizer_lib.workflows.sources import Place
 
 _FILES_HELP = "A language's sentences, one on a line: FILE, NAME=FILE or a quoted glob. Give it for each language."
 _PARITY_HELP = (
-    "Also train a tokenizer that charges these languages alike, on four fifths of the lines, and save it here. "
+    "Also train a tokenizer that evens out the languages' token counts, on four fifths of the lines, and save it here. "
     "All are then scored on the other fifth."
 )
 
@@ -27,7 +27,7 @@ def command(
     table: Annotated[Literal["costs", "summary"], typer.Option(help="The table for --csv.")] = "costs",
     out: Annotated[Path | None, typer.Option("--train-parity", metavar="DIR", help=_PARITY_HELP)] = None,
 ) -> None:
-    """See what each language costs, on your aligned files or on a model-written sample in 16 languages.
+    """Count the tokens of the same sentences in each language: yours, or a model-written sample in 16 languages.
 
     Example: `tokenizer-workbench languages openai-community/gpt2 --file train.en --file train.fr`
     """

@@ -32,7 +32,7 @@ _LARGEST_MODULE_BYTES = 60_000
 
 @keywords_from(ReadOptions)
 def sample_corpus(name: str, **options: Any) -> Corpus:
-    """One of ``SAMPLES``. Of the reading options, those that drop duplicates and take a sample apply."""
+    """A built-in corpus: "manual", "code" or "multilingual". Only the options for duplicates and sampling apply."""
     if name not in SAMPLES:
         raise CorpusError(f"There is no sample {name!r}. Choose {listed(SAMPLES, 'or')}.")
     origin = Origin(sample=name, options=ReadOptions.of(options))

@@ -22,7 +22,7 @@ _GIVE_TEXT = "Give a file of text instead"
 _EXPORT = "Export its text as CSV, JSON Lines or Parquet"
 _OTHERS = (
     (rb"\s{0,8}%PDF-\d", "a PDF", "Extract its text first, with pdftotext for example"),
-    (rb"\xd0\xcf\x11\xe0", "an Office file of the older kind, or a locked one", "Save it as an open .docx or .xlsx"),
+    (rb"\xd0\xcf\x11\xe0", "an Office file of the older kind, or a locked one", "Save it as .docx or .xlsx, unlocked"),
     (rb"\{\\rtf1", "a Rich Text (RTF) document", _AS_TEXT),
     (rb"\x89PNG", "a PNG image", _GIVE_TEXT),
     (rb"\xff\xd8\xff", "a JPEG image", _GIVE_TEXT),

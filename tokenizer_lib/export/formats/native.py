@@ -125,4 +125,4 @@ class SentencePieceModel(Format):
         return {loaded.id_to_piece(token_id): token_id for token_id in range(len(loaded))}
 
     def notes(self, tokenizer: Tokenizer) -> list[str]:
-        return [*super().notes(tokenizer), "SentencePiece spells out a special token that stands in the text."]
+        return [*super().notes(tokenizer), "SentencePiece reads special tokens in a text as ordinary text."]

@@ -225,6 +225,8 @@ def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: i
         )
         return
     wanted = share * corpus_bytes
+    if byte_size(wanted) == byte_size(rule["bytes"]):
+        return
     if wanted > MOST_VALIDATION_BYTES:
         reason = f"it holds at most {byte_size(MOST_VALIDATION_BYTES)}"
     elif not wanted / 2 <= rule["bytes"] <= wanted * 2:

@@ -55,7 +55,9 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
         " tw-several" if len(rows) > 1 else "",
         body,
         joined(keys),
-        hint(f"The last {counted(left_out, 'character')} are counted, but not drawn.") if left_out else "",
+        hint(f"The last {counted(left_out, 'character is', 'characters are')} counted, but not drawn.")
+        if left_out
+        else "",
     )
 
 

@@ -60,7 +60,7 @@ def open_file(path: Path, given: Given) -> Tokenizer:
         return open_folder(path.parent, given)
     _refuse_rank_options(given)
     if path.name in ("vocab.json", "merges.txt", *SETTINGS_FILES):
-        raise TokenizerError(f"{path.name} is only a part of one. Give the whole folder, or its tokenizer.json.")
+        raise TokenizerError(f"{path.name} is only part of a tokenizer. Give its folder, or its tokenizer.json.")
     if what := next((what for pattern, what in _NOT_TOKENIZERS.items() if re.match(pattern, start)), None):
         raise TokenizerError(what)
     if path.name == "vocab.txt" or b"[UNK]" in start.split():

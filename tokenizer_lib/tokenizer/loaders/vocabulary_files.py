@@ -68,7 +68,7 @@ def open_word_list(path: Path) -> Tokenizer:
 def open_merges(folder: Path) -> Tokenizer:
     """``vocab.json`` and ``merges.txt`` with no config: by our export's pipeline, or else by GPT-2's."""
     if not (folder / "vocab.json").is_file() or not (folder / "merges.txt").is_file():
-        raise TokenizerError("It is only a part of one. Give a folder with both vocab.json and merges.txt.")
+        raise TokenizerError("It is only part of a tokenizer. Give a folder with both vocab.json and merges.txt.")
     vocab = read_json(folder / "vocab.json")
     lines = (folder / "merges.txt").read_text(encoding="utf-8-sig").split("\n")
     merges = [tuple(line.split()) for line in lines if line.strip() and not line.startswith("#version")]

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 
 _KEY = b"tokenizer_workbench.word_counts"
 _UNWEIGHTED = "unweighted"
-_REMAKE = "Make it with the count command, or with WordCounts.save."
+_REMAKE = "Make it with the count-words command, or with WordCounts.save."
 
 Sources = tuple[dict[str, Any], ...]
 

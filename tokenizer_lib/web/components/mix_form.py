@@ -35,8 +35,8 @@ def mix_controls(name: str, choices: Sequence[Any]) -> dict[str, Any]:
     )
     with gr.Row():
         typing = {"lines": 1, "max_lines": 4, "placeholder": "Such as 70, 30"}
-        shares = control(_OPTIONS["shares"], info="Of the bytes, in order.", elem_id=f"{name}-shares", **typing)
-        temperature = control(_OPTIONS["temperature"], info="Or this: 3 evens out.", elem_id=f"{name}-temperature")
+        shares = control(_OPTIONS["shares"], info="By bytes, one per source.", elem_id=f"{name}-shares", **typing)
+        temperature = control(_OPTIONS["temperature"], info="Or: higher evens them out.", elem_id=f"{name}-temperature")
     return {"sources": sources, "shares": shares, "temperature": temperature}
 
 

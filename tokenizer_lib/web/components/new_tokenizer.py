@@ -101,7 +101,7 @@ class Outcome:
                 visit.shelf.keep(name)
                 return {
                     self.remark: block(
-                        hint(f"{name} stays in your list. Another try is added beside it, not in its place.")
+                        hint(f"{name} stays in your list. The next one that you make will not replace it.")
                     )
                 }
             return {**page.go_to("inspect"), page.shared["inspect.tokenizer"]: name}

@@ -51,6 +51,8 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "chat_template": {"max_lines": 10},
     "character_coverage": {"step": 0.0001},
 }
+# Their labels alone tell a stranger too little.
+_EXPLAINED = ("bert_cleanup", "pattern", "whole_tokens", "reserved", "roles", "template", "byte_fallback")
 
 
 def main_controls() -> dict[str, Any]:
@@ -74,9 +76,9 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
     controls = dict(main)
     for names in _ROWS:
         with gr.Row():
-            controls |= {
-                name: control(_OPTIONS[name], elem_id=f"train-{name}", **_LOOKS.get(name, {})) for name in names
-            }
+            for name in names:
+                info = _OPTIONS[name].help if name in _EXPLAINED else None
+                controls[name] = control(_OPTIONS[name], elem_id=f"train-{name}", info=info, **_LOOKS.get(name, {}))
 
     # A list also reports a change when a reload restores it, so the preset that was last filled in is noted.
     applied = gr.Textbox(preset.value, visible=False, elem_id="train-preset-applied")

@@ -63,7 +63,7 @@ def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
         visit.result.carry((request, subject))
         offer = button_row(
             action("Train a fair tokenizer", "parity"),
-            hint("Under parity, the language that is worst off gets each merge."),
+            hint("Each merge goes to the language that needs the most tokens."),
         )
         return {
             result: block(about(f"Languages in {subject}"), offer, shown.result, take_along(visit, shown, "languages"))

@@ -22,6 +22,7 @@ SHOWN = {
     **{f"{side}_{name}": USUAL[name] for side in SIDES for name in ("coverage", "dropout")},
     "byte_fallback": True,
 }
+_EXPLAINED = ("min_length", "max_length", "max_gap", "max_ratio", "lines_per_fragment")
 _STEPS = {"coverage": 0.0001, "dropout": 0.05, "ratio": 0.1}
 
 
@@ -65,6 +66,8 @@ def _control(name: str) -> Any:
         look["value"] = SHOWN[name]
     if step := _STEPS.get(name.rpartition("_")[2]):
         look["step"] = step
+    if name in _EXPLAINED:
+        look["info"] = _OPTIONS[name].help
     if name == "kind":
         look["choices"] = KIND_CHOICES
     return control(_OPTIONS[name], **look)

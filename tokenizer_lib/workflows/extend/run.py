@@ -76,7 +76,7 @@ def run_extension(
     sources: Sources | None = None,
     progress: Progress | bool = silent,
 ) -> ExtensionRun:
-    """``extend``, with a share of the corpus set aside to judge it on. ``sources`` are for the command."""
+    """``extend``, scored on a held-out share of the corpus. ``sources`` names the files for the repeat command."""
     check_is_tokenizer(base, "The base")
     additions = request or ExtensionRequest()
     given = GivenTokenizer.of(base)

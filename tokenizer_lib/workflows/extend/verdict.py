@@ -21,13 +21,13 @@ _NAMED_SPECIAL_TOKENS = 12
 def verdict(extension: Extension, name: str, comparison: Comparison | None, scope: str) -> str:
     base, added = extension.base.name, counted(len(extension.tokens), "new token")
     if not extension.tokens and extension.request.all_special_tokens:
-        return f"{base} has its special tokens as asked, and no new id."
+        return f"{base} now has the special tokens that you asked for, and needed no new id."
     if not extension.tokens:
         return f"No token was added to {base}."
     if comparison is None and all(token.special for token in extension.tokens):
         return f"{base} has {counted(len(extension.tokens), 'new special token')}."
     if comparison is None:
-        return f"{base} has {added}; give a corpus to see what they save."
+        return f"{base} has {added}; give a corpus to see the saving."
     before, after = comparison.scores.loc[base], comparison.scores.loc[name]
     share = comparison.saving(name, base).share
     if before["tokens"] == after["tokens"] or not before["tokens"]:
@@ -35,7 +35,12 @@ def verdict(extension: Extension, name: str, comparison: Comparison | None, scop
     else:
         gain = f"{percent(abs(share))} {'fewer' if share > 0 else 'more'} tokens"
     if before["fidelity"] == LOSES_TEXT and after["lost_share"] < before["lost_share"]:
-        text = f"and loses {percent(after['lost_share'])} of the text instead of {percent(before['lost_share'])}"
+        now, earlier = percent(after["lost_share"]), percent(before["lost_share"])
+        text = (
+            f"and still loses {now} of the text"
+            if now == earlier
+            else f"and loses {now} of the text instead of {earlier}"
+        )
     else:
         text = f"and {('still ' if treatment(after) == treatment(before) else '')}{treatment(after)}"
     return f"With {added}, {base} needs {gain} on {scope}, {text}."
@@ -65,7 +70,7 @@ def about_borrowed(borrowed: Borrowed, base: str) -> str:
     unusable = f" {base} cannot hold {borrowed.unusable:,} of the new ones as one token." if borrowed.unusable else ""
     return (
         f"Of {counted(borrowed.entries, 'entry', 'entries')} of {borrowed.name}, {base} already has "
-        f"{borrowed.already_there:,}, and {borrowed.new:,} are new.{unusable}"
+        f"{borrowed.already_there:,}, and {borrowed.new:,} {'is' if borrowed.new == 1 else 'are'} new.{unusable}"
     )
 
 

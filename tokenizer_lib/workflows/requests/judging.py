@@ -28,7 +28,7 @@ class SplitRequest:
     tokenizers: Sequence[TokenizerSource]
     text: str
     special_as_text: bool = option(
-        False, Option("Read special tokens as ordinary text", "Spell out a special token that stands in the text.")
+        False, Option("Read special tokens as ordinary text", "Split text such as `</s>` like any other text.")
     )
     shown: int | None = None
     """Keep only the segments that start within so many characters."""
@@ -98,7 +98,10 @@ class LanguagesRequest:
     texts: Mapping[str, Place | Iterable[str]] | None = None
     """The file or the sentences of each language. None for the bundled sample."""
     reference: str | None = option(
-        None, Option("Reference language", "Premiums are against it.", "LANGUAGE", unset="English, or else the first")
+        None,
+        Option(
+            "Reference language", "The others are compared with it.", "LANGUAGE", unset="English, or else the first"
+        ),
     )
     encoding: str | None = option(None, ENCODING)
     limits: Limits | None = None

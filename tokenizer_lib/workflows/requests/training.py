@@ -40,7 +40,7 @@ _AGAINST = Option(
 
 @dataclass(frozen=True)
 class Plan:
-    """What to train, and how."""
+    """For ``train_and_score``: the ``Recipe`` to train, the share of text to hold out, and where to train."""
 
     recipe: Recipe = field(default_factory=Recipe)
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
@@ -171,7 +171,7 @@ class CountRequest:
     corpus: CorpusSource
     plan: Plan
     out: Place
-    min_count: int = option(1, Option("Minimum count", "Leave out rarer words.", "N"))
+    min_count: int = option(1, Option("Minimum count", "Leave out words that occur under N times.", "N"))
 
     @property
     def command(self) -> str:
@@ -204,7 +204,7 @@ class SweepRequest:
             "Kinds",
             "The kinds to try.",
             "K,K",
-            unset="the subword kinds that learn from counts",
+            unset="the subword kinds, without SentencePiece's and superwords",
             parse=_words,
             spell=_with_commas,
         ),
@@ -224,7 +224,7 @@ class SweepRequest:
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
     width: int = option(DEFAULT_EMBEDDING_WIDTH, Option("Width", "The length of one embedding in your model.", "N"))
     keep_vowel_signs: bool = option(
-        False, Option("Keep vowel signs", "Split by `o200k` in those kinds whose own pattern cuts words at them.")
+        False, Option("Keep vowel signs", "Split by `o200k` where a kind would cut words at vowel signs, as in Hindi.")
     )
 
     @property

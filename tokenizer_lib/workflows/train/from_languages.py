@@ -66,8 +66,9 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     fair = fair.replace(name=name, provenance=replace(fair.provenance, corpus=whole.fingerprint()))
     fair.save(out.path, overwrite=out.overwrite)
     advice = (
-        f"Both have {fair.vocab_size:,} entries, learnt from only the other lines ({byte_size(learnt_bytes)}). For a "
-        "model, use more text: the train command takes a --source for each language, and these files as --parity."
+        f"Both have {fair.vocab_size:,} entries, learnt from the {byte_size(learnt_bytes)} that was not held out. "
+        "For a real model, use more text: `tokenizer-workbench train` takes a --source for each language, and these "
+        "files as --parity."
     )
     verdict = _verdict(study, name, plain_name, lines=len(next(iter(held_out.values()))))
     study = replace(study, command=request.command, request=request.languages)
@@ -80,7 +81,7 @@ def _split_lines(whole: Mix) -> tuple[dict[str, list[str]], dict[str, list[str]]
     rows = list(dict.fromkeys(zip(*whole.sources.values(), strict=True)))
     if len(rows) < _LEAST_LINES:
         raise CorpusError(
-            f"There are only {counted(len(rows), 'distinct line')} in each language, too few to learn from some and "
+            f"Each language has only {counted(len(rows), 'distinct line')}, too few to learn from some and "
             f"score on the others. Give at least {_LEAST_LINES}, or better a thousand."
         )
     run = max(1, len(rows) // (_HELD_EVERY * _MOST_RUNS))
@@ -108,7 +109,8 @@ def _verdict(study: Study, name: str, plain_name: str, *, lines: int) -> str:
     return (
         f"On {counted(lines, 'held-out line')}, the costliest language needs {_more_or_fewer(worst, plain_worst)} "
         f"with {name} than with plain BPE, and all languages together {_more_or_fewer(total, plain_total)}. "
-        f"The Gini goes from {summary.loc[plain_name, 'gini']:.3f} to {summary.loc[name, 'gini']:.3f}."
+        f"The Gini, which is 0 if all languages cost the same, is {summary.loc[name, 'gini']:.3f} "
+        f"(plain BPE: {summary.loc[plain_name, 'gini']:.3f})."
     )
 
 

@@ -50,6 +50,8 @@ from tokenizer_lib.workflows.train.verdict import (
 
 @dataclass(frozen=True, kw_only=True)
 class Run(Displayed):
+    """What ``train_and_score`` returns: the tokenizer, its scores, a verdict, and the command that repeats it."""
+
     tokenizer: Tokenizer
     holdout: Mapping[str, Any] | None
     """The rule that chose the held-out text. None if the scores come from training text."""
@@ -120,7 +122,10 @@ def train_and_score(
     parity: AlignedLines | None = None,
     progress: Progress | bool = silent,
 ) -> Run:
-    """``against`` maps each rival's source, such as its Hub id, to the tokenizer. The verdict is about the first."""
+    """Train a tokenizer as ``plan`` says, and score it on text that was held out from training.
+
+    ``against`` has tokenizers to score beside it, such as ``{"gpt2": load("gpt2")}``. The verdict is about the first.
+    """
     rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
     whole = as_corpus(corpus)
     lines = None if parity is None else aligned_corpora(whole, parity)
@@ -258,7 +263,8 @@ def _parity_notes(mine: Tokenizer, mixed: Mix, lines: Mapping[str, Corpus]) -> l
     scope = counted(lines[cheapest].fingerprint()["documents"], "aligned line")
     notes = [
         f"Its {scope} take from {tokens[cheapest]:,} tokens in {cheapest} to {tokens[costliest]:,} in {costliest}, "
-        f"a Gini of {gini(list(tokens.values())):.3f}. They steered the training, so compare languages on other lines."
+        f"a Gini of {gini(list(tokens.values())):.3f} (0 if all cost the same). They steered the training, so "
+        "compare languages on other lines."
     ]
     if not mixed.balance.keeps_sizes:
         notes.append("Under parity the aligned lines decide which source gets a merge, and the shares do not.")

@@ -110,5 +110,5 @@ def suggestion(curve: pd.DataFrame) -> tuple[int, str]:
     limit = f"{ACCEPTABLE_EXTRA:.0%} more tokens"
     if size == curve["vocab_size"].iloc[-1]:
         return int(size), f"No smaller size is suggested: each one that was tried costs over {limit}."
-    cost = f", and it needs {percent(extra)} more" if extra > 0 else ""
+    cost = f" (it costs {percent(extra)})" if extra > 0 else ""
     return int(size), f"The suggested size is {size:,}: the smallest tried that costs at most {limit}{cost}."

@@ -160,8 +160,8 @@ def _verdict(base: Tokenizer, trimmed: Tokenizer, scores: TrimScores | None) -> 
     cost = f"{percent(abs(extra))} {'more' if extra > 0 else 'fewer'} tokens" if extra else "as many tokens as before"
     before, after = (treatment(scores.table.loc[tokenizer.name]) for tokenizer in (base, trimmed))
     return (
-        f"With {cut}, {base.name} needs {cost} on {scores.scope}, splits {percent(scores.unchanged)} of them as "
-        f"before, and {'still ' if before == after else ''}{after}."
+        f"With {cut}, {base.name} needs {cost} on {scores.scope}, splits {percent(scores.unchanged)} of those "
+        f"texts as before, and {'still ' if before == after else ''}{after}."
     )
 
 
