@@ -28,8 +28,9 @@ def compare_splits(tokenizers: Tokenizers, text: str | list[ChatMessage]) -> Spl
             f"Cannot split {repr(text)[:60]}. Give one text, or one conversation such as "
             '[{"role": "user", "content": "Hi"}].'
         )
-    (conversation,) = conversations_in([text]) or ()
-    return run_prompts(PromptRequest(sources, conversation))
+    conversations = conversations_in([text])
+    assert conversations is not None
+    return run_prompts(PromptRequest(sources, conversations[0]))
 
 
 def run_prompts(request: PromptRequest, progress: Progress = silent) -> Splits:

@@ -111,9 +111,8 @@ def compare(
 
     Savings and agreement are against ``baseline``, by default the first one given. ``basic`` is faster: it only
     counts tokens and checks that the text comes back, with no intervals and no search for unreachable entries.
-    If ``texts`` is what one of them
-    trained on, its held-out part is scored unless ``held_out`` is false. ``attrs["notes"]`` says so either way.
-    A ``price`` per million tokens, one for all or one by name, adds the cost.
+    If ``texts`` is what one of them trained on, its held-out part is scored unless ``held_out`` is false.
+    ``attrs["notes"]`` says so either way. A ``price`` per million tokens, one for all or one by name, adds the cost.
 
     Conversations are counted whole, under each tokenizer's chat template. One that has none can ``borrow_template``
     from another tokenizer, or "chatml". ``attrs["over_context"]`` and ``attrs["rejected"]`` then list the rows.

@@ -16,6 +16,7 @@ from tokenizer_lib.export.formats.format import (
 )
 from tokenizer_lib.export.formats.native import TransformersFolder
 from tokenizer_lib.export.formats.vocabulary_files import VocabAndMerges, VocabTxt
+from tokenizer_lib.files import json_bytes
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer, saving
@@ -39,7 +40,7 @@ class _ModelClass(TransformersFolder):
         roles = {f"{role}_token": token for role, token in asdict(tokenizer.roles).items()}
         config = saving.transformers_config(tokenizer, ClassChoice(GENERIC_CLASS)) | roles | self._settings(tokenizer)
         files = saving.folder_files(tokenizer, ClassChoice(self.class_name))
-        files["tokenizer_config.json"] = saving.json_bytes(config | {"tokenizer_class": self.class_name})
+        files["tokenizer_config.json"] = json_bytes(config | {"tokenizer_class": self.class_name})
         if tokenizer.sentencepiece_model is not None:
             del files["tokenizer.model"]
         if self.older_files and not self.older_files.refusal(tokenizer):

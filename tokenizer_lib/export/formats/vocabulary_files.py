@@ -12,6 +12,7 @@ from tokenizer_lib.export.formats.format import (
 )
 from tokenizer_lib.export.formats.native import ReadByTokenizers
 from tokenizer_lib.export.formats.pipeline_source import pipeline_source, unspeakable_step
+from tokenizer_lib.files import json_bytes
 from tokenizer_lib.hub.tokenizer_files import PIPELINE_FILE, PIPELINE_VERSION
 from tokenizer_lib.tokenizer import Tokenizer, saving
 from tokenizer_lib.tokenizer.entries import pieces_by_id
@@ -27,7 +28,7 @@ class _VocabularyFiles(ReadByTokenizers):
         pipeline["model"] = {name: part for name, part in pipeline["model"].items() if name not in ("vocab", "merges")}
         config = saving.transformers_config(tokenizer, untried_class(tokenizer))
         saved = {"format_version": PIPELINE_VERSION, "tokenizer": pipeline, "config": config}
-        return {PIPELINE_FILE: saving.json_bytes(saved)}
+        return {PIPELINE_FILE: json_bytes(saved)}
 
     def notes(self, tokenizer: Tokenizer) -> list[str]:
         rest = "Only the vocabulary is stored. Other code gives these ids only with the same pipeline as these lines."
@@ -80,7 +81,7 @@ class VocabAndMerges(_VocabularyFiles):
     def files(self, tokenizer: Tokenizer) -> dict[str, bytes]:
         merges = "".join(f"{left} {right}\n" for left, right in bpe_merges(tokenizer).ranks)
         return {
-            "vocab.json": saving.json_bytes(tokenizer.get_vocab()),
+            "vocab.json": json_bytes(tokenizer.get_vocab()),
             "merges.txt": f"{_HEADER}: 0.2\n{merges}".encode(),
         }
 

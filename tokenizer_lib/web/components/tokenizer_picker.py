@@ -33,7 +33,8 @@ def tokenizer_picker(
 
     ``first`` are choices that come before the tokenizers.
     """
-    common = [*((offered.label, name) for name, offered in SHORTLIST.items()), *shipped_tokenizers(page.settings)]
+    short_list = [(offered.label, name) for name, offered in SHORTLIST.items()]
+    common: list[Any] = [*short_list, *shipped_tokenizers(page.settings)]
     several = not isinstance(value, str | None)
     picker = gr.Dropdown(
         [*first, *common],
