@@ -86,7 +86,7 @@ def test_any_other_value_is_an_error_of_ours():
 
 
 def test_a_terminal_gets_a_bar_and_its_cursor_back_even_after_an_error():
-    program = "import tokenizer_lib as tl; tl.train([' '], progress=True)"
+    program = "import tokenizer_lib as tl; tl.train(['text', 1], progress=True)"
     ours, theirs = pty.openpty()
     child = subprocess.Popen(
         [sys.executable, "-c", program], cwd=ROOT, stderr=theirs, env=os.environ | {"TERM": "xterm"}

@@ -21,12 +21,12 @@ from tokenizer_lib.web.state.visit import Visit
 def visitor(tmp_path):
     now = settings.current()
     with JobQueue(now.limits, scratch=tmp_path, niceness=0) as jobs:
-        yield Visit(SimpleNamespace(settings=now, workspaces=Workspaces(tmp_path, now.limits), jobs=jobs), {})
+        yield Visit(SimpleNamespace(settings=now, workspaces=Workspaces(tmp_path, now.limits), reads=jobs), {})
 
 
 def test_jobs_that_one_handler_awaits_together_each_give_their_own_result(visitor):
     async def handler():
-        return await asyncio.gather(visitor.run(str, 1), visitor.run(time.sleep, 0.2), visitor.run(str, 2))
+        return await asyncio.gather(visitor.read(str, 1), visitor.read(time.sleep, 0.2), visitor.read(str, 2))
 
     assert awaited(handler()) == ["1", None, "2"]
     assert visitor.job is None

@@ -17,6 +17,7 @@ from tokenizer_lib.packing.token_files.manifest import TokenFiles
 from tokenizer_lib.render import differences, export, extension, inspection, packing, report, run, scores, size_curve
 from tokenizer_lib.render.parts.html import bundle, folded, joined, plain
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
+from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.render.preview import preview_html
 from tokenizer_lib.render.token_files import token_files_html
 from tokenizer_lib.tokenizer.segments import Segments
@@ -53,7 +54,8 @@ def _splits_html(splits: Splits) -> Markup:
 
 def _table_html(table: ResultTable) -> Markup:
     """The picture, and under it the columns by the names that code uses."""
-    frame = Markup('<div class="tw-table">{}</div>').format(Markup(table.to_html(max_rows=_MOST_TABLE_ROWS, border=0)))
+    escaped = terminal_safe(table.to_html(max_rows=_MOST_TABLE_ROWS, border=0))
+    frame = Markup('<div class="tw-table">{}</div>').format(Markup(escaped))
     return joined([_TABLE_VIEWS[table.view](table), folded("As a DataFrame", frame)])
 
 

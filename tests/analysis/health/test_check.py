@@ -71,7 +71,7 @@ def test_a_round_trip_can_be_checked_up_to_a_normalisation(up_to, expected):
 
 
 def test_an_unknown_normalisation_is_refused():
-    with pytest.raises(tl.WorkbenchError, match=r"up to 'nfx'\. Choose from"):
+    with pytest.raises(tl.WorkbenchError, match="'nfx' is not a change that can be allowed"):
         tl.check(small("bpe"), up_to="NFX")
 
 
