@@ -34,6 +34,9 @@ def tokens(tokenizer, texts):
 
 def test_count_and_price_a_chat_dataset(recipe):
     records = seeded_records(200)
+    for place, record in enumerate(records[::20]):
+        essay = " ".join(shared_lines("flores200/eng_Latn.dev.txt")[: 10 * place])
+        record["messages"].append({"role": "user", "content": f"Shorten this. {essay}"})
     write_jsonl(Path("chats.jsonl"), records)
     # A path wins over a Hub id, and the Hub that tests reach need not have Qwen3.
     Path("Qwen").mkdir()
