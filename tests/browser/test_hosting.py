@@ -159,7 +159,8 @@ def test_past_a_limit_the_refusal_gives_the_local_command(visit, hosted, tmp_pat
     (large := tmp_path / "large one.txt").write_text("word " * 500_000)
     visitor.upload("train-corpus-upload", large)
     expect(visitor["train-corpus-upload"]).to_contain_text(
-        "takes 2 MB. On your own machine, run: tokenizer-workbench train 'large one.txt'"
+        "500 kB more than the 2 MB that this page takes. "
+        'On your own machine, run: tokenizer-workbench train "large one.txt"'
     )
     visitor.upload("train-corpus-upload", *(write_corpus(tmp_path / f"{n}.txt", "word") for n in range(4)))
     expect(visitor["train-corpus-upload"]).to_contain_text("That is 4 files, and this page takes 3.")

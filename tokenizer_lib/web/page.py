@@ -194,19 +194,31 @@ class Page:
         controls = [*(one for one in drawn if isinstance(one, _CONTROLS)), *self.upload_boxes]
         # Gradio sets its outputs one by one. An unseen note about a control must be back before that one changes.
         controls.sort(key=lambda one: one.visible is not False or not isinstance(one, gr.Textbox))
-        names = json.dumps([one.elem_id or f"{place} {one.label}" for place, one in enumerate(controls)])
-        # A control that has not been drawn yet fires no event when another tab fills it in.
-        opening = [one.select for one in drawn if isinstance(one, gr.Tab)]
-        changes = [*(one.change for one in controls), *opening]
-        self.in_browser(changes, "(...values) => workbench.saveForm(values)", controls)
-        restore = f"(...values) => workbench.restoreForm({names}, values, {json.dumps(list(self._groups))})"
+        named = {one.elem_id or f"{place} {one.label}": one for place, one in enumerate(controls)}
+        # Gradio searches the whole page for each input and trigger of an event, so each view is saved by itself.
+        views: dict[tuple[gr.Tab, ...], dict[str, Any]] = {}
+        for name, one in named.items():
+            views.setdefault(_tabs_around(one), {})[name] = one
+        for tabs, view in views.items():
+            # A control that has not been drawn yet fires no event when another tab fills it in.
+            changes = [*(one.change for one in view.values()), *(tab.select for tab in tabs)]
+            self.in_browser(changes, f"(...values) => workbench.saveForm({json.dumps(list(view))}, values)", view)
+        names, groups = json.dumps(list(named)), json.dumps(list(self._groups))
+        restore = f"(...values) => workbench.restoreForm({names}, values, {groups})"
         restored = self.in_browser([self._blocks.load], restore, controls, [*controls, *self.groups])
         self.in_browser([restored.then], "() => workbench.formIsBack()")
 
 
+def _tabs_around(part: Any) -> tuple[gr.Tab, ...]:
+    outer = _tabs_around(part.parent) if part.parent else ()
+    return (*outer, part) if isinstance(part, gr.Tab) else outer
+
+
 def _listen(triggers: Sequence[Any], wiring: Mapping[str, Any]) -> Any:
     """``gr.on`` cannot take another event's ``.then`` as a trigger, so such a one must come alone."""
-    wiring = {"api_visibility": "private", "show_progress": "hidden", "concurrency_limit": None, **wiring}
+    # With progress only hidden, Gradio would still tell every output of every earlier event about each new one.
+    unseen = {"api_visibility": "private", "show_progress": "hidden", "show_progress_on": []}
+    wiring = {**unseen, "concurrency_limit": None, **wiring}
     return triggers[0](**wiring) if len(triggers) == 1 else gr.on(list(triggers), **wiring)
 
 

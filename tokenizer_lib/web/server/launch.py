@@ -45,7 +45,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
     only_loopback = not site.settings.hosted and not os.environ.get(_HOSTED, "").strip()
     # In the head, because Gradio rewrites the selectors of its css argument, and the tooltip lies outside its root.
     styles = bundle(".css") + asset("page.css")
-    scripts = "".join(map(asset, ("visitor.js", "forms.js", "uploads.js", "jobs.js", "typing.js"))) + bundle(".js")
+    scripts = "".join(map(asset, ("loading.js", "visitor.js", "forms.js", "uploads.js", "jobs.js", "typing.js"))) + bundle(".js")
     with as_file(files("tokenizer_lib.web") / "static" / "icon.svg") as icon:
         try:
             blocks.launch(

@@ -18,7 +18,6 @@
   withStorage(() => localStorage.removeItem(LEFT_BEHIND));
   const before = withStorage(() => JSON.parse(sessionStorage.getItem(KEY)));
   const saved = { form: {}, tabs: {}, jobs: leftBehind ?? {}, ...before };
-  let names = null;
   let isBack = false;
   let forgotten = false;
   let pageTrigger = null;
@@ -70,13 +69,12 @@
       save();
       workbench.takeStock();
     },
-    saveForm(values) {
+    saveForm(names, values) {
       if (!isBack) return;
-      saved.form = Object.fromEntries(names.map((name, place) => [name, values[place]]));
+      names.forEach((name, place) => (saved.form[name] = values[place]));
       save();
     },
-    restoreForm(controls, values, groups) {
-      names = controls;
+    restoreForm(names, values, groups) {
       followLink();
       save();
       const differs = (name, place) => name in saved.form && JSON.stringify(saved.form[name]) !== JSON.stringify(values[place]);
