@@ -18,6 +18,7 @@ from tokenizer_lib.web.server.routes import file_routes, run_routes, typing_rout
 from tokenizer_lib.web.server.site import Site
 
 _HOSTED = settings.PREFIX + "HOSTED"
+_SCRIPTS = ("loading.js", "visitor.js", "forms.js", "uploads.js", "jobs.js", "typing.js")
 
 
 def launch(*, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
@@ -45,7 +46,7 @@ def _serve(site: Site, host: str, port: int | None, open_browser: bool) -> None:
     only_loopback = not site.settings.hosted and not os.environ.get(_HOSTED, "").strip()
     # In the head, because Gradio rewrites the selectors of its css argument, and the tooltip lies outside its root.
     styles = bundle(".css") + asset("page.css")
-    scripts = "".join(map(asset, ("loading.js", "visitor.js", "forms.js", "uploads.js", "jobs.js", "typing.js"))) + bundle(".js")
+    scripts = "".join(map(asset, _SCRIPTS)) + bundle(".js")
     with as_file(files("tokenizer_lib.web") / "static" / "icon.svg") as icon:
         try:
             blocks.launch(
