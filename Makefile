@@ -15,9 +15,9 @@ run: .venv/.has-app
 test: .venv/.has-dev
 	$(BIN)/python -m pytest -m "not slow" --numprocesses logical --maxprocesses 4 --dist loadfile
 
-# The slow tests run one at a time, because the page's workers fill the cores.
+# Only two files at a time, because each has a browser, a page and that page's workers.
 test-all: test
-	$(BIN)/python -m pytest -m slow
+	$(BIN)/python -m pytest -m slow --numprocesses logical --maxprocesses 2 --dist loadfile
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ from tests.support.needs import GPT2, pretrained
 JOBS = {
     ("Train", None): "train",
     ("Compare", "Text"): None,
+    ("Compare", "Chat"): None,
     ("Compare", "Corpus"): "scores",
     ("Compare", "Languages"): "languages",
     ("Inspect", "Export"): "export",
@@ -28,6 +29,9 @@ _OPEN_FOLDS = """() => {
     for (const row of document.querySelectorAll(".tw tbody tr:nth-child(n + 9)")) row.remove();
     for (const part of document.querySelectorAll(".tw")) part.toggleAttribute("data-in-view", part.checkVisibility());
 }"""
+# axe walks the hidden tabs too, so each result that stayed would slow down all later checks.
+_DROP_RESULTS = "document.querySelectorAll('.tw-result:has([data-in-view])').forEach(one => one.replaceChildren())"
+LOOKS = (("light", 1280), ("dark", 390))
 
 
 def faults(visitor):
@@ -39,17 +43,21 @@ def faults(visitor):
     return [(fault["id"], fault["nodes"][0]["html"][:200]) for fault in found["violations"]] + ["too wide"] * wide
 
 
-@pytest.mark.parametrize(("dark", "width"), [(False, 1280), (True, 390)])
-def test_every_tab_passes_axe_and_fits_the_screen_with_a_result_on_show(visit, dark, width):
+def test_every_tab_passes_axe_and_fits_the_screen_with_a_result_on_show(visit):
     pretrained(GPT2)
-    visitor = visit(dark=dark, width=width)
+    visitor = visit()
     found = {}
     for view, job in JOBS.items():
         visitor.tab(*view)
         if job:
             expect(visitor.run(job)).to_have_text("")
-        found[view] = faults(visitor)
-    assert found == {view: [] for view in JOBS}
+        for scheme, width in LOOKS:
+            visitor.page.emulate_media(color_scheme=scheme)
+            visitor.page.set_viewport_size({"width": width, "height": 900})
+            expect(visitor.page.locator("body.dark")).to_have_count(int(scheme == "dark"))
+            found[view, scheme] = faults(visitor)
+        visitor.page.evaluate(_DROP_RESULTS)
+    assert found == {(view, scheme): [] for view in JOBS for scheme, _ in LOOKS}
 
 
 def test_the_main_job_needs_no_mouse(visit):

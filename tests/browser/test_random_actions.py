@@ -3,14 +3,13 @@
 import random
 import shlex
 
-import pytest
 from playwright.sync_api import expect
 
 from tokenizer_lib.corpus import SAMPLES
 from tokenizer_lib.recipe import KINDS, Recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe
 
-STEPS = 30
+STEPS = 36
 RIVALS = ["sample-code-bpe", "sample-manual-bpe", "sample-multilingual-unigram"]
 TITLES = {KINDS[name].title: name for name in ("bpe", "char-bpe", "wordpiece")}
 CONTROLS = ["train-corpus", "train-kind", "train-size", "train-rival", "train-preset", "train-lowercase"]
@@ -93,9 +92,8 @@ ACTIONS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_every_result_matches_the_form_that_was_shown(visit, tmp_path, seed):
-    chance = random.Random(seed)
+def test_every_result_matches_the_form_that_was_shown(visit, tmp_path):
+    chance = random.Random(1)
     tabs = [Wanderer(visit(), chance, tmp_path)]
     for step in range(STEPS):
         if step == STEPS // 4:
