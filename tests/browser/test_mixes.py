@@ -22,7 +22,7 @@ def test_dropped_files_and_a_sample_are_mixed_scored_each_and_repeated_by_the_co
     expect(rows).to_have_count(2)
     visitor.choose("train-corpus-sources", "Sample: Everyday sentences in 16 languages (model-written)")
     visitor.fill("train-corpus-shares", "50, 30")
-    expect(visitor["train-corpus-status"]).to_contain_text("Give one each for en, up and multilingual")
+    expect(visitor["train-corpus-status"]).to_contain_text("the mix has 3 sources: en, up and multilingual")
     visitor.fill("train-corpus-shares", "50, 30, 20")
     expect(rows.nth(1)).to_contain_text("30%")
 

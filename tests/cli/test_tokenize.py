@@ -29,6 +29,12 @@ def test_with_line_ends_the_ids_spell_the_file(cli):
     assert small("bpe").decode(ids, skip_special_tokens=True) == Path("notes.txt").read_text()
 
 
+def test_in_a_mix_only_the_source_that_lost_its_line_ends_is_named(cli):
+    Path("rows.jsonl").write_text('{"text": "a\\nb"}\n')
+    said = cli("tokenize", "mine", "--source", "notes=notes.txt", "--source", "rows=rows.jsonl", "--out", "tokens").err
+    assert (said.count("Line ends were left out"), said.count("notes: Line ends were left out")) == (1, 1)
+
+
 def test_the_corpus_notes_are_said_once(cli):
     Path("code.txt").write_text("if a:\n    b()\n" * 5)
     Path("rows.jsonl").write_text('{"text": "a"}\n{broken\n')

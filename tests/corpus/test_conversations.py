@@ -185,3 +185,11 @@ def test_parquet_conversations_count_against_the_hosted_limit(tmp_path):
     path = saved(tmp_path, [{"messages": chat("a" * 10_000)}] * 300, "parquet")
     with pytest.raises(tl.LimitError):
         list(read_uploads([path], Limits(unpacked_bytes=1_000_000), chat=True))
+
+
+def test_a_mix_does_not_advise_what_it_cannot_do(tmp_path):
+    chats = tl.read_corpus(write_jsonl(tmp_path / "chats.jsonl", [{"messages": chat("Hi", "Hello")}]))
+    mixed = tl.mix({"chats": chats, "prose": ["Some prose."]})
+    assert mixed.summary().notes == (
+        "chats: Each message of these conversations is a document, with no chat template.",
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES, at_least, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
+from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
 from tokenizer_lib.corpus.memory import Copy
 from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
@@ -20,6 +21,7 @@ from tokenizer_lib.wording import listed
 
 MOST_GROWTH = 10
 """As text, a mix is at most so many times the size of its sources. Past that, the plentiful ones are sampled."""
+_MESSAGES_ONLY = "Each message of these conversations is a document, with no chat template."
 
 
 def mix(
@@ -109,10 +111,15 @@ class Mix(Corpus):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes: list[str] = [Message(f"{name}: ", note) for name, one in self.sources.items() for note in one.notes]
+        notes = [note for name, source in self.sources.items() for note in source_notes(name, source.notes)]
         if chats := [name for name, source in self.sources.items() if source.origin.options.chat]:
             notes.append(f"In a mix, the conversations of {listed(chats)} are plain text, with no chat template.")
         return tuple(notes)
+
+
+def source_notes(name: str, notes: Iterable[str]) -> list[str]:
+    """A mix cannot keep conversations whole, so it does not advise that."""
+    return [Message(f"{name}: ", _MESSAGES_ONLY if note == TAKEN_APART else note) for note in notes]
 
 
 def sources_of(corpus: Corpus) -> dict[str, Corpus]:

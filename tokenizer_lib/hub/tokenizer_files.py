@@ -36,7 +36,7 @@ _MARIAN = (
 )
 _NO_VOCABULARY = (
     "It is a tokenizer like ByT5's, which has no vocabulary: each byte or character is a token. "
-    "`tokenizer-workbench corpus FILE` counts those."
+    "To count those, run: tokenizer-workbench corpus FILE"
 )
 UNOPENED = {"gguf": _GGUF, "marian": _MARIAN, "byt5": _NO_VOCABULARY, "canine": _NO_VOCABULARY}
 """What to tell of a format that is not opened here."""

@@ -149,6 +149,7 @@ def model_snippet(folder: str, repo: str | None) -> str:
     return (
         "import tokenizer_lib as tl\n"
         "from transformers import AutoModel, AutoTokenizer\n\n"
+        "# AutoModel has no head. For text generation, take AutoModelForCausalLM.\n"
         f"model = AutoModel.from_pretrained({repo or 'your-model'!r})\n"
         f"tl.resize_embeddings(model, tl.load({folder!r}))\n"
         f"tokenizer = AutoTokenizer.from_pretrained({folder!r})"

@@ -124,7 +124,8 @@ def _token_bars(scores: pd.DataFrame, colours: Sequence[str]) -> Markup:
 def _bar_text(row: Mapping[str, Any]) -> str:
     about = "about " if row.get("template") == "estimate" else ""
     cost = "" if is_missing(row.get("cost")) else f", costs {SCORES['cost'].spell(row['cost'])}"
-    return f"{about}{row['tokens']:,}{cost}, {treatment(row).partition(' (')[0] if any(catches(row)) else EXACT}"
+    remark = treatment(row).partition(" (")[0] if any(catches(row)) else "an estimate" if about else EXACT
+    return f"{about}{row['tokens']:,}{cost}, {remark}"
 
 
 def _lengths_html(comparison: Comparison, order: list[str]) -> Markup:

@@ -47,10 +47,10 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
     )
     left_out = max((row.characters_left_out for row in rows), default=0)
     return Markup(
-        '<div class="tw-view{}">{}<div class="tw-legend">{}'
+        '<div class="tw-view{}">{}<div class="tw-legend">{}<div class="tw-switches">'
         '<button type="button" class="tw-ids-switch"><span>Show ids</span><span>Hide ids</span></button>'
         '<button type="button" class="tw-spaces-switch"><span>Show spaces</span><span>Hide spaces</span></button>'
-        "</div>{}</div>"
+        "</div></div>{}</div>"
     ).format(
         " tw-several" if len(rows) > 1 else "",
         body,

@@ -8,7 +8,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
-from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting
+from tokenizer_lib.corpus.mixing import source_notes
+from tokenizer_lib.errors import CorpusError, LimitError, Setting
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import block, notice
 from tokenizer_lib.render.sources import balance_html
@@ -35,7 +36,7 @@ def mix_controls(name: str, choices: Sequence[Any]) -> dict[str, Any]:
     )
     with gr.Row():
         typing = {"lines": 1, "max_lines": 4, "placeholder": "Such as 70, 30"}
-        shares = control(_OPTIONS["shares"], info="By bytes, one per source.", elem_id=f"{name}-shares", **typing)
+        shares = control(_OPTIONS["shares"], info="By bytes, in the table's order.", elem_id=f"{name}-shares", **typing)
         temperature = control(_OPTIONS["temperature"], info="Or: higher evens them out.", elem_id=f"{name}-temperature")
     return {"sources": sources, "shares": shares, "temperature": temperature}
 
@@ -60,8 +61,8 @@ def mix_from(form: Mapping[str, Any], sources: Mapping[str, ReadCorpus]) -> MixR
     typed = (form["shares"] or "").replace(",", " ").replace("%", " ").split()
     if typed and not any("=" in word for word in typed):
         if len(typed) != len(sources):
-            numbers = counted(len(typed), "number")
-            raise CorpusError(Setting("shares"), f" has {numbers}. Give one each for {listed(sources)}, or none.")
+            found = f"{counted(len(typed), 'number')}, and the mix has {counted(len(sources), 'source')}"
+            raise CorpusError(Setting("shares"), f" has {found}: {listed(sources)}. Give one for each, or none.")
         typed = [f"{name}={share}" for name, share in zip(sources, typed, strict=True)]
     balance = Balance(**given_in({"shares": "\n".join(typed), "temperature": form["temperature"]}, _OPTIONS))
     origin = MixOrigin(sources={name: read.ref.origin for name, read in sources.items()}, balance=balance)
@@ -71,5 +72,5 @@ def mix_from(form: Mapping[str, Any], sources: Mapping[str, ReadCorpus]) -> MixR
 def mix_preview(sources: Mapping[str, ReadCorpus], balance: Balance) -> Markup:
     sizes = {name: read.summary.bytes for name, read in sources.items()}
     table = pd.DataFrame({"bytes": sizes, "share": balance.shares_of(sizes), "weight": balance.weights(sizes)})
-    notes = (Message(f"{name}: ", note) for name, read in sources.items() for note in read.summary.notes)
+    notes = (note for name, read in sources.items() for note in source_notes(name, read.summary.notes))
     return block(balance_html(table.rename_axis("source")), *map(notice, notes))

@@ -67,7 +67,7 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     fair.save(out.path, overwrite=out.overwrite)
     advice = (
         f"Both have {fair.vocab_size:,} entries, learnt from the {byte_size(learnt_bytes)} that was not held out. "
-        "For a real model, use more text: `tokenizer-workbench train` takes a --source for each language, and these "
+        "For a real model, use more text: the train command takes a --source for each language, and these "
         "files as --parity."
     )
     verdict = _verdict(study, name, plain_name, lines=len(next(iter(held_out.values()))))
