@@ -122,9 +122,9 @@ def _token_bars(scores: pd.DataFrame, colours: Sequence[str]) -> Markup:
 
 
 def _bar_text(row: Mapping[str, Any]) -> str:
-    about = "about " if row.get("template") == "estimate" else ""
+    about, no_catch = ("about ", "an estimate") if row.get("template") == "estimate" else ("", EXACT)
     cost = "" if is_missing(row.get("cost")) else f", costs {SCORES['cost'].spell(row['cost'])}"
-    remark = treatment(row).partition(" (")[0] if any(catches(row)) else "an estimate" if about else EXACT
+    remark = treatment(row).partition(" (")[0] if any(catches(row)) else no_catch
     return f"{about}{row['tokens']:,}{cost}, {remark}"
 
 

@@ -14,7 +14,7 @@ from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, changes_among
 from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
-from tokenizer_lib.corpus.mixing import sources_of
+from tokenizer_lib.corpus.mixing import source_notes, sources_of
 from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
 from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting
@@ -207,9 +207,9 @@ class _Job:
         summary = corpus.summary()
         yield from summary.notes
         for name, source in sources_of(corpus).items():
-            read = summary if source is corpus else source.summary()
+            read = source.summary()
             if read.line_ends_left_out and not read.needs_line_ends:  # a model needs them in prose too
-                yield LINE_ENDS_NOTE if source is corpus else Message(f"{name}: ", LINE_ENDS_NOTE)
+                yield from [LINE_ENDS_NOTE] if source is corpus else source_notes(name, [LINE_ENDS_NOTE])
         if self._options.validation:
             yield from _validation_notes(self._options.validation, rule, summary.bytes)
         if self._id_type == "uint32":
