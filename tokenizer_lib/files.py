@@ -2,6 +2,9 @@
 
 Replacing a folder takes several renames, and a signal can come between any two. So they are first written to a journal
 in the draft. Whoever clears a draft away, its own run or a later one, first undoes a journal that was not finished.
+
+A target can change while a run works, so it is checked again at the swap. A result that is refused then is kept under
+another name.
 """
 
 import json
@@ -9,8 +12,9 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -36,15 +40,42 @@ class Draft:
         self.new = folder / "new"
         self._old = folder / "old"
 
-    def swap(self, leaving: Sequence[Path], arriving: Sequence[tuple[Path, Path]]) -> None:
-        """Take the ``leaving`` paths away, and rename each ``arriving`` one to its place: all of that, or none."""
+    def swap(
+        self,
+        leaving: Sequence[Path],
+        arriving: Sequence[tuple[Path, Path]],
+        check_leaving: Callable[[Path], None] = lambda moved: None,
+    ) -> None:
+        """Take the ``leaving`` paths away, and rename each ``arriving`` one to its place: all of that, or none.
+
+        ``check_leaving`` sees each old path once it has been moved aside, where nobody can add to it any more.
+        """
         self._old.mkdir()
-        moves = [*((path, self._old / str(number)) for number, path in enumerate(leaving)), *arriving]
-        journal = [[os.path.relpath(path, self.folder) for path in move] for move in moves]
+        aside = [(path, self._old / str(number)) for number, path in enumerate(leaving)]
+        journal = [[os.path.relpath(path, self.folder) for path in move] for move in (*aside, *arriving)]
         (self.folder / "moves").write_text(json.dumps(journal))
         _rename(self.folder / "moves", self.folder / _JOURNAL)
-        for source, target in moves:
+        for source, target in aside:
             _rename(source, target)
+            check_leaving(target)
+        for source, target in arriving:
+            _rename_to_new(source, target)
+
+    @contextmanager
+    def kept_if_refused(self, result: Path, name: str) -> Iterator[None]:
+        """If the block refuses to put the finished ``result`` in place, leave it beside the draft, as ``name-2``."""
+        try:
+            yield
+        except OutputError as refusal:
+            self.settle()
+            stem, suffix = (name, "") if result.is_dir() else (Path(name).stem, Path(name).suffix)
+            for number in count(2):
+                with suppress(OutputError):
+                    _rename_to_new(result, kept := self.folder.with_name(f"{stem}-{number}{suffix}"))
+                    break
+            raise OutputError(
+                f"The result is saved as {kept}, because its place changed during the run: ", refusal.message
+            ) from refusal
 
     def has_begun(self) -> bool:
         """A run makes nothing but its lock before it holds that."""
@@ -125,31 +156,55 @@ def check_folder_target(target: PathLike, *, overwrite: bool, own_files: frozens
 
 
 @contextmanager
-def new_file(target: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a path to write to, which becomes ``target`` if the block succeeds."""
-    _check_file_is_free(Path(target), overwrite)
+def new_file(target: PathLike, *, overwrite: bool = False, checked: bool = False) -> Iterator[Path]:
+    """Yield a path to write to, which becomes ``target`` if the block succeeds.
+
+    ``checked`` says that a run checked the target before it did the work, so that a refusal now must keep the result.
+    """
+    if not checked:
+        _check_file_is_free(Path(target), overwrite)
     path = Path(target).resolve()
     with write_errors_explained(path), draft_in(path.parent) as draft:
-        yield draft.new / path.name
-        _rename(draft.new / path.name, path)
+        yield (result := draft.new / path.name)
+        with draft.kept_if_refused(result, path.name):
+            _check_file_is_free(Path(target), overwrite)
+            if overwrite:
+                _rename(result, path)
+                return
+            try:
+                os.link(result, path)  # unlike a rename, it never replaces a file that has just appeared
+            except OSError:
+                _rename_to_new(result, path)
 
 
 @contextmanager
-def new_folder(target: PathLike, *, overwrite: bool = False, own_files: frozenset[str]) -> Iterator[Path]:
+def new_folder(
+    target: PathLike, *, overwrite: bool = False, own_files: frozenset[str], checked: bool = False
+) -> Iterator[Path]:
     """Yield an empty folder to fill, which becomes ``target`` if the block succeeds.
 
     Even with ``overwrite``, a folder is replaced only if it holds nothing but ``own_files``.
     """
-    _check_folder_is_free(Path(target), overwrite, own_files)
+    if not checked:
+        _check_folder_is_free(Path(target), overwrite, own_files)
     path = Path(target).resolve()
     # A mount point cannot be renamed, and renaming the current folder would leave the user's shell in a deleted one.
     stays = path.is_dir() and (os.path.ismount(path) or path.samefile(os.curdir))
+
+    def check_old(folder: Path) -> None:
+        _check_names(target, _names_in(folder), overwrite, own_files)
+
     with write_errors_explained(path), draft_in(path if stays else path.parent) as draft:
         yield draft.new
-        if stays:
-            draft.swap(_contents(path), [(child, path / child.name) for child in draft.new.iterdir()])
-        else:
-            draft.swap([path] if path.exists() else [], [(draft.new, path)])
+        with draft.kept_if_refused(draft.new, path.name):
+            if stays:
+                names = _names_in(path) - {draft.folder.name}
+                _check_names(target, names, overwrite, own_files)
+                arriving = [(child, path / child.name) for child in draft.new.iterdir()]
+                draft.swap([path / name for name in sorted(names)], arriving)
+            else:
+                _check_folder_is_free(Path(target), overwrite, own_files)
+                draft.swap([path] if path.exists() else [], [(draft.new, path)], check_old)
 
 
 def check_files_target(folder: PathLike, *, overwrite: bool, own_files: frozenset[str]) -> None:
@@ -159,14 +214,16 @@ def check_files_target(folder: PathLike, *, overwrite: bool, own_files: frozense
 
 
 @contextmanager
-def new_files(folder: PathLike, *, overwrite: bool, own_files: frozenset[str]) -> Iterator[Path]:
+def new_files(folder: PathLike, *, overwrite: bool, own_files: frozenset[str], checked: bool = False) -> Iterator[Path]:
     """Yield an empty folder to fill. Its files then take the place of ``own_files`` in ``folder``; the others stay."""
     path = Path(folder).resolve()
     with write_errors_explained(path), draft_in(path) as draft:
-        leaving = _files_to_replace(Path(folder), overwrite, own_files)
+        if not checked:
+            _files_to_replace(Path(folder), overwrite, own_files)
         yield draft.new
-        arriving = [(child, path / child.name) for child in draft.new.iterdir()]
-        draft.swap([path / name for name in leaving], arriving)
+        with draft.kept_if_refused(draft.new, path.name):
+            leaving = [path / name for name in _files_to_replace(Path(folder), overwrite, own_files)]
+            draft.swap(leaving, [(child, path / child.name) for child in draft.new.iterdir()])
 
 
 @contextmanager
@@ -215,8 +272,15 @@ def _check_folder_is_free(path: Path, overwrite: bool, own_files: frozenset[str]
             return
         if not path.is_dir():
             raise OutputError(f"{path} is a file. Give the name of a folder.")
-        empty_drafts = {draft.folder.name for draft in drafts_in(path) if not draft.has_begun()}
-        names = {child.name for child in path.iterdir()} - empty_drafts
+        _check_names(path, _names_in(path), overwrite, own_files)
+
+
+def _names_in(folder: Path) -> set[str]:
+    empty_drafts = {draft.folder.name for draft in drafts_in(folder) if not draft.has_begun()}
+    return {child.name for child in folder.iterdir()} - empty_drafts
+
+
+def _check_names(path: PathLike, names: set[str], overwrite: bool, own_files: frozenset[str]) -> None:
     if others := sorted(names - own_files):
         raise OutputError(
             f"{path} holds other files, such as {others[0]}, which replacing it would delete. Choose a new folder."
@@ -232,8 +296,16 @@ def _files_to_replace(folder: Path, overwrite: bool, own_files: frozenset[str]) 
     return names
 
 
-def _contents(folder: Path) -> list[Path]:
-    return [child for child in folder.iterdir() if not child.name.startswith(DRAFT_PREFIX)]
+def _rename_to_new(source: Path, target: Path) -> None:
+    """Refuse a target that exists."""
+    try:
+        if not os.path.lexists(target):
+            _rename(source, target)
+            return
+    except OSError:
+        if not os.path.lexists(target):
+            raise
+    raise OutputError(f"{target} already exists. Choose another name, ", OR_OVERWRITE)
 
 
 def _rename(source: Path, target: Path) -> None:

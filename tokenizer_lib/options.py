@@ -26,8 +26,6 @@ class Option:
     """Its heading in ``--help``."""
     flag: str = ""
     """By default its name, with dashes."""
-    former_flag: str = ""
-    """An earlier spelling, which still works."""
     choices: Collection[str] = ()
     unset: str = ""
     """What None stands for, in a word such as "automatic" or "any"."""

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.small import KINDS_AND_PRETRAINED, awkward_text, tokenizer_named
 from tokenizer_lib.render.parts.token_view import token_view
-from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.workflows.split import split_row
 
 

@@ -20,8 +20,6 @@ COMMANDS = {
     "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
     "Export and share": ("export", "push", "publish-space"),
 }
-FORMER_NAMES = {"count-words": "count"}
-"""These still work, but `--help` does not list them."""
 
 
 def _print_version(asked: bool) -> None:
@@ -51,8 +49,6 @@ def build_app() -> typer.Typer:
                 app.add_typer(command, name=name, rich_help_panel=panel)
             else:
                 app.command(name, rich_help_panel=panel)(with_option_groups(command))
-            if name in FORMER_NAMES:
-                app.command(FORMER_NAMES[name], hidden=True)(with_option_groups(command))
     return app
 
 

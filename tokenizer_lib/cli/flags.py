@@ -70,7 +70,7 @@ def _flags_of(parameter: inspect.Parameter) -> FlagsOf | None:
 def _parameter(name: str, option: Option) -> inspect.Parameter:
     flag = f"{option.flag}/--no-{option.flag.removeprefix('--')}" if option.negatable else option.flag
     declared = typer.Option(
-        *filter(None, [flag, option.former_flag]),
+        flag,
         metavar=option.metavar,
         help=_help(option),
         rich_help_panel=option.group,

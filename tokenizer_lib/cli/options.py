@@ -134,7 +134,7 @@ class TableOptions:
 
     def write_csv(self, table: "DataFrame") -> None:
         if self.csv:
-            with new_file(self.csv, overwrite=self.overwrite) as draft:
+            with new_file(self.csv, overwrite=self.overwrite, checked=True) as draft:
                 draft.write_bytes(csv_bytes(table))
             note(f"Wrote {self.csv}")
 

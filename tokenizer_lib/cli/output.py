@@ -13,10 +13,10 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import terminal_bar
 from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import is_missing, records
-from tokenizer_lib.render.parts.visible import terminal_safe
-from tokenizer_lib.render.progress_bar import terminal_bar
+from tokenizer_lib.visible import terminal_safe
 
 
 def say(text: str = "", *, style: str = "") -> None:

@@ -12,6 +12,8 @@ END = b"\xff"
 BAD = b"\xfe"
 """Marks bytes that could not be decoded, until the document around them is dropped. UTF-8 never uses it either."""
 BAD_CHARACTER = BAD.decode(errors="surrogateescape")
+RUNS_ON, STOP = b"\xfd", b"\xfc"
+"""Only in running text, which travels line by line. Each line ends in RUNS_ON, and a lone STOP follows the last."""
 CHUNK_BYTES = 1 << 20
 
 
@@ -30,6 +32,15 @@ def texts_in(block: bytes) -> list[str]:
 def occurrences(byte: bytes, data: bytes) -> int:
     """``data.count(byte)``, four times as fast."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+
+
+def count_documents(block: bytes) -> int:
+    """In running text, its lines."""
+    return occurrences(END, block) - (occurrences(STOP, block) if STOP in block else 0)
+
+
+def text_bytes(block: bytes) -> int:
+    return len(block) - sum(occurrences(mark, block) for mark in (END, RUNS_ON, STOP) if mark in block)
 
 
 def bounds(data: bytes, end: bytes = END) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -4,21 +4,25 @@ import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus import blocks
 from tokenizer_lib.corpus.filters import filtered
-from tokenizer_lib.corpus.formats.text import text_blocks, text_unit
+from tokenizer_lib.corpus.formats.text import needs_line_ends, text_blocks, text_unit
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
-from tokenizer_lib.corpus.options import Origin, ReadOptions
-from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE, Reading, Source
+from tokenizer_lib.corpus.options import NO_SEPARATOR, Origin, ReadOptions, RunningTextOptions
+from tokenizer_lib.corpus.reading import LOOK_AHEAD_BYTES, FileSource, Reading, Source, TextSurvey
 from tokenizer_lib.corpus.summary import Summary, skipped_in_words, skipped_notes
-from tokenizer_lib.display import reporting
+from tokenizer_lib.corpus.vowel_signs import MarkSample
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
+
+LINE_ENDS_KEPT = "Line ends were kept, because the text is indented or looks like code."
+RUNNING_TEXT = "Each text file was read as running text with its line ends, so EOS stands only where a document ends."
 
 _PREVIEW_DOCUMENTS = 5
 _PREVIEW_CHARACTERS = 300
@@ -28,8 +32,10 @@ class _Measured(NamedTuple):
     sha256: str
     documents: int
     bytes: int
+    block_bytes: int
     first_documents: tuple[str, ...]
     reading: Reading
+    marks: MarkSample
 
 
 class Corpus:
@@ -44,18 +50,32 @@ class Corpus:
         self.unit = unit
         """What one document is: "line", "paragraph", "file", "cell", or "document" where that varies or is unknown."""
         self.origin = origin or Origin()
+        self.chosen: tuple[str, ...] = ()
+        """What was chosen for the user about its reading."""
+        self.other_readings: dict[str, Corpus] = {}
+        """The same text files, cut in other ways. See ``as_running_text`` and ``as_plain_lines``."""
         self._measured: _Measured | None = None
 
     @staticmethod
     def opened(source: Source, *, name: str, origin: Origin) -> "Corpus":
-        """Read up to the first documents, so that a wrong column or an empty corpus is refused at once."""
-        reading = Reading(skip_bad=origin.options.skip_bad)
+        """Settle how text files are cut, and read the first documents, so that a mistake is refused at once."""
+        others: dict[str, Corpus] = {}
+        asked, survey = origin.options, _survey(source, origin.options)
+        if survey.files and isinstance(source, FileSource):
+            kept = True if asked.keep_line_ends is None and needs_line_ends(survey) else asked.keep_line_ends
+            options = replace(asked, keep_line_ends=kept, separator=asked.separator or survey.separator)
+            origin, source = replace(origin, options=options), source.read_as(options)
+            others = _other_readings(source, name, origin, asked)
+        reading = Reading(skip_bad=asked.skip_bad)
         if not next(source.blocks(reading), None):
             skipped = f" Skipped: {skipped_in_words(reading.skipped)}." if reading.skipped else ""
             raise CorpusError(
                 " ".join([f"There is no text in {name}.{skipped}", *reading.problems, "Give a corpus that has some."])
             )
-        return Corpus(filtered(source, origin.options), name=name, unit=_unit(reading), origin=origin)
+        corpus = Corpus(filtered(source, origin.options), name=name, unit=_unit(reading), origin=origin)
+        corpus.other_readings = others
+        corpus.chosen = () if origin.options.keep_line_ends == asked.keep_line_ends else (LINE_ENDS_KEPT,)
+        return corpus
 
     @staticmethod
     @keywords_from(ReadOptions)
@@ -82,10 +102,28 @@ class Corpus:
     def parts(self, target_bytes: int) -> list["Corpus"]:
         """Corpora that hold the same documents between them, in order, for other processes to read. Some may be empty.
 
-        Plain text and JSON Lines files are cut by byte range; any other file stays whole.
+        Plain text and JSON Lines in UTF-8 are cut by byte range; any other file stays whole.
         """
         sources = self.source.parts(max(1, target_bytes))
         return [Corpus(source, name=self.name, unit=self.unit, origin=self.origin) for source in sources]
+
+    def as_running_text(self) -> "Corpus | None":
+        """With each text file as one document. None if it has no text file, or its options say how to cut them."""
+        return self.other_readings.get("running")
+
+    def as_plain_lines(self) -> "Corpus | None":
+        """With no line ends or separators but those that were asked for. None if that is how it is read."""
+        return self.other_readings.get("plain")
+
+    def has_vowel_signs(self) -> bool:
+        """So many that it matters whether words are cut at them. Free after any complete pass."""
+        if self._measured:
+            return self._measured.marks.are_many
+        marks = MarkSample()
+        for block in self._pass(silent):
+            if not marks.add(block):
+                break
+        return marks.are_many
 
     def fingerprint(self, progress: Progress | bool = silent) -> dict[str, Any]:
         """The same for the same documents in the same order, whatever held them. Free after any complete pass."""
@@ -114,22 +152,18 @@ class Corpus:
             column=", ".join(reading.text_columns) or None,
             columns=reading.columns,
             skipped=dict(reading.skipped.most_common()),
-            line_ends_left_out=reading.lines_without_ends > 0,
-            needs_line_ends=reading.needs_line_ends,
-            has_vowel_signs=reading.has_vowel_signs,
             notes=self.notes,
             first_documents=measured.first_documents,
         )
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was guessed and what was left out, other than blanks. Empty until a pass has been completed."""
+        """What was chosen, guessed or left out, other than blanks. Most of it is known only after a pass."""
         if self._measured is None:
-            return ()
+            return self.chosen
         reading = self._measured.reading
         skipped = dict(reading.skipped.most_common())
-        line_ends = [LINE_ENDS_NOTE] if reading.needs_line_ends else []
-        return (*reading.guesses(), *reading.notes, *skipped_notes(skipped), *reading.problems, *line_ends)
+        return (*self.chosen, *reading.guesses(), *reading.notes, *skipped_notes(skipped), *reading.problems)
 
     def _measure(self, progress: Progress) -> _Measured:
         if self._measured is None:
@@ -141,24 +175,25 @@ class Corpus:
     def _pass(self, progress: Progress) -> Iterator[bytes]:
         reading = Reading(skip_bad=self.origin.options.skip_bad)
         known = self._measured
-        digest, documents, size = hashlib.sha256(), 0, 0
+        digest, marks, documents, text_bytes, size = hashlib.sha256(), MarkSample(), 0, 0, 0
         first: list[str] = []
         for block in self.source.blocks(reading):
             size += len(block)
             if known is None:
                 digest.update(block)
-                reading.sample_marks(block)
-                documents += blocks.occurrences(blocks.END, block)
+                marks.add(block)
+                documents += blocks.count_documents(block)
+                text_bytes += blocks.text_bytes(block)
                 if wanted := _PREVIEW_DOCUMENTS - len(first):
                     first += map(_shortened, block.split(blocks.END, wanted)[:-1])
             total = reading.total_bytes
-            done, total = (reading.done_bytes, total) if total else (size, known and known.bytes + known.documents)
+            done, total = (reading.done_bytes, total) if total else (size, known and known.block_bytes)
             progress(Step("Reading the corpus", done, total or None, "bytes"))
             yield block
         if known is None:
-            self._measured = _Measured(digest.hexdigest(), documents, size - documents, tuple(first), reading)
+            self._measured = _Measured(digest.hexdigest(), documents, text_bytes, size, tuple(first), reading, marks)
             self.unit = _unit(reading) if reading.units else self.unit
-        elif size != known.bytes + known.documents:
+        elif size != known.block_bytes:
             raise CorpusError(f"{self.name} changed while it was being read. Try again once nothing writes to it.")
 
 
@@ -196,10 +231,43 @@ class _Pasted:
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         reading.formats["text"] += 1
         unit = text_unit(self.text, self.options)
-        return text_blocks([self.text], unit, reading, keep_line_ends=self.options.keep_line_ends)
+        return text_blocks([self.text], unit, self.options, reading)
+
+    def read_as(self, options: ReadOptions) -> "_Pasted":
+        return replace(self, options=options)
 
     def parts(self, target_bytes: int) -> list[Source]:
         return Blocks(tuple(self.blocks(Reading()))).parts(target_bytes)
+
+
+def _survey(source: Source, options: ReadOptions) -> TextSurvey:
+    """Look at the text files, unless the options say what a document is. Faults are left for the real pass."""
+    survey = TextSurvey()
+    if isinstance(source, FileSource) and not (options.unit or options.chat):
+        reading, size = Reading(skip_bad=True, survey=survey), 0
+        for block in source.blocks(reading):
+            size += len(block)
+            if max(size, reading.done_bytes) > LOOK_AHEAD_BYTES:
+                break
+    return survey
+
+
+def _other_readings(source: FileSource, name: str, origin: Origin, asked: ReadOptions) -> dict[str, Corpus]:
+    """Nothing is read until one of them is used."""
+
+    def read_as(options: ReadOptions) -> Corpus:
+        return Corpus(
+            filtered(source.read_as(options), options), name=name, unit="line", origin=replace(origin, options=options)
+        )
+
+    others = {}
+    if asked.keep_line_ends is not False:
+        others["running"] = read_as(RunningTextOptions(**vars(origin.options) | {"keep_line_ends": True}))
+        others["running"].chosen = (RUNNING_TEXT,)
+    if origin.options != asked:
+        separator = asked.separator or (origin.options.separator and NO_SEPARATOR)
+        others["plain"] = read_as(replace(asked, keep_line_ends=bool(asked.keep_line_ends), separator=separator))
+    return others
 
 
 def _unit(reading: Reading) -> str:

@@ -66,6 +66,11 @@ class _Dataset:
                 plain = container_of(handle.peek()) is None
                 stream = Stream(file.path, budget.metered(handle.read) if plain else handle.read, file=handle)
                 yield from unpacker.blocks(stream, named=len(self.files) == 1)
+            if reading.survey and not reading.survey.files:  # a split's files all have one format
+                return
+
+    def read_as(self, options: ReadOptions) -> "_Dataset":
+        return replace(self, options=options)
 
     def parts(self, target_bytes: int) -> list[Source]:
         return [self] if self.rows else [replace(self, files=(file,)) for file in self.files]

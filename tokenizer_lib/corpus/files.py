@@ -21,7 +21,7 @@ from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.detect_format import FileReader, format_of, is_parquet
 from tokenizer_lib.corpus.formats.json_records import line_records
 from tokenizer_lib.corpus.formats.records import TextField, find_field
-from tokenizer_lib.corpus.formats.text import text_unit
+from tokenizer_lib.corpus.formats.text import BETWEEN_SEPARATORS, text_unit
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
@@ -99,6 +99,9 @@ class Files:
                 held += size
         return [*parts, Files(tuple(group), self.options, self.budget)] if group else parts
 
+    def read_as(self, options: ReadOptions) -> "Files":
+        return replace(self, options=options)
+
     def check_limits(self, limits: Limits) -> None:
         """Unpack everything once without parsing it, so that a refusal comes in seconds and before any work."""
 
@@ -138,6 +141,7 @@ class _Range:
 
     file: File
     options: ReadOptions
+    unit: str
     field: TextField | None
     start: int
     stop: int
@@ -147,7 +151,7 @@ class _Range:
         with opened(self.file) as handle:
             handle.seek(self.start)
             stream = Stream(self.file.name, lambda size: handle.read(max(0, min(size, self.stop - handle.tell()))))
-            reader = FileReader(self.options, reading, Budget(), self.field, self._lines_before)
+            reader = FileReader(self.options, reading, Budget(), self.field, self._lines_before, self.unit)
             try:
                 for block in reader(stream):
                     reading.done_bytes = handle.tell() - self.start
@@ -161,10 +165,18 @@ class _Range:
             while cuts[-1] < self.stop:
                 handle.seek(cuts[-1] + target_bytes - 1)
                 _finish_line(handle)
-                if self.options.keep_line_ends:
-                    _pass_blank_lines(handle)
+                self._finish_document(handle)
                 cuts.append(min(handle.tell(), self.stop))
         return [replace(self, start=start, stop=stop) for start, stop in pairwise(cuts)]
+
+    def _finish_document(self, handle: IO[bytes]) -> None:
+        if self.unit == BETWEEN_SEPARATORS:
+            _pass_line_among(handle, [separator.encode() for separator in self.options.separators])
+            return
+        if self.unit == "paragraph":
+            _pass_line_among(handle, [b""])
+        if self.options.keep_line_ends:
+            _pass_blank_lines(handle)
 
     def _lines_before(self) -> int:
         with opened(self.file) as handle:
@@ -175,6 +187,14 @@ class _Range:
 def _finish_line(handle: IO[bytes]) -> None:
     while (rest := handle.readline(CHUNK_BYTES)) and not rest.endswith(b"\n"):
         pass
+
+
+def _pass_line_among(handle: IO[bytes], wanted: list[bytes]) -> None:
+    while line := handle.readline(CHUNK_BYTES):
+        if not line.endswith(b"\n"):
+            _finish_line(handle)
+        elif line.strip(b" \t\r\n") in wanted:
+            return
 
 
 def _pass_blank_lines(handle: IO[bytes]) -> None:
@@ -189,7 +209,7 @@ def _pass_blank_lines(handle: IO[bytes]) -> None:
 
 
 def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]:
-    """Empty unless each line of the file stands alone and it is UTF-8. A faulty file is left whole, to be reported."""
+    """Empty unless the file is UTF-8 whose documents end at line ends. A faulty file is left whole, to be reported."""
     reading = Reading(skip_bad=True)
     with opened(file) as handle, suppress(UnreadableError, CorpusError, RecursionError):
         stream = Stream(file.name, handle.read, in_repository=file.in_repository)
@@ -201,15 +221,15 @@ def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]
         head = next(chunks, b"")
         kind = format_of(stream, head, options)
         unit = options.unit or {"text": text_unit(head, options), "jsonl": "cell"}.get(kind)
-        if not ((kind == "jsonl" and unit != "file") or (kind in ("text", "code") and unit == "line")):
+        if kind not in ("text", "code", "jsonl") or unit is None or unit == "file":
             return []
         context = FileContext(file.name, options, reading, decoder.place)
         path = find_field(line_records(chain([head], chunks), context), [], context) if kind == "jsonl" else None
         while decoder.codec is None and next(chunks, None):
             pass
         if decoder.codec == "utf-8" and not reading.guessed_encodings:
-            settled = replace(options, format=kind, unit=unit, encoding="utf-8")
-            return _Range(file, settled, path, 0, _size(file)).parts(target_bytes)
+            settled = replace(options, format=kind, encoding="utf-8")
+            return _Range(file, settled, "line" if kind == "jsonl" else unit, path, 0, _size(file)).parts(target_bytes)
     return []
 
 

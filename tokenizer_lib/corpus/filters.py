@@ -4,12 +4,11 @@ import hashlib
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import END, documents_in, joined, occurrences
+from tokenizer_lib.corpus.blocks import RUNS_ON, STOP, count_documents, documents_in, joined
 from tokenizer_lib.corpus.formats.chat_documents import ConversationTexts, without_place
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
@@ -17,10 +16,14 @@ from tokenizer_lib.corpus.reading import Reading, Source
 
 def filtered(source: Source, options: ReadOptions) -> Source:
     if options.drop_duplicates:
-        source = Distinct(source, without_place if options.chat else bytes)
+        source = Distinct(source, without_place if options.chat else _without_line_end if options.running else bytes)
     if options.sample_size:
         source = Sampled(source, options.sample_size, options.sample_seed)
     return ConversationTexts(source) if options.chat else source
+
+
+def _without_line_end(document: bytes) -> bytes:
+    return document.rstrip(b" \t\n" + RUNS_ON) if document.endswith(RUNS_ON) else document
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,16 @@ class Distinct:
             for run in seen:
                 new = run.take(run.searchsorted(hashes), mode="clip") != hashes
                 hashes, places = hashes[new], places[new]
-            reading.skip("duplicate", len(documents) - len(places))
             if len(places):
                 while seen and len(seen[-1]) <= 2 * len(hashes):
                     hashes = np.concatenate((seen.pop(), hashes))
                     hashes.sort()
                 seen.append(hashes)
-                yield joined(documents[place] for place in np.sort(places).tolist())
+            firsts = set(places.tolist())
+            kept = [document for place, document in enumerate(documents) if place in firsts or document == STOP]
+            reading.skip("duplicate", len(documents) - len(kept))
+            if kept:
+                yield joined(kept)
 
     def parts(self, target_bytes: int) -> list[Source]:
         return [self]
@@ -64,11 +70,11 @@ class Sampled:
     def blocks(self, reading: Reading) -> Iterator[bytes]:
         if self.population is None:
             counting = Reading(skip_bad=reading.skip_bad)
-            self.population = sum(occurrences(END, block) for block in self.source.blocks(counting))
+            self.population = sum(count_documents(block) for block in self.source.blocks(counting))
         picks = _picks(self.size, self.population, random.Random(self.seed))
         for block in self.source.blocks(reading):
             documents = documents_in(block)
-            kept = list(compress(documents, picks))
+            kept = [document for document in documents if document == STOP or next(picks, False)]
             reading.skip("document outside the sample", len(documents) - len(kept))
             if kept:
                 yield joined(kept)

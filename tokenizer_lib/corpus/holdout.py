@@ -9,26 +9,29 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import END, bounds, documents_in, joined
+from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP, bounds, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.mixing import Mix
 from tokenizer_lib.corpus.reading import Reading, Source
-from tokenizer_lib.display import reporting, short_repr
+from tokenizer_lib.display import short_repr
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.wording import counted
 
 RULE_VERSION = 1
 MIX_RULE_VERSION = 2
 """The same keys, and under ``sources`` the rule of each source, or None for one that is too small."""
+RUNNING_RULE_VERSION = 3
+"""The keys of version 1, for running text, whose runs of lines are held out whole or not at all."""
 LIMIT_BYTES = 2_000_000
 """Enough to score on, however large the corpus."""
 
@@ -75,35 +78,67 @@ def hold_out(
         kept = Copy()
         blocks = whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES)
         at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
-        runs = _spaced_runs(blocks if at_hand else kept.recording(blocks), share, limit_bytes)
-        candidates = dict(chain.from_iterable(_with_positions(start, run) for start, run in runs))
-        held = {}
+        stops: list[int] = []
+        runs = _spaced_runs(_noting_stops(blocks if at_hand else kept.recording(blocks), stops), share, limit_bytes)
+        by_run = [dict(_with_positions(start, run)) for start, run in runs]
+        candidates = {start: document for run in by_run for start, document in run.items()}
+        held: dict[int, bytes] = {}
         if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
             report(Step("Setting text aside"))
             others = _without_spans(kept or whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES), _spans(candidates))
             unseen = _absent_from(others, set(candidates.values()))
-            held = {start: document for start, document in candidates.items() if document in unseen}
-    size = sum(map(len, held.values()))
+            held = {start: run[start] for run in by_run for start in _held_of(run, unseen)}
+    documents = _joined_lines(held, stops) if stops else list(held.values())
+    size = sum(map(len, documents))
     if size < _LEAST_HELD_BYTES:
         return Split(whole, [], None)
     source = _Training(whole.source, kept, _spans(held), frozenset(held.values()))
-    rule = {"version": RULE_VERSION, "share": share, "limit_bytes": limit_bytes, "documents": len(held), "bytes": size}
+    version = RUNNING_RULE_VERSION if whole.origin.options.running else RULE_VERSION
+    rule = {"version": version, "share": share, "limit_bytes": limit_bytes, "documents": len(documents), "bytes": size}
     training = Corpus(source, name=whole.name, unit=whole.unit, origin=whole.origin)
-    return Split(training, [document.decode() for document in held.values()], rule)
+    return Split(training, [document.decode() for document in documents], rule)
 
 
 def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: Progress = silent) -> list[str]:
     """The documents that a saved rule held out of this corpus. Compare the fingerprints first."""
     share, limit_bytes = rule.get("share"), rule.get("limit_bytes")
-    is_known = rule.get("version") in (RULE_VERSION, MIX_RULE_VERSION)
+    is_known = rule.get("version") in (RULE_VERSION, MIX_RULE_VERSION, RUNNING_RULE_VERSION)
     if not is_known or not isinstance(share, float | int) or not isinstance(limit_bytes, int):
         raise CorpusError(
             "The held-out rule is damaged or comes from a newer version. Score on other text, or upgrade."
         )
-    split = hold_out(corpus, share, limit_bytes=limit_bytes, progress=progress)
-    if split.rule != dict(rule):
-        raise CorpusError("The held-out rule was made for another corpus. Give the same files, read the same way.")
-    return split.held_out
+    whole = as_corpus(corpus)
+    for reading in filter(None, (whole, whole.as_plain_lines(), whole.as_running_text())):
+        split = hold_out(reading, share, limit_bytes=limit_bytes, progress=progress)
+        if split.rule == dict(rule):
+            return split.held_out
+    raise CorpusError("The held-out rule was made for another corpus. Give the same files, read the same way.")
+
+
+def _noting_stops(blocks: Iterable[bytes], stops: list[int]) -> Iterator[bytes]:
+    """Add the position of each end of a running text to ``stops``."""
+    offset = 0
+    for block in blocks:
+        if STOP in block:
+            stops += (offset + bounds(block, STOP)[1]).tolist()
+        offset += len(block)
+        yield block
+
+
+def _held_of(run: Mapping[int, bytes], unseen: set[bytes]) -> list[int]:
+    """The positions of a run's unseen documents. Lines of running text go together, if most of their text is unseen."""
+    lines = [document for document in run.values() if document.endswith(RUNS_ON)]
+    mostly_unseen = 2 * sum(len(line) for line in lines if line in unseen) > sum(map(len, lines))
+    return [start for start, one in run.items() if (mostly_unseen if one.endswith(RUNS_ON) else one in unseen)]
+
+
+def _joined_lines(held: Mapping[int, bytes], stops: Sequence[int]) -> list[bytes]:
+    """The held lines of one running text make one document."""
+
+    def text_of(start: int) -> tuple[bool, int]:
+        return (True, bisect_right(stops, start)) if held[start].endswith(RUNS_ON) else (False, start)
+
+    return [b"".join(held[start].removesuffix(RUNS_ON) for start in starts) for _, starts in groupby(held, text_of)]
 
 
 def _hold_out_of_each(whole: Mix, share: float, limit_bytes: int, progress: Progress) -> Split:
@@ -241,7 +276,8 @@ def _start_from(block: bytes, position: int) -> int:
 
 def _with_positions(start: int, run: bytes) -> Iterator[tuple[int, bytes]]:
     for document in documents_in(run):
-        yield start, document
+        if document != STOP:  # it stays in training, which still has the rest of that text
+            yield start, document
         start += len(document) + 1
 
 

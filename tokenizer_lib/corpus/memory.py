@@ -12,7 +12,8 @@ from itertools import count
 from typing import IO, Any
 
 from tokenizer_lib.corpus.blocks import in_blocks, of_about
-from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.reading import FileSource, Reading, Source
 from tokenizer_lib.errors import CorpusError
 
 FILE_NAMES_NOTE = (
@@ -163,11 +164,14 @@ class Copy:
 class Remembered:
     """A source that is read only once, as far as a ``Copy`` allows."""
 
-    source: Source
+    source: FileSource
     kept: Copy = field(default_factory=Copy)
     found: Reading = field(default_factory=Reading)
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
+        if reading.survey:
+            yield from self.source.blocks(reading)
+            return
         if self.kept:
             yield from self.kept
         else:
@@ -179,6 +183,9 @@ class Remembered:
 
     def parts(self, target_bytes: int) -> list[Source]:
         return self.source.parts(target_bytes)
+
+    def read_as(self, options: ReadOptions) -> "Remembered":
+        return Remembered(self.source.read_as(options))
 
 
 class _BlockFile:

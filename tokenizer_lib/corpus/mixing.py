@@ -2,21 +2,21 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from tokenizer_lib.corpus.blocks import CHUNK_BYTES, at_least, documents_in, joined
+from tokenizer_lib.corpus.blocks import CHUNK_BYTES, STOP, at_least, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
 from tokenizer_lib.corpus.memory import Copy
 from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.corpus.summary import Summary
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.wording import listed
 
 MOST_GROWTH = 10
@@ -65,6 +65,19 @@ class Mix(Corpus):
         unit = units.pop() if len(units) == 1 else "document"
         super().__init__(_InTurn(self.sources, self.balance), name=origin.name, unit=unit, origin=origin)
 
+    def as_running_text(self) -> Corpus | None:
+        return self._with_each(Corpus.as_running_text)
+
+    def as_plain_lines(self) -> Corpus | None:
+        return self._with_each(Corpus.as_plain_lines)
+
+    def _with_each(self, reading_of: Callable[[Corpus], Corpus | None]) -> "Mix | None":
+        others = {name: other for name, source in self.sources.items() if (other := reading_of(source))}
+        return Mix(self.sources | others, self.balance) if others else None
+
+    def has_vowel_signs(self) -> bool:
+        return any(source.has_vowel_signs() for source in self.sources.values())
+
     def __repr__(self) -> str:
         return f"<Corpus, a mix of {', '.join(map(repr, self.sources))}>"
 
@@ -102,9 +115,6 @@ class Mix(Corpus):
             column=", ".join(dict.fromkeys(part.column for part in parts if part.column)) or None,
             columns=(),
             skipped=dict(sum((Counter(part.skipped) for part in parts), Counter()).most_common()),
-            line_ends_left_out=any(part.line_ends_left_out for part in parts),
-            needs_line_ends=any(part.needs_line_ends for part in parts),
-            has_vowel_signs=any(part.has_vowel_signs for part in parts),
             notes=self.notes,
             first_documents=tuple(chain.from_iterable(part.first_documents[:1] for part in parts)),
         )
@@ -178,6 +188,9 @@ def _even_share(blocks: Iterable[bytes], share: float, *, take_first: bool) -> I
     for block in blocks:
         taken = []
         for document in documents_in(block):
+            if document == STOP:
+                taken.append(document)
+                continue
             if owed > 0:
                 taken.append(document)
                 owed -= len(document)

@@ -2,7 +2,7 @@
 
 import codecs
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from tokenizer_lib.errors import CorpusError, Setting
 from tokenizer_lib.options import Option, option
@@ -10,6 +10,9 @@ from tokenizer_lib.wording import listed
 
 UNITS = ("line", "paragraph", "file", "cell")
 FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet", "notebook", "fasta", "subtitles")
+
+USUAL_SEPARATORS = ("<|endoftext|>", "</s>", "<|end_of_text|>")
+NO_SEPARATOR = "none"
 
 ENCODING = Option("Encoding", "Such as utf-8, windows-1252 or shift-jis.", "NAME", unset="automatic")
 
@@ -42,9 +45,26 @@ class ReadOptions:
         False,
         Option("Keep conversations whole", "Read conversations, and keep each one whole.", group=_GROUP),
     )
-    keep_line_ends: bool = option(
-        False,
-        Option("Keep line ends", "Keep the newline and the blank lines after each line or paragraph.", group=_GROUP),
+    keep_line_ends: bool | None = option(
+        None,
+        Option(
+            "Keep line ends",
+            "Keep the newline and the blank lines after each line or paragraph. Automatic keeps them in indented text "
+            "and in token files, unless a unit is given.",
+            group=_GROUP,
+            unset="automatic",
+            negatable=True,
+        ),
+    )
+    separator: str | None = option(
+        None,
+        Option(
+            "Separator line",
+            f"In a text file, a line that holds only this parts two documents. `{NO_SEPARATOR}` makes every line text.",
+            "TEXT",
+            _GROUP,
+            unset="<|endoftext|> and the like",
+        ),
     )
     encoding: str | None = option(None, replace(ENCODING, group=_GROUP))
     format: str | None = option(
@@ -80,7 +100,11 @@ class ReadOptions:
     )
     sample_seed: int = option(0, Option("Random seed", "The seed of the random sample.", "N", _GROUP))
 
+    running: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
+        if self.separator is not None:
+            object.__setattr__(self, "separator", _one_line(self.separator))
         for name, known in (("unit", UNITS), ("format", FORMATS)):
             if getattr(self, name) not in (None, *known):
                 raise CorpusError(f"{getattr(self, name)!r} is not a {name}. Choose {listed(known, 'or')}.")
@@ -100,6 +124,13 @@ class ReadOptions:
             raise CorpusError(Setting("sample_size"), f" is {self.sample_size!r}. A sample needs at least 1 document.")
 
     @property
+    def separators(self) -> tuple[str, ...]:
+        """A unit says what a document is, so then only a separator that was named counts."""
+        if self.separator == NO_SEPARATOR:
+            return ()
+        return (*filter(None, [self.separator]), *(() if self.unit else USUAL_SEPARATORS))
+
+    @property
     def column_names(self) -> list[str]:
         """What may name a column that was asked for. A name can have a comma of its own."""
         return [self.column, *map(str.strip, self.column.split(","))] if self.column else []
@@ -110,6 +141,12 @@ class ReadOptions:
         if unknown := sorted(given.keys() - set(names)):
             raise CorpusError(f"A corpus has no option {unknown[0]!r}. Its options are {listed(names)}.")
         return ReadOptions(**{name: value for name, value in given.items() if value not in (None, "")})
+
+
+class RunningTextOptions(ReadOptions):
+    """A text file is one document, which travels as its lines. See ``blocks.RUNS_ON``."""
+
+    running = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +173,18 @@ class Origin:
         None, Option("Row limit", "Read only a dataset's first N rows.", "N", _GROUP, unset="all")
     )
     options: ReadOptions = field(default_factory=ReadOptions)
+
+
+def _one_line(separator: object) -> str:
+    line = separator.strip() if isinstance(separator, str) else ""
+    if not line or not line.replace("\t", " ").isprintable():
+        raise CorpusError(
+            Setting("separator"),
+            f" is {repr(separator)[:60]}. Give the text of one line, such as ---. To part at blank lines, use ",
+            Setting("unit", "paragraph"),
+            ".",
+        )
+    return line
 
 
 def _one_character(delimiter: str) -> str:

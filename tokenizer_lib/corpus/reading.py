@@ -3,23 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
-from unicodedata import category
+from typing import Protocol, runtime_checkable
 
+from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.errors import CorpusError, Message, Setting
 
 _MOST_LISTED = 5
-_LEAST_CODE_LINES = 3
-_LEAST_MARK_SHARE = 0.02
-_SLICES, _SLICE_BYTES = 32, 64
 
-LEAST_CODE_SHARE = 0.1
-LINE_ENDS_NOTE = Message(
-    "Line ends were left out, so no newline is learnt, scored or written. For code and other text whose layout "
-    "matters, keep them (",
-    Setting("keep_line_ends", True),
-    ").",
-)
+LOOK_AHEAD_BYTES = 200_000_000
+"""What a corpus is like is judged on so much of its start, so that a terabyte need not be read twice."""
+
+
+@dataclass
+class TextSurvey:
+    files: int = 0
+    lines: int = 0
+    code_lines: int = 0
+    """Those that are indented, or end as a line of code does."""
+    separator: str | None = None
+    """The first that was found."""
 
 
 @dataclass
@@ -38,34 +40,13 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    lines_without_ends: int = 0
-    code_lines: int = 0
-    """Those of them that are indented, or end as a line of code does."""
-    characters: float = 0
-    marks: float = 0
-    """Vowel signs and accents that are characters of their own. Both numbers are estimates, from a sample."""
+    survey: "TextSurvey | None" = None
+    """Set for a pass that only looks at plain text. Its blocks hold no documents."""
     done_bytes: int = 0
     total_bytes: int | None = None
     """Of the files as they lie on disk. None where the size is not known ahead."""
     rows_left: int | None = None
     """How many more rows are wanted, where there is a limit."""
-
-    @property
-    def needs_line_ends(self) -> bool:
-        return self.code_lines >= max(_LEAST_CODE_LINES, LEAST_CODE_SHARE * self.lines_without_ends)
-
-    @property
-    def has_vowel_signs(self) -> bool:
-        """So many that it matters whether words are cut at them, as in Hindi, Thai or vowelled Arabic."""
-        return self.marks > _LEAST_MARK_SHARE * self.characters
-
-    def sample_marks(self, block: bytes) -> None:
-        step = max(_SLICE_BYTES, len(block) // _SLICES)
-        sample = b"".join(block[start : start + _SLICE_BYTES] for start in range(0, len(block), step))
-        text, weight = sample.decode(errors="ignore"), len(block) / len(sample)
-        self.characters += weight * len(text)
-        if not text.isascii():
-            self.marks += weight * sum(count for one, count in Counter(text).items() if category(one)[0] == "M")
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
@@ -118,3 +99,10 @@ class Source(Protocol):
 
     def parts(self, target_bytes: int) -> "list[Source]":
         """Sources that give the same documents between them, in the same order."""
+
+
+@runtime_checkable
+class FileSource(Source, Protocol):
+    """A source that cuts its text into documents as its options say."""
+
+    def read_as(self, options: ReadOptions) -> "FileSource": ...

@@ -1,6 +1,6 @@
 """Know a corpus again that a tokenizer learnt from: alone, in a mix, or by way of saved counts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tokenizer_lib.corpus.corpus import Corpus
@@ -20,11 +20,13 @@ def learnt_sources(corpus: Corpus, learnt: Record | None, holdout: Record | None
         rules = [{}] * len(known)
     found: dict[str, Record | None] = {}
     for name, source in sources_of(corpus).items():
-        own = source.fingerprint()
-        if held := [rule for one, rule in zip(known, rules, strict=True) if _is_same(one, own)]:
-            found[name] = held[0] if all(held) else None
+        for own in _fingerprints(source):
+            if held := [rule for one, rule in zip(known, rules, strict=True) if _is_same(one, own)]:
+                found[name] = held[0] if all(held) else None
+                break
     # The same files, read as one corpus then and as several now or the other way round, have only their size in common.
-    if not found and ("sources" in learnt or isinstance(corpus, Mix)) and _has_same_size(learnt, corpus.fingerprint()):
+    regrouped = not found and ("sources" in learnt or isinstance(corpus, Mix))
+    if regrouped and any(_has_same_size(learnt, own) for own in _fingerprints(corpus)):
         return dict.fromkeys(sources_of(corpus))
     return found
 
@@ -43,6 +45,11 @@ def by_source(record: Record) -> list[Record]:
     if not isinstance(sources, list):
         return [record]
     return [source if isinstance(source, Mapping) else {} for source in sources]
+
+
+def _fingerprints(corpus: Corpus) -> Iterator[Record]:
+    """A tokenizer may have learnt from these files without their line ends, as all did by default before 0.2."""
+    return (reading.fingerprint() for reading in (corpus, corpus.as_plain_lines()) if reading)
 
 
 def _is_same(known: Record, own: Record) -> bool:

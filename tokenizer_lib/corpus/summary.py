@@ -24,11 +24,6 @@ class Summary(Displayed):
     """All that the first table offers, so that another can be picked."""
     skipped: dict[str, int]
     """How many of what, such as ``{"empty line": 12}``."""
-    line_ends_left_out: bool
-    needs_line_ends: bool
-    """Whether they were left out of text that is indented or looks like code."""
-    has_vowel_signs: bool = False
-    """So many that it matters whether words are cut at them, as in Hindi or Thai."""
     notes: tuple[str, ...]
     """Sentences that the user should see: guesses, and what was skipped as broken."""
     first_documents: tuple[str, ...]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
-from tokenizer_lib.export.formats import FORMATS, Format, find_format
+from tokenizer_lib.export.formats import FORMATS, Format, settle_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
 from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained, write_files
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
 
@@ -50,7 +51,7 @@ def format_choices(tokenizer: Tokenizer) -> list[FormatChoice]:
 
 def export_tokenizer(
     tokenizer: Tokenizer,
-    format: str,
+    format: str | None,
     out: PathLike,
     *,
     texts: Iterable[str] | None = None,
@@ -59,12 +60,15 @@ def export_tokenizer(
 ) -> Export:
     """Write ``tokenizer`` into the folder ``out``, load it back, and compare the ids on edge cases and ``texts``.
 
-    For a format of one file, ``out`` may also be a file name with that file's suffix.
+    For a format of one file, ``out`` may also be a file name with that file's suffix. Without a ``format``,
+    the suffix chooses it.
     """
-    form, path = find_format(format), Path(out)
+    form, path = settle_format(format, Path(out)), Path(out)
     check_fit(tokenizer, form)
     with write_errors_explained(path):
-        one_file = len(form.file_names) == 1 and path.suffix == Path(form.file_names[0]).suffix and not path.is_dir()
+        one_file = (
+            len(form.file_names) == 1 and path.suffix.lower() == Path(form.file_names[0]).suffix and not path.is_dir()
+        )
     files = form.files(tokenizer)
     with reporting(progress) as report:
         if one_file:

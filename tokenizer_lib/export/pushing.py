@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.card import Scores, is_our_card, model_card
 from tokenizer_lib.export.exporting import RARE, check_fit, export_notes, verify_files
@@ -22,6 +22,7 @@ from tokenizer_lib.hub.tokenizer_files import (
     is_named_template,
 )
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.transformers_config import chat_templates
 from tokenizer_lib.wording import counted, listed

@@ -1,10 +1,13 @@
-"""Fetch a repo's tokenizer files, once. Weights and code are never asked for."""
+"""Fetch a repo's tokenizer files, once for each commit. Weights and code are never asked for."""
 
 import hashlib
 import json
+import math
 import os
+import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -22,6 +25,8 @@ from tokenizer_lib.wording import byte_size, listed
 
 _ORIGIN, _CONVERTED = "origin.json", "converted"
 _ANSWER_SECONDS = 15
+_ANSWER_SECONDS_WITH_A_COPY = 3
+_COMMIT = re.compile("[0-9a-f]{40}")
 
 
 class Fetched(NamedTuple):
@@ -43,37 +48,69 @@ class Fetched(NamedTuple):
 
 
 def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched:
-    """The folder with the tokenizer's files, from the Hub or from OpenAI. Only the first call needs the network."""
-    if fetched := already_fetched(hub_id, token=token, cache=cache):
-        return fetched
-    folder, encoding = _cache_entry(hub_id, token, cache), openai.encoding_name(hub_id)
+    """The folder with the tokenizer's files as they are today. An earlier copy serves if the Hub does not answer."""
+    copy = already_fetched(hub_id, token=token, cache=cache)
+    if copy and _never_changes(hub_id):
+        return copy
     try:
-        with _new_entry(folder) as draft:
-            if encoding:
-                write_files(draft, openai.fetch_encoding(encoding))
-            commit = None if encoding else _download_tokenizer(hub_id, draft, token)
-            _record(draft, repo=hub_id.repo, commit=commit)
+        if not (copy and _is_current(hub_id, copy, token)):
+            copy = _fetch_anew(hub_id, token, cache)
     except HubUnreachableError:
-        if fetched := _from_earlier_release(folder) or _in_client_cache(hub_id):
-            return fetched
-        raise
-    return Fetched(folder, commit)
+        if not (copy := copy or _in_client_cache(hub_id)):
+            raise
+    with suppress(OSError):
+        os.utime(copy.folder / _ORIGIN)  # its time is when the Hub was last asked
+    return copy
 
 
-def already_fetched(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched | None:
-    folder = _cache_entry(hub_id, token, cache)
-    if not _is_whole(folder):
+def already_fetched(
+    hub_id: HubId, *, token: str | None = None, cache: Path | None = None, max_age: float = math.inf
+) -> Fetched | None:
+    """The latest copy, with no request. None too if the Hub was last asked over ``max_age`` seconds ago."""
+    stem = _cache_entry(hub_id, token, cache)
+    copies = {folder: _asked_at(folder) for folder in stem.parent.glob(f"{stem.name}*") if _is_whole(folder)}
+    folder = max(copies, key=copies.__getitem__, default=None)
+    if folder is None or (time.time() - copies[folder] > max_age and not _never_changes(hub_id)):
         return None
     with suppress(OSError):
         os.utime(folder)  # whoever trims the cache drops the longest unused first
     return Fetched(folder, _origin(folder).get("commit"))
 
 
+def _never_changes(hub_id: HubId) -> bool:
+    return bool(openai.encoding_name(hub_id) or _COMMIT.fullmatch(hub_id.revision or ""))
+
+
+def _asked_at(folder: Path) -> float:
+    try:
+        return (folder / _ORIGIN).stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _is_current(hub_id: HubId, copy: Fetched, token: str | None) -> bool:
+    """One request, about one file of the copy."""
+    name = next((name for name in MAIN_FILES if (copy.folder / name).exists()), MAIN_FILES[0])
+    return _find(hub_id, hub_id.path_of(name), token, [], _ANSWER_SECONDS_WITH_A_COPY) == copy.commit
+
+
+def _fetch_anew(hub_id: HubId, token: str | None, cache: Path | None) -> Fetched:
+    """Each commit has a folder of its own, because another process may be reading the one before."""
+    stem, encoding = _cache_entry(hub_id, token, cache), openai.encoding_name(hub_id)
+    with _cache_draft(stem.parent) as draft:
+        if encoding:
+            write_files(draft, openai.fetch_encoding(encoding))
+        commit = None if encoding else _download_tokenizer(hub_id, draft, token)
+        folder = stem if commit is None else stem.with_name(f"{stem.name}-{_digest(commit)}")
+        _keep(draft, folder, repo=hub_id.repo, commit=commit)
+    return Fetched(folder, commit)
+
+
 def keep_converted(fetched: Fetched, files: Mapping[str, bytes]) -> Path:
     """Store what then is its ``quick_folder``."""
-    with _new_entry(fetched.folder / _CONVERTED) as draft:
+    with _cache_draft(fetched.folder) as draft:
         write_files(draft, files)
-        _record(draft)
+        _keep(draft, fetched.folder / _CONVERTED)
     return fetched.folder / _CONVERTED
 
 
@@ -105,19 +142,19 @@ def _cache_entry(hub_id: HubId, token: str | None, cache: Path | None) -> Path:
     key = [settings.current().hub_endpoint, hub_id.repo, hub_id.revision or "main", token_to_send(token)]
     if hub_id.subfolder:
         key.append(hub_id.subfolder)
-    name = f"{hub_id.repo.replace('/', '--')}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]}"
+    name = f"{hub_id.repo.replace('/', '--')}-{_digest(key)}"
     return (cache or common_cache()) / name
 
 
+def _digest(key: object) -> str:
+    return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
+
+
 @contextmanager
-def _new_entry(folder: Path) -> Iterator[Path]:
+def _cache_draft(parent: Path) -> Iterator[Path]:
     try:
-        with draft_in(folder.parent) as draft:
+        with draft_in(parent) as draft:
             yield draft.new
-            if not _is_whole(folder):
-                shutil.rmtree(folder, ignore_errors=True)  # what is left of an earlier download
-            with suppress(OSError):  # another process got there first
-                draft.new.rename(folder)
     except OSError as error:
         raise OutputError(
             f"Cannot keep the tokenizer in the cache: {error.strerror or 'it cannot be written'}. "
@@ -125,9 +162,13 @@ def _new_entry(folder: Path) -> Iterator[Path]:
         ) from error
 
 
-def _record(folder: Path, **origin: str | None) -> None:
-    sizes = {file.relative_to(folder).as_posix(): file.stat().st_size for file in folder.rglob("*") if file.is_file()}
-    (folder / _ORIGIN).write_text(json.dumps({**origin, "sizes": sizes}))
+def _keep(draft: Path, folder: Path, **origin: str | None) -> None:
+    sizes = {file.relative_to(draft).as_posix(): file.stat().st_size for file in draft.rglob("*") if file.is_file()}
+    (draft / _ORIGIN).write_text(json.dumps({**origin, "sizes": sizes}))
+    if not _is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)  # what is left of an earlier download
+    with suppress(OSError):  # another process got there first
+        draft.rename(folder)
 
 
 def _origin(folder: Path) -> dict[str, Any]:
@@ -144,12 +185,6 @@ def _is_whole(folder: Path) -> bool:
         return bool(sizes) and all((folder / name).stat().st_size == size for name, size in sizes.items())
     except OSError:
         return False
-
-
-def _from_earlier_release(folder: Path) -> Fetched | None:
-    """It fetched fewer files and recorded no sizes, so its download is used only when there is no network."""
-    origin = _origin(folder)
-    return Fetched(folder, origin["commit"]) if "commit" in origin and "sizes" not in origin else None
 
 
 def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
@@ -204,7 +239,7 @@ def _names_in(hub_id: HubId, folder: str, token: str | None) -> list[str]:
             raise
 
 
-def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str | None:
+def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int], seconds: float | None = None) -> str | None:
     """The commit that holds the file, if any. Unlike a download, this does not retry a dead host for 23 s.
 
     Its size joins ``sizes``, since the hosted limit is on all of a tokenizer's files together.
@@ -215,7 +250,9 @@ def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str 
     url = hf_hub_url(hub_id.repo, name, revision=hub_id.revision, endpoint=now.hub_endpoint)
     with explained(str(hub_id)):
         try:
-            found = get_hf_file_metadata(url, token_to_send(token), _ANSWER_SECONDS, endpoint=now.hub_endpoint)
+            found = get_hf_file_metadata(
+                url, token_to_send(token), seconds or _ANSWER_SECONDS, endpoint=now.hub_endpoint
+            )
         except errors.HfHubHTTPError as error:
             # Mirrors answer for a missing file with a bare 404.
             bare = type(error) is errors.HfHubHTTPError and error.response.status_code == 404

@@ -76,6 +76,11 @@ class Destination:
         self._check_replaceable(name)
 
     def publish(self, metadata_name: str) -> None:
+        with self._draft.kept_if_refused(self.draft, self.folder.resolve().name):
+            self._check_free()
+            self._swap(metadata_name)
+
+    def _swap(self, metadata_name: str) -> None:
         new = {path.relative_to(self.draft).as_posix() for path in self.draft.rglob("*") if path.is_file()}
         for name in new:
             self._check_replaceable(name)

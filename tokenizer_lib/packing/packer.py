@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike, json_bytes
 from tokenizer_lib.options import keywords_from
@@ -20,6 +19,7 @@ from tokenizer_lib.packing.rows import WRAPPING
 from tokenizer_lib.packing.shards import write_shards
 from tokenizer_lib.packing.sides import Side, TokenizerPlan
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.wording import counted, settings_listed
 
 

@@ -138,7 +138,6 @@ class RecipeFields:
             "TEXT",
             _SPECIAL,
             flag="--input-template",
-            former_flag="--template",
             example="<s> A </s>",
             unset="the kind's own",
         ),

@@ -13,8 +13,8 @@ from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined
 from tokenizer_lib.render.parts.tables import Column, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
-from tokenizer_lib.render.parts.visible import with_visible_whitespace
 from tokenizer_lib.render.scores import columns, notices
+from tokenizer_lib.visible import with_visible_whitespace
 from tokenizer_lib.wording import counted, percent
 from tokenizer_lib.workflows.compare import Study, shown_documents
 from tokenizer_lib.workflows.split import SplitRow

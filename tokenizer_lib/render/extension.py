@@ -13,7 +13,7 @@ from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
-from tokenizer_lib.render.parts.visible import with_visible_whitespace
+from tokenizer_lib.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
 

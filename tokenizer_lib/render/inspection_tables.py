@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tokenizer_lib.render.parts.html import plain
 from tokenizer_lib.render.parts.tables import Column
-from tokenizer_lib.render.parts.visible import with_visible_whitespace
+from tokenizer_lib.visible import with_visible_whitespace
 from tokenizer_lib.wording import counted, percent
 
 if TYPE_CHECKING:

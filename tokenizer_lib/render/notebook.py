@@ -17,10 +17,10 @@ from tokenizer_lib.packing.token_files.manifest import TokenFiles
 from tokenizer_lib.render import differences, export, extension, inspection, packing, report, run, scores, size_curve
 from tokenizer_lib.render.parts.html import bundle, folded, joined, plain
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
-from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.render.preview import preview_html
 from tokenizer_lib.render.token_files import token_files_html
 from tokenizer_lib.tokenizer.segments import Segments
+from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.workflows.compare import Study
 from tokenizer_lib.workflows.extend.run import ExtensionRun
 from tokenizer_lib.workflows.split import Splits, row_of

@@ -10,9 +10,14 @@ from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.version import __version__
 
-FORMAT_VERSION = 1
-VERSION_WITH_COPIED_MODEL = 2
-"""The same keys, in a folder whose ``tokenizer.model`` is only a copy. A reader of version 1 would encode with it."""
+FORMAT_VERSION = 3
+MODEL_ENCODES = "model_encodes"
+"""The key that says whether the folder's ``tokenizer.model`` does the encoding, or is only a copy."""
+
+
+def model_encodes(saved: Mapping[str, Any]) -> bool:
+    """Before version 3 the version said so: 1 for yes and 2 for no."""
+    return bool(saved.get(MODEL_ENCODES, saved.get("format_version") == 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,8 @@ class Provenance:
     """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
     parity: Mapping[str, Any] | None = None
     """The fingerprint of the aligned lines that decided which language got each merge."""
+    from_few_lines: bool = False
+    """Its corpus, or its base's, was too short for ``min_documents`` to apply, so any word of it may be an entry."""
     hub_repo: str | None = None
     hub_commit: str | None = None
     hub_subfolder: str | None = None
@@ -68,6 +75,7 @@ class Provenance:
             "corpus": self.corpus and dict(self.corpus),
             "holdout": self.holdout and dict(self.holdout),
             **({"parity": dict(self.parity)} if self.parity else {}),
+            "from_few_lines": self.from_few_lines,
             "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
             "hub_commit": self.hub_commit,
@@ -82,7 +90,7 @@ class Provenance:
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> "Provenance":
-        if saved.get("format_version") not in (FORMAT_VERSION, VERSION_WITH_COPIED_MODEL):
+        if saved.get("format_version") not in (1, 2, FORMAT_VERSION):
             raise TokenizerError(
                 f"Its workbench.json has format version {saved.get('format_version')!r}. "
                 "Upgrade Tokenizer Workbench to open it."
@@ -97,6 +105,7 @@ class Provenance:
             new_token_parts={
                 int(new_id): tuple(map(int, parts)) for new_id, parts in saved.get("new_token_parts", {}).items()
             },
+            from_few_lines=bool(saved.get("from_few_lines")),
             old_ids=tuple(map(int, saved.get("old_ids", ()))),
             notes=tuple(map(str, saved.get("notes", ()))),
             **known,

@@ -19,7 +19,7 @@ from tokenizer_lib.hub.model_files import holds_model
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class, try_class
-from tokenizer_lib.tokenizer.provenance import VERSION_WITH_COPIED_MODEL
+from tokenizer_lib.tokenizer.provenance import MODEL_ENCODES
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLAGS
 
 if TYPE_CHECKING:
@@ -49,12 +49,12 @@ def check_save_target(folder: PathLike, *, overwrite: bool) -> None:
         check_folder_target(folder, overwrite=overwrite, own_files=FOLDER_FILES)
 
 
-def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool) -> Path:
-    """In a model's folder only the tokenizer's files are replaced."""
+def save_folder(tokenizer: "Tokenizer", folder: PathLike, *, overwrite: bool, checked: bool = False) -> Path:
+    """In a model's folder only the tokenizer's files are replaced. ``checked`` is as for ``new_file``."""
     if holds_model(Path(folder)):
-        writing = new_files(folder, overwrite=overwrite, own_files=TOKENIZER_FILES)
+        writing = new_files(folder, overwrite=overwrite, own_files=TOKENIZER_FILES, checked=checked)
     else:
-        writing = new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES)
+        writing = new_folder(folder, overwrite=overwrite, own_files=FOLDER_FILES, checked=checked)
     with writing as draft:
         write_files(draft, folder_files(tokenizer))
     return Path(folder)
@@ -66,8 +66,7 @@ def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> d
     history = tokenizer.provenance.to_dict()
     if choice.note:
         history["notes"].append(choice.note)
-    if "tokenizer.model" in tokenizer.copied_files:
-        history["format_version"] = VERSION_WITH_COPIED_MODEL
+    history[MODEL_ENCODES] = tokenizer.sentencepiece_model is not None
     files = {
         "tokenizer.json": tokenizer_json(tokenizer),
         "tokenizer_config.json": json_bytes(transformers_config(tokenizer, choice)),

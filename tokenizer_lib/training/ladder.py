@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokenizer_lib.corpus import Corpus, Mix
-from tokenizer_lib.display import reporting, short_repr
+from tokenizer_lib.display import short_repr
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.assembly import reserved_pieces

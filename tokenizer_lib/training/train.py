@@ -5,11 +5,11 @@ from typing import Any
 
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, mix
 from tokenizer_lib.corpus.memory import FILE_NAMES_NOTE
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.checks import check_choice
 from tokenizer_lib.recipe.fields import RecipeFields

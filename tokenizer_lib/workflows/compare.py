@@ -13,8 +13,9 @@ from tokenizer_lib.analysis.compare.languages import LanguageComparison
 from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus, conversations_in
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.workflows.prompts import lent_template

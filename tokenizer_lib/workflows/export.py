@@ -1,11 +1,12 @@
 """Take a tokenizer along: in another library's format, or to the Hub."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.export import Export, FormatChoice, Pushed, export_tokenizer, format_choices, push
-from tokenizer_lib.export.formats import find_format
+from tokenizer_lib.export.formats import settle_format
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
@@ -34,11 +35,13 @@ def formats_for(source: TokenizerSource) -> list[FormatChoice]:
 
 
 def run_export(request: ExportRequest, progress: Progress = silent) -> ExportRun:
-    tokenizer, form, out = request.tokenizer.open(), find_format(request.to), request.out
+    tokenizer, form, out = request.tokenizer.open(), settle_format(request.to, request.out.path), request.out
     texts = _texts(tokenizer, request)
     export = export_tokenizer(tokenizer, form.name, out.path, texts=texts, overwrite=out.overwrite, progress=progress)
     place = form.place_in(Path(out.argument)) if export.path.is_dir() else Path(out.argument)
-    return ExportRun(request, export, form.snippet(tokenizer, place.as_posix()), notes=export.notes)
+    return ExportRun(
+        replace(request, to=form.name), export, form.snippet(tokenizer, place.as_posix()), notes=export.notes
+    )
 
 
 def run_push(request: PushRequest, progress: Progress = silent) -> PushRun:
@@ -62,4 +65,4 @@ def _texts(tokenizer: Tokenizer, request: ExportRequest | PushRequest) -> Corpus
         return request.corpus.open()
     history = tokenizer.provenance
     opened = (source.open() for source in request.at_hand if history.holdout)
-    return next((corpus for corpus in opened if corpus.fingerprint() == history.corpus), None)
+    return next((corpus for corpus in opened if learnt_sources(corpus, history.corpus, history.holdout)), None)

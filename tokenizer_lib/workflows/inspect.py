@@ -84,7 +84,7 @@ def run_vocabulary(request: VocabularyRequest, progress: Progress = silent) -> L
         entries = vocabulary(tokenizer, request.corpus.open() if request.corpus else None, progress=progress)
         entries.attrs["name"] = tokenizer.name
         if request.memo:
-            with new_file(request.memo) as draft:
+            with new_file(request.memo, overwrite=True) as draft:
                 entries.to_parquet(draft)
     return Listing(request, entries, request.wanted.apply(entries))
 

@@ -11,10 +11,10 @@ from tokenizer_lib.analysis.compare.languages import check_languages, full_langu
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus, read_aligned_lines
 from tokenizer_lib.corpus.aligned import unpack_aligned_files
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted

@@ -52,7 +52,7 @@ def open_base_model(base: Tokenizer, argument: str, progress: Progress) -> BaseM
 
 def save_alone(tokenizer: Tokenizer, out: Place) -> list[str]:
     """Returns a warning if the folder holds a model that has yet to follow."""
-    tokenizer.save(out.path, overwrite=out.overwrite)
+    out.save(tokenizer)
     history = tokenizer.provenance
     if not holds_model(out.path) or not (history.old_ids or history.new_token_parts):
         return []
@@ -69,7 +69,8 @@ def save_with_model(
     texts, parameters = fitting_texts(model, texts), model.num_parameters()
     before = _measured(model, base, texts, progress)
     progress(Step("Writing the model"))
-    with new_folder(out.path, overwrite=out.overwrite, own_files=_own_files(out.path)) as draft, quiet_models():
+    writing = new_folder(out.path, overwrite=out.overwrite, own_files=_own_files(out.path), checked=True)
+    with writing as draft, quiet_models():
         new_rows = len(resize_embeddings(model, made))
         model.save_pretrained(draft)
         write_files(draft, opened.companions | folder_files(made))

@@ -94,6 +94,12 @@ class Place:
     def typed(path: str | Path, *, overwrite: bool = False) -> "Place":
         return Place(Path(path), str(path), overwrite)
 
+    def save(self, tokenizer: "Tokenizer") -> None:
+        """For the end of a run. If the place has been taken meanwhile, the tokenizer is kept beside it."""
+        from tokenizer_lib.tokenizer.saving import save_folder
+
+        save_folder(tokenizer, self.path, overwrite=self.overwrite, checked=True)
+
 
 def open_by_name(sources: Iterable[TokenizerSource]) -> dict[str, "Tokenizer"]:
     """Each under its short name, or under its argument where two would share one."""

@@ -19,9 +19,10 @@ from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
 from tokenizer_lib.corpus.mixing import sources_of
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, naming, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import KINDS, Recipe
 from tokenizer_lib.recipe.presets import Start, has_start
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT

@@ -1,14 +1,15 @@
 """Turn a corpus into token files, and read their start back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import TokenFiles
-from tokenizer_lib.packing.token_files.writing import write_token_files
+from tokenizer_lib.packing.token_files.writing import settle_token_files, write_token_files
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.workflows.requests.writing import TokenizeRequest
 from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.sources import GivenCorpus
 
 _SHOWN_IDS = 120
 
@@ -24,9 +25,9 @@ class TokenizeRun(Result[TokenizeRequest]):
 
 def run_tokenize(request: TokenizeRequest, progress: Progress = silent) -> TokenizeRun:
     tokenizer, corpus, out = request.tokenizer.open(), request.corpus.open(), request.out
-    files = write_token_files(
-        tokenizer, corpus, out.path, request.options, overwrite=out.overwrite, progress=progress, limits=request.limits
-    )
+    job = settle_token_files(tokenizer, corpus, request.options)
+    files = write_token_files(job, out.path, overwrite=out.overwrite, progress=progress, limits=request.limits)
+    request = replace(request, corpus=GivenCorpus(job.corpus), options=job.options)
     first_file = files.folder / files.train.parts[0].files[0]
     ids = WRITERS[files.format].first_ids(first_file, files.dtype, _SHOWN_IDS)
     first_tokens = [(token_id, entry_text(tokenizer, token_id)) for token_id in ids]

@@ -24,9 +24,9 @@ from tokenizer_lib.adapting.extension.wordpiece import WordPieceVocabulary
 from tokenizer_lib.adapting.extension.words import PreTokenizer, WordUses, count_uses
 from tokenizer_lib.adapting.lineage import base_record, left_behind_notes
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message, RecipeError, Setting, TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.wording import counted
 

@@ -14,9 +14,9 @@ from tokenizer_lib.adapting.trimming.ranking import Ranking
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.adapting.trimming.usage import Usage, count_usage
 from tokenizer_lib.corpus import Corpus, as_corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message, RecipeError, Setting, TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.wording import counted, listed, percent
 
@@ -57,6 +57,7 @@ class Trimming:
             base=base_record(base, with_parts=True),
             old_ids=tuple(old_ids),
             model_type=base.provenance.model_type,
+            from_few_lines=base.provenance.from_few_lines,
             notes=self._notes(old_ids, size),
             **history,
         )

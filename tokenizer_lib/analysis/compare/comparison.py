@@ -24,9 +24,10 @@ from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, 
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Conversations, conversations_in
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Setting, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate, Messages

@@ -7,8 +7,8 @@ import pandas as pd
 from tokenizer_lib.analysis.scores.inputs import by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 
 

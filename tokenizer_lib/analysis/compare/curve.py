@@ -14,9 +14,10 @@ from tokenizer_lib.analysis.compare.comparison import compare
 from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import RecipeError, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer

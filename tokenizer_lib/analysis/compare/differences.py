@@ -14,9 +14,10 @@ from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
 

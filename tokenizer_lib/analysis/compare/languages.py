@@ -18,9 +18,10 @@ from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
 from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.corpus.recognition import learnt_sources
-from tokenizer_lib.display import reporting, short_repr
+from tokenizer_lib.display import short_repr
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
 

@@ -9,9 +9,9 @@ from tokenizer_lib.analysis.health.equivalence import equivalence
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.analysis.result_table import result_table
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer

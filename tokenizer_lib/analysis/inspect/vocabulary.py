@@ -8,8 +8,8 @@ from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unr
 from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES
 from tokenizer_lib.analysis.scores.tally import id_counts
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import entry_type, pieces_by_id
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer

@@ -16,7 +16,6 @@ CheckCorpusOption = Annotated[
 _FORMATS = (
     "transformers, json, sentencepiece, tiktoken, vocab, merges, or a model's class: albert, bert, roberta, gpt2."
 )
-_FORMAT_OF_SUFFIX = {".json": "json", ".model": "sentencepiece", ".txt": "vocab"}
 
 
 def command(
@@ -48,7 +47,6 @@ def command(
         else:
             show(terminal_formats(choices))
         return
-    to = to or _FORMAT_OF_SUFFIX.get(out.suffix, "transformers")
     request = ExportRequest(
         NotedTokenizer(tokenizer), to, Place.typed(out, overwrite=overwrite), corpus.optional(files)
     )

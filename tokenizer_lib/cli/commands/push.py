@@ -9,7 +9,7 @@ from tokenizer_lib.cli.commands.export import CheckCorpusOption
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusOptions, JsonFlag, NotedTokenizer, TokenizerArgument
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
-from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer
 

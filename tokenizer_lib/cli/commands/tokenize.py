@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Turn a corpus into files of ids for training a language model, with EOS after each document.
 
-    Each line of a text file is one document, without its line end. To change that, see `--keep-line-ends` and `--unit`.
+    A text file is one document with its line ends, unless separator lines part it or `--unit` is given.
     With `--chat`, each conversation is written by the tokenizer's chat template, and no EOS is added.
 
     Example: `tokenizer-workbench tokenize openai-community/gpt2 books.jsonl --out tokens --to megatron`

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tokenizer_lib.corpus.blocks import BAD_CHARACTER, in_blocks
+from tokenizer_lib.corpus.blocks import BAD_CHARACTER, CHUNK_BYTES, at_least, in_blocks
 from tokenizer_lib.corpus.formats.text import paragraphs, with_line_ends
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading
@@ -40,7 +40,7 @@ def cell_blocks(rows: Iterable[Row], context: FileContext, *, cell_name: str = "
         return in_blocks(cells)
     texts = (re.sub(rb"\r\n?", b"\n", cell) for cell in cells)
     if context.options.keep_line_ends:
-        return in_blocks(document for text in texts for document in with_line_ends([text], unit))
+        return at_least(CHUNK_BYTES, (block for text in texts for block in with_line_ends([text], unit)))
     if unit == "paragraph":
         return in_blocks(paragraph for text in texts for paragraph in paragraphs([text]))
     return in_blocks(line for text in texts for line in text.split(b"\n") if line.strip(b" \t"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from tokenizer_lib.corpus.formats.cells import FileContext, cell_blocks
@@ -21,7 +21,7 @@ from tokenizer_lib.corpus.formats.parquet import parquet_rows
 from tokenizer_lib.corpus.formats.records import TextField, record_rows
 from tokenizer_lib.corpus.formats.table import table_rows
 from tokenizer_lib.corpus.formats.text import text_blocks, text_unit, whole_lines
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.options import NO_SEPARATOR, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, UnreadableError
 from tokenizer_lib.corpus.streams.decoding import Decoder
 from tokenizer_lib.corpus.streams.file_types import WORD, container_of, refuse_other_kinds
@@ -68,12 +68,17 @@ class FileReader:
     """The text field of JSON Lines, where an earlier part of the file has settled it."""
     lines_before: Callable[[], int] | None = None
     """Set for a stream that starts inside its file."""
+    unit: str | None = None
+    """The unit of plain text, where the start of the file has settled it."""
 
     def __call__(self, stream: Stream) -> Iterator[bytes]:
         reading, options = self.reading, self.options
         reading.files += 1
         if not stream.peek():
             reading.skip("empty file")
+            return
+        if reading.survey and (stream.office_kind or is_parquet(stream, options)):
+            yield stream.peek()
             return
         if self.lines_before is None:
             if stream.office_kind:
@@ -89,6 +94,9 @@ class FileReader:
         chunks = decoder.chunks()
         head = next(chunks, b"")
         kind = options.format if self.lines_before and options.format else format_of(stream, head, options)
+        if reading.survey and kind != "text":
+            yield head
+            return
         if kind == "code" and stream.in_repository and not options.format:
             reading.note(READ_AS_CODE)
         reading.formats[LABELS[kind]] += 1
@@ -121,8 +129,10 @@ class FileReader:
             self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
             chunks = _first_lines(chunks, self.reading)
-        unit = (self.options.unit or "file") if kind == "code" else text_unit(head, self.options)
-        return text_blocks(chunks, unit, self.reading, keep_line_ends=self.options.keep_line_ends)
+        if kind == "code":
+            options = replace(self.options, unit=self.options.unit or "file", separator=NO_SEPARATOR)
+            return text_blocks(chunks, str(options.unit), options, self.reading)
+        return text_blocks(chunks, self.unit or text_unit(head, self.options), self.options, self.reading)
 
 
 def is_parquet(stream: Stream, options: ReadOptions) -> bool:

@@ -1,19 +1,28 @@
-"""Plain text as lines, paragraphs or one whole document. It stays bytes throughout."""
+"""Plain text as lines, paragraphs, the parts between separator lines, or one document. It stays bytes throughout."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import BAD, END, bounds, documents_in, in_blocks, joined
+from tokenizer_lib.corpus.blocks import BAD, END, RUNS_ON, STOP, bounds, documents_in, in_blocks, joined
 from tokenizer_lib.corpus.options import ReadOptions
-from tokenizer_lib.corpus.reading import LEAST_CODE_SHARE, Reading
+from tokenizer_lib.corpus.reading import Reading, TextSurvey
 from tokenizer_lib.errors import CorpusError
 
-_HEAD_BYTES = 1 << 16
+BETWEEN_SEPARATORS = "document"
+"""The unit of a file that separator lines cut up."""
+
+_HEAD_BYTES = _LONGEST_PART = 1 << 16
+_LEAST_CODE_LINES, _LEAST_CODE_SHARE = 3, 0.1
 _BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
 _IS_BLANK = np.isin(np.arange(256), list(b" \t"))
 _ENDS_CODE = np.isin(np.arange(256), list(b"{};"))
+
+Places = NDArray[np.intp]
 
 
 def text_unit(head: bytes, options: ReadOptions) -> str:
@@ -21,29 +30,31 @@ def text_unit(head: bytes, options: ReadOptions) -> str:
 
     A newline and the indentation after it are often one token, so line ends are of little use if code is cut at each.
     """
-    if options.unit:
-        return options.unit
-    if options.keep_line_ends:
-        head = head[:_HEAD_BYTES]
+    if options.unit or options.keep_line_ends is False:
+        return options.unit or "line"
+    head = head[:_HEAD_BYTES]
+    if sum(any(map(bytes.strip, section)) for section in _sections([head], options, Reading())) > 1:
+        return BETWEEN_SEPARATORS
+    if options.keep_line_ends and not options.running:
         indented = head.count(b"\n  ") + head.count(b"\n\t")
-        if b"\n\n" in head and indented >= LEAST_CODE_SHARE * head.count(b"\n"):
+        if b"\n\n" in head and indented >= _LEAST_CODE_SHARE * head.count(b"\n"):
             return "paragraph"
     return "line"
 
 
-def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading, *, keep_line_ends: bool) -> Iterator[bytes]:
+def text_blocks(chunks: Iterable[bytes], unit: str, options: ReadOptions, reading: Reading) -> Iterator[bytes]:
     """``chunks`` are UTF-8 whose line ends are all "\\n"."""
     if unit == "cell":
         raise CorpusError("Plain text has no cells. Choose line, paragraph or file as the unit, or give the format.")
     reading.units[unit] += 1
-    if unit == "file":
-        blocks = _whole_file(chunks, reading)
-    elif keep_line_ends:
-        blocks = in_blocks(with_line_ends(chunks, unit))
-    elif unit == "paragraph":
-        blocks = in_blocks(paragraphs(chunks))
+    sections = _sections(chunks, options, reading)
+    if reading.survey:
+        yield from _surveyed(chain.from_iterable(sections), unit, reading.survey)
+        return
+    if unit == BETWEEN_SEPARATORS:
+        blocks = in_blocks(part for section in sections for part in _parts(section, running=options.running))
     else:
-        blocks = (_lines_block(lines, reading) for lines in whole_lines(chunks))
+        blocks = (block for section in sections for block in _section_blocks(section, unit, options, reading))
     for block in blocks:
         if BAD in block:
             documents = documents_in(block)
@@ -54,17 +65,21 @@ def text_blocks(chunks: Iterable[bytes], unit: str, reading: Reading, *, keep_li
             yield block
 
 
-def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same text, cut so that every chunk ends in "\\n"."""
+def needs_line_ends(survey: TextSurvey) -> bool:
+    return survey.code_lines >= max(_LEAST_CODE_LINES, _LEAST_CODE_SHARE * survey.lines)
+
+
+def whole_lines(chunks: Iterable[bytes], last_end: bytes = b"\n") -> Iterator[bytes]:
+    """The same text, cut so that every chunk ends in "\\n". A last line without one gets ``last_end``."""
     unfinished: list[bytes | memoryview] = []
     for chunk in chunks:
         if cut := chunk.rfind(b"\n") + 1:
-            yield b"".join([*unfinished, memoryview(chunk)[:cut]])
+            yield b"".join([*unfinished, memoryview(chunk)[:cut]]) if unfinished or cut < len(chunk) else chunk
             unfinished = []
         if cut < len(chunk):
             unfinished.append(chunk[cut:])
     if unfinished:
-        yield b"".join([*unfinished, b"\n"])
+        yield b"".join([*unfinished, last_end])
 
 
 def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -83,44 +98,116 @@ def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield b"\n".join(unfinished)
 
 
-def with_line_ends(chunks: Iterable[bytes], unit: str) -> Iterator[bytes]:
-    """Lines or paragraphs, each with its line end and the blank lines after it. Blank lines at the top are left out."""
-    document: list[bytes] = []
-    complete = False
+def with_line_ends(chunks: Iterable[bytes], unit: str, *, running: bool = False) -> Iterator[bytes]:
+    """Blocks of lines or paragraphs, each with its line end and the blank lines after it.
+
+    Running text keeps every byte. Otherwise blank lines at the top are left out, and the last line gets a line end.
+    """
+    end = RUNS_ON + END if running else END
+    unfinished: list[bytes] = []
+    begun, after_blank = False, True
+    for lines in whole_lines(chunks, b"" if running else b"\n"):
+        starts, _, blank = _lines_in(lines if lines.endswith(b"\n") else lines + b"\n")
+        cuts = starts[~blank if unit == "line" else ~blank & np.append(after_blank, blank[:-1])]
+        after_blank, first = blank[-1], 0
+        if not begun and len(cuts):
+            begun, first, cuts = True, 0 if running else int(cuts[0]), cuts[1:]
+        if len(cuts):
+            text, ends = np.frombuffer(lines, np.uint8)[first : cuts[-1]], np.frombuffer(end * len(cuts), np.uint8)
+            yield b"".join([*unfinished, np.insert(text, np.repeat(cuts - first, len(end)), ends).data])
+            unfinished, first = [], int(cuts[-1])
+        if begun or running:
+            unfinished.append(lines[first:])
+    if begun:
+        yield b"".join([*unfinished, end, STOP + END if running else b""])
+
+
+def _sections(chunks: Iterable[bytes], options: ReadOptions, reading: Reading) -> Iterator[Iterator[bytes]]:
+    """The text between separator lines, each stretch as chunks of whole lines."""
+    separators = [separator.encode() for separator in options.separators]
+    search = re.compile(b"|".join(map(re.escape, separators))).search
+
+    def numbered() -> Iterator[tuple[int, bytes]]:
+        section = 0
+        for lines in whole_lines(chunks, b""):
+            start = stop = 0
+            while separators and (found := search(lines, stop)):
+                first, stop = lines.rfind(b"\n", 0, found.start()) + 1, lines.find(b"\n", found.end()) + 1 or len(lines)
+                if (line := lines[first:stop].strip(b" \t\n")) in separators:
+                    _note_separator(line.decode(), reading)
+                    yield section, lines[start:first]
+                    section, start = section + 1, stop
+            yield section, lines[start:]
+
+    return (filter(None, map(itemgetter(1), pieces)) for _, pieces in groupby(numbered(), itemgetter(0)))
+
+
+def _note_separator(separator: str, reading: Reading) -> None:
+    reading.note(f"Lines that hold only {separator} part the documents, and are not text.")
+    if reading.survey:
+        reading.survey.separator = reading.survey.separator or separator
+
+
+def _section_blocks(section: Iterator[bytes], unit: str, options: ReadOptions, reading: Reading) -> Iterator[bytes]:
+    if unit == "file":
+        return _whole_file(section, reading)
+    if options.keep_line_ends:
+        return with_line_ends(section, unit, running=options.running)
+    if unit == "paragraph":
+        return in_blocks(paragraphs(section))
+    return (_lines_block(lines, reading) for lines in whole_lines(section))
+
+
+def _parts(section: Iterator[bytes], *, running: bool) -> Iterator[bytes]:
+    """The section as one document. A long one is cut at line ends, so that memory stays bounded."""
+    text, end = b"", b""
+    for lines in section:
+        text += lines
+        while len(text) > _LONGEST_PART:
+            cut = text.rfind(b"\n", 0, _LONGEST_PART) + 1 or text.find(b"\n") + 1 or len(text)
+            end = RUNS_ON if running else b""
+            yield text[:cut] + end
+            text = text[cut:]
+    if text.strip(b" \t\n") or (text and end):
+        yield text + end
+    if end:
+        yield STOP
+
+
+def _surveyed(chunks: Iterable[bytes], unit: str, survey: TextSurvey) -> Iterator[bytes]:
+    survey.files += 1
     for lines in whole_lines(chunks):
-        for line in lines.splitlines(keepends=True):
-            if line.strip(b" \t\n"):
-                if complete:
-                    yield b"".join(document)
-                    document = []
-                document.append(line)
-                complete = unit == "line"
-            elif document:
-                document.append(line)
-                complete = True
-    if document:
-        yield b"".join(document)
+        if unit != BETWEEN_SEPARATORS:
+            data, (starts, ends, blank) = np.frombuffer(lines, np.uint8), _lines_in(lines)
+            starts, ends = starts[~blank], ends[~blank]
+            # One space is no indentation: some corpora of prose start every line with it.
+            indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
+            survey.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
+            survey.lines += len(ends)
+        yield lines
 
 
-def _lines_block(lines: bytes, reading: Reading) -> bytes:
-    """End each line that has text with 0xFF. Blank ones are overwritten with "\\n", and then every "\\n" goes."""
+def _lines_in(lines: bytes) -> tuple[Places, Places, NDArray[np.bool_]]:
+    """Where each line starts, where its "\\n" stands, and whether it is blank."""
     starts, ends = bounds(lines, b"\n")
-    block = bytearray(lines)
-    data = np.frombuffer(block, np.uint8)
+    data = np.frombuffer(lines, np.uint8)
     blank = starts == ends
     padded = np.flatnonzero(_IS_BLANK.take(data[ends - 1]))
     padded = padded[_IS_BLANK.take(data[starts[padded]])]
     for line, start, end in zip(padded.tolist(), starts[padded].tolist(), ends[padded].tolist(), strict=True):
-        if not lines[start:end].strip(b" \t"):
-            blank[line] = True
-            block[start:end] = b"\n" * (end - start)
-    starts, ends = starts[~blank], ends[~blank]
-    # One space is no indentation: some corpora of prose start every line with it.
-    indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
-    reading.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
-    reading.lines_without_ends += len(ends)
+        blank[line] = not lines[start:end].strip(b" \t")
+    return starts, ends, blank
+
+
+def _lines_block(lines: bytes, reading: Reading) -> bytes:
+    """End each line that has text with 0xFF. Blank ones are overwritten with "\\n", and then every "\\n" goes."""
+    starts, ends, blank = _lines_in(lines)
+    block = bytearray(lines)
+    padded = blank & (starts < ends)
+    for start, end in zip(starts[padded].tolist(), ends[padded].tolist(), strict=True):
+        block[start:end] = b"\n" * (end - start)
     reading.skip("empty line", int(blank.sum()))
-    data[ends] = END[0]
+    np.frombuffer(block, np.uint8)[ends[~blank]] = END[0]
     return bytes(block).replace(b"\n", b"")
 
 

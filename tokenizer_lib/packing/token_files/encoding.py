@@ -7,42 +7,34 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from operator import ne
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS
-from tokenizer_lib.corpus.blocks import texts_in
+from tokenizer_lib.corpus.blocks import joined, texts_in
+from tokenizer_lib.corpus.options import USUAL_SEPARATORS
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
+from tokenizer_lib.packing.token_files.formats import EncodedRows
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
+from tokenizer_lib.packing.token_files.running_text import Passage, without_context
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate
-from tokenizer_lib.tokenizer.encoders.corpus_encoder import changed_documents
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+from tokenizer_lib.tokenizer.transformers_config import chat_templates
 from tokenizer_lib.wording import listed
 
-
-class EncodedDocuments(NamedTuple):
-    """The ids of document ``i`` are ``ids[offsets[i] : offsets[i + 1]]``."""
-
-    ids: NDArray[Any]
-    offsets: NDArray[np.int64]
-
-    @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.offsets)
-
-    def between(self, start: int, stop: int) -> "EncodedDocuments":
-        offsets = self.offsets[start : stop + 1]
-        return EncodedDocuments(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+_ENDS_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>")
 
 
 class EncodedBlock(NamedTuple):
-    documents: EncodedDocuments
+    rows: EncodedRows
     unknown_ids: int
-    changed_documents: int
+    is_changed: NDArray[np.bool_]
+    """For each row, whether it decodes to other text."""
     changed_examples: list[str]
     notes: tuple[str, ...]
 
@@ -77,44 +69,53 @@ class BlockEncoder:
             raise PackError(f"{tokenizer.name} has no BOS token. Leave out ", Setting("bos"), ".")
         return BlockEncoder(tokenizer, ids["bos"] if options.bos else None, ids["eos"])
 
-    def __call__(self, block: bytes) -> EncodedBlock:
+    def __call__(self, given: bytes | list[Passage]) -> EncodedBlock:
+        """A block of whole documents, or passages of running text."""
+        block = given if isinstance(given, bytes) else joined(passage.before + passage.text for passage in given)
         texts = texts_in(block)
-        bare, is_changed, notes = self._prompts(texts) if self.eos_id is None else self._texts(texts, block)
-        changed = np.flatnonzero(is_changed)
+        found, is_changed = self._prompts(texts) if self.eos_id is None else self._texts(texts, block)
+        bare, opens = found, np.ones(len(texts), np.bool_)
+        closes = opens
+        if isinstance(given, list):
+            bare = without_context(given, found, self._bare_ids)
+            opens, closes = np.array([(passage.opens, passage.closes) for passage in given]).T
+        changed = np.flatnonzero(is_changed)[:CHANGE_EXAMPLES].tolist()
         unknown_id = self.tokenizer.unknown_id
         return EncodedBlock(
-            bare if self.eos_id is None else self._wrapped(bare),
+            EncodedRows(bare.ids, bare.offsets, closes) if self.eos_id is None else self._wrapped(bare, opens, closes),
             unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
-            changed_documents=len(changed),
-            changed_examples=[texts[number][:EXAMPLE_CHARACTERS] for number in changed[:CHANGE_EXAMPLES].tolist()],
-            notes=notes,
+            is_changed=is_changed,
+            changed_examples=[texts[number][:EXAMPLE_CHARACTERS] for number in changed],
+            notes=found.notes,
         )
 
-    def _texts(self, texts: list[str], block: bytes) -> tuple[EncodedDocuments, NDArray[np.bool_], tuple[str, ...]]:
-        found = self.tokenizer.encode_corpus(texts)
-        bare = self._without_special_ids(EncodedDocuments(found.ids, found.offsets))
-        return bare, changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets), found.notes
+    def _bare_ids(self, texts: list[str]) -> TokenIds:
+        return self._without_special_ids(self.tokenizer.encode_corpus(texts))
 
-    def _prompts(self, texts: list[str]) -> tuple[EncodedDocuments, NDArray[np.bool_], tuple[str, ...]]:
+    def _texts(self, texts: list[str], block: bytes) -> tuple[TokenIds, NDArray[np.bool_]]:
+        bare = self._bare_ids(texts)
+        return bare, changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets)
+
+    def _prompts(self, texts: list[str]) -> tuple[TokenIds, NDArray[np.bool_]]:
         """Here special tokens are matched, which only the library does."""
         rows = self.tokenizer.encode_batch(texts, add_special_tokens=False)
-        ids = np.fromiter(chain.from_iterable(rows), np.min_scalar_type(self.tokenizer.highest_id))
+        ids = np.fromiter(chain.from_iterable(rows), np.uint32)
         is_changed = np.fromiter(map(ne, self.tokenizer.decode_batch(rows), texts), bool)
-        return EncodedDocuments(ids, np.cumsum([0, *map(len, rows)])), is_changed, ()
+        return TokenIds(ids, np.cumsum([0, *map(len, rows)])), is_changed
 
-    def _wrapped(self, bare: EncodedDocuments) -> EncodedDocuments:
-        added = 1 if self.bos_id is None else 2
-        offsets = bare.offsets + added * np.arange(len(bare.offsets))
+    def _wrapped(self, bare: TokenIds, opens: NDArray[np.bool_], closes: NDArray[np.bool_]) -> EncodedRows:
+        with_bos = opens & (self.bos_id is not None)
+        offsets = bare.offsets + np.append(0, np.cumsum(closes) + np.cumsum(with_bos))
         ids = np.full(offsets[-1], self.eos_id, np.min_scalar_type(self.tokenizer.highest_id))
         is_text = np.ones(len(ids), bool)
-        is_text[offsets[1:] - 1] = False
+        is_text[offsets[1:][closes] - 1] = False
         if self.bos_id is not None:
-            ids[offsets[:-1]] = self.bos_id
-            is_text[offsets[:-1]] = False
+            ids[offsets[:-1][opens]] = self.bos_id
+            is_text[offsets[:-1][opens]] = False
         ids[is_text] = bare.ids
-        return EncodedDocuments(ids, offsets)
+        return EncodedRows(ids, offsets, closes)
 
-    def _without_special_ids(self, bare: EncodedDocuments) -> EncodedDocuments:
+    def _without_special_ids(self, bare: TokenIds) -> TokenIds:
         """A Unigram model cannot help reading the text ``</s>`` as EOS. Such an id is spelt a character at a time."""
         places = np.flatnonzero(self._is_special.take(bare.ids))
         if not len(places):
@@ -125,7 +126,7 @@ class BlockEncoder:
         ids = np.repeat(bare.ids, sizes)
         ids[self._is_special.take(ids)] = [token_id for spelling in spellings for token_id in spelling]
         new_places = np.concatenate(([0], np.cumsum(sizes)))
-        return EncodedDocuments(ids, new_places[bare.offsets])
+        return TokenIds(ids, new_places[bare.offsets], bare.notes)
 
     @cached_property
     def _is_special(self) -> NDArray[np.bool_]:
@@ -141,6 +142,14 @@ class BlockEncoder:
             choices = (tokenizer.token_to_id(character), byte_id, tokenizer.unknown_id)
             ids += [choice for choice in choices if choice is not None][:1]
         return ids
+
+
+def document_end(tokenizer: Tokenizer) -> str | None:
+    """A chat model's EOS only ends a turn. Its documents end with the token that it was pretrained with."""
+    eos = tokenizer.roles.eos
+    if eos in USUAL_SEPARATORS or not chat_templates(tokenizer.config):
+        return None
+    return next((token for token in _ENDS_OF_TEXT if token in tokenizer.special_tokens), None)
 
 
 def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:

@@ -3,13 +3,12 @@
 import struct
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-
-from tokenizer_lib.packing.token_files.encoding import EncodedDocuments
+from numpy.typing import NDArray
 
 COLUMN = "input_ids"
 
@@ -18,6 +17,23 @@ _INDEX_MAGIC = b"MMIDIDX\0\0"
 _INDEX_TYPE_CODES = {"uint16": 8, "int32": 4}
 _INDEX_ENTRIES_AT_ONCE = 1 << 16
 _ROW_GROUP_TOKENS = 500_000
+
+
+class EncodedRows(NamedTuple):
+    """The ids of row ``i`` are ``ids[offsets[i] : offsets[i + 1]]``. A row is a document, or a part of running text."""
+
+    ids: NDArray[Any]
+    offsets: NDArray[np.int64]
+    closes: NDArray[np.bool_]
+    """Whether each row is the last of its document."""
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def between(self, start: int, stop: int) -> "EncodedRows":
+        offsets = self.offsets[start : stop + 1]
+        return EncodedRows(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.closes[start:stop])
 
 
 class PartWriter(ABC):
@@ -34,7 +50,7 @@ class PartWriter(ABC):
         return next((name for name in cls.id_types if highest_id <= np.iinfo(name).max), cls.id_types[-1])
 
     @abstractmethod
-    def write(self, documents: EncodedDocuments) -> None: ...
+    def write(self, rows: EncodedRows) -> None: ...
 
     @abstractmethod
     def close(self) -> None: ...
@@ -55,8 +71,8 @@ class BinWriter(PartWriter):
         super().__init__(stem, id_type)
         self._file = self.paths[0].open("wb")
 
-    def write(self, documents: EncodedDocuments) -> None:
-        self._file.write(documents.ids.astype(self._dtype).tobytes())
+    def write(self, rows: EncodedRows) -> None:
+        self._file.write(rows.ids.astype(self._dtype).tobytes())
 
     def close(self) -> None:
         self._file.close()
@@ -68,7 +84,7 @@ class BinWriter(PartWriter):
 
 
 class MegatronWriter(BinWriter):
-    """The same ``.bin``, and an index in which each document is one sequence.
+    """The same ``.bin``, and an index in which each row is one sequence.
 
     After its header, the index has three arrays: each sequence's length (int32), each sequence's place in bytes
     (int64), and each document's first sequence (int64), with one more for the end. The lengths are written as they
@@ -82,27 +98,33 @@ class MegatronWriter(BinWriter):
         super().__init__(stem, id_type)
         self._index = self.paths[1].open("wb")
         self._index.write(bytes(_INDEX_HEADER.size))
-        self._documents = 0
+        self._sequences = 0
+        self._running_on: list[int] = []
+        """The sequences that start no document."""
 
-    def write(self, documents: EncodedDocuments) -> None:
-        super().write(documents)
-        self._index.write(documents.lengths.astype("<i4").tobytes())
-        self._documents += len(documents.lengths)
+    def write(self, rows: EncodedRows) -> None:
+        super().write(rows)
+        self._index.write(rows.lengths.astype("<i4").tobytes())
+        self._running_on += (self._sequences + 1 + np.flatnonzero(~rows.closes)).tolist()
+        self._sequences += len(rows.lengths)
 
     def close(self) -> None:
-        count = self._documents
+        count = self._sequences
+        running_on = [sequence for sequence in self._running_on if sequence < count]
         with self._file, self._index as index:
             index.flush()
             self._write_places()
             for start in range(0, count + 1, _INDEX_ENTRIES_AT_ONCE):
-                index.write(np.arange(start, min(start + _INDEX_ENTRIES_AT_ONCE, count + 1), dtype="<i8").tobytes())
+                sequences = np.arange(start, min(start + _INDEX_ENTRIES_AT_ONCE, count + 1), dtype="<i8")
+                index.write(sequences[~np.isin(sequences, running_on)].tobytes())
+            edges = count + 1 - len(running_on)
             index.seek(0)
-            index.write(_INDEX_HEADER.pack(_INDEX_MAGIC, 1, _INDEX_TYPE_CODES[self._dtype.name], count, count + 1))
+            index.write(_INDEX_HEADER.pack(_INDEX_MAGIC, 1, _INDEX_TYPE_CODES[self._dtype.name], count, edges))
 
     def _write_places(self) -> None:
         tokens_before = 0
-        for start in range(0, self._documents, _INDEX_ENTRIES_AT_ONCE):
-            count = min(_INDEX_ENTRIES_AT_ONCE, self._documents - start)
+        for start in range(0, self._sequences, _INDEX_ENTRIES_AT_ONCE):
+            count = min(_INDEX_ENTRIES_AT_ONCE, self._sequences - start)
             lengths = np.fromfile(self.paths[1], "<i4", count, offset=_INDEX_HEADER.size + 4 * start)
             ends = tokens_before + np.cumsum(lengths, dtype=np.int64)
             self._index.write(((ends - lengths) * self._dtype.itemsize).astype("<i8").tobytes())
@@ -110,7 +132,7 @@ class MegatronWriter(BinWriter):
 
 
 class ParquetWriter(PartWriter):
-    """A row for each document. Parquet has no narrower integer on disk, and PyTorch's embeddings take this one."""
+    """Parquet has no narrower integer on disk, and PyTorch's embeddings take this one."""
 
     suffixes = (".parquet",)
     id_types = ("int32",)
@@ -119,12 +141,12 @@ class ParquetWriter(PartWriter):
         super().__init__(stem, id_type)
         self._schema = pa.schema({COLUMN: pa.list_(pa.int32())})
         self._writer = pq.ParquetWriter(self.paths[0], self._schema, compression="zstd")
-        self._waiting: list[EncodedDocuments] = []
+        self._waiting: list[EncodedRows] = []
         self._waiting_tokens = 0
 
-    def write(self, documents: EncodedDocuments) -> None:
-        self._waiting.append(documents)
-        self._waiting_tokens += len(documents.ids)
+    def write(self, rows: EncodedRows) -> None:
+        self._waiting.append(rows)
+        self._waiting_tokens += len(rows.ids)
         if self._waiting_tokens >= _ROW_GROUP_TOKENS:
             self._write_row_group()
 
@@ -135,7 +157,7 @@ class ParquetWriter(PartWriter):
 
     def _write_row_group(self) -> None:
         waiting, self._waiting, self._waiting_tokens = self._waiting, [], 0
-        rows = [pa.ListArray.from_arrays(offsets, ids.astype(np.int32)) for ids, offsets in waiting]
+        rows = [pa.ListArray.from_arrays(offsets, ids.astype(np.int32)) for ids, offsets, _ in waiting]
         self._writer.write_table(pa.table([pa.chunked_array(rows)], schema=self._schema))
 
     @staticmethod

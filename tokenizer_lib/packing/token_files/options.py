@@ -40,7 +40,7 @@ class TokenFileOptions:
     )
     bos: bool = option(False, Option("BOS before each document", "Put BOS before each document.", group=_GROUP))
     eos_token: str | None = option(
-        None, Option("EOS token", "The special token after each document.", "TOKEN", _GROUP, unset="the tokenizer's")
+        None, Option("EOS token", "The special token after each document.", "TOKEN", _GROUP, unset="automatic")
     )
     part_tokens: int | None = option(
         None, Option("Tokens per part", "Cut the files into parts of at most so many tokens.", "N", _GROUP, unset="all")

@@ -1,12 +1,11 @@
-"""Share a split's documents out among its parts, in order. A document is never cut."""
+"""Share a split's rows out among its parts, in order. A row is never cut."""
 
 from pathlib import Path
 
 import numpy as np
 
 from tokenizer_lib.errors import LimitError, Setting
-from tokenizer_lib.packing.token_files.encoding import EncodedDocuments
-from tokenizer_lib.packing.token_files.formats import WRITERS, PartWriter
+from tokenizer_lib.packing.token_files.formats import WRITERS, EncodedRows, PartWriter
 from tokenizer_lib.packing.token_files.manifest import WrittenPart
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 
@@ -23,12 +22,12 @@ class SplitWriter:
         self._writer: PartWriter | None = None
         self._documents = self._tokens = 0
 
-    def write(self, documents: EncodedDocuments) -> None:
-        start, total = 0, len(documents.lengths)
+    def write(self, rows: EncodedRows) -> None:
+        start, total = 0, len(rows.lengths)
         while start < total:
-            stop = self._end_of_part(documents, start)
+            stop = self._end_of_part(rows, start)
             if stop > start:
-                self._add(documents.between(start, stop))
+                self._add(rows.between(start, stop))
             if stop < total:
                 self.close()
             start = stop
@@ -41,20 +40,20 @@ class SplitWriter:
             self.parts.append(WrittenPart(tuple(path.name for path in writer.paths), self._documents, self._tokens))
             self._documents = self._tokens = 0
 
-    def _end_of_part(self, documents: EncodedDocuments, start: int) -> int:
-        """An empty part takes one document however long that is."""
+    def _end_of_part(self, rows: EncodedRows, start: int) -> int:
+        """An empty part takes one row however long that is."""
         if self._options.part_tokens is None:
-            return len(documents.offsets) - 1
+            return len(rows.offsets) - 1
         room = self._options.part_tokens - self._tokens
-        stop = int(np.searchsorted(documents.offsets, documents.offsets[start] + room, "right")) - 1
+        stop = int(np.searchsorted(rows.offsets, rows.offsets[start] + room, "right")) - 1
         return max(stop, start if self._writer else start + 1)
 
-    def _add(self, documents: EncodedDocuments) -> None:
+    def _add(self, rows: EncodedRows) -> None:
         if self._writer is None:
             self._writer = self._new_part()
-        self._writer.write(documents)
-        self._documents += len(documents.lengths)
-        self._tokens += len(documents.ids)
+        self._writer.write(rows)
+        self._documents += int(rows.closes.sum())
+        self._tokens += len(rows.ids)
 
     def _new_part(self) -> PartWriter:
         if len(self.parts) == self._most_parts:

@@ -7,16 +7,17 @@ neither the number of cores nor a cluster changes a byte.
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, changes_among
 from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
 from tokenizer_lib.corpus.blocks import of_about
-from tokenizer_lib.corpus.mixing import source_notes, sources_of
-from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
-from tokenizer_lib.display import reporting
+from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.errors import CorpusError, LimitError, Message, Setting
 from tokenizer_lib.files import (
     PathLike,
@@ -28,13 +29,15 @@ from tokenizer_lib.files import (
     write_files,
 )
 from tokenizer_lib.options import keywords_from
-from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock
+from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock, document_end
 from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
 from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
 from tokenizer_lib.packing.token_files.parts import MOST_PARTS, SplitWriter
 from tokenizer_lib.packing.token_files.prompts import prompts_of
+from tokenizer_lib.packing.token_files.running_text import ROW_TOKENS, Passage, RowCutter, passages_of
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import ClassChoice
@@ -60,6 +63,7 @@ def write_tokens(
 ) -> TokenFiles:
     """Encode a corpus, with EOS after each document, and write a training and a validation part into ``out``.
 
+    A text file is one document with its line ends, unless its corpus was read with a ``unit``.
     Conversations are written as ``encode_chat`` gives them, with no EOS added.
 
     ``write_tokens(tokenizer, read_corpus("books.jsonl"), "tokens", format="megatron", validation=0.01)``
@@ -69,19 +73,30 @@ def write_tokens(
     conversations = conversations_in(corpus)
     documents = as_corpus(corpus) if conversations is None else conversations.corpus
     with reporting(progress) as report:
-        return write_token_files(tokenizer, documents, Path(out), chosen, overwrite=overwrite, progress=report)
+        job = settle_token_files(tokenizer, documents, chosen)
+        return write_token_files(job, Path(out), overwrite=overwrite, progress=report)
+
+
+class TokenFileJob(NamedTuple):
+    tokenizer: Tokenizer
+    corpus: Corpus
+    options: TokenFileOptions
+    chosen: tuple[str, ...]
+    """What was chosen for the user, besides what the corpus says of its reading."""
+
+
+def settle_token_files(tokenizer: Tokenizer, corpus: Corpus, options: TokenFileOptions) -> TokenFileJob:
+    chosen = []
+    if options.eos_token is None and conversations_in(corpus) is None and (end := document_end(tokenizer)):
+        options = replace(options, eos_token=end)
+        chosen.append(f"Documents end with {end}, because {tokenizer.roles.eos} only ends a turn of a chat.")
+    return TokenFileJob(tokenizer, corpus.as_running_text() or corpus, options, tuple(chosen))
 
 
 def write_token_files(
-    tokenizer: Tokenizer,
-    corpus: Corpus,
-    out: Path,
-    options: TokenFileOptions,
-    *,
-    overwrite: bool,
-    progress: Progress,
-    limits: Limits | None = None,
+    job: TokenFileJob, out: Path, *, overwrite: bool, progress: Progress, limits: Limits | None = None
 ) -> TokenFiles:
+    tokenizer, corpus, options, chosen = job
     if (conversations := conversations_in(corpus)) is not None:
         encoder, corpus = BlockEncoder.for_prompts(tokenizer, options), prompts_of(conversations, tokenizer)
     else:
@@ -94,12 +109,12 @@ def write_token_files(
         new_folder(out, overwrite=overwrite, own_files=earlier_files(out)) as draft,
         connected(options.scheduler) if options.scheduler else nullcontext() as client,
     ):
-        files = _Job(encoder, options, draft, client, progress, limits).run(corpus, out)
+        files = _Writing(encoder, options, draft, client, progress, limits).run(corpus, out)
         (draft / MANIFEST_FILE).write_bytes(json_bytes(files.manifest()))
-    return files
+    return replace(files, notes=(*files.notes, *chosen))
 
 
-class _Job:
+class _Writing:
     def __init__(
         self,
         encoder: BlockEncoder,
@@ -121,8 +136,10 @@ class _Job:
         hashes = self._save_tokenizer()
         share = float(self._options.validation)
         training, held_out, rule = hold_out(corpus, share, limit_bytes=MOST_VALIDATION_BYTES, progress=self._progress)
-        train = self._write_split("train", self._blocks(training, "Encoding"))
-        val = self._write_split("val", self._blocks(as_corpus(held_out), "Encoding for validation") if rule else ())
+        running = any(source.origin.options.running for source in sources_of(corpus).values())
+        train = self._write_split("train", self._blocks(training, "Encoding"), running=running)
+        validation = self._blocks(as_corpus(held_out), "Encoding for validation") if rule else ()
+        val = self._write_split("val", validation, running=running)
         fingerprint = corpus.fingerprint()
         if training.fingerprint()["bytes"] + (rule["bytes"] if rule else 0) != fingerprint["bytes"]:
             raise CorpusError(f"{corpus.name} changed while it was being read. Try again once nothing writes to it.")
@@ -156,7 +173,7 @@ class _Job:
 
         return of_about(BLOCK_BYTES, corpus.utf8_blocks(report, least_bytes=1))
 
-    def _encoded(self, blocks: Iterable[bytes]) -> Iterator[EncodedBlock]:
+    def _encoded(self, blocks: Iterable[bytes | list[Passage]]) -> Iterator[EncodedBlock]:
         if self._client is None:
             return map(self._encoder, blocks)
         results = map_on_cluster(
@@ -164,14 +181,15 @@ class _Job:
         )
         return (block for _, block in results)
 
-    def _write_split(self, name: str, blocks: Iterable[bytes]) -> WrittenSplit:
-        unknown = changed = 0
+    def _write_split(self, name: str, blocks: Iterable[bytes], *, running: bool) -> WrittenSplit:
+        tokenizer, unknown, changed = self._encoder.tokenizer, 0, _ChangedDocuments()
+        into_rows = RowCutter(tokenizer, min(ROW_TOKENS, self._options.part_tokens or ROW_TOKENS)) if running else None
         with closing(SplitWriter(self._draft / name, self._id_type, self._options, self._most_parts)) as writer:
-            for block in self._encoded(blocks):
-                writer.write(block.documents)
+            for block in self._encoded(passages_of(blocks, tokenizer) if running else blocks):
+                writer.write(into_rows(block.rows) if into_rows else block.rows)
                 self._check_size()
                 unknown += block.unknown_ids
-                changed += block.changed_documents
+                changed.add(block)
                 self._changed_examples += block.changed_examples[: CHANGE_EXAMPLES - len(self._changed_examples)]
                 self._encoder_notes |= dict.fromkeys(block.notes)
         self._check_size()
@@ -179,7 +197,7 @@ class _Job:
             documents=sum(part.documents for part in writer.parts),
             tokens=sum(part.tokens for part in writer.parts),
             unknown_ids=unknown,
-            changed_documents=changed,
+            changed_documents=changed.count,
             parts=tuple(writer.parts),
         )
 
@@ -206,15 +224,25 @@ class _Job:
     def _notes(self, corpus: Corpus, rule: dict[str, Any] | None) -> Iterator[str]:
         summary = corpus.summary()
         yield from summary.notes
-        for name, source in sources_of(corpus).items():
-            read = source.summary()
-            if read.line_ends_left_out and not read.needs_line_ends:  # a model needs them in prose too
-                yield from [LINE_ENDS_NOTE] if source is corpus else source_notes(name, [LINE_ENDS_NOTE])
         if self._options.validation:
             yield from _validation_notes(self._options.validation, rule, summary.bytes)
         if self._id_type == "uint32":
             yield "The ids need uint32. nanoGPT reads uint16, so change the type where it opens the files."
         yield from self._encoder_notes
+
+
+class _ChangedDocuments:
+    """Counts each once, in however many passages and blocks it came."""
+
+    def __init__(self) -> None:
+        self.count, self._finished, self._last_counted = 0, 0, -1
+
+    def add(self, block: EncodedBlock) -> None:
+        closes = block.rows.closes
+        numbers = (self._finished + np.cumsum(closes) - closes)[block.is_changed]
+        self.count += int(np.count_nonzero(np.diff(numbers, prepend=self._last_counted)))
+        self._finished += int(closes.sum())
+        self._last_counted = int(numbers.max(initial=self._last_counted))
 
 
 def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: int) -> Iterator[str]:
@@ -233,7 +261,7 @@ def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: i
     if wanted > MOST_VALIDATION_BYTES:
         reason = f"it holds at most {byte_size(MOST_VALIDATION_BYTES)}"
     elif not wanted / 2 <= rule["bytes"] <= wanted * 2:
-        reason = "it takes whole documents, and none that is in training too"
+        reason = "it takes whole documents or lines, and none that mostly repeat the training part"
     else:
         return
     yield f"The validation part has {byte_size(rule['bytes'])} of text, not {byte_size(wanted)}: {reason}."

@@ -11,7 +11,7 @@ from typing import Literal
 from markupsafe import Markup, escape
 
 from tokenizer_lib.render.parts.setting_names import with_labels
-from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.visible import terminal_safe
 
 Tone = Literal["good", "warn", "bad", "plain"]
 

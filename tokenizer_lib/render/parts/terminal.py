@@ -10,7 +10,7 @@ from rich.text import Text
 
 from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import Column, records
-from tokenizer_lib.render.parts.visible import terminal_safe
+from tokenizer_lib.visible import terminal_safe
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,8 +6,8 @@ from rich.console import Group
 from rich.text import Text
 
 from tokenizer_lib.render.parts.terminal import LINE_MARKS, Shown, line
-from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
+from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.workflows.split import SplitRow, disagreements
 
 _BACKGROUNDS = ("light_steel_blue", "dark_sea_green2", "navajo_white1", "pink1", "pale_turquoise1", "thistle1")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, notice, plain
-from tokenizer_lib.render.parts.visible import terminal_safe
 from tokenizer_lib.tokenizer import Segment
+from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.split import SplitRow, Splits, disagreements
 

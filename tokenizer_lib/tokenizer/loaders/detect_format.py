@@ -29,7 +29,7 @@ from tokenizer_lib.tokenizer.loaders.ranks import is_rank_file, open_ranks
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
 from tokenizer_lib.tokenizer.loaders.tekken import is_tekken, open_tekken
 from tokenizer_lib.tokenizer.loaders.tokenizer_json import parse_library
-from tokenizer_lib.tokenizer.provenance import FORMAT_VERSION, Provenance
+from tokenizer_lib.tokenizer.provenance import Provenance, model_encodes
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
 
@@ -124,7 +124,7 @@ def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) ->
     provenance = Provenance.from_dict(saved) if "workbench.json" in names else Provenance()
     copied = _read_files(folder, names.intersection(COPIED_FILES))
     # In a folder of ours the model does the encoding, unless it only came along with a pretrained tokenizer.
-    model = copied.pop("tokenizer.model", None) if saved.get("format_version") == FORMAT_VERSION else None
+    model = copied.pop("tokenizer.model", None) if model_encodes(saved) else None
     tokenizer = complete(parse_library((folder / "tokenizer.json").read_bytes()), config, provenance, model)
     tokenizer.copied_files = copied
     return tokenizer

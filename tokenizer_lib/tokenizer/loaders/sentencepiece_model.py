@@ -1,5 +1,7 @@
 """A SentencePiece ``.model``, which SentencePiece itself then encodes with."""
 
+import hashlib
+from itertools import islice
 from typing import Any
 
 from tokenizer_lib.tokenizer import sentencepiece_proto
@@ -10,6 +12,9 @@ from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
 
 TEMPLATE_GUESS = "A SentencePiece model holds no template"
+
+# Llama 1 and 2, Mistral up to v7, Gemma 1 and 2, and Gemma 3, by ``_family``. Their makers put BOS before a text.
+_OPENING_WITH_BOS = ("462b159b90813397", "14c683ae321c4cf0", "36e94c635e66d122", "51c794867c2230f5")
 
 
 def open_sentencepiece(model: bytes, config: dict[str, Any]) -> Tokenizer:
@@ -26,7 +31,15 @@ def open_sentencepiece(model: bytes, config: dict[str, Any]) -> Tokenizer:
     settings = {"tokenizer_class": GENERIC_CLASS} | own_roles | config
     tokenizer = completion.complete(sentencepiece_proto.convert(proto), settings, Provenance(), model)
     tokenizer.backend  # noqa: B018 (a model that SentencePiece itself refuses must fail here)
+    if _family(proto) in _OPENING_WITH_BOS:
+        config = {"add_bos_token": True} | config
     return _with_template(tokenizer, config)
+
+
+def _family(proto: Any) -> str:
+    """A hash of the first thousand ordinary pieces, which a model keeps when it gains control tokens or is extended."""
+    first = islice((piece.piece for piece in proto.pieces if piece.type == piece.NORMAL), 1000)
+    return hashlib.sha256("\n".join(first).encode()).hexdigest()[:16]
 
 
 def _with_template(tokenizer: Tokenizer, config: dict[str, Any]) -> Tokenizer:
@@ -39,7 +52,7 @@ def _with_template(tokenizer: Tokenizer, config: dict[str, Any]) -> Tokenizer:
     if is_declared or bos is None or eos is None:
         return tokenizer
     note = (
-        f'{TEMPLATE_GUESS}, so "A {eos}" is a guess. For "{bos} A", as Llama, Mistral and Gemma have, give a '
+        f'{TEMPLATE_GUESS}, so "A {eos}" is a guess. For "{bos} A", give a '
         'folder with it as tokenizer.model and {"add_bos_token": true} as tokenizer_config.json. In Python, give load '
         "that template."
     )

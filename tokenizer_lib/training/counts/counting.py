@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
-from tokenizer_lib.display import reporting
 from tokenizer_lib.errors import CorpusError, Message, RecipeError
 from tokenizer_lib.progress import Progress, naming, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts.cluster import count_on_cluster
 from tokenizer_lib.training.counts.threads import count_here

@@ -50,6 +50,7 @@ _READING["encoding"] = replace(
 )
 _OPTION_ROWS = (
     ("unit", "encoding"),
+    ("keep_line_ends", "separator"),
     ("format", "delimiter", "header"),
     ("skip_bad",),
     ("drop_duplicates",),
@@ -72,8 +73,7 @@ async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
 class CorpusPicker:
     """Its list has the id ``TAB-corpus``. An ``optional`` one opens on no corpus."""
 
-    def __init__(self, page: Page, tab: str, *, optional: bool = False, line_ends_in_view: bool = False) -> None:
-        self._line_ends_in_view = line_ends_in_view
+    def __init__(self, page: Page, tab: str, *, optional: bool = False) -> None:
         self._name = f"{tab}-corpus"
         self._common = [("No corpus", NO_CORPUS), *_COMMON_CHOICES] if optional else _COMMON_CHOICES
         self.form: dict[str, Any] = {}
@@ -82,7 +82,7 @@ class CorpusPicker:
         self._options = {name: self.form[name] for name in _READING if name in self.form}
         page.offers(self.form["choice"], lambda visit: [*_uploads(visit), *self._common])
         page.offers(self.form["sources"], lambda visit: [*_uploads(visit), *_SINGLE_CHOICES])
-        fills = [self.form["column"], self.form["keep_line_ends"], self.form["chat"], self._mixing]
+        fills = [self.form["column"], self.form["chat"], self._mixing]
         self._job.runs(self._preview, self.form, [self._shown], fills=fills)
         done = [self.form[name].blur for name in ("dataset", *_DATASET_LOOKS)]
         self.changes = [*(one.change for one in self.form.values()), *done]
@@ -126,9 +126,6 @@ class CorpusPicker:
             elem_id=f"{name}-column",
         )
         self._shown = result_area(html="" if optional else _opening_preview(), elem_id=f"{name}-preview")
-        # It comes into view where it matters: for token files, and for text that looks like code.
-        line_ends = {"visible": self._line_ends_in_view, "elem_id": f"{name}-line-ends"}
-        form["keep_line_ends"] = control(_READING["keep_line_ends"], **line_ends)
         form["chat"] = control(_READING["chat"], visible=False, elem_id=f"{name}-chat")
         with gr.Accordion("Paste text, or use a Hub dataset", open=False):
             form[_PASTED] = gr.Textbox("", label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
@@ -205,9 +202,7 @@ class CorpusPicker:
             preview = mix_preview(sources, mix_from(form, sources).balance)
         except WorkbenchError as error:
             return {**blank, self._job.status: error_html(visit.with_local_command(error))}
-        needed = any(read.summary.needs_line_ends for read in sources.values())
-        line_ends = bool(self._line_ends_in_view or needed or form["keep_line_ends"])
-        return {**blank, self._shown: preview, self.form["keep_line_ends"]: gr.update(visible=line_ends)}
+        return {**blank, self._shown: preview}
 
     async def _preview_one(self, visit: Visit, form: dict[str, Any]) -> Updates:
         column = self.form["column"]
@@ -224,9 +219,7 @@ class CorpusPicker:
                 self.form["chat"]: gr.update(visible=bool(form["chat"])),
             }
         found = "" if "column" in _reading_options(visit, form) else f"Automatic: {summary.column}. "
-        line_ends = self._line_ends_in_view or summary.needs_line_ends or form["keep_line_ends"]
         return {
-            self.form["keep_line_ends"]: gr.update(visible=bool(line_ends)),
             self.form["chat"]: gr.update(visible=bool(TAKEN_APART in summary.notes or form["chat"])),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
             column: gr.update(

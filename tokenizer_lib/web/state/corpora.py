@@ -4,7 +4,6 @@ import hashlib
 import pickle
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +54,7 @@ class MixRef(CorpusRef):
     def of(sources: Mapping[str, CorpusRef], origin: MixOrigin) -> "MixRef":
         facts = repr(([(name, source.digest) for name, source in sources.items()], origin.balance))
         digest = hashlib.sha256(facts.encode()).hexdigest()
-        marked = any(source.has_vowel_signs for source in sources.values())
-        return MixRef(origin.name, origin, digest, has_vowel_signs=marked, sources=sources, balance=origin.balance)
+        return MixRef(origin.name, origin, digest, sources=sources, balance=origin.balance)
 
     def open(self) -> Corpus:
         return Mix({name: source.open() for name, source in self.sources.items()}, self.balance)
@@ -82,16 +80,12 @@ def read_and_store(
     return ReadCorpus(_ref(corpus, pickled), summary)
 
 
-@cache
 def sample_ref(name: str) -> CorpusRef:
-    marked = corpora.sample_corpus(name).summary().has_vowel_signs
-    return CorpusRef(corpora.SAMPLES[name], Origin(sample=name), name, has_vowel_signs=marked)
+    return CorpusRef(corpora.SAMPLES[name], Origin(sample=name), name)
 
 
 def _ref(corpus: Corpus, pickled: Path | bytes) -> CorpusRef:
-    return CorpusRef(
-        corpus.name, corpus.origin, corpus.fingerprint()["sha256"], pickled, corpus.summary().has_vowel_signs
-    )
+    return CorpusRef(corpus.name, corpus.origin, corpus.fingerprint()["sha256"], pickled)
 
 
 @dataclass(frozen=True)
@@ -116,7 +110,10 @@ def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
     with path.open("wb") as file:
         saved = _SavedBlocks(path, tuple(map(file.write, documents.utf8_blocks(progress))), documents.notes)
     source = saved if whole is None else ConversationTexts(saved)
-    return Corpus(source, name=corpus.name, unit=corpus.unit, origin=corpus.origin)
+    copy = Corpus(source, name=corpus.name, unit=corpus.unit, origin=corpus.origin)
+    for name, other in corpus.other_readings.items():
+        copy.other_readings[name] = _copied(other, path.with_name(f"{path.name}-{name}"), progress)
+    return copy
 
 
 def _open(source: CorpusInput, options: dict[str, Any], limits: Limits, token: str | None) -> Corpus:

@@ -50,7 +50,6 @@ class CorpusRef:
     """The same for the same documents."""
     pickled: Path | bytes | None = field(default=None, compare=False, repr=False)
     """Made by a worker of ours, never uploaded. None for a sample as it comes."""
-    has_vowel_signs: bool = field(default=False, compare=False)
 
     def open(self) -> Corpus:
         if self.pickled is None:

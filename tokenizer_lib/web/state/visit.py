@@ -42,6 +42,7 @@ ADDRESS_HEADER = "x-workbench-page"
 
 _POLL_SECONDS = 0.03
 _RECENT_SECONDS = 2
+_SECONDS_BETWEEN_HUB_CHECKS = 60
 
 _being_read: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
 
@@ -231,18 +232,20 @@ class Visit:
         return error
 
     async def _from_hub(self, hub_id: HubId) -> TokenizerRef:
-        """A look into the cache takes longer than a split, so a public one stands for a moment."""
-        if (ref := self.site.fetcher.recent.get(hub_id)) is None:
-            ref = await self._fetched(hub_id)
+        """A job always gets today's revision. Typing cannot wait for the Hub, or even the cache, at every key."""
+        is_job = "run" in self.event
+        if is_job or (ref := self.site.fetcher.recent.get(hub_id)) is None:
+            ref = await self._fetched(hub_id, max_age=0 if is_job else _SECONDS_BETWEEN_HUB_CHECKS)
             if not ref.path.is_relative_to(self.workspace.folder):
                 self.site.fetcher.recent[hub_id] = ref
                 asyncio.get_running_loop().call_later(_RECENT_SECONDS, self.site.fetcher.recent.pop, hub_id, None)
         return ref
 
-    async def _fetched(self, hub_id: HubId) -> TokenizerRef:
+    async def _fetched(self, hub_id: HubId, max_age: float) -> TokenizerRef:
         # What a visitor's token opens stays in their workspace.
-        token, cache = (self.token, self.workspace.folder / "hub") if self.token and self.known else (None, None)
-        fetched = download.already_fetched(hub_id) or download.already_fetched(hub_id, token=token, cache=cache)
+        needs_token = self.token and self.known and not download.already_fetched(hub_id)
+        token, cache = (self.token, self.workspace.folder / "hub") if needs_token else (None, None)
+        fetched = download.already_fetched(hub_id, token=token, cache=cache, max_age=max_age)
         if not fetched:
             self.stage = f"Fetching {hub_id}"
             if cache:

@@ -45,7 +45,7 @@ def _token_files_view(page: Page) -> None:
 
     with side_by_side() as (left, right):
         with left:
-            corpus = CorpusPicker(page, "tokens", line_ends_in_view=True)
+            corpus = CorpusPicker(page, "tokens")
             with gr.Column(elem_classes="tw-card"):
                 with gr.Row():
                     tokenizer = tokenizer_picker(

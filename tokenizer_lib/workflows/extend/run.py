@@ -14,10 +14,11 @@ from tokenizer_lib.adapting.extension.terms import Term
 from tokenizer_lib.adapting.extension.whole_words import uses_whole_words, whole_word_notes
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
 from tokenizer_lib.corpus import aligned_sample, as_corpus, hold_out
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, RecipeError, Setting
 from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted

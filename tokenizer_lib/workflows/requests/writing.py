@@ -15,7 +15,8 @@ from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource
 @dataclass(frozen=True)
 class ExportRequest:
     tokenizer: TokenizerSource
-    to: str
+    to: str | None
+    """None leaves the format to the name of ``out``."""
     out: Place
     corpus: CorpusSource | None = None
     """Text to read it back on."""
@@ -24,7 +25,7 @@ class ExportRequest:
 
     @property
     def command(self) -> str:
-        words = [self.tokenizer.argument, "--to", self.to, *corpus_flags(self.corpus)]
+        words = [self.tokenizer.argument, *(["--to", self.to] if self.to else []), *corpus_flags(self.corpus)]
         return command_line("export", *words, "--out", self.out.argument)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokenizer_lib.errors import CorpusError, Setting
-from tokenizer_lib.files import check_file_target
+from tokenizer_lib.files import check_file_target, new_file
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import check_save_target
@@ -46,7 +46,8 @@ def run_count(request: CountRequest, progress: Progress = silent) -> CountRun:
     check_file_target(out.path, overwrite=out.overwrite)
     corpus = request.corpus.open()
     counts = count_words(corpus, plan.recipe, progress=progress, scheduler=plan.scheduler).at_least(request.min_count)
-    counts.save(out.path, overwrite=out.overwrite)
+    with new_file(out.path, overwrite=out.overwrite, checked=True) as draft:
+        counts.save(draft)
     return CountRun(request, counts, corpus.unit, notes=counts.notes)
 
 
@@ -57,5 +58,5 @@ def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = 
     check_save_target(out.path, overwrite=out.overwrite)
     counts = add_counts([WordCounts.load(path) for path in request.counts], request.weight or None)
     tokenizer = train(counts, recipe=plan.recipe, engine=plan.engine, progress=progress)
-    tokenizer.save(out.path, overwrite=out.overwrite)
+    out.save(tokenizer)
     return UnscoredRun(request, tokenizer.replace(name=out.path.resolve().name), notes=tokenizer.provenance.notes)

@@ -64,7 +64,7 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     )
     # A later comparison is given the whole files, so they are what it must know again.
     fair = fair.replace(name=name, provenance=replace(fair.provenance, corpus=whole.fingerprint()))
-    fair.save(out.path, overwrite=out.overwrite)
+    out.save(fair)
     advice = (
         f"Both have {fair.vocab_size:,} entries, learnt from the {byte_size(learnt_bytes)} that was not held out. "
         "For a real model, use more text: the train command takes a --source for each language, and these "

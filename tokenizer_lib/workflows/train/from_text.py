@@ -13,10 +13,11 @@ from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.analysis.scores.formulas import gini
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, hold_out
-from tokenizer_lib.display import Displayed, reporting, short_repr
+from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
@@ -150,7 +151,7 @@ def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
         with new_file(request.memo, overwrite=True) as draft:
             draft.write_bytes(pickle.dumps((request.corpus, learnt)))
     if out:
-        run.tokenizer.save(out.path, overwrite=out.overwrite)
+        out.save(run.tokenizer)
     return run
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from tokenizer_lib.corpus import find_language_files
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.export import export_tokenizer
-from tokenizer_lib.files import PathLike, check_file_target
+from tokenizer_lib.files import PathLike, check_file_target, new_file
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.workflows.requests.training import TrainPerLanguageRequest, TrainRequest
 from tokenizer_lib.workflows.result import Result
-from tokenizer_lib.workflows.sources import GivenTokenizer
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
 from tokenizer_lib.workflows.train.from_text import Run, run_train
 
 
@@ -50,8 +50,11 @@ def run_train_per_language(request: TrainPerLanguageRequest, progress: Progress 
     rivals = [GivenTokenizer(source.open(), source.argument) for source in request.against]
     runs = {}
     for language, target in targets.items():
-        run = run_train(TrainRequest(request.corpora[language], request.plan, rivals, target.stem), progress)
-        export_tokenizer(run.tokenizer, "json", target, overwrite=out.overwrite)
+        corpus = request.corpora[language].open()
+        sentences = GivenCorpus(corpus.as_plain_lines() or corpus)  # as packing will read them
+        run = run_train(TrainRequest(sentences, request.plan, rivals, target.stem), progress)
+        with new_file(target, overwrite=out.overwrite, checked=True) as draft:
+            export_tokenizer(run.tokenizer, "json", draft)
         runs[target] = replace(run, notes=run.notes + _lost_roles_note(run.tokenizer, target), command=request.command)
     return LanguageRuns(request, runs)
 

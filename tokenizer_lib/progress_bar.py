@@ -4,18 +4,34 @@ import html
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.progress import Progress, Step, silent
+from tokenizer_lib.visible import terminal_safe
 
-from tokenizer_lib.progress import Progress, Step
-from tokenizer_lib.render.parts.visible import terminal_safe
+if TYPE_CHECKING:
+    from rich.console import Console
 
 # A notebook's server drops output that comes too fast.
 _SECONDS_BETWEEN_UPDATES = 0.1
 
 
-def library_bar() -> AbstractContextManager[Progress]:
-    """What ``progress=True`` draws. A log file cannot redraw a bar, so it gets a line for each stage."""
+def reporting(progress: Progress | bool | None) -> AbstractContextManager[Progress]:
+    """The callback for a public function's ``progress``. True draws a bar until the ``with`` block ends."""
+    if progress is True:
+        return _library_bar()
+    if progress is False or progress is None:
+        return nullcontext(silent)
+    if not callable(progress):
+        raise WorkbenchError(f"progress is {progress!r}. Give True for a progress bar, or a function of one Step.")
+    return nullcontext(progress)
+
+
+def _library_bar() -> AbstractContextManager[Progress]:
+    """A log file cannot redraw a bar, so it gets a line for each stage."""
+    from rich.console import Console
+
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     if console.is_jupyter:
         return _notebook_bar()
@@ -23,7 +39,7 @@ def library_bar() -> AbstractContextManager[Progress]:
 
 
 @contextmanager
-def terminal_bar(console: Console) -> Iterator[Progress]:
+def terminal_bar(console: "Console") -> Iterator[Progress]:
     from rich import progress
 
     columns = (progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
@@ -63,7 +79,7 @@ def _bar_bundle(step: Step) -> dict[str, str]:
     return {"text/html": bar, "text/plain": text}
 
 
-def _stage_lines(console: Console) -> Progress:
+def _stage_lines(console: "Console") -> Progress:
     seen: set[str] = set()
 
     def update(step: Step) -> None:

@@ -1,0 +1,146 @@
+"""Running text is encoded in passages, and its ids are then cut into rows at line ends.
+
+A passage must get the ids that it has within the whole text. So it starts at a *seam*, a place that no token spans,
+and is encoded behind the text before it, whose ids are then dropped. Alone, it would get a space in front under Llama.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP
+from tokenizer_lib.packing.token_files.formats import EncodedRows
+from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
+from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
+
+ROW_TOKENS = 4096
+PASSAGE_BYTES = 1 << 16
+
+_CONTEXT_BYTES, _SEARCH_BYTES, _MOST_TRIALS = 96, 2048, 32
+_WORD_EDGE = re.compile(rb"(?<=\n)(?=\S)|(?<=\S)(?=[ \n])")
+_CHARACTER_EDGE = re.compile(rb"(?![\x80-\xbf])")
+
+
+class Passage(NamedTuple):
+    text: bytes
+    before: bytes = b""
+    """The end of the passage before it, to encode it behind."""
+    opens: bool = True
+    closes: bool = True
+    """Whether its document starts with it, and ends with it."""
+
+
+def keeps_line_ends(tokenizer: Tokenizer) -> bool:
+    return "\n" in tokenizer.decode(tokenizer.encode("a\nb", add_special_tokens=False))
+
+
+def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[Passage]]:
+    """A list for each block. Where the passages are cut does not depend on where the blocks end."""
+    by_lines = not keeps_line_ends(tokenizer)  # then only the passages can tell where lines end
+    rest = Passage(b"")
+    for block in blocks:
+        passages: list[Passage] = []
+        *finished, unfinished = block.replace(RUNS_ON + END, b"").split(END)
+        for text, closes in [*((text, True) for text in finished), (unfinished, False)]:
+            if text == STOP and not rest.text:  # every line of that text went elsewhere
+                continue
+            rest = rest._replace(text=rest.text + text.removesuffix(STOP))
+            *cut_off, rest = _lines(rest) if by_lines else _cut_at_seams(rest, tokenizer)
+            passages += cut_off
+            if closes:
+                passages.append(rest)
+                rest = Passage(b"")
+        if passages:
+            yield passages
+
+
+def _lines(passage: Passage) -> list[Passage]:
+    *lines, last = passage.text.splitlines(keepends=True) or [b""]
+    cut_off = [Passage(line, opens=passage.opens and not number, closes=False) for number, line in enumerate(lines)]
+    return [*cut_off, Passage(last, opens=passage.opens and not lines)]
+
+
+def _cut_at_seams(passage: Passage, tokenizer: Tokenizer) -> Iterator[Passage]:
+    (text, before, opens, _), start = passage, 0
+    while len(text) - start > PASSAGE_BYTES + _SEARCH_BYTES + _CONTEXT_BYTES:
+        seam, context = _seam_after(text, start + PASSAGE_BYTES, tokenizer)
+        yield Passage(text[start:seam], before, opens, closes=False)
+        start, before, opens = seam, context, False
+    yield Passage(text[start:], before, opens)
+
+
+def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, bytes]:
+    """The first place at which the ids so far stay as they are when the text goes on, and the text before it."""
+    edges = (edge.finditer(text, start, start + _SEARCH_BYTES) for edge in (_WORD_EDGE, _CHARACTER_EDGE))
+    for found in chain.from_iterable(islice(places, _MOST_TRIALS) for places in edges):
+        seam = found.start()
+        before = text[max(seam - _CONTEXT_BYTES, 0) : seam].decode(errors="ignore")
+        after = text[seam : seam + _CONTEXT_BYTES].decode(errors="ignore")
+        alone, together = tokenizer.encode_batch(
+            [before, before + after], add_special_tokens=False, special_as_text=True
+        )
+        if together[: len(alone)] == alone:
+            break
+    return seam, before.encode()
+
+
+def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[list[str]], TokenIds]) -> TokenIds:
+    """``found`` has the ids of each passage behind its context. Where no seam held, the passage is encoded alone."""
+    if not any(passage.before for passage in passages):
+        return found
+    rows = np.split(found.ids, found.offsets[1:-1])
+    for number, passage in enumerate(passages):
+        if passage.before:
+            context = encode([passage.before.decode()]).ids
+            at_a_seam = np.array_equal(rows[number][: len(context)], context)
+            rows[number] = rows[number][len(context) :] if at_a_seam else encode([passage.text.decode()]).ids
+    return TokenIds(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+
+
+class RowCutter:
+    """Joins encoded passages, and cuts them into rows of at most ``size`` ids. A longer line is a row of its own."""
+
+    def __init__(self, tokenizer: Tokenizer, size: int) -> None:
+        self._size = size
+        self._ends_a_line = _line_end_ids(tokenizer) if keeps_line_ends(tokenizer) else None
+        self._ids: NDArray[Any] = np.empty(0, np.uint8)
+        self._line_ends = np.empty(0, np.int64)
+
+    def __call__(self, passages: EncodedRows) -> EncodedRows:
+        """The rows that are complete. The start of the next one waits for further passages."""
+        waiting, ends = len(self._ids), passages.offsets[1:]
+        own = ends if self._ends_a_line is None else np.flatnonzero(self._ends_a_line.take(passages.ids)) + 1
+        ids, line_ends = np.concatenate([self._ids, passages.ids]), np.append(self._line_ends, own + waiting)
+        stops = ends[passages.closes] + waiting
+        edges = np.concatenate([[0], stops, [len(ids)]])
+        long = np.flatnonzero(np.diff(edges) > self._size)
+        cuts = [cut for one in long for cut in self._cuts(line_ends, edges[one], edges[one + 1])]
+        offsets = np.sort(np.concatenate([edges[:-1], np.array(cuts, np.int64)]))
+        done = offsets[-1]
+        self._ids, self._line_ends = ids[done:], line_ends[line_ends > done] - done
+        return EncodedRows(ids[:done], offsets, np.isin(offsets[1:], stops))
+
+    def _cuts(self, line_ends: NDArray[np.int64], start: int, stop: int) -> Iterator[int]:
+        usable = int(np.searchsorted(line_ends, stop - 1))  # EOS stays with the line before it
+        while stop - start > self._size:
+            first, after = np.searchsorted(line_ends[:usable], [start, start + self._size], "right")
+            if first == usable:
+                return
+            start = int(line_ends[max(first, after - 1)])
+            yield start
+
+
+def _line_end_ids(tokenizer: Tokenizer) -> NDArray[np.bool_]:
+    """By id, whether the token ends a line. It may hold the next line's indentation too."""
+    newline = to_byte_alphabet(b"\n") if tokenizer.spelling.byte_level else "\n"
+    flags = np.zeros(tokenizer.highest_id + 1, np.bool_)
+    for piece, token_id in tokenizer.get_vocab().items():
+        if newline in piece or piece == BYTE_PIECES[ord("\n")]:
+            flags[token_id] = tokenizer.token_bytes(token_id).rstrip(b" \t").endswith(b"\n")
+    return flags
