@@ -1,6 +1,5 @@
 from .adapting.embeddings import resize_embeddings as resize_embeddings
 from .adapting.extension.extending import extend as extend
-from .adapting.extension.request import ExtensionRequest as ExtensionRequest
 from .adapting.trimming.trimming import trim as trim
 from .analysis.compare.comparison import compare as compare
 from .analysis.compare.comparison import full_comparison as full_comparison
@@ -56,6 +55,7 @@ from .workflows.compare import study_corpus as study_corpus
 from .workflows.extend.run import run_extension as run_extension
 from .workflows.languages import study_languages as study_languages
 from .workflows.prompts import compare_splits as compare_splits
+from .workflows.requests.adapting import ExtensionRequest as ExtensionRequest
 from .workflows.requests.training import Plan as Plan
 from .workflows.sweep import sweep as sweep
 from .workflows.train.from_text import Run as Run

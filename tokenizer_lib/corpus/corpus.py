@@ -262,7 +262,7 @@ def _other_readings(source: FileSource, name: str, origin: Origin, asked: ReadOp
 
     others = {}
     if asked.keep_line_ends is not False:
-        others["running"] = read_as(RunningTextOptions(**vars(origin.options) | {"keep_line_ends": True}))
+        others["running"] = read_as(replace(RunningTextOptions(**vars(origin.options)), keep_line_ends=True))
         others["running"].chosen = (RUNNING_TEXT,)
     if origin.options != asked:
         separator = asked.separator or (origin.options.separator and NO_SEPARATOR)

@@ -15,7 +15,7 @@ from tokenizer_lib.corpus.mix_options import Balance, MixOrigin
 from tokenizer_lib.corpus.reading import Reading, Source
 from tokenizer_lib.corpus.summary import Summary
 from tokenizer_lib.errors import CorpusError, Message
-from tokenizer_lib.progress import Progress, silent
+from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.wording import listed
 
@@ -135,6 +135,16 @@ def source_notes(name: str, notes: Iterable[str]) -> list[str]:
 def sources_of(corpus: Corpus) -> dict[str, Corpus]:
     """A corpus that is no mix is its own only source."""
     return corpus.sources if isinstance(corpus, Mix) else {corpus.name: corpus}
+
+
+def weighted_blocks(corpus: Corpus, progress: Progress) -> Iterator[tuple[Corpus, Iterator[bytes]]]:
+    """The corpus's blocks, source by source."""
+    if not isinstance(corpus, Mix):
+        yield corpus, corpus.utf8_blocks(progress)
+        return
+    for name, times in _repeats(corpus.sizes(), corpus.balance).items():
+        progress(Step(f"Reading {name}"))
+        yield corpus.sources[name], at_least(CHUNK_BYTES, _repeated(corpus.sources[name], times))
 
 
 @dataclass(frozen=True)

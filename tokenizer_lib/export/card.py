@@ -1,4 +1,4 @@
-"""The Hub's page for a tokenizer. It is made of settings and numbers, and holds no text of the corpus."""
+"""The Hub's page for a tokenizer. It is made of settings and numbers, and quotes nothing of the corpus."""
 
 import json
 import re

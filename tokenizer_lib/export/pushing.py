@@ -12,6 +12,7 @@ from tokenizer_lib.export.exporting import RARE, check_fit, export_notes, verify
 from tokenizer_lib.export.formats import FORMATS, Format, find_format
 from tokenizer_lib.export.formats.native import TransformersFolder
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, texts_to_check
+from tokenizer_lib.export.review import check_shareable
 from tokenizer_lib.hub import download, upload
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.hub.tokenizer_files import (
@@ -66,6 +67,7 @@ def push(
     private: bool = True,
     token: str | None = None,
     overwrite: bool = False,
+    reviewed: bool = False,
     format: str = "transformers",
     texts: Iterable[str] | None = None,
     scores: "pd.DataFrame | None" = None,
@@ -75,9 +77,13 @@ def push(
 
     The folder is first read back on ``texts``. The card shows ``scores``, ``compare``'s table for the held-out
     text; without one it shows the scores on ``texts``, or else those saved at training.
+
+    The vocabulary holds words of its corpus. If some look like secrets, nothing is pushed until it is ``reviewed``.
     """
     form = _pushable(format)
     check_fit(tokenizer, form)
+    if not reviewed:
+        check_shareable(tokenizer)
     with reporting(progress) as report:
         report(Step("Looking at the repo"))
         target, card_name = _target(repo, private, token, overwrite)

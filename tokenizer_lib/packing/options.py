@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.corpus.options import ENCODING
-from tokenizer_lib.errors import PackError, Setting
+from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe import KINDS
+from tokenizer_lib.recipe.fields import MIN_DOCUMENTS
+from tokenizer_lib.wording import settings_listed
 
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer import Tokenizer
 
 SIDES = {"src": "source", "tgt": "target"}
-USUAL: dict[str, Any] = {"kind": "sentencepiece-bpe", "vocab_size": 32_000, "coverage": 0.999, "dropout": 0.1}
-"""What holds where an option is None, as far as the kind allows it."""
+USUAL: dict[str, Any] = {"kind": "sentencepiece-bpe", "vocab_size": 32_000, "coverage": 1.0, "dropout": 0.0}
+"""What holds where an option is None."""
 
 _LEAST = {
     "min_length": 0,
@@ -29,8 +31,9 @@ _LEAST = {
     "lines_per_fragment": 1,
     "batches_per_shard": 1,
     "seed": 0,
+    "min_documents": 1,
 }
-_CLEANING = ("min_length", "max_length", "max_gap", "max_ratio", "drop_identical", "drop_duplicates", "save_dropped")
+_CLEANING = ("min_length", "max_length", "max_gap", "max_ratio", "drop_identical", "drop_duplicates")
 
 
 FILES_GROUP = "Files"
@@ -51,7 +54,11 @@ _OF_EITHER_SIDE = {
     ),
     "right_to_left": Option("Right to left", "Reverse the ids between BOS and EOS."),
     "add_missing_tokens": Option(
-        "Add missing tokens", "Add pad, BOS or EOS to a tokenizer that lacks one.", group=_BOTH
+        "Add missing tokens",
+        "Add pad, BOS or EOS to a tokenizer that lacks one.",
+        group=_BOTH,
+        unset="yes",
+        negatable=True,
     ),
 }
 
@@ -72,6 +79,10 @@ def _switch(label: str, help_text: str, group: str) -> Any:
     return option(False, Option(label, help_text, group=group))
 
 
+def _automatic(label: str, help_text: str, group: str) -> Any:
+    return option(None, Option(label, help_text, group=group, unset="automatic", negatable=True))
+
+
 class SideOptions(NamedTuple):
     """One side's own options, with those for both sides filled in. None still means "the usual"."""
 
@@ -81,7 +92,7 @@ class SideOptions(NamedTuple):
     coverage: float | None
     dropout: float | None
     right_to_left: bool
-    add_missing_tokens: bool
+    add_missing_tokens: bool | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,11 +104,14 @@ class PackOptions:
     kind: str | None = option(None, _OF_EITHER_SIDE["kind"])
     vocab_size: int | None = option(None, _OF_EITHER_SIDE["vocab_size"])
     coverage: float | None = option(None, _OF_EITHER_SIDE["coverage"])
-    byte_fallback: bool = _switch("Byte fallback, so that no text is lost", "Spell rare characters in bytes.", _BOTH)
+    byte_fallback: bool | None = _automatic(
+        "Byte fallback", "Spell characters without an entry in bytes. Automatic is on, where the kind has it.", _BOTH
+    )
+    min_documents: int | None = option(None, replace(MIN_DOCUMENTS, group=_BOTH, unset="3, or 1 for whole words"))
     split_digits: bool = _switch("Single digits", "Give each digit a token.", _BOTH)
     merge_across_spaces: bool = _switch("Merge across spaces", "Let a token span several words.", _BOTH)
     dropout: float | None = option(None, _OF_EITHER_SIDE["dropout"])
-    add_missing_tokens: bool = option(False, _OF_EITHER_SIDE["add_missing_tokens"])
+    add_missing_tokens: bool | None = option(None, _OF_EITHER_SIDE["add_missing_tokens"])
 
     src_tokenizer: "Tokenizer | PathLike | None" = option(None, _for_side("src", "tokenizer"))
     src_kind: str | None = option(None, _for_side("src", "kind"))
@@ -105,7 +119,7 @@ class PackOptions:
     src_coverage: float | None = option(None, _for_side("src", "coverage"))
     src_dropout: float | None = option(None, _for_side("src", "dropout"))
     src_right_to_left: bool = option(False, _for_side("src", "right_to_left"))
-    src_add_missing_tokens: bool = option(False, _for_side("src", "add_missing_tokens"))
+    src_add_missing_tokens: bool | None = option(None, _for_side("src", "add_missing_tokens"))
 
     tgt_tokenizer: "Tokenizer | PathLike | None" = option(None, _for_side("tgt", "tokenizer"))
     tgt_kind: str | None = option(None, _for_side("tgt", "kind"))
@@ -113,10 +127,10 @@ class PackOptions:
     tgt_coverage: float | None = option(None, _for_side("tgt", "coverage"))
     tgt_dropout: float | None = option(None, _for_side("tgt", "dropout"))
     tgt_right_to_left: bool = option(False, _for_side("tgt", "right_to_left"))
-    tgt_add_missing_tokens: bool = option(False, _for_side("tgt", "add_missing_tokens"))
+    tgt_add_missing_tokens: bool | None = option(None, _for_side("tgt", "add_missing_tokens"))
 
-    clean: bool = _switch(
-        "Clean: drop empty and overlong pairs", "Drop pairs with an empty side, or past a limit.", _CLEAN
+    clean: bool | None = _automatic(
+        "Clean", "Drop pairs with an empty side, or past a limit. Automatic is on once a limit is set.", _CLEAN
     )
     min_length: int = option(1, Option("Minimum length", "Of each side in tokens, with BOS and EOS.", "N", _CLEAN))
     max_length: int = option(512, Option("Maximum length", "Of each side in tokens, with BOS and EOS.", "N", _CLEAN))
@@ -129,7 +143,9 @@ class PackOptions:
     )
     drop_identical: bool = _switch("Identical sides", "Drop pairs whose sides are the same text.", _CLEAN)
     drop_duplicates: bool = _switch("Drop duplicates", "Keep only the first of equal pairs.", _CLEAN)
-    save_dropped: bool = _switch("List the dropped pairs", "Write them to dropped.jsonl, with line and reason.", _CLEAN)
+    save_dropped: bool | None = _automatic(
+        "List the dropped pairs", "Write them to dropped.jsonl, with line and reason. Automatic is on.", _CLEAN
+    )
 
     tokens_per_batch: int = option(16_000, Option("Tokens per batch", "Both sides, with padding.", "N", _SHARDS))
     lines_per_fragment: int = option(
@@ -147,7 +163,7 @@ class PackOptions:
     def __post_init__(self) -> None:
         for field in fields(self):
             if (value := getattr(self, field.name)) is not None or field.default is not None:
-                _check_value(field.name, value, is_switch=field.default is False)
+                _check_value(field.name, value, is_switch=field.type in (bool, bool | None))
                 if isinstance(value, Real) and not isinstance(value, bool):  # NumPy's numbers do not go into JSON
                     object.__setattr__(self, field.name, int(value) if isinstance(value, Integral) else float(value))
         if self.clean and self.min_length > self.max_length:
@@ -171,17 +187,22 @@ class PackOptions:
         values: dict[str, Any] = {}
         for name in SideOptions._fields:
             own = getattr(self, f"{side}_{name}")
-            values[name] = getattr(self, name, own) if own is None or own is False else own
+            values[name] = getattr(self, name, own) if own is None else own
         return SideOptions(**values)
 
     def changed_values(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
 
-    @property
-    def idle_cleaning(self) -> list[str]:
-        """Cleaning options that were set although nothing is cleaned."""
-        return [] if self.clean else [name for name in _CLEANING if name in self.changed_values()]
+    def settled(self) -> tuple["PackOptions", list[str]]:
+        """Whether to clean, with a sentence where that is not plain. ``TokenizerPlan`` settles each tokenizer."""
+        limits = [name for name in _CLEANING if name in self.changed_values()]
+        if not limits or self.clean:
+            return self, []
+        if self.clean is None:
+            why = Message("The pairs were cleaned, because of ", settings_listed(limits), ".")
+            return replace(self, clean=True), [why]
+        return self, [Message("Cleaning is off, so ", settings_listed(limits), " had no effect.")]
 
     @property
     def workers(self) -> int:

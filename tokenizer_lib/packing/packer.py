@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from tokenizer_lib.errors import Message, PackError, Setting
+from tokenizer_lib.errors import PackError
 from tokenizer_lib.files import PathLike, json_bytes
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.packing.cleaning import REASONS, Cleaner
@@ -20,7 +20,7 @@ from tokenizer_lib.packing.shards import write_shards
 from tokenizer_lib.packing.sides import Side, TokenizerPlan
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.progress_bar import reporting
-from tokenizer_lib.wording import counted, settings_listed
+from tokenizer_lib.wording import counted
 
 
 @keywords_from(PackOptions)
@@ -37,7 +37,7 @@ def pack(
 
     Every kept pair ends up in exactly one batch.
     """
-    chosen = PackOptions.of(options)
+    chosen, about_cleaning = PackOptions.of(options).settled()
     given = [source for side in SIDES if isinstance(source := chosen.side(side).tokenizer, str | os.PathLike)]
     destination = Destination(out, _shard_stem(chosen), overwrite=overwrite, inputs=given)
     plan = TokenizerPlan(chosen)
@@ -50,7 +50,9 @@ def pack(
             packed = _write_batches(aligned, sides, chosen, destination, report)
             destination.write(packed.metadata_file, json_bytes(packed.metadata(chosen)))
             destination.publish(packed.metadata_file)
-    return replace(packed, notes=(*aligned.notes, *plan.notes, *text_losses(packed), *_warnings(packed, chosen)))
+    return replace(
+        packed, notes=(*aligned.notes, *about_cleaning, *plan.notes, *text_losses(packed), *_warnings(packed, chosen))
+    )
 
 
 def _shard_stem(options: PackOptions) -> str:
@@ -60,7 +62,7 @@ def _shard_stem(options: PackOptions) -> str:
 def _write_batches(
     aligned: AlignedFiles, sides: Mapping[str, Side], options: PackOptions, destination: Destination, progress: Progress
 ) -> Packed:
-    draft, logged = destination.draft, options.clean and options.save_dropped
+    draft, logged = destination.draft, options.clean and options.save_dropped is not False
     with (draft / DROPPED_FILE).open("w", encoding="utf-8", newline="\n") if logged else nullcontext() as log:
         cleaner = Cleaner(options, log)
         packer = FragmentPacker(sides, cleaner, options, draft)
@@ -90,14 +92,6 @@ def _write_batches(
 
 
 def _warnings(packed: Packed, options: PackOptions) -> Iterator[str]:
-    if idle := options.idle_cleaning:
-        yield Message(
-            "Nothing was cleaned, so ",
-            settings_listed(idle),
-            " had no effect. Switch cleaning on (",
-            Setting("clean", True),
-            ").",
-        )
     if packed.oversized:
         yield (
             f"{counted(packed.oversized, 'pair is', 'pairs are')} over {options.tokens_per_batch:,} tokens, and so "

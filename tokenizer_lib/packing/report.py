@@ -96,7 +96,7 @@ class Packed(Displayed):
             "tar_files": list(self.shards),
             "format_version": FORMAT_VERSION,
             **facts,
-            "options": {name: getattr(options, name) for name in saved},
+            "options": {name: getattr(options, name) for name in saved} | {"clean": bool(options.clean)},
         }
 
 

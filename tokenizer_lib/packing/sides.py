@@ -14,12 +14,13 @@ from tokenizer_lib.recipe.checks import check_choice
 from tokenizer_lib.recipe.kinds import KINDS, kinds_that
 from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import listed, settings_listed
 
 _FOLDERS = {("src",): "tokenizer.encoder", ("tgt",): "tokenizer.decoder", ("src", "tgt"): "shared_tokenizer"}
 _SIDE_TRAINING = ("kind", "vocab_size", "coverage")
-_COMMON_TRAINING = ("byte_fallback", "split_digits", "merge_across_spaces")
+_COMMON_TRAINING = ("byte_fallback", "min_documents", "split_digits", "merge_across_spaces")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class TokenizerPlan:
                 f"The tokenizer is to be shared, but two were given: {tokenizer.name} and {tokenizers[1].name}. "
                 "Give one, or do not share."
             )
-        if (missing := missing_roles(tokenizer)) and any(side.add_missing_tokens for side in chosen):
+        if (missing := missing_roles(tokenizer)) and any(side.add_missing_tokens is not False for side in chosen):
             tokenizer = with_missing_tokens(tokenizer)
             added = [f"{getattr(tokenizer.roles, role)} (id {tokenizer.role_id(role)})" for role in missing]
             self.notes.append(
@@ -94,19 +95,18 @@ class TokenizerPlan:
     def _recipe(self, sides: tuple[str, ...]) -> Recipe:
         chosen = [self._options.side(side) for side in sides]
         kind, size, coverage = (self._agreed(name, chosen) for name in _SIDE_TRAINING)
-        switches = {name: getattr(self._options, name) for name in _COMMON_TRAINING}
-        usual_coverage = USUAL["coverage"]
-        kind = kind or USUAL["kind"]
+        kind, size = kind or USUAL["kind"], size or USUAL["vocab_size"]
         check_choice("kind", kind, KINDS)
-        if KINDS[kind].byte_level:  # It spells everything in bytes already, and has no pad of its own.
-            switches |= {"byte_fallback": False, "special_tokens": tuple(USUAL_TOKENS.values())}
-            usual_coverage = 1.0
-        return Recipe(
-            kind=kind,
-            vocab_size=size or USUAL["vocab_size"],
-            character_coverage=coverage or usual_coverage,
-            **switches,
-        )
+        traits = KINDS[kind]
+        # No text is lost, as far as the kind and the size allow.
+        fields: dict[str, Any] = {
+            "byte_fallback": traits.byte_fallback and size > len(BYTE_PIECES) + len(traits.special_tokens),
+            "min_documents": 1 if traits.model == "WordLevel" else Recipe.min_documents,
+        }
+        fields |= {name: value for name in _COMMON_TRAINING if (value := getattr(self._options, name)) is not None}
+        if traits.byte_level:  # It spells everything in bytes already, and has no pad of its own.
+            fields |= {"byte_fallback": False, "special_tokens": tuple(USUAL_TOKENS.values())}
+        return Recipe(kind=kind, vocab_size=size, character_coverage=coverage or USUAL["coverage"], **fields)
 
     def _agreed(self, name: str, chosen: list[SideOptions]) -> Any:
         values = list(dict.fromkeys(value for side in chosen if (value := getattr(side, name)) is not None))
@@ -144,7 +144,7 @@ class TokenizerPlan:
     def _dropout(self, side: str, tokenizer: Tokenizer) -> float:
         asked = self._options.side(side).dropout
         if tokenizer.traits.sampling == "dropout":
-            return float(USUAL["dropout"] if asked is None else asked)
+            return float(asked or USUAL["dropout"])
         if asked:
             able = kinds_that(lambda kind: kind.sampling == "dropout")
             self.notes.append(f"The {SIDES[side]} has no dropout: that needs {able}, and it has {tokenizer.kind}.")

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
+from numbers import Integral
 
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.recipe.chat_markers import markers_in
@@ -14,6 +15,7 @@ from tokenizer_lib.wording import counted, listed
 
 LARGEST_VOCABULARY = 2**24
 MOST_RESERVED = 10_000
+MOST_DOCUMENTS = 100  # counting keeps so many hashes for each word
 LONGEST_TOKEN = 512  # the most that SentencePiece accepts
 
 _SWITCHES = ("lowercase", "strip_accents", "bert_cleanup", "split_digits", "merge_across_spaces", "byte_fallback")
@@ -35,6 +37,14 @@ def check_recipe(recipe: RecipeFields) -> None:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise RecipeError(f"There is no {name} {value!r}. Pick {listed(choices, 'or')}.")
+
+
+def checked_min_documents(number: object) -> int:
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 1 <= int(number) <= MOST_DOCUMENTS:
+        raise RecipeError(
+            Setting("min_documents"), f" is {number!r}. Give a whole number from 1 (no rule) to {MOST_DOCUMENTS}."
+        )
+    return int(number)
 
 
 def can_be_special(token: str) -> bool:
@@ -85,7 +95,8 @@ def _check_values(recipe: RecipeFields) -> None:
         if type(value) is not int or not lowest <= value <= highest:
             bounds = f"of {lowest} or more" if name == "min_frequency" else f"from {lowest} to {highest:,}"
             raise RecipeError(Setting(name), f" is {value!r}. Give a whole number {bounds}.")
-    for name in _SWITCHES:
+    checked_min_documents(recipe.min_documents)
+    for name in (*_SWITCHES, "phrases_only"):
         if not isinstance(getattr(recipe, name), bool):
             raise RecipeError(Setting(name), f" is {getattr(recipe, name)!r}. Give true or false.")
     coverage = recipe.character_coverage

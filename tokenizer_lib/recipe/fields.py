@@ -21,6 +21,14 @@ UNICODE_FORMS: tuple[UnicodeForm, ...] = get_args(UnicodeForm)
 _MAIN, _SPECIAL, _TEXT, _LEARNING = "Recipe", "Recipe: special tokens", "Recipe: text", "Recipe: learning"
 _NONE = "none"
 
+MIN_DOCUMENTS = Option(
+    "Minimum documents",
+    "An entry of over four characters must occur in so many documents, which keeps rare names and keys out. "
+    "1 switches that off.",
+    "N",
+    _LEARNING,
+)
+
 
 def _parse_roles(typed: Iterable[str]) -> dict[str, str | None]:
     """``["pad=<p> bos="]`` is ``{"pad": "<p>", "bos": None}``."""
@@ -218,6 +226,16 @@ class RecipeFields:
     merge_across_spaces: bool = _switch("Merge across spaces", "Let a SentencePiece token span words.")
 
     min_frequency: int = option(0, Option("Minimum frequency", "Learn nothing that occurs less often.", "N", _LEARNING))
+    min_documents: int = option(3, MIN_DOCUMENTS)
+    phrases_only: bool = option(
+        False,
+        Option(
+            "For phrases only",
+            "Hold only superword phrases to the minimum, as a recipe that was saved before 0.2 does.",
+            group=_LEARNING,
+            negatable=True,
+        ),
+    )
     max_token_length: int = option(
         None,
         Option(
@@ -245,6 +263,11 @@ class RecipeFields:
     def traits(self) -> Kind:
         """What its kind can do."""
         return KINDS[self.kind]
+
+    @property
+    def documents_for_words(self) -> int:
+        """How many documents a long entry within a word must occur in."""
+        return 1 if self.phrases_only else self.min_documents
 
     @property
     def all_special_tokens(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from tokenizer_lib.recipe.roles import Roles
 PRESETS: dict[str, Recipe] = {
     "gpt2": Recipe(
         vocab_size=50_257,
+        splitting="gpt2",
         roles=Roles(bos="<|endoftext|>", eos="<|endoftext|>", unk="<|endoftext|>"),
     ),
     "gpt4": Recipe(
@@ -59,6 +60,7 @@ PRESETS: dict[str, Recipe] = {
     ),
     "roberta": Recipe(
         vocab_size=50_265,
+        splitting="gpt2",
         special_tokens=("<s>", "<pad>", "</s>", "<unk>", "<mask>"),
         roles=Roles(pad="<pad>", bos="<s>", eos="</s>", unk="<unk>", mask="<mask>", cls="<s>", sep="</s>"),
         template="<s> A </s>",
@@ -105,7 +107,3 @@ class Start:
 def has_start(choices: Mapping[str, object]) -> bool:
     """Whether these keywords of ``train`` name a whole recipe to start from."""
     return any(choices.get(field.name) is not None for field in fields(Start))
-
-
-def leaves_splitting_open(choices: Mapping[str, object]) -> bool:
-    return not has_start(choices) and choices.get("splitting") is None and choices.get("pattern") is None

@@ -19,10 +19,7 @@ from tokenizer_lib.recipe.roles import USUAL_NAMES, Roles
 from tokenizer_lib.recipe.templates import pair_template_for
 from tokenizer_lib.wording import listed
 
-FORMAT_VERSION = 1
-VERSION_WITH_CHAT = 2
-"""Version 1 with the fields below. A recipe that leaves them all alone is still saved as version 1."""
-_SINCE_VERSION_2 = {"reserved": 0, "whole_tokens": (), "chat_template": None, "pattern": None}
+FORMAT_VERSION = 3
 
 _BY_KIND = ("special_tokens", "template", "splitting", "byte_fallback", "max_token_length")
 
@@ -34,7 +31,11 @@ class Recipe(RecipeFields):
     What follows from the kind is filled in at once, so that a saved recipe never depends on a later version's defaults.
     """
 
+    leaves_splitting_open = False
+    """Nobody named a splitting, so training may choose another than the kind's own. A saved recipe always names one."""
+
     def __post_init__(self) -> None:
+        self._set("leaves_splitting_open", all(one is None for one in (self.splitting, self.pattern, self.like)))
         checks.check_choice("kind", self.kind, KINDS)
         traits = self.traits
         self._fill(
@@ -70,7 +71,7 @@ class Recipe(RecipeFields):
             stale.add("template")
         values |= {name: None for name in stale if values[name] == getattr(usual, name)}
         # A splitting and a pattern do the same job, so the one that is given replaces the other.
-        if changes.get("pattern", self.pattern) != self.pattern:
+        if self.leaves_splitting_open or changes.get("pattern", self.pattern) != self.pattern:
             values["splitting"] = None
         if changes.get("splitting") not in (None, BY_PATTERN):
             values["pattern"] = None
@@ -83,20 +84,17 @@ class Recipe(RecipeFields):
         return Recipe(**values | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        values = {**asdict(self), "like": self.like and self.like.to_dict()}
-        if any(values[name] != unused for name, unused in _SINCE_VERSION_2.items()):
-            return {"format_version": VERSION_WITH_CHAT, **values}
-        return {
-            "format_version": FORMAT_VERSION,
-            **{name: values[name] for name in values if name not in _SINCE_VERSION_2},
-        }
+        return {"format_version": FORMAT_VERSION, **asdict(self), "like": self.like and self.like.to_dict()}
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> "Recipe":
         values = dict(saved)
-        if (version := values.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, VERSION_WITH_CHAT):
+        if (version := values.pop("format_version", FORMAT_VERSION)) not in (1, 2, FORMAT_VERSION):
             raise RecipeError(f"This recipe has format version {version!r}. Upgrade Tokenizer Workbench to read it.")
         checks.check_field_names(values, [field.name for field in fields(Recipe)])
+        if version != FORMAT_VERSION:  # then only phrases had to occur in three documents
+            kind = KINDS.get(str(values.get("kind")))
+            values = ({"phrases_only": True} if kind and kind.phrases else {"min_documents": 1}) | values
         return Recipe(**values)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -128,7 +126,7 @@ class Recipe(RecipeFields):
 
     def _make_numbers_plain(self) -> None:
         """A size may come from a NumPy array or a table, and a coverage of 1 must be saved as that of 1.0 is."""
-        for name in ("vocab_size", "min_frequency", "max_token_length", "reserved"):
+        for name in ("vocab_size", "min_frequency", "min_documents", "max_token_length", "reserved"):
             if isinstance(value := getattr(self, name), Integral) and not isinstance(value, bool):
                 self._set(name, int(value))
         coverage: object = self.character_coverage

@@ -13,6 +13,7 @@ from tokenizer_lib.render.parts.charts import Axis, Level, Line, line_chart
 from tokenizer_lib.render.parts.tables import Column, csv_bytes, csv_links, table_html
 from tokenizer_lib.render.parts.terminal import Shown, terminal_table
 from tokenizer_lib.render.parts.token_view import token_view
+from tokenizer_lib.render.rare_entries import rare_entries_html, terminal_rare_entries
 from tokenizer_lib.visible import with_visible_whitespace
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.extend.run import ExtensionReport, ExtensionRun, ExtensionScores
@@ -67,7 +68,7 @@ def extension_view(run: ExtensionRun) -> ExtensionView:
     return ExtensionView(
         verdict=extension_verdict(report),
         details=html.joined(
-            [extension_tokens(report), struck_tokens(run.request.additions.without_exactly), extension_details(report)]
+            [extension_tokens(report), struck_tokens(run.request.without_exactly), extension_details(report)]
         ),
         table=csv_bytes(report.tokens),
         token_texts=report.tokens["token"].to_dict(),
@@ -132,6 +133,7 @@ def extension_details(report: ExtensionReport) -> Markup:
     return html.joined(
         [
             html.folded("What became of each term", terms) if terms else "",
+            rare_entries_html(report.rarest_entries),
             html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
             model_help(
                 report,
@@ -163,7 +165,8 @@ def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
     tables.append(terminal_table(report.general, _GENERAL_COLUMNS))
     if most:
         tables.append(terminal_table(report.tokens, _token_columns(report), most=most))
-    return terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
+    shown = terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
+    return shown + terminal_rare_entries(report.rarest_entries)
 
 
 def _token_columns(report: ExtensionReport) -> list[Column]:

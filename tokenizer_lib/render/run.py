@@ -1,6 +1,6 @@
 """The result of training: its verdict, its scores, its size curve and its command."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -9,10 +9,12 @@ from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_ht
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.render.parts.token_view import token_view
+from tokenizer_lib.render.rare_entries import rare_entries_html, terminal_rare_entries
 from tokenizer_lib.render.scores import columns
-from tokenizer_lib.render.size_curve import curve_html, terminal_curve
+from tokenizer_lib.render.size_curve import curve_html, kinds_html, sweep_verdict, terminal_curve
 from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.wording import byte_size, counted
+from tokenizer_lib.workflows.every_kind import EveryKind
 from tokenizer_lib.workflows.train.from_counts import CountRun
 from tokenizer_lib.workflows.train.from_text import Run
 from tokenizer_lib.workflows.train.verdict import Outcome
@@ -25,6 +27,7 @@ _COLUMNS = columns("tokenizer", "tokens", "bytes_per_token", "fidelity", "vocab_
 
 @dataclass(frozen=True)
 class RunView:
+    kind: str
     verdict: Markup
     details: Markup
     """Its buttons are "size", whose value is another size, and "curve"."""
@@ -38,12 +41,21 @@ def run_view(run: Run) -> RunView:
     details = [
         _scores_html(run),
         _curve_html(run),
+        rare_entries_html(run.rarest_entries),
         csv_links({title: table for title, table in tables.items() if table is not None}),
         heading("Repeat this run"),
         code_block(run.command),
     ]
     held_out = run.holdout is not None
-    return RunView(_verdict_html(run), joined(details), run.example, held_out, run.verdict.needs_more_tokens)
+    kind, verdict = run.tokenizer.kind, _verdict_html(run)
+    return RunView(kind, verdict, joined(details), run.example, held_out, run.verdict.needs_more_tokens)
+
+
+def every_kind_view(tried: EveryKind) -> RunView:
+    """The winner's run, under the comparison of the kinds."""
+    view = run_view(tried.run)
+    details = kinds_html(tried.sweep) + heading("The winner") + view.details
+    return replace(view, verdict=sweep_verdict(tried.sweep) + view.verdict, details=details)
 
 
 def run_html(run: Run) -> Markup:
@@ -51,6 +63,7 @@ def run_html(run: Run) -> Markup:
     parts = [_verdict_html(run), token_view(run.example_splits), _scores_html(run)]
     if run.curve:
         parts.append(curve_html(run.curve, run.tokenizer.vocab_size))
+    parts.append(rare_entries_html(run.rarest_entries))
     return joined([*parts, folded("The same from the command line", code_block(run.command))])
 
 
@@ -65,7 +78,7 @@ def terminal_run(run: Run) -> Shown:
             line(),
             line(curve.reason),
         ]
-    return shown
+    return shown + terminal_rare_entries(run.rarest_entries)
 
 
 def terminal_count(run: CountRun) -> Shown:

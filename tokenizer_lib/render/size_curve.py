@@ -1,14 +1,11 @@
 """The size curve: as a chart, as a table, and as bars for the terminal."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 from markupsafe import Markup
 from rich.table import Table
 
 from tokenizer_lib.analysis.compare.curve import SizeCurve
 from tokenizer_lib.analysis.scores.formulas import EXACT
-from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.render.parts.charts import Axis, Level, Line, Point, line_chart
 from tokenizer_lib.render.parts.html import code_block, folded, heading, hint, joined, lead
 from tokenizer_lib.render.parts.tables import Column, csv_links, table_html
@@ -52,27 +49,15 @@ def _chart(curve: SizeCurve, size: int | None) -> Markup:
     )
 
 
-@dataclass(frozen=True)
-class SweepView:
-    verdict: Markup
-    details: Markup
-    best: Recipe
-
-
-def sweep_view(sweep: Sweep) -> SweepView:
-    """The page puts the winner's run under it."""
-    return SweepView(_sweep_verdict(sweep), _kinds_html(sweep) + heading("The winner"), sweep.best_recipe)
-
-
 def sweep_html(sweep: Sweep) -> Markup:
-    return _sweep_verdict(sweep) + _kinds_html(sweep)
+    return sweep_verdict(sweep) + kinds_html(sweep)
 
 
-def _sweep_verdict(sweep: Sweep) -> Markup:
+def sweep_verdict(sweep: Sweep) -> Markup:
     return lead(f"The best kind here is {sweep.best_recipe.kind}.", sweep.summary)
 
 
-def _kinds_html(sweep: Sweep) -> Markup:
+def kinds_html(sweep: Sweep) -> Markup:
     curves = list(sweep.curves.values())
     chart = line_chart(
         list(map(_line, curves)), *_axes(held_out=sweep.held_out), label=sweep.summary, points=_points(sweep.rivals)

@@ -61,7 +61,7 @@ def complete(library: LibraryTokenizer, provenance: Provenance, sentencepiece_mo
     library.add_tokens([AddedToken(token, special=False, normalized=False) for token in recipe.whole_tokens])
     set_template(library, recipe.template, recipe.pair_template)
     size = library.get_vocab_size()
-    notes = (_why_smaller(recipe, size),) if size < recipe.vocab_size else ()
+    notes = (_why_smaller(recipe, size, provenance),) if size < recipe.vocab_size else ()
     config, about_chat = _config(recipe)
     return Tokenizer(
         library,
@@ -135,9 +135,14 @@ def left_out_note(recipe: Recipe, left_out: int) -> tuple[str, ...]:
     )
 
 
-def _why_smaller(recipe: Recipe, size: int) -> str:
+def _why_smaller(recipe: Recipe, size: int, provenance: Provenance) -> str:
     if recipe.min_frequency > 1:
         why = f"nothing else occurs {recipe.min_frequency:,} times. Add text, or lower the minimum frequency."
+    elif recipe.documents_for_words > 1 and not provenance.from_few_lines and not _lists_characters(recipe):
+        why = (
+            f"too few long pieces of the text occur in {recipe.min_documents} documents, and a rarer one could "
+            "give away a name or a key. Add text, or ask for fewer."
+        )
     elif recipe.traits.baseline:
         why = f"the corpus has no other {'words' if recipe.traits.model == 'WordLevel' else 'characters'}."
     elif recipe.traits.model == "Unigram":
@@ -145,3 +150,7 @@ def _why_smaller(recipe: Recipe, size: int) -> str:
     else:
         why = "the corpus has nothing left to merge. Add text, or ask for fewer."
     return f"The vocabulary has {size:,} entries, not the {recipe.vocab_size:,} asked for: {why}"
+
+
+def _lists_characters(recipe: Recipe) -> bool:
+    return recipe.traits.baseline and recipe.traits.model != "WordLevel"

@@ -10,9 +10,11 @@ from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.checks import LARGEST_VOCABULARY
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.long_entries import is_long
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
 from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.document_rule import entry_bytes
 from tokenizer_lib.training.ladder import Ladder, TrainingData
 
 
@@ -27,17 +29,21 @@ class WordLadder(Ladder):
         data.progress(Step("Ranking words"))
         frequent = np.count_nonzero(self.counts.counts >= recipe.min_frequency)
         self._ranked = np.argsort(-self.counts.counts, kind="stable")[:frequent]
+        self._witnesses = self.counts.witnesses_for(recipe.documents_for_words)
         self._characters = set(_characters(self.counts, recipe))
 
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
-        text, offsets = self.counts.text, self.counts.offsets
-        words = (
-            word
-            for word in (text[offsets[number] : offsets[number + 1]].tobytes().decode() for number in self._ranked)
-            if len(word) <= recipe.max_token_length and set(word) <= self._characters and not is_reserved(word, recipe)
-        )
+        words = (word for number in self._ranked if (word := self._entry(number, recipe)))
         vocabulary = _numbered(recipe, list(islice(words, _room(recipe))))
         return assembly.assemble(models.WordLevel(vocabulary, recipe.roles.unk), self._provenance(recipe))
+
+    def _entry(self, number: int, recipe: Recipe) -> str | None:
+        """The word of that number, if it may be an entry."""
+        word = self.counts.text[self.counts.offsets[number] : self.counts.offsets[number + 1]].tobytes().decode()
+        if self._witnesses is not None and not self._witnesses[number, -1] and is_long(entry_bytes(word, recipe)):
+            return None
+        fits = len(word) <= recipe.max_token_length and set(word) <= self._characters
+        return word if fits and not is_reserved(word, recipe) else None
 
 
 class CharacterLadder(Ladder):

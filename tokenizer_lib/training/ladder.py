@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokenizer_lib.corpus import Corpus, Mix
+from tokenizer_lib.corpus.census import Census
 from tokenizer_lib.display import short_repr
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
@@ -14,6 +15,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.assembly import reserved_pieces
 from tokenizer_lib.training.counts import WordCounts, count_cut_words
 from tokenizer_lib.training.counts.counting import count_each_source, in_shares
+from tokenizer_lib.training.document_rule import census_of
 from tokenizer_lib.words.cutting import word_cutting
 
 
@@ -28,7 +30,13 @@ class TrainingData:
     def counts(self) -> WordCounts:
         if self._counts is None:
             cutting = word_cutting(self._recipe)
-            self._counts = count_cut_words(self.text(), cutting, progress=self.progress, scheduler=self._scheduler)
+            self._counts = count_cut_words(
+                self.text(),
+                cutting,
+                self._recipe.documents_for_words,
+                progress=self.progress,
+                scheduler=self._scheduler,
+            )
         self._counts.check_fits(self._recipe)
         return self._counts
 
@@ -36,7 +44,8 @@ class TrainingData:
         """For a mix. Ask before ``counts``, which then reads nothing again."""
         mixed = self.text()
         assert isinstance(mixed, Mix)
-        own = count_each_source(mixed, word_cutting(self._recipe), self.progress, self._scheduler)
+        cutting, documents = word_cutting(self._recipe), self._recipe.documents_for_words
+        own = count_each_source(mixed, cutting, documents, self.progress, self._scheduler)
         self._counts = in_shares(mixed, own)
         return own
 
@@ -44,6 +53,9 @@ class TrainingData:
         if self._text is None:
             raise RecipeError(f"{self._recipe.kind} learns from text, not from word counts. Give it the corpus.")
         return self._text
+
+    def census(self) -> Census:
+        return census_of(self.text()) if self._counts is None else self._counts.census
 
     def fingerprint(self) -> dict[str, object]:
         """After a cluster's count this machine has not read the text, so it is that of the counts."""
@@ -63,7 +75,7 @@ class Ladder(ABC):
         self.provenance = Provenance()
         """What every size shares. Replace it to record, say, a held-out rule."""
         self.largest: int | None = None
-        """The most entries that its maker wants to hear of, if they said."""
+        """The largest size to offer on a curve, or None for no limit."""
         self.counts: WordCounts | None = None
         """None where the learner reads the text itself."""
 

@@ -20,10 +20,10 @@ from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_token
 from tokenizer_lib.training.merges import LearntMerges, learn_merges
 from tokenizer_lib.training.phrases.choosing import choose_pieces
 from tokenizer_lib.training.phrases.merging import merge_phrases
-from tokenizer_lib.training.phrases.rules import LEAST_DOCUMENTS
 from tokenizer_lib.training.phrases.stretches import read_stretches
 from tokenizer_lib.training.unigram import UnigramLearner
 from tokenizer_lib.wording import byte_size
+from tokenizer_lib.words.witnesses import have_enough
 
 
 class MergeLadder(Ladder):
@@ -82,9 +82,9 @@ class PhraseLadder(MergeLadder):
         if self._text_bytes > self.sample_bytes:
             sample = byte_size(self.sample_bytes)
             notes.append(f"Phrases were learnt from an even sample of {sample}, and words from all the text.")
-        if not self._stretches.has_enough_documents():
+        if self._stretches.witnesses is not None and not have_enough(self._stretches.witnesses):
             notes.append(
-                f"No phrase was learnt, because each must occur in {LEAST_DOCUMENTS} distinct documents and the "
+                f"No phrase was learnt, because each must occur in {recipe.min_documents} distinct documents and the "
                 "corpus has fewer. Make each line or paragraph a document."
             )
         return assembly.assemble(self._model(recipe, progress), self._provenance(recipe, tuple(notes)))

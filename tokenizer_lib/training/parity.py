@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
 from tokenizer_lib.corpus.aligned import check_aligned
@@ -10,8 +9,7 @@ from tokenizer_lib.corpus.mix_options import check_names
 from tokenizer_lib.errors import CorpusError, RecipeError, Setting
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.recipe import Recipe
-from tokenizer_lib.recipe.kinds import Kind, Splitting, kinds_that
-from tokenizer_lib.recipe.presets import leaves_splitting_open
+from tokenizer_lib.recipe.kinds import Kind, kinds_that
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training.counts import count_cut_words
 from tokenizer_lib.training.ladder import TrainingData
@@ -24,18 +22,7 @@ from tokenizer_lib.words.cutting import word_cutting
 AlignedLines = Mapping[str, Iterable[str]]
 """The same sentences in each language, by the name of that language's source."""
 
-PARITY_SPLITTING: Splitting = "o200k"
-"""It keeps vowel signs with their letters. A pattern that cuts at them sets Hindi a floor that no merge gets below."""
-
 _PARITY = Setting("parity")
-
-
-def with_parity_splitting(choices: Mapping[str, Any]) -> dict[str, Any]:
-    """The keywords of ``choose_recipe``, with the default splitting of parity where they leave that open."""
-    if not leaves_splitting_open(choices):
-        return dict(choices)
-    check_kind(Recipe(kind=choices.get("kind", Recipe.kind)))  # or the complaint would be about the splitting
-    return {**choices, "splitting": PARITY_SPLITTING}
 
 
 def check_kind(recipe: Recipe, engine: str | None = None) -> None:

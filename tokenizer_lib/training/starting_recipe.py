@@ -2,7 +2,7 @@
 
 import base64
 import os
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from tokenizer_lib.errors import RecipeError
@@ -74,7 +74,8 @@ def recipe_like(source: Tokenizer | PathLike, *, by_its_trainer: bool = True) ->
     """Its kind, size, stages, special tokens, roles and templates. Added tokens that are not special stay behind."""
     tokenizer = source if isinstance(source, Tokenizer) else load(source)
     if tokenizer.provenance.recipe is not None:
-        return tokenizer.provenance.recipe
+        # How rare an entry may be is no part of a pipeline.
+        return replace(tokenizer.provenance.recipe, min_documents=Recipe.min_documents, phrases_only=False)
     library = tokenizer.library
     roles = tokenizer.roles.assigned()
     if tokenizer.unknown_id is not None:

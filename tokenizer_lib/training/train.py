@@ -1,6 +1,7 @@
 """``train`` and ``learn``: from a corpus and a recipe to a tokenizer."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, mix
@@ -15,9 +16,11 @@ from tokenizer_lib.recipe.checks import check_choice
 from tokenizer_lib.recipe.fields import RecipeFields
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.document_rule import rule_notes
 from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
-from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_corpora, check_kind, with_parity_splitting
+from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_corpora, check_kind
+from tokenizer_lib.training.settling import Settled, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 from tokenizer_lib.wording import listed
 from tokenizer_lib.words.cutter import warm_up as warm_up_stages
@@ -44,13 +47,10 @@ def train(
     Any field of ``Recipe``, such as ``kind`` or ``vocab_size``, changes that start.
 
     ``parity`` has the same sentences for each source of a mix. Each next merge then goes to the language in which they
-    take the most tokens, and the splitting is ``o200k`` unless another is given.
+    take the most tokens. A splitting that is left open is ``o200k`` then, and for text with many vowel signs.
     """
-    by_counts = isinstance(corpus, WordCounts) or rules_out_sentencepiece(engine, scheduler)
-    choices = {"recipe": recipe, "preset": preset, "like": like, **recipe_fields}
-    if parity is not None:
-        choices, by_counts = with_parity_splitting(choices), True
-    chosen = choose_recipe(**choices, by_counts=by_counts)
+    by_counts = isinstance(corpus, WordCounts) or parity is not None or rules_out_sentencepiece(engine, scheduler)
+    chosen = choose_recipe(recipe=recipe, preset=preset, like=like, **recipe_fields, by_counts=by_counts)
     with reporting(progress) as report:
         ladder = learn(corpus, chosen, parity=parity, engine=engine, scheduler=scheduler, progress=report)
         return ladder.at(progress=report)
@@ -70,26 +70,55 @@ def learn(
 
     With ``largest``, the round sizes up to that one are learnt in the same run, and a size curve stops there.
     """
-    engine = choose_engine(recipe, engine)
     given = corpus if isinstance(corpus, WordCounts) else as_corpus(corpus)
+    if parity is not None:
+        check_kind(recipe, choose_engine(recipe, engine))
+    settled = settle_recipe(recipe, given, parity=parity is not None)
+    with reporting(progress) as report:
+        return learn_settled(
+            given, settled, largest=largest, parity=parity, engine=engine, scheduler=scheduler, progress=report
+        )
+
+
+def learn_settled(
+    given: Corpus | WordCounts,
+    settled: Settled,
+    *,
+    largest: int | None = None,
+    parity: AlignedLines | None = None,
+    engine: str | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Ladder:
+    """``learn``, for a workflow that settled the recipe on the whole corpus before it held some out."""
+    recipe = replace(settled.recipe)  # a copy names its splitting, as a saved recipe does
+    engine = choose_engine(recipe, engine)
     if scheduler is not None or isinstance(given, WordCounts):
         _check_counts_are_enough(recipe, engine, on_cluster=scheduler is not None)
-    with reporting(progress) as report:
-        data = TrainingData(given, recipe, scheduler, report)
-        ladder: Ladder
-        if parity is None:
-            learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
-            ladder, balanced_on = learner(recipe, data), None
-        else:
-            check_kind(recipe, engine)
-            lines = aligned_corpora(given, parity)
-            ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
-        fingerprint = data.fingerprint()
-        names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
-        notes = (FILE_NAMES_NOTE,) if names_only else ()
-        ladder.provenance = Provenance(engine=engine, corpus=fingerprint, parity=balanced_on, notes=notes)
-        ladder.largest = largest
-        ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=report)
+    data = TrainingData(given, recipe, scheduler, progress)
+    ladder: Ladder
+    if parity is None:
+        learner = TokenizersLadder if engine == "tokenizers" else LEARNERS[recipe.kind]
+        ladder, balanced_on = learner(recipe, data), None
+    else:
+        lines = aligned_corpora(given, parity)
+        ladder, balanced_on = ParityLadder(recipe, data, lines), Mix(lines).fingerprint()
+    fingerprint, census = data.fingerprint(), data.census()
+    names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
+    notes = [
+        *settled.chosen,
+        *rule_notes(census, recipe.documents_for_words),
+        *([FILE_NAMES_NOTE] if names_only else []),
+    ]
+    ladder.provenance = Provenance(
+        engine=engine,
+        corpus=fingerprint,
+        parity=balanced_on,
+        from_few_lines=recipe.documents_for_words > 1 and census.is_too_short,
+        notes=tuple(notes),
+    )
+    ladder.largest = largest
+    ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
     return ladder
 
 

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizer_lib.internals import is_failure, word_echo
 from tokenizer_lib.recipe.own_pattern import endless_pattern, gave_up
 from tokenizer_lib.words import scanner
-from tokenizer_lib.words.block import END_BYTE, Block, Kinds
+from tokenizer_lib.words.block import BREAK, END_BYTE, Block, Kinds
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 from tokenizer_lib.words.clusters import ClusterNormalizer
 from tokenizer_lib.words.cutting import Literal, Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
@@ -25,7 +25,7 @@ from tokenizer_lib.words.table import Spans
 
 Rewrite = Callable[[Block], Block]
 
-_END = bytes([END_BYTE])
+_BREAK, _END = bytes([BREAK]), bytes([END_BYTE])
 _LIBRARY_BATCH_BYTES = 100_000  # its encodings take some hundred times the memory of their text
 FROM_STAND_INS = np.full(1 << 9, END_BYTE, np.uint8)
 """By code point, the byte behind each letter of a byte-level vocabulary. Any other gives 0xFF, which no word has."""
@@ -72,7 +72,7 @@ class Cutter:
 
 @functools.lru_cache(maxsize=8)
 def cutter_for(cutting: str) -> Cutter:
-    """For counting. Where the library does a step, the words are right but their documents are lost."""
+    """For counting. Where the library does a step, empty documents and the origins of the bytes are lost."""
     normalizers, cuts = steps_of(cutting)
     twins = pre_tokenizer_twins(normalizers, cuts)
     if None in twins or any(step["type"] == "ByteLevel" for step in normalizers):
@@ -160,16 +160,20 @@ _BUILDERS: dict[str, Callable[..., Rewrite]] = {
 
 
 def _cut_by_library(echo: LibraryTokenizer, byte_level: bool, block: Block) -> Block:
-    words = []
+    documents = []
     for texts in _batches(block.text.tobytes()):
         try:
-            tokens = [token for encoding in echo.encode_batch(texts) for token in encoding.tokens]
+            rows = [encoding.tokens for encoding in echo.encode_batch(texts)]
         except BaseException as error:
             if is_failure(error) and gave_up(error):
                 raise endless_pattern() from error
             raise
-        words.append(true_bytes("\n".join(tokens)) if byte_level else _END.join(map(str.encode, tokens)))
-    return Block.of(_END.join([*words, b""]))
+        for tokens in rows:
+            if byte_level:
+                documents.append(true_bytes("\n".join(tokens)).replace(_END, _BREAK))
+            else:
+                documents.append(_BREAK.join(map(str.encode, tokens)))
+    return Block.of(_END.join([*documents, b""]))
 
 
 def _batches(block: bytes) -> Iterator[list[str]]:

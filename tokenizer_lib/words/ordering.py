@@ -9,14 +9,14 @@ from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers, Words
 
 
-def in_order(words: Words) -> Words:
+def byte_order(words: Words) -> Numbers:
     """NumPy sorts by the first eight bytes, and a heapsort settles each run of words that share them."""
     text, offsets = read_only(words.text), read_only(words.offsets)
     heads = np.empty(len(words.counts), np.uint64)
     _read_heads(text, offsets, heads)
     order = np.argsort(heads)
     _sort_ties(text, offsets, heads[order], order)
-    return selected(words, order)
+    return order
 
 
 def selected(words: Words, chosen: Numbers) -> Words:

@@ -79,9 +79,6 @@ class WordTable:
                 return numbers
             self._grow()
 
-    def add_words(self, words: Words) -> None:
-        self.add(Spans(words.text, words.offsets[:-1], words.offsets[1:]), words.counts)
-
     def words(self) -> Words:
         """In no fixed order."""
         slots, text, offsets = self._table

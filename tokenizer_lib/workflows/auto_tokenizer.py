@@ -6,7 +6,7 @@ For some model types ``AutoTokenizer`` insists on the model's own class, which d
 import json
 from typing import NamedTuple
 
-from tokenizer_lib.adapting.extension.whole_words import uses_whole_words
+from tokenizer_lib.adapting.extension.building import uses_whole_words
 from tokenizer_lib.export import check_saved
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import auto_tokenizer

@@ -6,11 +6,11 @@ from typing import cast
 
 import pandas as pd
 
-from tokenizer_lib.analysis.compare.comparison import Comparison, Documents, compare_on
+from tokenizer_lib.analysis.compare.comparison import Comparison, Documents, full_comparison
 from tokenizer_lib.analysis.compare.costly_words import costliest_of
 from tokenizer_lib.analysis.compare.differences import Differences, differences_of
 from tokenizer_lib.analysis.compare.languages import LanguageComparison
-from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, check_top, fair_text
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus, conversations_in
 from tokenizer_lib.display import Displayed, short_repr
@@ -18,7 +18,6 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.workflows.prompts import lent_template
 from tokenizer_lib.workflows.requests.judging import CompareRequest, LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name, pinned
 from tokenizer_lib.workflows.split import SplitRow, split_row
@@ -104,21 +103,19 @@ def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
     typed = {source.argument: name for name, source in sources.items()}
     baseline = request.baseline if request.baseline in named else typed.get(request.baseline or "", request.baseline)
 
-    text = fair_text(named, corpus, held_out=not request.whole_corpus)
-    price = request.price
+    price, lender = request.price, request.borrow_template
     if isinstance(price, Mapping):
         price = {name if name in named else typed.get(name, name): one for name, one in price.items()}
-    comparison = compare_on(
+    comparison = full_comparison(
         named,
-        text,
+        corpus,
         baseline=baseline,
         context_length=request.context_length,
         price=price,
-        conversations=conversations_in(corpus),
-        lent=lent_template(request.borrow_template),
+        held_out=not request.whole_corpus,
+        borrow_template=lender if isinstance(lender, str | None) else lender.open(),
         progress=progress,
     )
-    comparison = replace(comparison, notes=tuple(dict.fromkeys([*comparison.notes, *corpus.notes])))
 
     exact = {name: pinned(named[name], source) for name, source in sources.items()}
     is_first = comparison.baseline == next(iter(named))
@@ -131,20 +128,20 @@ def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
     study = Study(tokenizer_sources(named), {}, corpus.name, comparison, command=again.command, request=request)
     if not request.explain or comparison.chat:  # the words of the messages do not explain what a template costs
         return study
-    return _explained(study, comparison, named, text, request.top, progress)
+    return _explained(study, comparison, named, request.top, progress)
 
 
 def _explained(
-    study: Study, comparison: Comparison, named: Mapping[str, Tokenizer], text: FairText, top: int, progress: Progress
+    study: Study, comparison: Comparison, named: Mapping[str, Tokenizer], top: int, progress: Progress
 ) -> Study:
-    costs, place = word_costs(list(named.values()), text.corpus, progress), list(named).index
+    costs, place = word_costs(list(named.values()), comparison.corpus, progress), list(named).index
     progress(Step("Finding examples"))
-    costly = {name: costliest_of(named[name], costs.of(place(name)), text.corpus, top) for name in named}
+    costly = {name: costliest_of(named[name], costs.of(place(name)), comparison.corpus, top) for name in named}
     wanted = [(name, example) for name, table in costly.items() for example in table["example"]]
     explained = []
     for other in comparison.scores.index.drop(comparison.baseline):
         pair = {name: named[name] for name in (comparison.baseline, other)}
-        explained.append(differences_of(pair, comparison, costs.of(*map(place, pair)), text.corpus, top))
+        explained.append(differences_of(pair, comparison, costs.of(*map(place, pair)), top))
         examples = [*explained[-1].words["example"], *shown_documents(explained[-1])["text"]]
         wanted += [(name, example) for name in pair for example in examples]
     return replace(study, splits=example_splits(named, wanted), differences=explained, costly_words=costly)

@@ -52,6 +52,7 @@ def run_push(request: PushRequest, progress: Progress = silent) -> PushRun:
         private=not request.public,
         token=request.token,
         overwrite=request.overwrite,
+        reviewed=request.reviewed,
         format=request.to,
         texts=_texts(tokenizer, request),
         scores=request.scores,

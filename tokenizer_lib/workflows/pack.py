@@ -59,7 +59,7 @@ def run_pack(request: PackRequest, progress: Progress = silent) -> PackRun:
     options = request.options.changed_values() | {name: source.open() for name, source in request.tokenizers.items()}
     report = _within_limits(progress, out.path, limits) if limits else progress
     packed = pack(src, tgt, out.path, overwrite=out.overwrite, progress=report, **options)
-    return PackRun(request, packed, notes=packed.notes)
+    return PackRun(replace(request, options=request.options.settled()[0]), packed, notes=packed.notes)
 
 
 def headline(packed: Packed) -> str:

@@ -166,6 +166,7 @@ def _fewest_changes(start: Recipe | None, recipe: Recipe) -> dict[str, Any]:
 
 def _gives(start: Recipe | None, changes: dict[str, Any], recipe: Recipe) -> bool:
     try:
-        return (Recipe(**changes) if start is None else start.changed(**changes)) == recipe
+        made = Recipe(**changes) if start is None else start.changed(**changes)
     except RecipeError:
         return False
+    return made == recipe and (recipe.leaves_splitting_open or not made.leaves_splitting_open)

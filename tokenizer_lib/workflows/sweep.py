@@ -28,10 +28,11 @@ from tokenizer_lib.recipe.presets import Start, has_start
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder
+from tokenizer_lib.training.settling import Settled, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe
-from tokenizer_lib.training.train import learn
+from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.wording import counted, listed
-from tokenizer_lib.workflows.requests.training import SweepRequest, keeping_vowel_signs
+from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
 from tokenizer_lib.workflows.source_scores import score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name
@@ -51,6 +52,8 @@ class Sweep(Displayed):
     held_out: bool
     """False if the corpus was too small, so that the scores come from the training text."""
     request: SweepRequest
+    recipes: dict[str, Recipe]
+    """What each kind was trained with, at the size that was asked for."""
     notes: tuple[str, ...] = ()
     sources: pd.DataFrame | None = None
     """For a mix: the scores on each source's own held-out part, with each kind at the size that it is ranked at."""
@@ -86,7 +89,7 @@ class Sweep(Displayed):
     @property
     def best_recipe(self) -> Recipe:
         """That of the kind which the summary names, at the size that was asked for."""
-        return _recipes([self._ranking()[0].kind], self.request)[0]
+        return self.recipes[self._ranking()[0].kind]
 
     @property
     def ranked_sizes(self) -> dict[str, int]:
@@ -126,14 +129,12 @@ def sweep(
     rivals: Tokenizers | None = None,
     holdout: float = DEFAULT_HOLDOUT,
     width: int = DEFAULT_EMBEDDING_WIDTH,
-    keep_vowel_signs: bool = False,
     progress: Progress | bool = silent,
     **recipe_options: Any,
 ) -> Sweep:
     """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
 
     The other keywords are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
-    ``keep_vowel_signs`` splits by ``o200k`` in those kinds whose own pattern cuts words at them.
     """
     request = SweepRequest(
         GivenCorpus(as_corpus(corpus)),
@@ -143,7 +144,6 @@ def sweep(
         against=tuple(GivenTokenizer.of(rival, name) for name, rival in by_name(rivals).items()) if rivals else (),
         holdout=holdout,
         width=width,
-        keep_vowel_signs=keep_vowel_signs,
     )
     with reporting(progress) as report:
         return run_sweep(request, report)
@@ -160,10 +160,12 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     ladders: dict[str, Ladder] = {}
     counts: list[WordCounts] = []
     curves: dict[str, SizeCurve] = {}
-    for recipe, wanted in plans:
+    settled = {recipe.kind: settle_recipe(recipe, corpus) for recipe, _ in plans}
+    recipes = {kind: one.recipe for kind, one in settled.items()}
+    for recipe, (_, wanted) in zip(recipes.values(), plans, strict=True):
         report = naming(progress, recipe.kind)
         source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
-        ladder = learn(source, recipe.changed(vocab_size=max(wanted)), progress=report)
+        ladder = learn_settled(source, Settled(recipe.changed(vocab_size=max(wanted))), progress=report)
         if ladder.counts is not None:
             counts.append(ladder.counts)
         if isinstance(corpus, Mix):  # each source is scored once the size is known
@@ -174,8 +176,10 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     if seen_by and split.held_out:
         scope = f"{counted(len(documents), corpus.unit)} that the new tokenizers have not seen"
     marked = {f"{name} (trained on this text)" if name in seen_by else name: rival for name, rival in rivals.items()}
-    notes = (flattered_rivals(seen_by),) if seen_by else ()
-    found = Sweep(curves, rival_points(marked, documents, width, progress), scope, bool(split.held_out), request, notes)
+    chosen = dict.fromkeys(note for one in settled.values() for note in one.chosen)
+    notes = (*chosen, *([flattered_rivals(seen_by)] if seen_by else []))
+    points = rival_points(marked, documents, width, progress)
+    found = Sweep(curves, points, scope, bool(split.held_out), request, recipes, notes)
     if not isinstance(corpus, Mix):
         return found
     ranked = {f"{kind} at {size:,}": ladders[kind].at(size) for kind, size in found.ranked_sizes.items()}
@@ -191,4 +195,4 @@ def _recipes(kinds: Sequence[str], request: SweepRequest) -> list[Recipe]:
         choices = [options]
     else:
         choices = [{**options, "kind": kind} for kind in dict.fromkeys(kinds or DEFAULT_KINDS)]
-    return [choose_recipe(**(keeping_vowel_signs(one) if request.keep_vowel_signs else one)) for one in choices]
+    return [choose_recipe(**one) for one in choices]

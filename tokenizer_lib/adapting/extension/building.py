@@ -25,6 +25,11 @@ def build(base: Tokenizer, tokens: Sequence[NewToken], *, name: str, provenance:
     return derived(base, from_json(content), _grown_sentencepiece(base, tokens), name=name, provenance=provenance)
 
 
+def uses_whole_words(base: Tokenizer) -> bool:
+    """If so, whatever runs it right already looks a whole word up before merging."""
+    return bool(getattr(base.library.model, "ignore_merges", False))
+
+
 def is_whole_word(base: Tokenizer, token: NewToken) -> bool:
     """Whether only ``ignore_merges`` reaches the token."""
     return base.model_type == "BPE" and token.merge is None and len(token.piece) > 1 and not token.special

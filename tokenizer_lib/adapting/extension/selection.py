@@ -4,7 +4,7 @@ import heapq
 import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from tokenizer_lib.adapting.extension.vocabulary import Run, Split, Vocabulary
@@ -30,16 +30,16 @@ def choose_tokens(
     number: int,
     progress: Progress,
     *,
-    among: Collection[str] | None = None,
+    is_wanted: Callable[[str], bool],
     pairs_only: bool = False,
 ) -> None:
-    """Add up to ``number`` tokens to ``vocabulary``. With ``among``, only those pieces are considered."""
+    """Add up to ``number`` tokens to ``vocabulary``. Only pieces that are wanted are considered."""
     progress(Step("Splitting words"))
     if pairs_only:
-        selections = _merge_selections(vocabulary, words, among)
+        selections = _merge_selections(vocabulary, words, is_wanted)
     else:
         weights = _weighted(vocabulary, {word: words.weight(word) for word in words.counts})
-        selections = iter([_Selection(vocabulary, weights, among)])
+        selections = iter([_Selection(vocabulary, weights, is_wanted)])
     done = 0
     for selection in selections:
         while done < number and selection.add_best():
@@ -50,11 +50,13 @@ def choose_tokens(
             return
 
 
-def _merge_selections(vocabulary: Vocabulary, words: WordUses, among: Collection[str] | None) -> Iterator["_Selection"]:
+def _merge_selections(
+    vocabulary: Vocabulary, words: WordUses, is_wanted: Callable[[str], bool]
+) -> Iterator["_Selection"]:
     """Every merge saves one token a use, so all rests on estimating its uses. A large count needs no correction."""
     counts = {word: count * ONE_USE for word, count in words.counts.items()}
-    yield _FrequentMerges(vocabulary, _weighted(vocabulary, counts), among)
-    yield _RareMerges(vocabulary, _weighted(vocabulary, words.weights_for_merges()), among)
+    yield _FrequentMerges(vocabulary, _weighted(vocabulary, counts), is_wanted)
+    yield _RareMerges(vocabulary, _weighted(vocabulary, words.weights_for_merges()), is_wanted)
 
 
 def _weighted(vocabulary: Vocabulary, whole_words: dict[str, int]) -> dict[str, int]:
@@ -75,8 +77,8 @@ class _Selection:
     the words first, and goes back into the heap with a ``correction`` if it then falls behind.
     """
 
-    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
-        self.vocabulary, self.among = vocabulary, among
+    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], is_wanted: Callable[[str], bool]) -> None:
+        self.vocabulary, self.is_wanted = vocabulary, is_wanted
         splits = {word: vocabulary.split(word) for word in weights}
         self.words = [word for word, split in splits.items() if len(split) > 1 or not all(map(vocabulary.has, split))]
         self.splits = [splits[word] for word in self.words]
@@ -127,7 +129,7 @@ class _Selection:
         if len(run) > 1 and (absent := next((part for part in run if not vocabulary.has(part)), None)):
             self.waiting[absent].append(run)
             return False
-        return (self.among is None or piece in self.among) and vocabulary.accepts(run)
+        return vocabulary.accepts(run) and self.is_wanted(piece)
 
     def _try(self, run: Run) -> dict[int, Split]:
         """The splits that ``run`` would change, by the word's index."""
@@ -173,9 +175,9 @@ class _Selection:
 class _FrequentMerges(_Selection):
     """As BPE training does it: the most frequent pair, and of two as frequent the one with the lower ids."""
 
-    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
+    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], is_wanted: Callable[[str], bool]) -> None:
         self.ids = dict(vocabulary.old_ids)
-        super().__init__(vocabulary, weights, among)
+        super().__init__(vocabulary, weights, is_wanted)
 
     def _worth(self, run: Run) -> int:
         saved = self.uses[run] * self.vocabulary.saving(run)
@@ -190,12 +192,12 @@ class _FrequentMerges(_Selection):
 
 
 class _RareMerges(_Selection):
-    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], among: Collection[str] | None) -> None:
+    def __init__(self, vocabulary: Vocabulary, weights: dict[str, int], is_wanted: Callable[[str], bool]) -> None:
         self.piece_uses: Counter[str] = Counter()
         for word, weight in weights.items():
             for piece in vocabulary.split(word):
                 self.piece_uses[piece] += weight
-        super().__init__(vocabulary, weights, among)
+        super().__init__(vocabulary, weights, is_wanted)
 
     def _worth(self, run: Run) -> int:
         if not self.uses[run]:

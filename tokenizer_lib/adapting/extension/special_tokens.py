@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.extension.options import ExtensionOptions
 from tokenizer_lib.adapting.extension.vocabulary import NewToken
 from tokenizer_lib.adapting.lineage import derived
 from tokenizer_lib.adapting.reserved import jobs_of_tokens, reserved_tokens
@@ -15,7 +15,7 @@ from tokenizer_lib.tokenizer.transformers_config import extra_tokens
 from tokenizer_lib.wording import counted, listed
 
 
-def with_names_taken(base: Tokenizer, request: ExtensionRequest) -> Tokenizer:
+def with_names_taken(base: Tokenizer, request: ExtensionOptions) -> Tokenizer:
     """The base after all that needs no new id: tokens renamed, and entries that it has made special."""
     _check_renaming(base, dict(request.rename))
     promoted = (name for name in request.all_special_tokens if base.token_to_id(name) is not None)
@@ -38,14 +38,14 @@ def with_names_taken(base: Tokenizer, request: ExtensionRequest) -> Tokenizer:
     return renamed
 
 
-def new_special_tokens(base: Tokenizer, request: ExtensionRequest) -> list[NewToken]:
+def new_special_tokens(base: Tokenizer, request: ExtensionOptions) -> list[NewToken]:
     """Each has the pieces that spell its name as its parts, so that no two start with the same rows."""
     names = [name for name in request.all_special_tokens if base.token_to_id(name) is None]
     rows = base.encode_batch(names, add_special_tokens=False, special_as_text=True)
     return [NewToken(name, tuple(row), special=True) for name, row in zip(names, rows, strict=True)]
 
 
-def with_jobs(grown: Tokenizer, request: ExtensionRequest) -> Tokenizer:
+def with_jobs(grown: Tokenizer, request: ExtensionOptions) -> Tokenizer:
     """Give the roles, and list the other special tokens where ``transformers`` looks for them."""
     made = grown.with_roles(**dict(request.roles))
     without_role = set(made.special_tokens) - set(made.roles.assigned().values())

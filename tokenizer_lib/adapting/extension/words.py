@@ -5,6 +5,7 @@ A word is a pre-token in the base's own spelling, such as "Ġstatin".
 
 import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,8 +16,10 @@ from tokenizer_lib.corpus import blocks
 from tokenizer_lib.corpus.memory import encoded
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.long_entries import is_long
+from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.words.arrays import grown
-from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
+from tokenizer_lib.words.byte_alphabet import from_byte_alphabet, to_byte_alphabet
 from tokenizer_lib.words.cutter import cutter_for
 from tokenizer_lib.words.cutting import cutting_from, cutting_of, is_byte_level, steps_of
 from tokenizer_lib.words.table import WordTable
@@ -89,6 +92,34 @@ class WordUses:
             by_chance = count if reached > _NEARLY_EVERYWHERE else min(count, -room * math.log1p(-reached))
             weights[word] = round(ONE_USE * math.sqrt(count * by_chance))
         return weights
+
+
+class DocumentRule:
+    """A long piece must occur in ``min_documents`` documents. Without ``counts``, any piece will do."""
+
+    def __init__(self, base: Tokenizer, counts: WordCounts | None, min_documents: int) -> None:
+        self.has_refused = False
+        self._spelling = base.spelling
+        self._witnesses = None if counts is None else counts.witnesses_for(min_documents)
+        self._text = b"" if counts is None else counts.text.tobytes()
+        self._offsets: list[int] = [] if counts is None else counts.offsets.tolist()
+
+    def allows(self, letters: str) -> bool:
+        """``letters`` is a piece without the marks of a word's edges."""
+        if self._witnesses is None or not is_long(self._spelling.true_bytes(letters)):
+            return True
+        sought = from_byte_alphabet(letters) if self._spelling.byte_level else letters.encode()
+        documents = {0}
+        place = self._text.find(sought)
+        while place >= 0:
+            word = bisect_right(self._offsets, place) - 1
+            if place + len(sought) <= self._offsets[word + 1]:
+                documents.update(self._witnesses[word].tolist())
+                if len(documents) > self._witnesses.shape[1]:
+                    return True
+            place = self._text.find(sought, self._offsets[word + 1])
+        self.has_refused = True
+        return False
 
 
 def count_uses(documents: Iterable[str], cutter: PreTokenizer, progress: Progress = silent) -> WordUses:

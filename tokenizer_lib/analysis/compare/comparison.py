@@ -20,17 +20,16 @@ from tokenizer_lib.analysis.scores.bootstrap import Saving, saving_interval
 from tokenizer_lib.analysis.scores.chat_counts import template_to_lend
 from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.analysis.scores.glossary import SCORES
-from tokenizer_lib.analysis.scores.inputs import FairText, Tokenizers, by_name, fair_text
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, fair_text
 from tokenizer_lib.analysis.scores.tally import Tally, tally
-from tokenizer_lib.corpus import Conversations, conversations_in
-from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
+from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Setting, WorkbenchError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate, Messages
+from tokenizer_lib.tokenizer.chat.template import Messages
 from tokenizer_lib.wording import counted, listed
 
 Documents = Iterable[str] | Iterable[Messages]
@@ -53,6 +52,8 @@ class Comparison(Displayed):
     unit: str
     notes: tuple[str, ...]
     """What a reader should know: text that was trained on, a floor that holds a tokenizer back, and the like."""
+    corpus: Corpus
+    """The text that was scored."""
     chat: ChatTally | None = None
     """Only for conversations. Then ``lengths`` is NaN where a template rejects one."""
     with_phrases: tuple[str, ...] = ()
@@ -144,39 +145,10 @@ def full_comparison(
     borrow_template: Tokenizer | str | None = None,
     progress: Progress | bool = silent,
 ) -> Comparison:
-    """``compare``, with the verdict, the notes and each document's length beside the table."""
-    named = by_name(tokenizers)
-    conversations = conversations_in(texts)
-    text = fair_text(
-        named, conversations.corpus if conversations is not None else cast(Iterable[str], texts), held_out=held_out
-    )
-    with reporting(progress) as report:
-        return compare_on(
-            named,
-            text,
-            baseline=baseline,
-            context_length=context_length,
-            basic=basic,
-            price=price,
-            conversations=conversations,
-            lent=template_to_lend(borrow_template),
-            progress=report,
-        )
-
-
-def compare_on(
-    named: Mapping[str, Tokenizer],
-    text: FairText,
-    *,
-    baseline: str | None = None,
-    context_length: int = DEFAULT_CONTEXT_LENGTH,
-    basic: bool = False,
-    price: Price | None = None,
-    conversations: Conversations | None = None,
-    lent: ChatTemplate | None = None,
-    progress: Progress = silent,
-) -> Comparison:
-    """With ``conversations``, ``text`` is their text, which says what each tokenizer changes or loses."""
+    """``compare``, with the verdict, the notes and each document's length. Every score comes from here."""
+    named, conversations = by_name(tokenizers), conversations_in(texts)
+    corpus = as_corpus(cast(Iterable[str], texts)) if conversations is None else conversations.corpus
+    lent = template_to_lend(borrow_template)
     baseline = next(iter(named)) if baseline is None else baseline
     if baseline not in named:
         raise WorkbenchError(f"The baseline {baseline!r} is not among those compared. Pick {listed(named, 'or')}.")
@@ -187,36 +159,37 @@ def compare_on(
             Setting("borrow_template"), " is for conversations. Read them whole (", Setting("chat", True), ")."
         )
     prices = prices_by_name(price, named)
-    totals = tally(named, text.corpus, progress)
+    text = fair_text(named, corpus, held_out=held_out)
+    with reporting(progress) as report:
+        totals = tally(named, text.corpus, report)
+        chat = None if conversations is None else tally_conversations(named, conversations, text, lent, report)
+        rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
+        for name, tokenizer in named.items() if not (basic or chat) else ():
+            report(Step(f"Checking the vocabulary of {name}"))
+            rows[name] |= _further_scores(tokenizer, name, totals)
     agreement = _agreement(totals)
-    rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
-    chat = None if conversations is None else tally_conversations(named, conversations, text, lent, progress)
     lengths = (
         chat.lengths if chat else pd.DataFrame({name: totals.tokenizers[name].lengths for name in named}, copy=False)
     )
-    for name, tokenizer in named.items():
+    for name in named:
         if chat:
             about_text = {key: value for key, value in rows[name].items() if key not in _WITHOUT_TEMPLATE}
             rows[name] = about_text | chat.scores[name] | _length_scores(lengths, name, baseline, context_length)
             rows[name]["over_context"] = int((lengths[name] > context_length).sum())
         elif not basic:
-            progress(Step(f"Checking the vocabulary of {name}"))
-            rows[name] |= _further_scores(tokenizer, name, totals) | _length_scores(
-                lengths, name, baseline, context_length
-            )
+            rows[name] |= _length_scores(lengths, name, baseline, context_length)
             rows[name]["boundary_agreement"] = agreement.loc[name, baseline]
         if name in prices:
             rows[name]["cost"] = rows[name]["tokens"] * prices[name] / 1e6
     scores = ranked(rows)
-    taken_apart = [TAKEN_APART] if TAKEN_APART in text.corpus.notes else []
-    notes = (*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *taken_apart)
+    notes = tuple(dict.fromkeys([*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *corpus.notes]))
     scores.attrs["notes"] = list(notes)
     if chat:
         scores.attrs["over_context"] = chat.longer_than(context_length).to_dict("records")
         scores.attrs["rejected"] = chat.rejected.to_dict("records")
     phrases = tuple(name for name, tokenizer in named.items() if tokenizer.traits.phrases)
     return Comparison(
-        scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, chat, phrases
+        scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, text.corpus, chat, phrases
     )
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tokenizer_lib.analysis.compare import verdicts
-from tokenizer_lib.analysis.compare.comparison import Comparison, compare_on
+from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
 from tokenizer_lib.analysis.scores.changes import changes_in, lost_characters
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
-from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top, fair_text
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.display import Displayed, short_repr
@@ -61,18 +61,13 @@ def differences(
     named = by_name(tokenizers)
     if len(named) != 2:
         raise TokenizerError(f"Differences are between two tokenizers, not {len(named)}. Pick two.")
-    text = fair_text(named, texts, held_out=held_out)
     with reporting(progress) as report:
-        comparison = compare_on(named, text, basic=True, progress=report)
-        return differences_of(
-            named, comparison, word_costs(list(named.values()), text.corpus, report), text.corpus, top
-        )
+        comparison = full_comparison(named, texts, basic=True, held_out=held_out, progress=report)
+        return differences_of(named, comparison, word_costs(list(named.values()), comparison.corpus, report), top)
 
 
-def differences_of(
-    named: Mapping[str, Tokenizer], comparison: Comparison, costs: WordCosts, corpus: Corpus, top: int
-) -> Differences:
-    first, second = named
+def differences_of(named: Mapping[str, Tokenizer], comparison: Comparison, costs: WordCosts, top: int) -> Differences:
+    (first, second), corpus = named, comparison.corpus
     pair = list(named.values())
     kinds = _with_gain(costs.kinds)[["occurrences", *_COUNTS.values(), "gain"]]
     words = _words(_extremes(_with_gain(costs.runs), top), pair, corpus)

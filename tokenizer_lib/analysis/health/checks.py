@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from tokenizer_lib.analysis.health import chat, contents, habits, round_trips
+from tokenizer_lib.analysis.health import chat, contents, habits, privacy, round_trips
 from tokenizer_lib.analysis.health.equivalence import equivalence
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.analysis.result_table import result_table
@@ -27,7 +27,8 @@ MEANINGS = {
     "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
     "special-token text": "A text that spells a special token can be kept from becoming that token.",
     "baked settings": "The file does not switch on padding, truncation or dropout.",
-    "private entries": "No entry looks like an e-mail address, a key or a long number, and no phrase like a name.",
+    "private entries": "No single entry looks like an e-mail address, a key or a long number, and no phrase like a "
+    "name. Other names, and secrets in several entries, are not looked for.",
 }
 CHAT_MEANINGS = {
     "chat markers": "Each marker that the chat template writes is one token.",
@@ -75,7 +76,7 @@ def check(
         _unless_it_raises(lambda: habits.indentation(tokenizer)),
         _unless_it_raises(lambda: habits.special_token_text(tokenizer, specials_matched)),
         contents.baked_settings(tokenizer),
-        contents.private_entries(tokenizer),
+        privacy.private_entries(tokenizer),
     ]
     names = list(MEANINGS)
     if template := ChatTemplate.of(tokenizer):

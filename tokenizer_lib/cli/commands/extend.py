@@ -3,12 +3,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from tokenizer_lib.adapting.extension.request import GROUP, ExtensionRequest
+from tokenizer_lib.adapting.extension.options import GROUP
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, NotedTokenizer, TableOptions
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.workflows.requests.adapting import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtensionRequest
 from tokenizer_lib.workflows.sources import Place
 
 
@@ -16,7 +16,6 @@ def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="A Hub id, a folder, a tokenizer.json or a .model.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save it in.")],
     wanted: Annotated[Given, FlagsOf(ExtensionRequest)],
-    options: Annotated[Given, FlagsOf(ExtendRequest)],
     corpus: CorpusOptions,
     output: TableOptions,
     files: FilesArgument = None,
@@ -38,15 +37,14 @@ def command(
         raise WorkbenchError("The curve is drawn on a corpus. Give one, or pick another --table.")
     lender, typed_terms = wanted.pop("from_tokenizer", None), wanted.pop("terms", ())
     listed_terms = read_corpus(terms_file, format="text", unit="line") if terms_file else ()
-    request = ExtendRequest(
-        NotedTokenizer(base),
-        corpus.optional(files),
-        ExtensionRequest(**wanted, terms=[*listed_terms, *typed_terms]),
+    request = ExtensionRequest(
+        **wanted,
+        terms=[*listed_terms, *typed_terms],
+        base=NotedTokenizer(base),
+        corpus=corpus.source(files, print_notes=False) if corpus.names_a_corpus(files) else None,
         lender=NotedTokenizer(lender) if lender else None,
         terms_file=None if typed_terms else terms_file,
         out=Place.typed(out, overwrite=output.overwrite),
-        prefers_merges=options.get("model", False) and "merges_only" not in wanted,
-        **options,
     )
     with progress_bar() as progress:
         run = run_extend(request, progress)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.packing.options import USUAL
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.wording import listed
 
@@ -70,9 +71,23 @@ def with_nemo_flags(ours: dict[str, Any], nemo: object) -> tuple[dict[str, Any],
             raise WorkbenchError(f"--{flag} and --{name.replace('_', '-')} set the same thing, and differ. Give one.")
     if "dropout" not in ours:
         options = {f"{_SIDES[coder]}_dropout": 0.0 for coder in plain} | options
+    if "src_fname" in given:
+        options = _what_nemo_leaves_unsaid(options) | options
     if any(given.get(f"{coder}_tokenizer_name") == "yttm" for coder in _SIDES):
         notes.append("YouTokenToMe no longer installs, so yttm stands for SentencePiece BPE.")
     return options, notes
+
+
+def _what_nemo_leaves_unsaid(options: dict[str, Any]) -> dict[str, Any]:
+    """A command line with its ``--src_fname`` is NeMo's, and means what it does there."""
+    unsaid: dict[str, Any] = {"dropout": 0.1, "add_missing_tokens": False, "clean": False}
+    trained = [side for side in _SIDES.values() if not (options.get(f"{side}_tokenizer") or options.get("tokenizer"))]
+    if options.get("shared_tokenizer") and len(trained) < len(_SIDES):
+        return unsaid
+    kinds = {side: KINDS.get(options.get(f"{side}_kind") or options.get("kind") or USUAL["kind"]) for side in trained}
+    if not any(name.endswith("coverage") for name in options if options.get("shared_tokenizer") or name == "coverage"):
+        unsaid |= {f"{side}_coverage": 0.999 for side, kind in kinds.items() if kind and not kind.byte_level}
+    return unsaid | ({"byte_fallback": False, "min_documents": 1} if trained else {})
 
 
 def _sides_without_variation(given: dict[str, Any]) -> tuple[list[str], list[str]]:

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.visible import terminal_safe
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer import Tokenizer
 
 RepoArgument = Annotated[str, typer.Argument(metavar="REPO", help="owner/name, or a name under your own account.")]
 ReplaceFlag = Annotated[bool, typer.Option("--overwrite", "--yes", help="Replace the repo's files without asking.")]
@@ -28,7 +31,7 @@ def command(
 ) -> None:
     """Push a tokenizer to the Hugging Face Hub, with a card, under your `hf auth login`.
 
-    With --corpus, the card shows its scores on that text. No text is uploaded.
+    The vocabulary holds words of the text that it learnt from. With --corpus, the card shows its scores on that text.
 
     Example: `tokenizer-workbench push my-tokenizer my-name/my-tokenizer`
     """
@@ -39,6 +42,7 @@ def command(
     # Opened now, so that a wrong name is refused before the Hub is asked.
     source = GivenTokenizer(NotedTokenizer(tokenizer).open(), tokenizer)
     request = PushRequest(source, repo, **options, corpus=corpus.optional(files))
+    request = replace(request, reviewed=request.reviewed or agrees_to_share(source.tokenizer))
     overwrite = overwrite or agrees_to_replace(lambda: check_push(repo, private=not request.public))
     with progress_bar() as progress:
         run = run_push(replace(request, overwrite=overwrite), progress)
@@ -56,7 +60,24 @@ def agrees_to_replace(check: Callable[[], object]) -> bool:
     try:
         check()
     except ReplaceError as error:
-        if sys.stdin.isatty() and typer.confirm(f"{terminal_safe(error.finding)} Replace them?", err=True):
+        if _confirms(f"{error.finding} Replace them?"):
             return True
         raise
     return False
+
+
+def agrees_to_share(tokenizer: "Tokenizer") -> bool:
+    """The same for entries that may be secrets."""
+    from tokenizer_lib.export.review import ReviewError, check_shareable
+
+    try:
+        check_shareable(tokenizer)
+    except ReviewError as error:
+        if _confirms(f"{error.finding} Push it anyway?"):
+            return True
+        raise
+    return False
+
+
+def _confirms(question: str) -> bool:
+    return sys.stdin.isatty() and typer.confirm(terminal_safe(question), err=True)

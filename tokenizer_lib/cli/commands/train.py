@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from tokenizer_lib import settings
-from tokenizer_lib.cli.commands.push import agrees_to_replace
+from tokenizer_lib.cli.commands.push import agrees_to_replace, agrees_to_share
 from tokenizer_lib.cli.flags import FlagsOf, Given
 from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, RecipeFlags, TableOptions, plan_from
 from tokenizer_lib.cli.output import print_json, progress_bar, say, show
 from tokenizer_lib.corpus.mix_options import GROUP as MIX_GROUP
 from tokenizer_lib.errors import WorkbenchError
+from tokenizer_lib.options import options_of
 from tokenizer_lib.workflows.requests.training import (
     Plan,
     TrainFromCountsRequest,
@@ -21,6 +22,7 @@ from tokenizer_lib.workflows.requests.training import (
     default_name,
     short_name,
 )
+from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.sources import Place
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class _Output(TableOptions):
     ] = None
     push: Annotated[str | None, _output("--push", "REPO", "Also push it to this Hub repo, as a private one.")] = None
     public: Annotated[bool, _output("--public", None, "Make that repo public.")] = False
+    reviewed: Annotated[bool, _output("--reviewed", None, options_of(PushRequest)["reviewed"].help)] = False
     table: Annotated[
         Literal["scores", "sources", "curve"], _output("--table", None, "The table for --csv. Default: scores.")
     ] = "scores"
@@ -77,13 +80,12 @@ def command(
     """
     from tokenizer_lib.export import check_push
     from tokenizer_lib.render.run import terminal_run
-    from tokenizer_lib.training.parity import with_parity_splitting
     from tokenizer_lib.workflows.languages import language_paths
     from tokenizer_lib.workflows.train.from_counts import run_train_from_counts
     from tokenizer_lib.workflows.train.from_text import run_train
 
     _check_mix_flags(output, is_mix=bool(corpus.mixing.sources), has_parity=bool(parity))
-    plan = plan_from(with_parity_splitting(recipe) if parity else recipe, options, by_counts=bool(counted or parity))
+    plan = plan_from(recipe, options, by_counts=bool(counted or parity))
     _check_flags_agree(counted, output, has_text=corpus.names_a_corpus(files) or bool(scoring))
     if output.languages:
         _train_per_language(
@@ -187,7 +189,9 @@ def _finish(run: "Run | UnscoredRun", out: Place, output: _Output, *, replacing:
     if output.push:
         request = run.push_request(out, output.push)
         try:
-            result["pushed"] = run_push(replace(request, public=output.public, overwrite=replacing)).pushed.url
+            reviewed = output.reviewed or agrees_to_share(run.tokenizer)
+            request = replace(request, public=output.public, overwrite=replacing, reviewed=reviewed)
+            result["pushed"] = run_push(request).pushed.url
         except WorkbenchError as error:
             saved = f" The tokenizer is saved in {out.path}; `push` sends it from there."
             raise WorkbenchError(error.message, saved) from error

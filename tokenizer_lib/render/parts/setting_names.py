@@ -1,6 +1,6 @@
 """The settings in a message, in the words of the terminal and of the page."""
 
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.extension.options import ExtensionOptions
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.corpus.mix_options import Balance
@@ -25,7 +25,7 @@ from tokenizer_lib.workflows.requests.writing import PushRequest
 _OPTIONS = options_of(
     TokenFileOptions,  # first, so that the corpus keeps the name "format"
     TrimOptions,
-    *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionRequest, Start, Recipe, Plan),
+    *(PackOptions, LanguagesRequest, ReadOptions, Origin, VocabularyFilter, ExtensionOptions, Start, Recipe, Plan),
     Balance,
     *(TrainFromCountsRequest, CountRequest, SweepRequest, SplitRequest, CompareRequest, CheckRequest, PushRequest),
     PromptRequest,

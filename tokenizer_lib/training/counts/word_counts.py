@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.errors import CorpusError, RecipeError
+from tokenizer_lib.corpus.census import ENOUGH, Census
+from tokenizer_lib.errors import CorpusError, RecipeError, Setting
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts import parquet
 from tokenizer_lib.wording import counted
 from tokenizer_lib.words.cutting import is_byte_level, steps_of, word_cutting
-from tokenizer_lib.words.ordering import in_order, selected
-from tokenizer_lib.words.table import Bytes, Numbers, Words, WordTable
+from tokenizer_lib.words.ordering import byte_order, selected
+from tokenizer_lib.words.table import Bytes, Numbers, Words
+from tokenizer_lib.words.witnesses import WitnessedTable, Witnesses
 
 _MOST_BYTES = 2**62  # so that no count of a pair or a character overflows
+_UNKNOWN_CENSUS = Census(by_lines=False, lines=ENOUGH)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,9 +41,12 @@ class WordCounts:
     sources: tuple[dict[str, Any], ...] = ()
     """The fingerprint of each corpus that was counted, with its ``weight`` unless that is 1."""
     notes: tuple[str, ...] = ()
-    """What a cluster's workers skipped or guessed as they read. On one machine the corpus itself tells. Not saved."""
+    """What was chosen, and what a cluster's workers skipped or guessed as they read. Not saved."""
     unweighted: Numbers | None = None
-    """For a mix with shares: how often each word is really in the text. Weighting or adding again forgets it."""
+    """Once they are weighted: how often each word is really in the text."""
+    witnesses: Witnesses | None = None
+    """Some of each word's documents, for ``min_documents``. Without them, each use counts as a document."""
+    census: Census = _UNKNOWN_CENSUS
 
     @staticmethod
     def from_items(items: Mapping[str, int], cutting: str) -> "WordCounts":
@@ -70,6 +76,10 @@ class WordCounts:
     @property
     def words(self) -> Words:
         return Words(self.text, self.offsets, self.counts)
+
+    @property
+    def uses(self) -> Numbers:
+        return self.counts if self.unweighted is None else self.unweighted
 
     @property
     def total(self) -> int:
@@ -110,9 +120,8 @@ class WordCounts:
         whole, part = divmod(weight, 1)
         shares = np.rint(np.cumsum(self.counts) * float(part)).astype(np.int64)
         counts = self.counts * int(whole) + np.diff(shares, prepend=0)
-        words = selected(Words(self.text, self.offsets, counts), np.flatnonzero(counts))
         sources = tuple({**source, "weight": source.get("weight", 1) * float(weight)} for source in self.sources)
-        return WordCounts(*words, self.cutting, sources)
+        return replace(self, counts=counts, unweighted=self.uses, sources=sources)._only(np.flatnonzero(counts))
 
     def at_least(self, min_count: int) -> "WordCounts":
         """Without the words that are rarer. In a large corpus most distinct words occur once."""
@@ -122,11 +131,17 @@ class WordCounts:
         if not len(kept):
             raise CorpusError(f"No word occurs {counted(min_count, 'time')}. Give a lower minimum count.")
         sources = tuple({**source, "min_count": min_count} for source in self.sources)
-        unweighted = None if self.unweighted is None else self.unweighted[kept]
-        return WordCounts(*selected(self.words, kept), self.cutting, sources, self.notes, unweighted)
+        return replace(self, sources=sources)._only(kept)
+
+    def witnesses_for(self, min_documents: int) -> Witnesses | None:
+        """Rows of that width, or None where the rule is off."""
+        return None if min_documents == 1 or self.census.is_too_short else self._rows(min_documents)
 
     def fits(self, recipe: Recipe) -> bool:
-        return recipe.traits.learns_from_counts and word_cutting(recipe) == self.cutting
+        """Whether they serve as well as counting the text again."""
+        known = 1 if self.witnesses is None else self.witnesses.shape[1]
+        is_alike = recipe.traits.learns_from_counts and word_cutting(recipe) == self.cutting
+        return is_alike and known >= recipe.documents_for_words
 
     def check_fits(self, recipe: Recipe) -> None:
         if word_cutting(recipe) != self.cutting:
@@ -135,20 +150,35 @@ class WordCounts:
                 f"{_steps(word_cutting(recipe))}{_settings_hint(self.cutting, word_cutting(recipe))}. "
                 "Give the kind, splitting and normalisation that they were counted with, or count again."
             )
+        if self.witnesses is not None and (known := self.witnesses.shape[1]) < recipe.documents_for_words:
+            raise RecipeError(
+                f"These counts know up to {known} documents of each word. Count again with ",
+                Setting("min_documents", recipe.min_documents),
+                ".",
+            )
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a Parquet file with the columns ``word`` and ``count``."""
-        parquet.write(path, self.words, self.cutting, self.sources, self.unweighted, overwrite=overwrite)
+        parquet.write(path, self, overwrite=overwrite)
 
     @staticmethod
     def load(path: PathLike) -> "WordCounts":
-        words, cutting, sources, unweighted = parquet.read(path)
-        # Another program may have filtered, sorted or joined the rows.
-        if unweighted is not None:
-            unweighted = summed([words._replace(counts=unweighted)]).counts
-        counts = WordCounts(*summed([words]), cutting, sources, unweighted=unweighted)
-        _check_size(counts._bytes())
-        return counts
+        saved = WordCounts(**parquet.read(path))
+        _check_size(saved._bytes())
+        return _summed([saved])  # another program may have filtered, sorted or joined the rows
+
+    def _only(self, chosen: Numbers) -> "WordCounts":
+        text, offsets, counts = selected(self.words, chosen)
+        unweighted = None if self.unweighted is None else self.unweighted[chosen]
+        witnesses = None if self.witnesses is None else self.witnesses[chosen]
+        return replace(self, text=text, offsets=offsets, counts=counts, unweighted=unweighted, witnesses=witnesses)
+
+    def _rows(self, width: int, first_free: int = 1) -> Witnesses:
+        """Without witnesses, each use gets a made-up document of its own, numbered from ``first_free``."""
+        if self.witnesses is not None:
+            return np.ascontiguousarray(self.witnesses[:, :width])
+        made_up = np.arange(first_free, first_free + len(self) * width).astype(np.uint32).reshape(len(self), width)
+        return np.where(np.arange(width) < self.uses[:, None], made_up, 0).astype(np.uint32)
 
     def _bytes(self) -> float:
         return float((np.diff(self.offsets) * self.counts.astype(np.float64)).sum())
@@ -172,21 +202,37 @@ def add_counts(sources: Sequence[WordCounts], weights: Sequence[float] | None = 
         if source.cutting != cutting:
             raise RecipeError(
                 f"Words cut by {_steps(cutting)} cannot be added to words cut by {_steps(source.cutting)}"
-                f"{_settings_hint(cutting, source.cutting)}. Count every source with the same recipe."
+                f"{_settings_hint(cutting, source.cutting)}. Count every source with the same recipe. "
+                "If only some have vowel signs, as Hindi does, name the splitting for all (",
+                Setting("splitting", "o200k"),
+                ").",
             )
     parts = [source.weighted(weight / min(1, *weights)) for source, weight in zip(sources, weights, strict=True)]
     if len(parts) == 1:
         return parts[0]
     _check_size(sum(part._bytes() for part in parts))
-    origins = tuple(origin for part in parts for origin in part.sources)
-    return WordCounts(*summed([part.words for part in parts]), cutting, origins)
+    return _summed(parts)
 
 
-def summed(parts: Sequence[Words]) -> Words:
-    table = WordTable()
+def _summed(parts: Sequence[WordCounts]) -> WordCounts:
+    width = min((part.witnesses.shape[1] for part in parts if part.witnesses is not None), default=0)
+    table, numbers = WitnessedTable(width), list[Numbers]()
     for part in parts:
-        table.add_words(part)
-    return in_order(table.words())
+        numbers.append(table.add_words(part.words, part._rows(width, 1 + width * sum(map(len, numbers)))))
+    words, witnesses = table.contents()
+    unweighted = None
+    if any(part.unweighted is not None for part in parts):
+        unweighted = np.zeros(len(words.counts), np.int64)
+        np.add.at(unweighted, np.concatenate(numbers), np.concatenate([part.uses for part in parts]))
+    total = WordCounts(
+        *words,
+        parts[0].cutting,
+        tuple(origin for part in parts for origin in part.sources),
+        unweighted=unweighted,
+        witnesses=witnesses if width else None,
+        census=Census.together(part.census for part in parts),
+    )
+    return total._only(byte_order(words))
 
 
 def _check_weight(weight: object) -> None:

@@ -6,7 +6,7 @@ here, so that the special tokens keep their order, the size holds, and nothing o
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK, text_changes
 from tokenizer_lib.tokenizer import Provenance, Tokenizer, sentencepiece_proto
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.assembly import Scored
+from tokenizer_lib.training.document_rule import in_too_few_documents
 from tokenizer_lib.training.libraries.characters import choose_characters, count_characters
 from tokenizer_lib.training.libraries.sentencepiece_process import trained_model
 from tokenizer_lib.training.libraries.sentencepiece_rules import rule_table
@@ -63,7 +64,10 @@ def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: P
         sentences[place] = sentence.translate(walls)
     unlearnt = [character for character in characters.kept if character not in counts or character in "\t▅"]
     proto = _run_trainer(sentences, recipe, len(unlearnt) + len(symbols))
-    _rebuild(proto, recipe, _learnt_pieces(proto, [one for one in characters.kept if one not in symbols], room))
+    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == piece.NORMAL}
+    for rare in in_too_few_documents(scores, corpus, recipe, _normalizing(recipe), progress):
+        del scores[rare]
+    _rebuild(proto, recipe, _learnt_pieces(scores, [one for one in characters.kept if one not in symbols], room))
 
     library = sentencepiece_proto.convert(proto)
     # Its own copy of the rule table would drop the accent of a decomposed É.
@@ -110,10 +114,13 @@ def _sample(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Sentences:
     return sample
 
 
+def _normalizing(recipe: Recipe) -> Callable[[str], str]:
+    steps = [*text_changes(recipe), *_borrowed_steps(recipe)]
+    return normalizers.Sequence(steps).normalize_str if steps else str
+
+
 def _sentences(corpus: Corpus, recipe: Recipe, progress: Progress) -> Iterator[str]:
-    borrowed = _borrowed_steps(recipe)
-    steps = [*text_changes(recipe), *borrowed]
-    normalize = normalizers.Sequence(steps).normalize_str if steps else str
+    borrowed, normalize = _borrowed_steps(recipe), _normalizing(recipe)
     # A user-defined symbol is always taken whole, so nothing is learnt inside or across one.
     symbol = _any_of(_borrowed(recipe).get("user_defined", []))
     documents = 0
@@ -168,9 +175,8 @@ def _run_trainer(sentences: list[str], recipe: Recipe, spare: int) -> Any:
     return sentencepiece_proto.parse_model(model)
 
 
-def _learnt_pieces(proto: Any, characters: list[str], room: int) -> Scored:
+def _learnt_pieces(scores: dict[str, float], characters: list[str], room: int) -> Scored:
     """What the trainer learnt, cut to ``room``, with every one of ``characters`` among it."""
-    scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == piece.NORMAL}
     longer = [piece for piece in scores if len(piece) > 1][: room - len(characters)]
     kept, lowest = {*characters, *longer}, min(scores.values(), default=0.0)
     missing = [(character, lowest - 1) for character in characters if character not in scores]

@@ -20,6 +20,7 @@ from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.training import assembly
+from tokenizer_lib.training.document_rule import in_too_few_documents
 from tokenizer_lib.training.libraries.characters import Characters, choose_characters, count_characters
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
@@ -37,7 +38,10 @@ def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Prog
     pipeline.pre_tokenizer = _training_cuts(pipeline, recipe, characters.unwanted)
     pipeline.model = models.Unigram() if recipe.traits.model == "Unigram" else models.BPE()
     pipeline.train_from_iterator(_reported(corpus, progress), _trainer(recipe, room, characters.kept))
-    model = _model(recipe, json_of(pipeline.model), room, characters.kept)
+    learnt = json_of(pipeline.model)
+    normalize = str if pipeline.normalizer is None else pipeline.normalizer.normalize_str
+    rare = in_too_few_documents(dict(learnt["vocab"]), corpus, recipe, normalize, progress)
+    model = _model(recipe, _without(learnt, rare, recipe), room, characters.kept)
     return assembly.assemble(
         model, replace(provenance, notes=assembly.left_out_note(recipe, characters.left_out) + provenance.notes)
     )
@@ -102,12 +106,24 @@ def _reported(corpus: Corpus, progress: Progress) -> Iterator[list[str]]:
     progress(Step("Learning the vocabulary"))
 
 
+def _without(learnt: dict[str, Any], rare: set[str], recipe: Recipe) -> dict[str, Any]:
+    prefix = recipe.word_marks.get("continuing_subword_prefix", "")
+    return {
+        "vocab": {piece: value for piece, value in dict(learnt["vocab"]).items() if piece not in rare},
+        "merges": [
+            (left, right)
+            for left, right in learnt.get("merges", ())
+            if rare.isdisjoint((left, right, left + right.removeprefix(prefix)))
+        ],
+    }
+
+
 def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[str]) -> models.Model:
     if recipe.traits.model == "Unigram":
         needed = set(characters)
-        longer = [piece for piece, _ in learnt["vocab"] if len(piece) > 1][: room - len(needed)]
+        longer = [piece for piece in learnt["vocab"] if len(piece) > 1][: room - len(needed)]
         kept = needed.union(longer)
-        return assembly.unigram_model(recipe, [(piece, score) for piece, score in learnt["vocab"] if piece in kept])
+        return assembly.unigram_model(recipe, [entry for entry in learnt["vocab"].items() if entry[0] in kept])
     marks = recipe.word_marks
     pieces = sorted(learnt["vocab"].keys() - recipe.added_tokens, key=learnt["vocab"].get)
     if recipe.traits.model != "WordPiece":

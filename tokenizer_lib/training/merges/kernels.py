@@ -22,6 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.words.compiled import kernel, prefetch, step
+from tokenizer_lib.words.witnesses import add_witness
 
 WALL = -1
 NO_PAIR = 0
@@ -46,6 +47,11 @@ class State(NamedTuple):
     used: NDArray[Any]
     """One record: how much of each array is in use."""
     max_length: int
+    word_ends: NDArray[np.int64]
+    witnesses: NDArray[np.uint32]
+    """For each word as they are laid out, its last gap and its documents. Both are empty if any pair will do."""
+    gathered: NDArray[np.uint32]
+    """Room for one row of witnesses."""
 
 
 @kernel
@@ -125,7 +131,7 @@ def pop_best(state: State) -> tuple[int, int, int, int, bool]:
 
 @kernel
 def merge_best(state: State, least_count: int, watched: Any, merged: Any) -> int:
-    """Fill ``merged`` with the pairs that are joined. Stop before one that is rare, watched, or short of room."""
+    """Fill ``merged`` with the pairs that are joined. Stop before one that needs a look, or more room."""
     for done in range(len(merged)):
         number = _best(state)
         pair = state.pairs[number]
@@ -133,10 +139,37 @@ def merge_best(state: State, least_count: int, watched: Any, merged: Any) -> int
             return done
         if not _has_room(state, pair) or state.used[0].symbols == len(state.lengths):
             return done
+        if not is_widespread(state, number):
+            return done
         _drop_top(state)
         merged[done, 0], merged[done, 1] = pair.left, pair.right
         merge(state, number)
     return len(merged)
+
+
+@kernel
+def is_widespread(state: State, number: int) -> bool:
+    """Whether the words that still hold the pair are in as many documents as a row of witnesses has."""
+    pair, gathered = state.pairs[number], state.gathered
+    for place in range(len(gathered)):
+        gathered[place] = 0
+    # The most frequent words lie last, and settle it soonest.
+    for place in range(pair.first + pair.size - 1, pair.first - 1, -1):
+        if not len(gathered) or gathered[-1]:
+            break
+        if state.gaps[state.places[place]] == number:
+            for document in state.witnesses[_word_of(state, state.places[place])]:
+                add_witness(gathered, document)
+    return not len(gathered) or bool(gathered[-1])
+
+
+@step
+def _word_of(state: State, gap: Any) -> Any:
+    word, last = 0, len(state.word_ends) - 1
+    while word < last:
+        middle = (word + last) // 2
+        word, last = (word, middle) if gap < state.word_ends[middle] else (middle + 1, last)
+    return word
 
 
 @step

@@ -10,6 +10,7 @@ from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.training.merges import kernels
 from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
 from tokenizer_lib.words.arrays import grown, read_only, zeros
+from tokenizer_lib.words.witnesses import Witnesses
 
 __all__ = ["WALL", "MergeLearner", "Pair"]
 
@@ -34,7 +35,14 @@ class MergeLearner:
     """
 
     def __init__(
-        self, symbols: ArrayLike, offsets: ArrayLike, counts: ArrayLike, lengths: ArrayLike, *, max_length: int
+        self,
+        symbols: ArrayLike,
+        offsets: ArrayLike,
+        counts: ArrayLike,
+        lengths: ArrayLike,
+        *,
+        max_length: int,
+        witnesses: Witnesses | None = None,
     ) -> None:
         symbols, offsets = read_only(np.asarray(symbols, np.int32)), read_only(np.asarray(offsets, np.int64))
         counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int32)
@@ -52,6 +60,9 @@ class MergeLearner:
             made=np.zeros(2 * len(lengths), np.int32),
             used=np.array([(0, 0, 0, len(lengths))], USED),
             max_length=int(max_length),
+            word_ends=np.zeros(0, np.int64) if witnesses is None else np.cumsum(np.diff(offsets)[order]),
+            witnesses=np.zeros((0, 0), np.uint32) if witnesses is None else witnesses[order],
+            gathered=np.zeros(0 if witnesses is None else witnesses.shape[1], np.uint32),
         )
         while not kernels.lay_out(self._state, symbols, offsets, order, self._empty_table()):
             self._grow_pairs()
@@ -62,6 +73,10 @@ class MergeLearner:
         if not has_room:
             self._grow_pairs(at_least=2 * (self._symbols + 1))
         return None if self._offered == NO_PAIR else Pair(left, right, count)
+
+    def offer_is_widespread(self) -> bool:
+        """Whether the pair just offered stands in enough documents. Without ``witnesses``, every pair does."""
+        return kernels.is_widespread(self._state, self._offered)
 
     def merge(self) -> int:
         """Join the pair just offered, and return its symbol. New symbols count up from ``len(lengths)``."""
@@ -79,7 +94,8 @@ class MergeLearner:
     def merge_best(self, most: int, least_count: int, watched: Collection[int]) -> list[list[int]]:
         """Join up to ``most`` pairs without asking, and return their symbols.
 
-        It may stop sooner, and does before a pair whose left symbol is ``watched``. ``next_pair`` goes on from there.
+        It may stop sooner, and does before a pair that is not widespread, or whose left symbol is ``watched``.
+        ``next_pair`` goes on from there.
         """
         flags = np.zeros(max(watched, default=0) + 1, np.bool_)
         flags[list(watched)] = True

@@ -86,6 +86,9 @@ class ParityLearner:
             self.ran_out[name] = self._made
         return None
 
+    def offer_is_widespread(self) -> bool:
+        return self._languages[self._costliest[0][2]].text.offer_is_widespread()
+
     def merge(self) -> int:
         self._made += 1
         if self._made == len(self._merges):

@@ -11,8 +11,10 @@ from tokenizers import models
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.tokenizer.long_entries import is_long
 from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
 from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.document_rule import entry_bytes
 from tokenizer_lib.training.merges.learner import WALL, MergeLearner
 from tokenizer_lib.training.merges.parity import Follower, Language, ParityLearner
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, to_byte_alphabet
@@ -76,7 +78,10 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
     counts.check_fits(recipe)
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
     reserved, alphabet, symbols, offsets = _spell(counts, recipe)
-    learner = MergeLearner(symbols, offsets, counts.counts, [1] * len(alphabet), max_length=recipe.max_token_length)
+    lengths, witnesses = [1] * len(alphabet), counts.witnesses_for(recipe.documents_for_words)
+    learner = MergeLearner(
+        symbols, offsets, counts.counts, lengths, max_length=recipe.max_token_length, witnesses=witnesses
+    )
     del symbols
     return _merge_until_full(learner, recipe, reserved, alphabet, progress)
 
@@ -93,12 +98,20 @@ def learn_parity_merges(
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
     reserved, alphabet, *_ = _spell(counts, recipe)
 
-    def follower(words: WordCounts) -> Follower:
+    def follower(words: WordCounts, min_documents: int = 1) -> Follower:
         symbols, offsets = _symbols_in(alphabet, words, recipe)
-        return Follower(symbols, offsets, words.counts, [1] * len(alphabet), max_length=recipe.max_token_length)
+        # All the languages together decide whether the text is too short for the rule.
+        lengths, witnesses = [1] * len(alphabet), replace(words, census=counts.census).witnesses_for(min_documents)
+        return Follower(
+            symbols, offsets, words.counts, lengths, max_length=recipe.max_token_length, witnesses=witnesses
+        )
 
     languages = {
-        name: Language(follower(texts[name]), follower(lines[name]), _tokens_in(alphabet, lines[name], recipe))
+        name: Language(
+            follower(texts[name], recipe.documents_for_words),
+            follower(lines[name]),
+            _tokens_in(alphabet, lines[name], recipe),
+        )
         for name in texts
     }
     learner = ParityLearner(languages, symbols=len(alphabet), least_count=recipe.min_frequency)
@@ -153,6 +166,8 @@ def _merge_until_full(
             break
         piece = pieces[pair.left] + pieces[pair.right].removeprefix(prefix)
         if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(pieces[pair.left], piece, recipe):
+            continue
+        if not learner.offer_is_widespread() and is_long(entry_bytes(piece, recipe)):
             continue
         symbol = learner.merge()
         record(pair.left, pair.right)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.words.compiled import kernel, prefetch, step
+from tokenizer_lib.words.witnesses import add_witness
 
 WALL = NONE = -1
 LONGEST_WORD = 512
@@ -145,6 +146,19 @@ def _split(symbols: Ints, groups: Groups, first: int, after: int, length: int, p
     for kind in range(kinds):
         sizes[groups.seen[kind]] = 0
     return waiting
+
+
+@kernel
+def gather_witnesses(longest: Ints, word_at: Ints, shorter: Ints, of_words: Any, of_pieces: Any) -> None:
+    """A piece occurs where it is the longest, and wherever a piece that starts with it does."""
+    for place in range(len(longest)):
+        if longest[place] != NONE and not of_pieces[longest[place], -1]:
+            for document in of_words[word_at[place]]:
+                add_witness(of_pieces[longest[place]], document)
+    for piece in range(len(shorter) - 1, -1, -1):
+        if shorter[piece] != NONE:
+            for document in of_pieces[piece]:
+                add_witness(of_pieces[shorter[piece]], document)
 
 
 @kernel

@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.recipe import Recipe
+from tokenizer_lib.recipe.pipeline import SPACE_MARK
+from tokenizer_lib.tokenizer.long_entries import MOST_CHARACTERS, is_long
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.unigram import kernels
 from tokenizer_lib.training.unigram.kernels import LONGEST_WORD, NONE, WALL, Floats, Ints, Pieces
+from tokenizer_lib.words.arrays import read_only
+from tokenizer_lib.words.table import Numbers
 
 # Sums are taken shard by shard, and the shards follow from the text alone, so any number of cores gives the same sums.
 _SHARD_SYMBOLS = 100_000
@@ -81,9 +86,11 @@ class Lattice:
         return [slice(start, end + 1) for start, end in pairwise(walls)]
 
 
-def seeded(counts: WordCounts, alphabet: Sequence[str], most_length: int, least_count: int) -> tuple[Lattice, Floats]:
+def seeded(counts: WordCounts, alphabet: Sequence[str], recipe: Recipe) -> tuple[Lattice, Floats]:
     """The lattice of the characters and the seeds, and how often each seed occurs."""
-    symbols, weights = _walled(counts, alphabet)
+    most_length, least_count = recipe.max_token_length, max(recipe.min_frequency, 2)
+    symbols, word_at = _walled(counts, alphabet)
+    weights = _by_place(counts.counts, word_at)
     places = np.flatnonzero(symbols != WALL).astype(np.int32)
     characters = len(alphabet)
     most = characters + 2 * len(places)  # the size of a suffix tree; pages that stay untouched cost nothing
@@ -99,14 +106,31 @@ def seeded(counts: WordCounts, alphabet: Sequence[str], most_length: int, least_
     pieces = Pieces(*(column[:found] for column in pieces))
     seeds = np.arange(found, dtype=np.int32)
     lattice, occurrences = Lattice(tuple(alphabet), symbols, weights, longest, pieces, seeds), occurrences[:found]
-    if counts.unweighted is None:
+    kept = np.ones(found, np.bool_)
+    if counts.unweighted is not None:
+        kept &= _repeated(lattice, _by_place(counts.unweighted, word_at))
+    if (witnesses := counts.witnesses_for(recipe.documents_for_words)) is not None:
+        of_seeds = np.zeros((found, witnesses.shape[1]), np.uint32)
+        kernels.gather_witnesses(longest, word_at, pieces.shorter, read_only(witnesses), of_seeds)
+        kept &= (of_seeds[:, -1] > 0) | ~_are_long(lattice)
+    if kept.all():
         return lattice, occurrences
-    kept = _repeated(lattice, _walled(replace(counts, counts=counts.unweighted), alphabet)[1])
     return replace(lattice.keeping(kept), seeds=seeds[: np.count_nonzero(kept)]), occurrences[kept]
 
 
+def _are_long(lattice: Lattice) -> NDArray[np.bool_]:
+    """``is_long`` for every piece at once."""
+    starts, lengths = lattice.pieces.starts, lattice.pieces.lengths
+    is_space = np.array([character in (" ", SPACE_MARK) for character in lattice.alphabet] + [False])
+    is_dense = np.array([is_long(f"a{character}".encode()) for character in lattice.alphabet] + [False])
+    dense_before = np.append(0, np.cumsum(is_dense[lattice.symbols], dtype=np.int32))
+    most = np.where(dense_before[starts + lengths] > dense_before[starts], 1, MOST_CHARACTERS)
+    long: NDArray[np.bool_] = lengths - is_space[lattice.symbols[starts]] > most
+    return long
+
+
 def _repeated(lattice: Lattice, unweighted: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """All but the seeds that the text has once. A mix's weights make those look frequent, yet new text has none.
+    """All but the seeds that the text has once. Weights make those look frequent, yet new text has none.
 
     A seed that is the prefix of another occurs in two places. Any other is the longest wherever it occurs.
     """
@@ -116,8 +140,8 @@ def _repeated(lattice: Lattice, unweighted: NDArray[np.float32]) -> NDArray[np.b
     return repeated
 
 
-def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, NDArray[np.float32]]:
-    """Walls go around each word, into long words, and in place of characters that have no entry."""
+def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, Ints]:
+    """The symbols, and the word at each place. Walls go around words, into long ones, and for missing characters."""
     codes, offsets = counts.characters()
     if len(codes) + len(offsets) > 2**30:
         raise CorpusError("Unigram cannot hold over a billion characters of distinct words. Train on a sample.")
@@ -127,8 +151,13 @@ def _walled(counts: WordCounts, alphabet: Sequence[str]) -> tuple[Ints, NDArray[
     inner = [np.arange(offsets[word] + LONGEST_WORD, offsets[word + 1], LONGEST_WORD) for word in long_words]
     walls = np.sort(np.concatenate([offsets, *inner]))
     symbols = np.insert(symbol_of[codes], walls, WALL)
-    part_counts = counts.counts[np.searchsorted(offsets, walls[:-1], "right") - 1]
-    return symbols, np.repeat(np.append(part_counts, 0).astype(np.float32), np.append(np.diff(walls) + 1, 1))
+    words = np.searchsorted(offsets, walls, "right").astype(np.int32) - 1
+    return symbols, np.repeat(words, np.append(np.diff(walls) + 1, 1))
+
+
+def _by_place(counts: Numbers, word_at: Ints) -> NDArray[np.float32]:
+    """The last wall belongs to no word."""
+    return np.append(counts, 0).astype(np.float32)[word_at]
 
 
 def _on_all_cores(work: Callable[[slice], Floats], parts: list[slice]) -> list[Floats]:

@@ -108,12 +108,8 @@ class UnigramLearner:
     def _size(self, state: _Round) -> int:
         return self.base_size + len(state.lattice) - len(self._characters)
 
-    def _seeded(self) -> tuple[Lattice, Floats]:
-        least_count = max(self.recipe.min_frequency, 2)
-        return seeded(self.counts, self._characters, self.recipe.max_token_length, least_count)
-
     def _seeds(self) -> _Round:
-        lattice, occurrences = self._seeded()
+        lattice, occurrences = seeded(self.counts, self._characters, self.recipe)
         covered = occurrences * lattice.pieces.lengths
         covered[list(self._reserved_seeds(lattice))] = 0
         kept = self._best(covered, MOST_SEEDS)
@@ -130,7 +126,7 @@ class UnigramLearner:
                 yield from (seed for seed, text in texts if is_reserved(text, self.recipe))
 
     def _resumed(self, rung: Rung) -> _Round:
-        lattice, _ = self._seeded()
+        lattice, _ = seeded(self.counts, self._characters, self.recipe)
         kept = np.zeros(len(lattice), bool)
         kept[rung.seeds] = True
         return _Round(lattice.keeping(kept), rung.counts)

@@ -126,5 +126,5 @@ class Outcome:
 def base_and_result(shown: Any, base: str | None) -> list[TokenizerRef | str]:
     """Whose splits to show. ``shown`` is what a result of Extend or Trim carries, if there is one."""
     if shown:
-        return [shown.asked.base, shown.made.ref]
+        return [shown.request.base, shown.made.ref]
     return [base] if base else []

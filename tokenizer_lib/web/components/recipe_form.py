@@ -25,7 +25,7 @@ _ADVICE = {
     EVERY_KIND: "Pick it to train the subword and superword kinds, and keep the best.",
 }
 # The opening sample is too small to fill the library's default size.
-_OPENING_SIZE = 6_000
+_OPENING_SIZE = 4_000
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _MOST_HOSTED_WORDS = 1_000
 _ROWS = (
@@ -44,6 +44,7 @@ _ROWS = (
     ("chat_template",),
     ("min_frequency", "character_coverage"),
     ("max_token_length",),
+    ("min_documents",),
     ("byte_fallback",),
 )
 _LOOKS: dict[str, dict[str, Any]] = {
@@ -52,7 +53,16 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "character_coverage": {"step": 0.0001},
 }
 # Their labels alone tell a stranger too little.
-_EXPLAINED = ("bert_cleanup", "pattern", "whole_tokens", "reserved", "roles", "template", "byte_fallback")
+_EXPLAINED = (
+    "bert_cleanup",
+    "pattern",
+    "whole_tokens",
+    "reserved",
+    "roles",
+    "template",
+    "min_documents",
+    "byte_fallback",
+)
 
 
 def main_controls() -> dict[str, Any]:
@@ -116,6 +126,8 @@ def form_of(recipe: Recipe) -> dict[str, Any]:
     """What merely follows from the kind is left open, so that picking another kind still makes sense."""
     usual = Recipe(kind=recipe.kind)
     values = {name: value for name in _OPTIONS if (value := getattr(recipe, name)) != getattr(usual, name)}
+    if not recipe.leaves_splitting_open:
+        values["splitting"] = recipe.splitting
     usual_roles = asdict(Roles.from_usual_names(recipe.special_tokens))
     values["roles"] = {role: token for role, token in asdict(recipe.roles).items() if usual_roles[role] != token}
     if recipe.pair_template == pair_template_for(recipe.template):

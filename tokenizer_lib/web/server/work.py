@@ -62,7 +62,7 @@ def warm_up_for_jobs() -> None:
         sample_corpus(name)
     warm_up()
     compiled_encoder.warm_up()
-    # Packing uses BPE dropout by default.
+    # Packing may ask for BPE dropout.
     train(["warm up"], preset="llama", unicode_form=None, vocab_size=300).encode("warm", dropout=0.1)
     # Exports and extensions are read back with it, and it takes seconds to import.
     quiet_transformers()

@@ -5,7 +5,6 @@ from typing import Any
 
 import gradio as gr
 
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
 from tokenizer_lib.options import options_of
@@ -19,17 +18,17 @@ from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import origin_of
-from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.extend.run import run_extend
-from tokenizer_lib.workflows.requests.adapting import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtensionRequest
 
 _INVITATION = (
     "Keep your model's tokenizer, and add the words that it splits worst.",
     "Choose the tokenizer, drop in your text or try a sample, and press Extend. Every old id stays as it is.",
 )
-_OPTIONS = options_of(ExtensionRequest, ExtendRequest)
+_OPTIONS = options_of(ExtensionRequest)
 # page.css shows the controls of each source only while it is ticked.
 _SOURCES = [
     ("A corpus", "corpus"),
@@ -38,38 +37,15 @@ _SOURCES = [
     ("Special tokens", "special"),
 ]
 _SPECIAL = {name: _OPTIONS[name] for name in ("special_tokens", "roles", "rename")}
-_MERGES = {"merges_only": replace(_OPTIONS["merges_only"], default=None, unset="automatic")}
+_MORE = {name: _OPTIONS[name] for name in ("merges_only", "min_documents")}
 _MOST_TERMS_IN_A_COMMAND = 20
-
-
-@dataclass(frozen=True)
-class _ExtendingAsked:
-    base: TokenizerRef
-    corpus: CorpusRef | None
-    lender: TokenizerRef | None
-    additions: ExtensionRequest
-    holdout: float
-    prefers_merges: bool
-
-    @property
-    def request(self) -> ExtendRequest:
-        terms_file = "terms.txt" if len(self.additions.terms) > _MOST_TERMS_IN_A_COMMAND else None
-        return ExtendRequest(
-            self.base,
-            self.corpus,
-            self.additions,
-            self.lender,
-            terms_file,
-            self.holdout,
-            prefers_merges=self.prefers_merges,
-        )
 
 
 @dataclass(frozen=True)
 class _Extended:
     """What a result carries."""
 
-    asked: _ExtendingAsked
+    request: ExtensionRequest
     made: NewTokenizer
     token_texts: dict[int, str]
 
@@ -114,12 +90,8 @@ class ExtendView:
         with gr.Column(elem_classes="tw-if-corpus"):
             self.corpus = CorpusPicker(page, "extend")
         with gr.Accordion("More options", open=False):
-            form["merges_only"] = control(
-                _MERGES["merges_only"],
-                info="For BPE. It saves a little less, but llama.cpp and the model's own class give the same ids. "
-                "Automatic is on, unless the base has whole-word entries itself.",
-                elem_id="extend-merges-only",
-            )
+            for name, option in _MORE.items():
+                form[name] = control(option, info=option.help, elem_id=f"extend-{name.replace('_', '-')}")
             form["holdout"] = holdout_slider(_OPTIONS["holdout"], "extend")
         self.job = JobButton(page, "extend", "Extend")
         self.form = {**form, "corpus": self.corpus.form}
@@ -139,57 +111,59 @@ class ExtendView:
         special = given_in(form, _SPECIAL) if "special" in sources else {}
         if "special" in sources and not any(special.values()):
             raise WorkbenchError("There are no special tokens yet. Type one, or untick “Special tokens”.")
-        merges = given_in(form, _MERGES)
         if sources & {"corpus", "lender"} and form["new_tokens"] is None:
             raise WorkbenchError("Give a number under “New tokens”, such as 500.")
         base = await visit.tokenizer(form["base"])
         lender = await visit.tokenizer(form["lender"]) if "lender" in sources else None
         corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
         shown: _Extended | None = visit.made_from(visit.event.get("result"))
-        parent = shown if shown and (shown.asked.base, shown.asked.corpus) == (base, corpus) else None
-        additions = ExtensionRequest(
+        parent = shown if shown and (shown.request.base, shown.request.corpus) == (base, corpus) else None
+        request = ExtensionRequest(
+            base=base,
+            corpus=corpus,
+            lender=lender,
             new_tokens=form["new_tokens"] if corpus or lender else ExtensionRequest.new_tokens,
             terms=typed.splitlines() if "terms" in sources else (),
             # What the result on show lists as struck out stays so, for as long as the task is the same.
-            without_exactly=parent.asked.additions.without_exactly if parent else (),
-            **merges,
+            without_exactly=parent.request.without_exactly if parent else (),
+            holdout=form["holdout"] or 0.0,
+            **given_in(form, _MORE),
             **special,
         )
-        asked = _ExtendingAsked(base, corpus, lender, additions, form["holdout"] or 0.0, prefers_merges=not merges)
-        return await self._carry_out(visit, asked, parent)
+        if len(request.terms) > _MOST_TERMS_IN_A_COMMAND:
+            request = replace(request, terms_file="terms.txt")
+        return await self._carry_out(visit, request, parent)
 
     async def _strike_or_restore(self, visit: Visit, shown: _Extended) -> Updates:
-        numbers, additions = visit.event.get("value", "").split(","), shown.asked.additions
+        numbers, request = visit.event.get("value", "").split(","), shown.request
         if visit.event.get("action") == "restore":
-            struck = [token for place, token in enumerate(additions.without_exactly) if str(place) not in numbers]
+            struck = [token for place, token in enumerate(request.without_exactly) if str(place) not in numbers]
         elif ticked := [text for token_id, text in shown.token_texts.items() if str(token_id) in numbers]:
-            struck = [*additions.without_exactly, *ticked]
+            struck = [*request.without_exactly, *ticked]
         else:
             raise WorkbenchError("No token is ticked. Tick those to strike out, in the table's first column.")
-        asked = replace(shown.asked, additions=replace(additions, without_exactly=struck))
-        return await self._carry_out(visit, asked, shown)
+        return await self._carry_out(visit, replace(request, without_exactly=struck), shown)
 
-    async def _carry_out(self, visit: Visit, asked: _ExtendingAsked, parent: _Extended | None) -> Updates:
-        request, terms = asked.request, asked.additions.terms
-        visit.request = request
-        visit.check_vocab_size(asked.additions.new_tokens)
-        origin = origin_of(asked)
-        with visit.shelf.slot(
-            f"{asked.base.name}-extended", origin, parent=parent.made.origin if parent else None
-        ) as slot:
+    async def _carry_out(self, visit: Visit, request: ExtensionRequest, parent: _Extended | None) -> Updates:
+        visit.request, base, terms = request, request.base, request.terms
+        assert isinstance(base, TokenizerRef)
+        visit.check_vocab_size(request.new_tokens)
+        origin = origin_of(request)
+        with visit.shelf.slot(f"{base.name}-extended", origin, parent=parent.made.origin if parent else None) as slot:
             out = visit.place(slot.name)
-            request = replace(request, name=slot.name, out=out)
-            view = await visit.carry_out(run_extend, request, extension_view, download=out)
+            view = await visit.carry_out(
+                run_extend, replace(request, name=slot.name, out=out), extension_view, download=out
+            )
             made, download = NewTokenizer.saved(visit, out, slot)
-        visit.result.carry(_Extended(asked, made, view.token_texts))
+        visit.result.carry(_Extended(request, made, view.token_texts))
 
         links = [download, visit.result.download(view.table, "new-tokens.csv", "New tokens as CSV")]
         if request.terms_file:
             lines = "".join(f"{term}\n" for term in terms).encode()
             links.append(visit.result.download(lines, request.terms_file, f"{request.terms_file} for the command"))
-        taken_from = [source.name for source in (asked.corpus, asked.lender) if source]
+        taken_from = [str(source.name) for source in (request.corpus, request.lender) if source]
         taken_from += [counted(len(terms), "term")] if terms else []
-        if special := asked.additions.all_special_tokens:
+        if special := request.all_special_tokens:
             taken_from.append(counted(len(special), "special token"))
         label = "Held-out text" if view.held_out else "An example"
         return {
@@ -199,5 +173,5 @@ class ExtendView:
                 button_row(*links, *next_steps()),
             ),
             self.outcome.details: block(view.details),
-            **await self.outcome.example(visit, [asked.base, made.ref], view.example, label),
+            **await self.outcome.example(visit, [base, made.ref], view.example, label),
         }

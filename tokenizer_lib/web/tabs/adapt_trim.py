@@ -19,10 +19,11 @@ from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
 from tokenizer_lib.web.state.shelf import origin_of
-from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
+from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.requests.adapting import TrimRequest
+from tokenizer_lib.workflows.sources import Place
 from tokenizer_lib.workflows.trim.run import run_trim
 
 _INVITATION = (
@@ -36,18 +37,10 @@ _SOURCES = [("What a corpus needs", "corpus"), ("Whole scripts", "scripts")]
 
 
 @dataclass(frozen=True)
-class _TrimmingAsked:
-    base: TokenizerRef
-    corpus: CorpusRef | None
-    options: TrimOptions
-    holdout: float
-
-
-@dataclass(frozen=True)
 class _Trimmed:
     """What a result carries."""
 
-    asked: _TrimmingAsked
+    request: TrimRequest
     made: NewTokenizer
 
 
@@ -102,26 +95,28 @@ class TrimView:
         base = await visit.tokenizer(form["base"])
         corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
         shown: _Trimmed | None = visit.made_from(visit.event.get("result"))
-        parent = shown if shown and (shown.asked.base, shown.asked.corpus) == (base, corpus) else None
-        return await self._carry_out(visit, _TrimmingAsked(base, corpus, options, form["holdout"] or 0.0), parent)
+        parent = shown if shown and (shown.request.base, shown.request.corpus) == (base, corpus) else None
+        out = Place.typed(f"{base.name}-trimmed")
+        return await self._carry_out(visit, TrimRequest(base, corpus, options, out, form["holdout"] or 0.0), parent)
 
     async def _take_size(self, visit: Visit, shown: _Trimmed) -> Updates:
         typed = visit.event.get("value", "")
         if not typed.isdecimal():
             raise WorkbenchError("That button names no size. Type one, and press Trim.")
-        asked = replace(shown.asked, options=replace(shown.asked.options, vocab_size=int(typed)))
-        return {**await self._carry_out(visit, asked, shown), self.form["vocab_size"]: int(typed)}
+        request = replace(shown.request, options=replace(shown.request.options, vocab_size=int(typed)))
+        return {**await self._carry_out(visit, request, shown), self.form["vocab_size"]: int(typed)}
 
-    async def _carry_out(self, visit: Visit, asked: _TrimmingAsked, parent: _Trimmed | None) -> Updates:
+    async def _carry_out(self, visit: Visit, request: TrimRequest, parent: _Trimmed | None) -> Updates:
+        base = request.base
+        assert isinstance(base, TokenizerRef)
         replaces = parent.made.origin if parent else None
-        with visit.shelf.slot(f"{asked.base.name}-trimmed", origin_of(asked), parent=replaces) as slot:
+        with visit.shelf.slot(request.out.argument, origin_of(request), parent=replaces) as slot:
             out = visit.place(slot.name)
-            request = TrimRequest(asked.base, asked.corpus, asked.options, out, asked.holdout, name=slot.name)
-            view = await visit.carry_out(run_trim, request, trim_view, download=out)
+            view = await visit.carry_out(run_trim, replace(request, out=out, name=slot.name), trim_view, download=out)
             made, download = NewTokenizer.saved(visit, out, slot)
-        visit.result.carry(_Trimmed(asked, made))
+        visit.result.carry(_Trimmed(request, made))
 
-        kept_for = [*([asked.corpus.name] if asked.corpus else []), *asked.options.scripts]
+        kept_for = [*([request.corpus.name] if request.corpus else []), *request.options.scripts]
         ids = visit.result.download(view.table, "old-ids.csv", "Old ids as CSV")
         label = "Held-out text" if view.held_out else "An example"
         return {
@@ -129,5 +124,5 @@ class TrimView:
                 about(made.ref.name, f"for {listed(kept_for)}"), view.verdict, button_row(download, ids, *next_steps())
             ),
             self.outcome.details: block(view.details),
-            **await self.outcome.example(visit, [asked.base, made.ref], view.example, label),
+            **await self.outcome.example(visit, [base, made.ref], view.example, label),
         }

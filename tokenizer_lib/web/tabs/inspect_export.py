@@ -10,6 +10,7 @@ from tokenizer_lib.corpus import SAMPLES
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.export import FORMATS
 from tokenizer_lib.export.formats import find_format
+from tokenizer_lib.export.review import ReviewError
 from tokenizer_lib.hub.upload import ReplaceError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render import export as shown_as
@@ -39,7 +40,7 @@ class _ExportView:
         what = {"tokenizer": picker, "format": self.format}
         self.export.runs(self._export, what, [self.result])
         self.push.runs(self._push, {**what, "repo": self.repo, "public": self.public}, [self.pushed])
-        self.push.acts(self._answer, "replace", "keep")
+        self.push.acts(self._answer, "replace", "reviewed", "keep")
         chosen = page.while_open([picker.change, page.stock.change])
         page.on([chosen, self.format.change], self._explain_formats, what, [self.format, self.refusals])
         on_show = [self.export.shown, self.push.shown]
@@ -112,12 +113,17 @@ class _ExportView:
         """A yes counts for what was asked about, even if the controls have changed since."""
         if visit.event.get("action") == "keep":
             return {self.pushed: block(hint("Nothing was pushed."))}
+        if visit.event.get("action") == "reviewed":
+            return await self._carry_out(visit, replace(request, reviewed=True))
         return await self._carry_out(visit, replace(request, overwrite=True))
 
     async def _carry_out(self, visit: Visit, request: PushRequest) -> Updates:
         visit.result.carry(request)  # before it has the token, which is never stored
         try:
             pushed = await visit.carry_out(run_push, replace(request, token=visit.token), shown_as.push_html)
+        except ReviewError as error:
+            answers = button_row(action("Do not push", "keep", primary=True), action("Push it anyway", "reviewed"))
+            pushed = block(notice(f"{error.finding} Whoever can see the repo can read them."), answers)
         except ReplaceError as error:
             answers = button_row(action("Replace them", "replace", primary=True), action("Keep them", "keep"))
             pushed = block(notice(f"{error.finding} Replace them with {request.tokenizer.name}?"), answers)
@@ -127,7 +133,7 @@ class _ExportView:
 def _about_pushing(page: Page) -> str:
     login = "Sign in or paste a Hub token" if page.settings.oauth else "Paste a Hub token"
     who = f"{login} at the foot of the page." if page.settings.hosted else "It uses your login from hf auth login."
-    return f"{who} The repo gets a transformers folder and a card, and none of your text."
+    return f"{who} The repo gets a transformers folder and a card. The vocabulary holds words of your text."
 
 
 def _corpora(visit: Visit) -> list[CorpusRef]:

@@ -9,7 +9,7 @@ import gradio as gr
 
 from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.packing import Packed, PackOptions
+from tokenizer_lib.packing import Packed
 from tokenizer_lib.packing.options import SIDES
 from tokenizer_lib.render.packing import pack_view
 from tokenizer_lib.render.parts.html import block, button_row, empty_state, hint, lead
@@ -93,13 +93,8 @@ async def _request(visit: Visit, form: dict[str, Any]) -> PackRequest:
     src, tgt = _uploaded_files(visit, form) if any(form[side] for side in SIDES) else _sample_files(out.path)
     choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
     given = {name: await visit.tokenizer(choice) for name, choice in choices.items() if choice and choice != TRAIN_ONE}
-    options = options_from(
-        {name: value for name, value in form.items() if name not in choices}, trains=len(given) < len(SIDES)
-    )
-    # The result says what was added, and holds the changed copy.
-    return PackRequest(
-        src, tgt, out, PackOptions(**options, add_missing_tokens=bool(given)), given, visit.settings.limits
-    )
+    options = options_from({name: value for name, value in form.items() if name not in choices})
+    return PackRequest(src, tgt, out, options, given, visit.settings.limits)
 
 
 def _uploaded_files(visit: Visit, form: dict[str, Any]) -> list[Place]:

@@ -8,7 +8,6 @@ import gradio as gr
 
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.options import SIDES, USUAL, PackOptions
-from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.web.components.form import KIND_CHOICES, control, given_in
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page
@@ -17,20 +16,18 @@ TRAIN_ONE = "Train a new one"
 
 _OPTIONS = options_of(PackOptions)
 # The form shows what will hold, where the options themselves leave it open.
-SHOWN = {
-    **{name: USUAL[name] for name in ("kind", "vocab_size")},
-    **{f"{side}_{name}": USUAL[name] for side in SIDES for name in ("coverage", "dropout")},
-    "byte_fallback": True,
+SHOWN = {name: USUAL[name] for name in ("kind", "vocab_size")} | {
+    f"{side}_{name}": USUAL[name] for side in SIDES for name in ("coverage", "dropout")
 }
-_EXPLAINED = ("min_length", "max_length", "max_gap", "max_ratio", "lines_per_fragment")
+_EXPLAINED = ("clean", "min_length", "max_length", "max_gap", "max_ratio", "lines_per_fragment")
 _STEPS = {"coverage": 0.0001, "dropout": 0.05, "ratio": 0.1}
 
 
 def pack_controls(page: Page) -> dict[str, Any]:
     controls: dict[str, Any] = {f"{side}_tokenizer": _picker(page, side) for side in SIDES}
-    controls |= _rows("vocab_size tokens_per_batch", "shared_tokenizer", "byte_fallback", "clean")
+    controls |= _rows("vocab_size tokens_per_batch", "shared_tokenizer", "clean")
     with gr.Accordion("Training options", open=False):
-        controls |= _rows("kind", "split_digits", "merge_across_spaces")
+        controls |= _rows("kind", "byte_fallback min_documents", "split_digits", "merge_across_spaces")
     for side, title in SIDES.items():
         with gr.Accordion(f"Options for the {title}", open=False):
             controls |= _rows(f"{side}_vocab_size", f"{side}_coverage {side}_dropout", f"{side}_right_to_left")
@@ -42,13 +39,9 @@ def pack_controls(page: Page) -> dict[str, Any]:
     return controls
 
 
-def options_from(form: Mapping[str, Any], *, trains: bool) -> dict[str, Any]:
-    """Only what the visitor changed, so that the command stays short and a default never clashes with a kind."""
-    changed = given_in(form, _OPTIONS, SHOWN)
-    # The library's default, which is NeMo's, loses rare characters. The page's keeps them wherever it can.
-    kind = KINDS.get(changed.get("kind", USUAL["kind"]))
-    changed["byte_fallback"] = bool(form["byte_fallback"] and trains and kind and kind.byte_fallback)
-    return changed | ({"save_dropped": True} if changed.get("clean") else {})
+def options_from(form: Mapping[str, Any]) -> PackOptions:
+    """Only what the visitor changed."""
+    return PackOptions(**given_in(form, _OPTIONS, SHOWN))
 
 
 def _rows(*rows: str) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The Train tab: corpus, kind, size and rival on the left; verdict, splits, curve and download on the right."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import gradio as gr
 
@@ -12,8 +14,7 @@ from tokenizer_lib.options import options_of
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.presets import Start
 from tokenizer_lib.render.parts.html import action, block, button_row, notice
-from tokenizer_lib.render.run import run_view
-from tokenizer_lib.render.size_curve import SweepView, sweep_view
+from tokenizer_lib.render.run import every_kind_view, run_view
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
 from tokenizer_lib.web.components.form import given_in, holdout_slider
 from tokenizer_lib.web.components.job_button import JobButton
@@ -30,11 +31,11 @@ from tokenizer_lib.web.components.recipe_form import (
 from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.state.shelf import HeldName, origin_of
 from tokenizer_lib.web.state.sources import CorpusRef, TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.every_kind import run_every_kind
-from tokenizer_lib.workflows.requests.training import Plan, SweepRequest, TrainRequest, keeping_vowel_signs
+from tokenizer_lib.workflows.requests.training import EveryKindRequest, Plan, SweepRequest, TrainRequest
 from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED
 from tokenizer_lib.workflows.train.from_text import run_train
 
@@ -42,34 +43,15 @@ _INVITATION = (
     "Press Train, or drop in your own text first.",
     "Your tokenizer is scored beside a pretrained one, on text that it has not seen. Until then, try a sample.",
 )
-_ABOUT_VOWEL_SIGNS = (
-    "This text has many vowel signs, so words were split as GPT-4o does (o200k), which keeps each with its letter."
-)
-
-
-@dataclass(frozen=True)
-class _TrainingAsked:
-    corpus: CorpusRef
-    corpus_form: dict[str, Any]
-    plan: Plan
-    rival: TokenizerRef | None
-    remarks: tuple[str, ...] = ()
-    slow_curve: bool = False
-
-    @property
-    def task(self) -> tuple[str, str, int]:
-        return self.corpus.digest, self.plan.recipe.kind, self.plan.recipe.vocab_size
-
-    @property
-    def request(self) -> TrainRequest:
-        return TrainRequest(self.corpus, self.plan, (self.rival,) if self.rival else (), slow_curve=self.slow_curve)
 
 
 @dataclass(frozen=True)
 class _Trained:
     """What a result carries."""
 
-    asked: _TrainingAsked
+    request: TrainRequest
+    corpus_form: dict[str, Any]
+    remarks: tuple[str, ...]
     made: NewTokenizer
 
 
@@ -107,91 +89,105 @@ class _TrainTab:
         visit.check_form(form, "train")
         if visit.settings.hosted:
             check_for_hosting(form)
-        every_kind = form["kind"] == EVERY_KIND
+        every_kind, holdout = form["kind"] == EVERY_KIND, form["holdout"] or 0.0
         fields = recipe_fields({**form, "kind": None} if every_kind else form)
         preset = given_in(form, {"preset": options_of(Start)["preset"]}).get("preset")
-        plan = Plan(Recipe() if every_kind else Recipe(**fields), form["holdout"] or 0.0, preset=preset)
+        recipes = [Recipe(**fields, kind=kind) for kind in EVERY_KIND_TRIED] if every_kind else [Recipe(**fields)]
         corpus = await corpus_from(visit, form["corpus"])
-        if corpus.has_vowel_signs and not every_kind:
-            plan = replace(plan, recipe=Recipe(**keeping_vowel_signs(fields)))
-        rival, remarks = await _rival_or_remarks(visit, form["rival"])
-        asked = _TrainingAsked(corpus, form["corpus"], plan, rival, remarks)
-        kinds = None
-        if every_kind:
-            sweep = SweepRequest(
-                corpus,
-                fields,
-                kinds=EVERY_KIND_TRIED,
-                against=asked.request.against,
-                holdout=plan.holdout,
-                keep_vowel_signs=corpus.has_vowel_signs,
-            )
-            visit.request = sweep
-            visit.check_vocab_size(fields["vocab_size"])
-            kinds = await visit.carry_out(run_every_kind, sweep, sweep_view)
-            asked = replace(asked, plan=replace(plan, recipe=kinds.best))
-        if asked.plan.recipe.splitting != Recipe(**{**fields, "kind": asked.plan.recipe.kind}).splitting:
-            asked = replace(asked, remarks=(*remarks, _ABOUT_VOWEL_SIGNS))
-        # Another corpus, kind or size is a tokenizer in its own right. With only other options, it is another try.
+        rivals, remarks = await _rivals_or_remarks(visit, form["rival"])
         shown: _Trained | None = visit.made_from(visit.event.get("result"))
-        return await self._carry_out(visit, asked, shown if shown and shown.asked.task == asked.task else None, kinds)
+        requests = [TrainRequest(corpus, Plan(recipe, holdout, preset=preset), rivals) for recipe in recipes]
+        # Another corpus, kind or size is a tokenizer in its own right. With only other options, it is another try.
+        tries = [(one, shown if shown and _task(shown.request) == _task(one) else None) for one in requests]
+        sweep = SweepRequest(corpus, fields, EVERY_KIND_TRIED, against=rivals, holdout=holdout) if every_kind else None
+        return await self._carry_out(visit, tries, form["corpus"], remarks, sweep)
 
     async def _vary(self, visit: Visit, shown: _Trained) -> Updates:
         """Another size, or the curve."""
-        asked = shown.asked
+        request, filled = shown.request, {}
         if visit.event.get("action") == "curve":
-            return await self._carry_out(visit, replace(asked, slow_curve=True), shown)
-        if not (size := visit.event.get("value", "")).isdecimal():
+            request = replace(request, slow_curve=True)
+        elif (size := visit.event.get("value", "")).isdecimal():
+            recipe = request.plan.recipe.changed(vocab_size=int(size))
+            request = replace(request, plan=replace(request.plan, recipe=recipe))
+            filled = {self.form["vocab_size"]: int(size)}
+        else:
             raise WorkbenchError("That is no size. Reload the page, and press the button again.")
-        plan = replace(asked.plan, recipe=asked.plan.recipe.changed(vocab_size=int(size)))
-        return {**await self._carry_out(visit, replace(asked, plan=plan), shown), self.form["vocab_size"]: int(size)}
+        return {**await self._carry_out(visit, [(request, shown)], shown.corpus_form, shown.remarks), **filled}
 
     async def _carry_out(
-        self, visit: Visit, asked: _TrainingAsked, parent: _Trained | None, kinds: SweepView | None = None
+        self,
+        visit: Visit,
+        tries: Sequence[tuple[TrainRequest, _Trained | None]],
+        corpus_form: dict[str, Any],
+        remarks: tuple[str, ...],
+        sweep: SweepRequest | None = None,
     ) -> Updates:
-        request, rival = asked.request, asked.rival
-        visit.request = request
-        visit.check_vocab_size(asked.plan.recipe.vocab_size)
-        replaced = parent.made.origin if parent else None
-        if rival and rival.name == visit.shelf.name_of(replaced):
-            replaced = None
-        origin = origin_of(asked.corpus.digest, asked.plan)
-        with visit.shelf.slot(request.tokenizer_name, origin, parent=replaced) as slot:
-            out = visit.place(slot.name)
-            request = replace(request, name=slot.name, out=out, memo=visit.workspace.folder / "last-training.pickle")
-            view = await visit.carry_out(run_train, request, run_view, download=out)
-            made, download = NewTokenizer.saved(visit, out, slot)
-        visit.result.carry(_Trained(asked, made))
+        """Each try has the result that it would replace. With a ``sweep`` there is one for each kind."""
+        first = tries[0][0]
+        visit.request = sweep or first
+        visit.check_vocab_size(first.plan.recipe.vocab_size)
+        out, memo = visit.place("trained"), visit.workspace.folder / "last-training.pickle"
+        requests = {request.plan.recipe.kind: request for request, _ in tries}
+        with ExitStack() as held:
+            slots = {one.plan.recipe.kind: held.enter_context(_slot(visit, one, parent)) for one, parent in tries}
+            trainings = {
+                kind: replace(requests[kind], name=slot.name, out=replace(out, argument=slot.name), memo=memo)
+                for kind, slot in slots.items()
+            }
+            if sweep:
+                every_kind = EveryKindRequest(sweep, trainings)
+                view = await visit.carry_out(run_every_kind, every_kind, every_kind_view, download=out)
+            else:
+                view = await visit.carry_out(run_train, trainings[first.plan.recipe.kind], run_view, download=out)
+            made, download = NewTokenizer.saved(visit, out, slots[view.kind])
+        visit.result.carry(_Trained(requests[view.kind], corpus_form, remarks, made))
 
-        extend = [action(f"Extend {rival.name} instead", "extend")] if view.suggests_extending and rival else []
+        rivals = _rivals(first)
+        extend = [action(f"Extend {rival.name} instead", "extend") for rival in rivals if view.suggests_extending]
         verdict = [
-            about(made.ref.name, f"trained on {asked.corpus.name}"),
-            kinds.verdict if kinds else "",
+            about(made.ref.name, f"trained on {first.corpus.name}"),
             view.verdict,
-            *map(notice, asked.remarks),
+            *map(notice, remarks),
             button_row(download, *extend, *next_steps()),
         ]
         label = "Held-out text" if view.held_out else "Training text"
         return {
             self.outcome.verdict: block(*verdict),
-            self.outcome.details: block(kinds.details if kinds else "", view.details),
-            **await self.outcome.example(visit, [made.ref, *([rival] if rival else [])], view.example, label),
+            self.outcome.details: block(view.details),
+            **await self.outcome.example(visit, [made.ref, *rivals], view.example, label),
         }
 
     def _extend_instead(self, pressed: str, shown: _Trained) -> Updates:
-        if pressed != "extend" or shown.asked.rival is None:
+        if pressed != "extend" or not (rivals := _rivals(shown.request)):
             return {}
-        handing_over: Updates = self._page.shared["extend.take"](shown.asked.rival.choice, shown.asked.corpus_form)
+        handing_over: Updates = self._page.shared["extend.take"](rivals[0].choice, shown.corpus_form)
         return handing_over
+
+
+def _rivals(request: TrainRequest) -> Sequence[TokenizerRef]:
+    return cast(Sequence[TokenizerRef], request.against)
+
+
+def _task(request: TrainRequest) -> tuple[str, str, int]:
+    return cast(CorpusRef, request.corpus).digest, request.plan.recipe.kind, request.plan.recipe.vocab_size
+
+
+def _slot(visit: Visit, request: TrainRequest, parent: _Trained | None) -> AbstractContextManager[HeldName]:
+    replaced = parent.made.origin if parent else None
+    if visit.shelf.name_of(replaced) in [rival.name for rival in _rivals(request)]:
+        replaced = None
+    origin = origin_of(_task(request), request.plan, request.plan.recipe.leaves_splitting_open)
+    return visit.shelf.slot(request.tokenizer_name, origin, parent=replaced)
 
 
 def _rows(shown: _Trained | None, rival: str | None) -> list[TokenizerRef | str]:
     return [shown.made.ref if shown else SHIPPED_PAIR[0], *([rival] if rival else [])]
 
 
-async def _rival_or_remarks(visit: Visit, choice: str | None) -> tuple[TokenizerRef | None, tuple[str, ...]]:
+async def _rivals_or_remarks(visit: Visit, choice: str | None) -> tuple[tuple[TokenizerRef, ...], tuple[str, ...]]:
     """Training goes on without the Hub. A win over some other tokenizer would say nothing, so there is then none."""
     try:
-        return await visit.tokenizer(choice) if choice else None, ()
+        return (await visit.tokenizer(choice),) if choice else (), ()
     except HubUnreachableError as error:
-        return None, (Message(error.message, f" Yours was not compared with {choice}."),)
+        return (), (Message(error.message, f" Yours was not compared with {choice}."),)

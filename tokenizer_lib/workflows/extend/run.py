@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import pandas as pd
 
 from tokenizer_lib.adapting.checks import check_is_tokenizer
 from tokenizer_lib.adapting.extension.borrowing import Borrowed
 from tokenizer_lib.adapting.extension.extending import Extension, learn_extension
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.adapting.extension.terms import Term
-from tokenizer_lib.adapting.extension.whole_words import uses_whole_words, whole_word_notes
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
 from tokenizer_lib.corpus import aligned_sample, as_corpus, hold_out
 from tokenizer_lib.display import Displayed, short_repr
@@ -19,15 +16,14 @@ from tokenizer_lib.errors import Message, RecipeError, Setting
 from tokenizer_lib.export import with_scores
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
-from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.long_entries import rarest_long_entries
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows import model_writing
 from tokenizer_lib.workflows.adaptation import AdaptationReport, AdaptationScores
 from tokenizer_lib.workflows.auto_tokenizer import read_back
 from tokenizer_lib.workflows.extend import measures, verdict
-from tokenizer_lib.workflows.repeat import folder_name
-from tokenizer_lib.workflows.requests.adapting import ExtendRequest
+from tokenizer_lib.workflows.requests.adapting import ExtensionRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.scoring_texts import first_documents
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
@@ -46,12 +42,14 @@ class ExtensionReport(AdaptationReport[ExtensionScores]):
     base_repo: str | None
     general: pd.DataFrame
     tokens: pd.DataFrame
+    rarest_entries: list[str]
+    """The rarest long ones of the new tokens, where a name from the corpus would show."""
     terms: list[Term]
     borrowed: Borrowed | None
 
 
 @dataclass(frozen=True)
-class ExtensionRun(Result[ExtendRequest], Displayed):
+class ExtensionRun(Result[ExtensionRequest], Displayed):
     tokenizer: Tokenizer
     report: ExtensionReport
 
@@ -59,61 +57,48 @@ class ExtensionRun(Result[ExtendRequest], Displayed):
         return short_repr(self, self.report.verdict)
 
 
-class Sources(NamedTuple):
-    """How the command of ``run_extension`` names what that is handed as objects."""
-
-    base: str
-    out: str
-    from_tokenizer: str | None = None
-    terms_file: str | None = None
-
-
 def run_extension(
     base: Tokenizer,
     corpus: Iterable[str] | None = None,
     request: ExtensionRequest | None = None,
     *,
-    holdout: float = DEFAULT_HOLDOUT,
-    sources: Sources | None = None,
+    holdout: float | None = None,
     progress: Progress | bool = silent,
 ) -> ExtensionRun:
-    """``extend``, scored on a held-out share of the corpus. ``sources`` names the files for the repeat command."""
+    """``extend``, scored on a held-out share of the corpus."""
     check_is_tokenizer(base, "The base")
-    additions = request or ExtensionRequest()
-    given = GivenTokenizer.of(base)
-    lender = GivenTokenizer.of(additions.from_tokenizer) if additions.from_tokenizer else None
-    sources = sources or Sources(given.argument, folder_name(f"{base.name}-extended"))
-    task = ExtendRequest(
-        replace(given, argument=sources.base),
-        None if corpus is None else GivenCorpus(as_corpus(corpus)),
-        additions,
-        lender=lender and replace(lender, argument=sources.from_tokenizer or lender.argument),
-        terms_file=sources.terms_file,
-        holdout=holdout,
-        folder=sources.out,
+    request = request or ExtensionRequest()
+    if lender := request.from_tokenizer:
+        check_is_tokenizer(lender, "from_tokenizer")
+    request = replace(
+        request,
+        base=GivenTokenizer.of(base),
+        corpus=None if corpus is None else GivenCorpus(as_corpus(corpus)),
+        lender=GivenTokenizer.of(lender) if lender else request.lender,
+        holdout=request.holdout if holdout is None else holdout,
+        name=request.name or f"{base.name}-extended",
     )
     with reporting(progress) as report:
-        return run_extend(task, report)
+        return run_extend(request, report)
 
 
-def run_extend(request: ExtendRequest, progress: Progress = silent) -> ExtensionRun:
+def run_extend(request: ExtensionRequest, progress: Progress = silent) -> ExtensionRun:
     out, holdout = request.out, request.holdout
+    assert request.base is not None
     model_writing.check_out(out, with_model=request.model)
-    base = request.base.open()
-    if request.prefers_merges and base.model_type == "BPE" and not uses_whole_words(base):
-        request = replace(request, additions=replace(request.additions, merges_only=True))
-    additions = replace(request.additions, from_tokenizer=request.lender.open() if request.lender else None)
+    base, argument = request.base.open(), request.base.argument
+    options = replace(request, from_tokenizer=request.lender.open() if request.lender else None)
     whole = request.corpus.open() if request.corpus else None
     split = None if whole is None else hold_out(whole, holdout, progress=progress)
-    extension = learn_extension(base, split.training if split else None, additions, progress=progress)
+    extension = learn_extension(base, split.training if split else None, options, progress=progress)
+    request = replace(request, merges_only=extension.options.merges_only)
     if out:
         _check_worth_saving(extension)
-    opened = model_writing.open_base_model(base, request.base.argument, progress) if request.model else None
+    opened = model_writing.open_base_model(base, argument, progress) if request.model else None
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
     extended = extension.at(None, **history).replace(name=request.name)
 
     notes = list(extension.notes)
-
     scores, comparison, texts = None, None, []
     if whole is not None and split:
         texts = split.held_out or first_documents(whole)
@@ -121,14 +106,12 @@ def run_extend(request: ExtendRequest, progress: Progress = silent) -> Extension
         scope = counted(len(texts), f"held-out {whole.unit}" if split.rule else whole.unit)
         scope += "" if split.rule else " of the text that it learnt from"
         scores = _scores(extension, extended.name, comparison, texts, scope, bool(split.rule), progress)
-        notes += comparison.notes
+        notes += [*comparison.notes, *whole.notes]
         if split.rule:
             extended = with_scores(extended, comparison.scores.loc[extended.name])
         else:
             why = "The corpus is too small to hold text out" if holdout else "No text was held out"
             notes.append(f"{why}, so the saving is flattering: expect less on new text.")
-
-    notes += whole_word_notes(extension, lambda one: len(one.encode_corpus(texts).ids), scores.scope if scores else "")
 
     progress(Step("Trying general text"))
     general = measures.general_effect(base, extended, learnt_sample=None if whole is None else whole.origin.sample)
@@ -146,15 +129,16 @@ def run_extend(request: ExtendRequest, progress: Progress = silent) -> Extension
         base=base.name,
         base_repo=base.provenance.hub_repo,
         name=extended.name,
-        folder=out.argument if out else request.folder,
+        folder=request.folder,
         verdict=verdict.verdict(extension, extended.name, comparison, scores.scope if scores else ""),
-        details=[*_details(extension, extended, general), *([model.summary] if model else [])],
+        details=[*_details(extension, extended, general), *extension.chosen, *([model.summary] if model else [])],
         notes=notes,
         size_before=base.vocab_size,
         size_after=extended.vocab_size,
         scores=scores,
         general=general,
         tokens=tokens,
+        rarest_entries=rarest_long_entries(extended) if whole is not None and extension.tokens else [],
         terms=extension.terms,
         borrowed=extension.borrowed,
         example=example,
@@ -176,7 +160,7 @@ def _check_worth_saving(extension: Extension) -> None:
             Setting("special_tokens"),
             ").",
         )
-    if refused and not extension.tokens and not extension.request.all_special_tokens:
+    if refused and not extension.tokens and not extension.options.all_special_tokens:
         raise RecipeError("Nothing was saved, since no token could be added.\n", Message.joined("\n", extension.notes))
 
 
@@ -204,8 +188,8 @@ def _scores(
 
 def _details(extension: Extension, extended: Tokenizer, general: pd.DataFrame) -> list[str]:
     details = [verdict.about_terms(extension.terms)] if extension.terms else []
-    if extension.request.all_special_tokens:
-        details.append(verdict.about_special_tokens(extension.request, extended))
+    if extension.options.all_special_tokens:
+        details.append(verdict.about_special_tokens(extension.options, extended))
     if extension.borrowed:
         details.append(verdict.about_borrowed(extension.borrowed, extension.base.name))
     if not all(token.special for token in extension.tokens):
@@ -215,4 +199,4 @@ def _details(extension: Extension, extended: Tokenizer, general: pd.DataFrame) -
 
 def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:
     words = [term.term for term in extension.terms] or [text.strip() for text in tokens["token"] if text[:1] == " "]
-    return " ".join([*words, *extension.request.all_special_tokens][:_EXAMPLE_WORDS])
+    return " ".join([*words, *extension.options.all_special_tokens][:_EXAMPLE_WORDS])

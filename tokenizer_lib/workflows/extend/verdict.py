@@ -7,7 +7,7 @@ import pandas as pd
 
 from tokenizer_lib.adapting.extension.borrowing import Borrowed
 from tokenizer_lib.adapting.extension.extending import Extension
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.extension.options import ExtensionOptions
 from tokenizer_lib.adapting.extension.terms import Term
 from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.analysis.compare.verdicts import treatment
@@ -20,7 +20,7 @@ _NAMED_SPECIAL_TOKENS = 12
 
 def verdict(extension: Extension, name: str, comparison: Comparison | None, scope: str) -> str:
     base, added = extension.base.name, counted(len(extension.tokens), "new token")
-    if not extension.tokens and extension.request.all_special_tokens:
+    if not extension.tokens and extension.options.all_special_tokens:
         return f"{base} now has the special tokens that you asked for, and needed no new id."
     if not extension.tokens:
         return f"No token was added to {base}."
@@ -53,7 +53,7 @@ def about_terms(terms: Sequence[Term]) -> str:
     return f"Of {counted(len(terms), 'term')}, {listed(parts)}."
 
 
-def about_special_tokens(request: ExtensionRequest, extended: Tokenizer) -> str:
+def about_special_tokens(request: ExtensionOptions, extended: Tokenizer) -> str:
     old_names = {new: old for old, new in dict(request.rename).items()}
     phrases = []
     for token in request.all_special_tokens[:_NAMED_SPECIAL_TOKENS]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib.adapting.extension.options import ExtensionOptions
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.options import Option, option, options_of
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
-from tokenizer_lib.workflows.repeat import changed_flags, command_line, corpus_arguments, path_argument
+from tokenizer_lib.workflows.repeat import changed_flags, command_line, corpus_arguments, folder_name, path_argument
 from tokenizer_lib.workflows.requests.training import Plan
 from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource
 
@@ -16,38 +16,38 @@ _MODEL = Option(
 )
 
 
-@dataclass(frozen=True)
-class ExtendRequest:
-    base: TokenizerSource
-    corpus: CorpusSource | None
-    additions: ExtensionRequest
-    """What to add. Its other tokenizer is ``lender``, which only the workflow opens."""
+@dataclass(frozen=True, kw_only=True)
+class ExtensionRequest(ExtensionOptions):
+    """What ``run_extension`` is to add, under the keywords of ``extend``. It fills in the base and the corpus."""
+
+    base: TokenizerSource | None = None
+    corpus: CorpusSource | None = None
     lender: TokenizerSource | None = None
+    """In place of ``from_tokenizer``, for one that is not open yet."""
     terms_file: str | None = None
     """A file that holds all of the terms. Without one, the command spells them out."""
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
     out: Place | None = None
-    folder: str = "extended"
-    """What the command saves it as, where the workflow has no ``out``."""
     name: str | None = None
     model: bool = option(False, _MODEL)
-    prefers_merges: bool = False
-    """Take merges only, unless the base has whole-word entries itself. Only the workflow can tell."""
+
+    @property
+    def folder(self) -> str:
+        """What the command saves it as."""
+        return self.out.argument if self.out else folder_name(self.name or "extended")
 
     @property
     def command(self) -> str:
-        words = [path_argument(self.base.argument), *(corpus_arguments(self.corpus.origin) if self.corpus else ())]
+        base = path_argument(self.base.argument) if self.base else "BASE"
+        words = [base, *(corpus_arguments(self.corpus.origin) if self.corpus else ())]
         if self.corpus or self.lender:
-            words += ["--new-tokens", str(self.additions.new_tokens)]
+            words += ["--new-tokens", str(self.new_tokens)]
         if self.terms_file:
             words += ["--terms", self.terms_file]
         if self.lender:
             words += ["--from", self.lender.argument]
-        if self.model and not self.prefers_merges and not self.additions.merges_only:
-            words.append("--no-merges-only")
         said = ["new_tokens", "from_tokenizer", *(["terms"] if self.terms_file else [])]
-        words += [*changed_flags(self.additions, without=said), *changed_flags(self)]
-        return command_line("extend", *words, "--out", self.out.argument if self.out else self.folder)
+        return command_line("extend", *words, *changed_flags(self, without=said), "--out", self.folder)
 
 
 @dataclass(frozen=True)

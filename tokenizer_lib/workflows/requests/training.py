@@ -8,8 +8,7 @@ from typing import Any
 from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
-from tokenizer_lib.recipe import KINDS, Recipe, Roles
-from tokenizer_lib.recipe.presets import leaves_splitting_open
+from tokenizer_lib.recipe import Recipe, Roles
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.workflows.repeat import (
     changed_flags,
@@ -59,15 +58,6 @@ class Plan:
         return [*recipe, *changed_flags(self, without=["scheduler"])]
 
 
-def keeping_vowel_signs(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A recipe's fields with ``o200k``, if they leave the splitting to a kind whose own cuts words at vowel signs."""
-    kind = KINDS.get(fields.get("kind", Recipe.kind))
-    splittings = kind.splittings if kind else ()
-    if leaves_splitting_open(fields) and "o200k" in splittings and splittings[0] in ("gpt2", "gpt4"):
-        return {**fields, "splitting": "o200k"}
-    return dict(fields)
-
-
 def short_name(corpus: CorpusSource) -> str:
     """For a mix, "mix-en-et" in place of "the mix of en and et"."""
     if not isinstance(corpus.origin, MixOrigin):
@@ -104,13 +94,9 @@ class TrainRequest:
     def command(self) -> str:
         out = self.out.argument if self.out else folder_name(self.tokenizer_name)
         words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
-        if self.parity is not None:
-            # Left unsaid, the splitting would be that of parity.
-            if {"--preset", "--recipe", "--like", "--splitting", "--pattern"}.isdisjoint(self.plan.arguments()):
-                words += recipe_flags({"splitting": self.plan.recipe.splitting})
-            for name, lines in self.parity.items():
-                file = lines.argument if isinstance(lines, Place) else stand_in_file(f"{name}.aligned")
-                words += ["--parity", f"{name}={file}"]
+        for name, lines in (self.parity or {}).items():
+            file = lines.argument if isinstance(lines, Place) else stand_in_file(f"{name}.aligned")
+            words += ["--parity", f"{name}={file}"]
         return command_line("train", *words, "--out", out)
 
 
@@ -160,7 +146,7 @@ class TrainPerLanguageRequest:
         reading = changed_flags(next(iter(self.corpora.values())).origin.options)
         words = [path_argument(self.folder), "--languages", ",".join(self.corpora), *reading, *self.plan.arguments()]
         if {"--preset", "--recipe", "--like", "--special-tokens"}.isdisjoint(self.plan.arguments()):
-            # Left unsaid, they would be those for translation.
+            # Spell out the special tokens, because --languages has other defaults.
             words += recipe_flags({"special_tokens": self.plan.recipe.special_tokens})
         out = ["--out", self.out.argument] if self.out.argument else []
         return command_line("train", *words, *changed_flags(self), *out)
@@ -223,9 +209,6 @@ class SweepRequest:
     against: Sequence[TokenizerSource] = option((), _AGAINST)
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
     width: int = option(DEFAULT_EMBEDDING_WIDTH, Option("Width", "The length of one embedding in your model.", "N"))
-    keep_vowel_signs: bool = option(
-        False, Option("Keep vowel signs", "Split by `o200k` where a kind would cut words at vowel signs, as in Hindi.")
-    )
 
     @property
     def command(self) -> str:
@@ -241,3 +224,14 @@ class SweepRequest:
             given["like"] = history.hub_name() or folder_name(given["like"].name)
         words = [*corpus_arguments(self.corpus.origin), *whole, *recipe_flags(given), *changed_flags(self)]
         return command_line("sweep", *words)
+
+
+@dataclass(frozen=True)
+class EveryKindRequest:
+    sweep: SweepRequest
+    trainings: Mapping[str, TrainRequest]
+    """For each kind, what to train if it is the best."""
+
+    @property
+    def command(self) -> str:
+        return self.sweep.command

@@ -37,6 +37,9 @@ class PushRequest:
         "transformers", Option("Format", "transformers, or a model's class: albert, bert, roberta, gpt2.", "FORMAT")
     )
     public: bool = option(False, Option("Public", "Let everyone see it. It is private otherwise."))
+    reviewed: bool = option(
+        False, Option("Entries were read", "Push even if entries look like keys, or the corpus had under 20 lines.")
+    )
     overwrite: bool = False
     corpus: CorpusSource | None = None
     at_hand: Sequence[CorpusSource] = ()

@@ -1,6 +1,6 @@
 """Count a corpus's words once, and later train from those counts. Counts hold no text, so nothing is scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tokenizer_lib.errors import CorpusError, Setting
@@ -9,7 +9,8 @@ from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
-from tokenizer_lib.training.train import train
+from tokenizer_lib.training.settling import settle_recipe
+from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.workflows.requests.training import CountRequest, TrainFromCountsRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.result import Result
@@ -45,10 +46,15 @@ def run_count(request: CountRequest, progress: Progress = silent) -> CountRun:
         raise CorpusError(Setting("min_count"), f" is {request.min_count}. Give 1 or more.")
     check_file_target(out.path, overwrite=out.overwrite)
     corpus = request.corpus.open()
-    counts = count_words(corpus, plan.recipe, progress=progress, scheduler=plan.scheduler).at_least(request.min_count)
+    recipe, chosen = settle_recipe(plan.recipe, corpus)
+    counts = count_words(corpus, replace(recipe), progress=progress, scheduler=plan.scheduler).at_least(
+        request.min_count
+    )
     with new_file(out.path, overwrite=out.overwrite, checked=True) as draft:
         counts.save(draft)
-    return CountRun(request, counts, corpus.unit, notes=counts.notes)
+    return CountRun(
+        replace(request, plan=replace(plan, recipe=recipe)), counts, corpus.unit, notes=chosen + counts.notes
+    )
 
 
 def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = silent) -> UnscoredRun:
@@ -57,6 +63,8 @@ def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = 
         raise CorpusError("A cluster only counts, and these are counted already. Leave out ", Setting("scheduler"), ".")
     check_save_target(out.path, overwrite=out.overwrite)
     counts = add_counts([WordCounts.load(path) for path in request.counts], request.weight or None)
-    tokenizer = train(counts, recipe=plan.recipe, engine=plan.engine, progress=progress)
+    settled = settle_recipe(plan.recipe, counts)
+    tokenizer = learn_settled(counts, settled, engine=plan.engine, progress=progress).at(progress=progress)
+    request = replace(request, plan=replace(plan, recipe=settled.recipe))
     out.save(tokenizer)
     return UnscoredRun(request, tokenizer.replace(name=out.path.resolve().name), notes=tokenizer.provenance.notes)

@@ -12,7 +12,7 @@ from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
-from tokenizer_lib.training.parity import PARITY_SPLITTING
+from tokenizer_lib.training.settling import KEEPING_VOWEL_SIGNS
 from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import byte_size, counted, percent
 from tokenizer_lib.workflows.compare import Study
@@ -52,7 +52,7 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     learnt_bytes = learnt_from.fingerprint()["bytes"]
     size = _size_for(learnt_bytes) if request.vocab_size is None else request.vocab_size
     fair = train(learnt_from, parity=training, vocab_size=size, progress=progress)
-    plain = train(learnt_from, splitting=PARITY_SPLITTING, vocab_size=size, progress=progress)
+    plain = train(learnt_from, splitting=KEEPING_VOWEL_SIGNS, vocab_size=size, progress=progress)
 
     name, plain_name, *names = distinct_names([request.name or out.path.resolve().name, _PLAIN, *rivals])
     rivals = dict(zip(names, rivals.values(), strict=True))

@@ -18,13 +18,14 @@ from tokenizer_lib.export import check_saved, with_scores
 from tokenizer_lib.files import new_file
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.progress_bar import reporting
-from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.long_entries import rarest_long_entries
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.ladder import Ladder
-from tokenizer_lib.training.parity import PARITY_SPLITTING, AlignedLines, aligned_corpora, check_kind
-from tokenizer_lib.training.train import learn
+from tokenizer_lib.training.parity import AlignedLines, aligned_corpora, check_kind
+from tokenizer_lib.training.settling import settle_recipe
+from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.languages import open_aligned
 from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
@@ -72,6 +73,11 @@ class Run(Displayed):
     def __repr__(self) -> str:
         return short_repr(self, self.verdict.sentence)
 
+    @property
+    def rarest_entries(self) -> list[str]:
+        """Its rarest long entries, where a name from the corpus would show."""
+        return rarest_long_entries(self.tokenizer)
+
     def push_request(self, out: Place, repo: str) -> PushRequest:
         """Its card gets the run's scores, and it is read back on the run's text."""
         texts = GivenCorpus(as_corpus(self.texts))
@@ -94,6 +100,7 @@ class Run(Displayed):
             "scores": self.scores,
             "sources": self.sources,
             "curve": curve,
+            "rarest_entries": self.rarest_entries,
             "command": self.command,
         }
 
@@ -106,6 +113,7 @@ class Learnt:
     plan: Plan
     ladder: Ladder
     texts: list[str]
+    chosen: tuple[str, ...]
 
     def serves(self, plan: Plan) -> bool:
         # The larger size holds the alphabet and the special tokens of either recipe.
@@ -130,9 +138,8 @@ def train_and_score(
     rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
     whole = as_corpus(corpus)
     lines = None if parity is None else aligned_corpora(whole, parity)
-    plan = plan or Plan(Recipe(splitting=PARITY_SPLITTING) if lines else Recipe())
     with reporting(progress) as report:
-        return run_train(TrainRequest(GivenCorpus(whole), plan, rivals, name, parity=lines), report)
+        return run_train(TrainRequest(GivenCorpus(whole), plan or Plan(), rivals, name, parity=lines), report)
 
 
 def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
@@ -143,6 +150,7 @@ def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     earlier = _recall(request)
     corpus = earlier.corpus if earlier else corpus
     learnt = learn_plan(corpus, request.plan, earlier=earlier, parity=lines, progress=progress)
+    request = replace(request, plan=learnt.plan)
     run = _score(request, learnt, rivals, progress)
     if isinstance(corpus, Mix):
         run = _with_sources(run, corpus, lines, rivals, progress)
@@ -166,20 +174,25 @@ def learn_plan(
     """``earlier`` is a run on the same corpus, whose counts and merges are used again where they fit."""
     if parity or (earlier and earlier.ladder.provenance.parity):
         earlier = None
-    if earlier and earlier.serves(plan):
+    # Holding out reads the whole corpus, after which settling reads nothing.
+    is_same_split = earlier is not None and earlier.plan.holdout == plan.holdout
+    split = None if is_same_split else hold_out(corpus, plan.holdout, progress=progress)
+    settled = settle_recipe(plan.recipe, corpus, parity=parity is not None)
+    plan = replace(plan, recipe=settled.recipe)
+    if earlier and earlier.serves(plan) and earlier.chosen == settled.chosen:
         ladder = copy.copy(earlier.ladder)
-        ladder.recipe = plan.recipe
+        ladder.recipe = replace(plan.recipe)
         return replace(earlier, plan=plan, ladder=ladder)
-    counts = earlier.ladder.counts if earlier and earlier.plan.holdout == plan.holdout else None
+    counts = earlier.ladder.counts if earlier and is_same_split else None
     largest = curve_top(plan.recipe.vocab_size)
     if earlier and counts is not None and plan.engine is None and counts.fits(plan.recipe):
-        ladder = learn(counts, plan.recipe, largest=largest, progress=progress)
+        ladder = learn_settled(counts, settled, largest=largest, progress=progress)
         rule, texts = earlier.ladder.provenance.holdout, earlier.texts
     else:
-        training, held_out, rule = hold_out(corpus, plan.holdout, progress=progress)
-        ladder = learn(
+        training, held_out, rule = split or hold_out(corpus, plan.holdout, progress=progress)
+        ladder = learn_settled(
             training,
-            plan.recipe,
+            settled,
             largest=largest,
             parity=parity,
             engine=plan.engine,
@@ -189,7 +202,7 @@ def learn_plan(
         texts = held_out or first_documents(corpus)
     if rule or plan.scheduler is None:  # otherwise only the cluster has read it all, and has its fingerprint
         ladder.provenance = replace(ladder.provenance, corpus=corpus.fingerprint(progress), holdout=rule)
-    return Learnt(corpus, plan, ladder, texts)
+    return Learnt(corpus, plan, ladder, texts, settled.chosen)
 
 
 def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer], progress: Progress) -> Run:

@@ -48,11 +48,12 @@ def run_train_per_language(request: TrainPerLanguageRequest, progress: Progress 
     for target in targets.values():
         check_file_target(target, overwrite=out.overwrite)
     rivals = [GivenTokenizer(source.open(), source.argument) for source in request.against]
+    # Packing takes each line as one sentence, however it is indented.
+    opened = {language: source.open() for language, source in request.corpora.items()}
+    request = replace(request, corpora={name: GivenCorpus(one.as_plain_lines() or one) for name, one in opened.items()})
     runs = {}
     for language, target in targets.items():
-        corpus = request.corpora[language].open()
-        sentences = GivenCorpus(corpus.as_plain_lines() or corpus)  # as packing will read them
-        run = run_train(TrainRequest(sentences, request.plan, rivals, target.stem), progress)
+        run = run_train(TrainRequest(request.corpora[language], request.plan, rivals, target.stem), progress)
         with new_file(target, overwrite=out.overwrite, checked=True) as draft:
             export_tokenizer(run.tokenizer, "json", draft)
         runs[target] = replace(run, notes=run.notes + _lost_roles_note(run.tokenizer, target), command=request.command)

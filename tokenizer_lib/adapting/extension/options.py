@@ -1,12 +1,14 @@
-"""What an extension is asked to add."""
+"""What an extension is to add."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from tokenizer_lib.adapting.checks import check_is_tokenizer, checked_texts
+from tokenizer_lib.adapting.checks import checked_texts
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
+from tokenizer_lib.recipe.checks import checked_min_documents
+from tokenizer_lib.recipe.fields import MIN_DOCUMENTS, RecipeFields
 from tokenizer_lib.recipe.roles import USUAL_NAMES
 from tokenizer_lib.wording import listed
 
@@ -41,8 +43,8 @@ def _pairs_option(name: str, label: str, help_text: str, metavar: str, flag: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtensionRequest:
-    """What ``run_extension`` is to add. The fields are the keywords of ``extend``."""
+class ExtensionOptions:
+    """The keywords of ``extend``."""
 
     new_tokens: int = option(
         NEW_TOKENS,
@@ -64,16 +66,18 @@ class ExtensionRequest:
             "Struck out exactly", "Never add this token, in this exact spelling only.", "TOKEN", GROUP, repeated=True
         ),
     )
-    merges_only: bool = option(
-        False,
+    merges_only: bool | None = option(
+        None,
         Option(
             "Merges only",
             "For BPE: only tokens that merges build, so that llama.cpp and the model's own class give the same ids. "
-            "It is the default with `--model`, unless the base has whole-word entries, which no merge builds.",
+            "Automatic is on, unless the base has whole-word entries itself.",
             group=GROUP,
+            unset="automatic",
             negatable=True,
         ),
     )
+    min_documents: int = option(RecipeFields.min_documents, replace(MIN_DOCUMENTS, group=GROUP))
     special_tokens: Sequence[str] = option(
         (),
         Option(
@@ -102,8 +106,7 @@ class ExtensionRequest:
         number = self.new_tokens
         if isinstance(number, bool) or not hasattr(number, "__index__") or number < 0:
             raise RecipeError(Setting("new_tokens"), f" is {number!r}. Give a whole number, such as {NEW_TOKENS}.")
-        if self.from_tokenizer is not None:
-            check_is_tokenizer(self.from_tokenizer, "from_tokenizer")
+        object.__setattr__(self, "min_documents", checked_min_documents(self.min_documents))
         terms = (term.strip() for term in checked_texts(self.terms, "terms"))
         object.__setattr__(self, "new_tokens", int(number))
         object.__setattr__(self, "terms", tuple(dict.fromkeys(filter(None, terms))))
