@@ -95,7 +95,14 @@ def test_token_files_give_their_documents_back_and_are_written_alike_today(tmp_p
     assert text.split(tokenizer.eos_token)[:-1] == held_out_again(corpus, manifest["holdout"])
 
     again = shutil.copytree(saved, tmp_path / "again")
-    tl.write_tokens(tokenizer, corpus, again, format="megatron", validation=0.1, overwrite=True)
+    tl.write_tokens(
+        tokenizer,
+        tl.read_corpus(SAVED / "corpus.txt", unit="line"),
+        again,
+        format="megatron",
+        validation=0.1,
+        overwrite=True,
+    )
     for name in ("train.bin", "train.idx", "val.bin", "val.idx"):
         assert (again / name).read_bytes() == (saved / name).read_bytes()
     today = json.loads((again / "manifest.json").read_bytes())

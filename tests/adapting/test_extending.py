@@ -20,8 +20,8 @@ from tests.support.extension_bases import (
     small_base,
     total_tokens,
 )
+from tokenizer_lib import ExtensionRequest
 from tokenizer_lib.adapting.extension.extending import learn_extension
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
 from tokenizer_lib.tokenizer.saving import folder_files
 
 every_base = pytest.mark.parametrize("kind", BASES)
@@ -170,14 +170,15 @@ def test_whole_words_save_more_than_merges_alone():
     assert total_tokens(mixed, unseen) < total_tokens(merges, unseen)
 
 
-def test_whole_words_come_with_who_will_disagree_and_what_merges_only_would_cost():
+def test_a_bpe_gets_merges_unless_it_has_whole_words_and_those_come_with_who_will_disagree():
     base = small_base("bpe").with_roles()
     base.config["tokenizer_class"] = "RobertaTokenizer"
-    mixed, merges = (tl.extend(base, notes(), 12, merges_only=only) for only in (False, True))
+    mixed, merges = (tl.extend(base, notes(), 12, merges_only=only) for only in (False, None))
     (note,) = mixed.provenance.notes
     assert "RobertaTokenizer, llama.cpp and" in note
-    assert f"({total_tokens(merges, notes()):,} against {total_tokens(mixed, notes()):,})" in note
-    assert merges.provenance.notes == tl.extend(mixed, terms=["zolpidem"]).provenance.notes == ()
+    assert (mixed.library.model.ignore_merges, merges.library.model.ignore_merges) == (True, False)
+    assert "Only merges" in merges.provenance.notes[0]
+    assert new_texts(tl.extend(mixed, terms=["zolpidem"]))[-2:] == [" zolpidem", "zolpidem"]
 
 
 def test_whole_words_are_left_out_where_they_would_wake_an_unreachable_entry():
@@ -203,7 +204,7 @@ def test_a_word_that_is_spread_widely_beats_a_burst_of_the_same_size():
     filler = ["a " * 4000]
     corpus = [line for _ in range(10) for line in ("a qqqzzzq", *filler)] + ["a" + " zzqzqzq" * 11]
     base = tl.train(["a a a q z"], kind="bpe", vocab_size=300)
-    assert new_texts(tl.extend(base, corpus, 1)) == [" qqqzzzq"]
+    assert new_texts(tl.extend(base, corpus, 1, merges_only=False)) == [" qqqzzzq"]
 
 
 @pytest.mark.parametrize("kind", ["char-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "sentencepiece-unigram"])
@@ -242,7 +243,7 @@ def test_endless_words_give_tokens_of_sane_length(kind):
 
 
 def test_a_corpus_that_runs_out_of_tokens_says_so():
-    grown = tl.extend(small_base("bpe"), ["a warfarin"], 500)
+    grown = tl.extend(small_base("bpe"), ["a warfarin"], 500, merges_only=False)
     assert new_texts(grown) == [" warfarin"]
     assert grown.provenance.notes[0] == (
         "1 of the 500 tokens asked for could be added: no other token would shorten this corpus."

@@ -81,7 +81,7 @@ def test_t5_keeps_its_sentinels_beside_a_new_special_token():
 
 
 def test_nothing_is_learnt_from_the_name_of_a_new_special_token():
-    grown = tl.extend(small_base("bpe"), [f"{TOOL}a warfarin"] * 20, 5, special_tokens=[TOOL])
+    grown = tl.extend(small_base("bpe"), [f"{TOOL}a warfarin"] * 20, 5, special_tokens=[TOOL], merges_only=False)
     assert new_texts(grown) == [TOOL, " warfarin"]
 
 

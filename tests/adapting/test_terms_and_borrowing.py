@@ -2,8 +2,8 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.extension_bases import BASES, bare_ids, new_texts, notes, pieces, small_base, total_tokens
+from tokenizer_lib import ExtensionRequest
 from tokenizer_lib.adapting.extension.extending import learn_extension
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
 
 
 def learnt(kind, corpus=None, **request):
@@ -92,5 +92,8 @@ def test_merges_on_the_way_count_towards_the_number():
 
 def test_with_a_corpus_only_the_entries_that_shorten_it_are_taken():
     lender = tl.train(notes(), kind="bpe", vocab_size=400)
-    grown = tl.extend(small_base("bpe"), ["the warfarin and the zolpidem"] * 9, 5, from_tokenizer=lender)
-    assert new_texts(grown) == [" warfarin"]
+    base, corpus = small_base("bpe"), ["the warfarin and the zolpidem"] * 9
+    assert new_texts(tl.extend(base, corpus, 5, from_tokenizer=lender, merges_only=False)) == [" warfarin"]
+    *steps, last = new_texts(tl.extend(base, corpus, 20, from_tokenizer=lender))
+    assert last == " warfarin"
+    assert all(step in last for step in steps)

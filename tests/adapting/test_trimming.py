@@ -124,7 +124,7 @@ def test_added_tokens_past_the_vocabulary_stay(kind):
 
 
 def test_whole_word_entries_of_an_extension_survive_a_trim():
-    grown = tl.extend(small_base("bpe"), notes(), 20)
+    grown = tl.extend(small_base("bpe"), notes(), 20, merges_only=False)
     assert pieces(tl.trim(grown, notes(), 400), "a nephrotoxicity") == ["a", "Ġnephrotoxicity"]
 
 

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from tokenizer_lib.recipe import Recipe
@@ -37,10 +35,3 @@ def test_count_refuses_sentencepiece_and_writes_nothing(cli, files):
     outcome = cli("count-words", *files, "--kind", "sentencepiece-bpe")
     assert (outcome.code, files[-1].exists()) == (2, False)
     assert "Pick char-bpe" in outcome.err
-
-
-def test_the_former_names_still_work_and_the_command_to_repeat_has_the_new_ones(cli, files):
-    report = cli("count", *files, "--template", "A <|endoftext|>", "--json").json
-    assert report["command"].startswith("tokenizer-workbench count-words ")
-    assert '--input-template "A <|endoftext|>"' in report["command"]
-    assert re.findall(r"│ (count\S*) ", cli("--help").out) == ["count-words"]

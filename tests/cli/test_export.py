@@ -112,3 +112,10 @@ def test_a_failed_push_after_training_loses_nothing(cli, logged_in, tmp_path):
     del logged_in.routes[0]
     assert cli("push", tmp_path / "albert", "albert").code == 0
     assert "Bytes per token" in logged_in.repos["tester/albert"].files["README.md"].decode()
+
+
+@pytest.mark.parametrize(("name", "said"), [("x.tiktoken", "--to tiktoken"), ("x.gguf", "No export is a .gguf file")])
+def test_a_name_of_another_format_never_gives_a_transformers_folder(cli, tmp_path, name, said):
+    outcome = cli("export", "sample-code-bpe", "--out", tmp_path / name)
+    assert (outcome.code, said in outcome.err, (tmp_path / name).exists()) == (2, True, False)
+    assert cli("export", "sample-code-bpe", "--out", tmp_path / "v1.5", "--json").json["format"] == "transformers"

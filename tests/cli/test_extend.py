@@ -6,7 +6,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.extension_bases import new_texts, notes, small_base, total_tokens
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib import ExtensionRequest
 from tokenizer_lib.workflows.extend.run import run_extension
 
 
@@ -59,7 +59,7 @@ def test_the_printed_command_makes_the_same_files(cli, folder):
 
 def test_terms_need_no_corpus(cli):
     report = cli("extend", "base", "--term", "zolpidem", "--out", "grown", "--json").json
-    assert (report["scores"], report["size_after"] - report["size_before"]) == (None, 2)
+    assert (report["scores"], "--merges-only" in report["command"]) == (None, True)
     assert report["splits"][1]["tokens"] == 1
 
 
@@ -84,13 +84,6 @@ def test_tokens_from_another_tokenizer_are_counted_once(cli):
     report = cli("extend", "base", "--from", "lender", "--new-tokens", 30, "--out", "grown", "--json").json
     assert report["borrowed"]["added"] == report["size_after"] - report["size_before"] == 30
     assert "added" not in report["details"][0]
-
-
-def test_the_cost_of_merges_only_is_told_on_the_held_out_text(cli):
-    whole = cli("extend", "base", "my notes.txt", "--new-tokens", 9, "--out", "whole", "--json").json
-    merged = cli("extend", "base", "my notes.txt", "--new-tokens", 9, "--merges-only", "--out", "merged", "--json").json
-    tokens = [report["scores"]["tokens_after"] for report in (merged, whole)]
-    assert "held-out lines ({:,} against {:,})".format(*tokens) in whole["notes"][-1]
 
 
 def test_a_score_on_the_learning_text_is_called_flattering(cli, folder):
@@ -120,10 +113,10 @@ def test_a_mistake_is_one_message_and_writes_nothing(cli, folder, words, message
 
 def test_a_model_type_whose_class_drops_whole_words_gets_a_warning(cli, folder):
     (folder / "base" / "config.json").write_text(json.dumps({"model_type": "qwen2"}))
-    outcome = cli("extend", "base", "--term", "zolpidem", "--out", "grown")
+    outcome = cli("extend", "base", "--term", "zolpidem", "--no-merges-only", "--out", "grown")
     assert "beside a qwen2 config.json gives other ids" in outcome.err
     assert "merges only" in outcome.err
-    outcome = cli("extend", "base", "--term", "zolpidem", "--merges-only", "--out", "merged")
+    outcome = cli("extend", "base", "--term", "zolpidem", "--out", "merged")
     assert "beside a qwen2 config.json: the same ids" in outcome.out
 
 

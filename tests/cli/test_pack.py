@@ -1,5 +1,6 @@
 import shlex
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_every_nemo_flag_and_the_shown_command_mean_what_the_library_does(cli, f
         clean=True, prefix="wmt", max_length=60, min_length=20, tokens_per_batch=900, lines_per_fragment=11,
         batches_per_shard=2, byte_fallback=True, split_digits=True, merge_across_spaces=True,
         src_vocab_size=500, src_coverage=0.99, src_dropout=0.2,
-        tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0,
+        tgt_vocab_size=450, tgt_coverage=0.97, tgt_dropout=0, min_documents=1,
     ).changed_values()  # fmt: skip
     expected = folder_bytes(tl.pack(*files, "library", **options).folder)
     assert folder_bytes(tmp_path / "out") == expected
@@ -124,3 +125,14 @@ def test_a_mistake_is_one_message_and_writes_nothing(cli, tmp_path, arguments, m
     assert result.code == 2
     assert message in result.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_nemo_command_line_keeps_nemos_defaults_and_spells_them_out(cli, files):
+    nemos = cli(*NEMOS, "--json").json
+    recipe = tl.load("out/tokenizer.encoder").provenance.recipe
+    assert (nemos["src"]["dropout"], recipe.character_coverage, recipe.byte_fallback) == (0.1, 0.999, False)
+    first = folder_bytes(Path("out"))
+    assert cli(*shlex.split(nemos["command"])[1:], "--overwrite").code == 0
+    assert folder_bytes(Path("out")) == first
+    ours = cli("pack", "--src", files[0], "--tgt", files[1], "--out", "ours", "--tokens_in_batch", 900, "--json").json
+    assert (ours["src"]["dropout"], tl.load("ours/tokenizer.encoder").provenance.recipe.byte_fallback) == (0, True)

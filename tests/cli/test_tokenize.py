@@ -15,31 +15,31 @@ def files(tmp_path, monkeypatch):
     Path("notes.txt").write_text("\n\n".join(prose()) + "\n")
 
 
-def test_it_says_what_it_wrote_and_that_line_ends_were_left_out(cli):
+def test_it_says_what_it_wrote_and_how_it_read_the_file(cli):
     outcome = cli("tokenize", "mine", "notes.txt", "--out", "tokens", "--validation", "0.1")
     assert outcome.code == 0
     assert f"{Path('tokens/val.bin').stat().st_size // 2:,} tokens" in outcome.out
-    assert outcome.err.count("--keep-line-ends") == 1
+    assert outcome.err.count("running text") == 1
 
 
-def test_with_line_ends_the_ids_spell_the_file(cli):
-    outcome = cli("tokenize", "mine", "notes.txt", "--out", "tokens", "--validation", "0", "--keep-line-ends")
-    assert (outcome.code, outcome.err) == (0, "")
+@pytest.mark.parametrize("flags", [(), ("--keep-line-ends",)])
+def test_the_ids_spell_the_file_and_one_eos(cli, flags):
+    assert cli("tokenize", "mine", "notes.txt", "--out", "tokens", "--validation", "0", *flags).code == 0
     ids = np.memmap("tokens/train.bin", dtype=np.uint16, mode="r")
-    assert small("bpe").decode(ids, skip_special_tokens=True) == Path("notes.txt").read_text()
+    assert small("bpe").decode(ids) == Path("notes.txt").read_text() + "<|endoftext|>"
 
 
-def test_in_a_mix_only_the_source_that_lost_its_line_ends_is_named(cli):
+def test_in_a_mix_only_the_text_file_is_running_text(cli):
     Path("rows.jsonl").write_text('{"text": "a\\nb"}\n')
     said = cli("tokenize", "mine", "--source", "notes=notes.txt", "--source", "rows=rows.jsonl", "--out", "tokens").err
-    assert (said.count("Line ends were left out"), said.count("notes: Line ends were left out")) == (1, 1)
+    assert (said.count("running text"), said.count("notes: Each text file")) == (1, 1)
 
 
 def test_the_corpus_notes_are_said_once(cli):
     Path("code.txt").write_text("if a:\n    b()\n" * 5)
     Path("rows.jsonl").write_text('{"text": "a"}\n{broken\n')
     said = cli("tokenize", "mine", "code.txt", "rows.jsonl", "--skip-bad", "--out", "tokens").err
-    assert (said.count("Line ends were left out"), said.count("Skipped 1 ")) == (1, 1)
+    assert (said.count("line ends"), said.count("Skipped 1 ")) == (1, 1)
 
 
 def test_the_command_that_it_shows_writes_the_same_files(cli):

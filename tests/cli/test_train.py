@@ -131,7 +131,7 @@ def test_nothing_is_overwritten_unasked(cli, corpus, tmp_path):
 
 
 def test_a_weight_keeps_a_small_language_from_being_drowned(cli, corpus, tmp_path):
-    (tmp_path / "small.txt").write_text("tere hommikust\nhead aega")
+    (tmp_path / "small.txt").write_text("tere hommikust\nhead hommikust\nilusat hommikust")
     for name, source in (("large", corpus), ("small", "small.txt")):
         assert cli("count-words", source, "--out", f"{name}.parquet").code == 0
     both = ["train", "--counts", "large.parquet", "--counts", "small.parquet", "--vocab-size", 400]

@@ -84,7 +84,7 @@ def test_a_saved_rule_gives_the_held_out_part_back_from_the_same_text_only(read)
     with pytest.raises(CorpusError, match="another corpus"):
         held_out_again(NUMBERED[:5000], rule)
     with pytest.raises(CorpusError, match="newer version"):
-        held_out_again(NUMBERED, {**rule, "version": 3})
+        held_out_again(NUMBERED, {**rule, "version": 4})
 
 
 def test_the_training_side_of_a_file_is_still_cut_by_byte_range(read):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.needs import SMOLLM2, pretrained
 from tokenizer_lib.corpus import Corpus, read_corpus
-from tokenizer_lib.corpus.reading import LINE_ENDS_NOTE
+from tokenizer_lib.corpus.corpus import LINE_ENDS_KEPT
 
 TEXT = "\n \ndef f():\n    return 1\n\n\t\nlast"
 KEPT = {
@@ -71,22 +71,34 @@ def test_the_documents_join_to_the_file_however_it_is_cut(saved, chunk_bytes, re
         ("a\n    \n" * 9, False),
     ],
 )
-def test_leaving_line_ends_out_of_code_is_noted(read, text, needs):
-    summary = read("a.txt", text).summary()
-    assert (summary.line_ends_left_out, summary.needs_line_ends) == (True, needs)
-    assert (LINE_ENDS_NOTE in summary.notes) == needs
-    for kept in (read("a.txt", text, keep_line_ends=True), read("a.txt", text, unit="file"), read("a.py", text)):
-        assert (kept.summary().line_ends_left_out, kept.notes) == (False, ())
+def test_line_ends_are_kept_in_code_unless_the_user_says_otherwise(read, text, needs):
+    corpus = read("a.txt", text)
+    assert list(corpus) == list(read("a.txt", text, keep_line_ends=needs)) == list(Corpus.from_text(text))
+    assert (next(iter(corpus)).endswith("\n"), LINE_ENDS_KEPT in corpus.notes) == (needs, needs)
+    for told in (read("a.txt", text, unit="line"), read("a.txt", text, keep_line_ends=False)):
+        assert (list(told), told.notes) == ([line for line in text.splitlines() if line.strip()], ())
+
+
+def test_code_far_down_or_behind_a_table_counts_too(saved, tmp_path):
+    saved("corpus/a.csv", "text\n" + "A cell of a table.\n" * 50_000)
+    saved("corpus/b.txt", "A sentence.\n" * 40_000 + "if a:\n    b()\n" * 9000)
+    assert list(read_corpus(tmp_path / "corpus"))[-1] == "    b()\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_cluster_can_divide_a_file_that_is_read_by_paragraph(read, end):
+    corpus = read("a.txt", "".join(f"def f{n}():\n    return {n}\n \n\n" for n in range(500)).replace("\n", end))
+    parts = corpus.parts(1000)
+    assert (corpus.unit, len(parts) > 10) == ("paragraph", True)
+    assert [document for part in parts for document in part] == list(corpus)
 
 
 @pytest.mark.parametrize(
     "words", [("train", "--vocab-size", "300", "--out", "mine"), ("compare", "sample-code-bpe", "--corpus")]
 )
-def test_commands_say_so(cli, saved, tmp_path, monkeypatch, words):
+def test_commands_say_so_and_spell_it_out(cli, saved, tmp_path, monkeypatch, words):
     monkeypatch.chdir(tmp_path)
     code = saved("code.txt", "".join(f"def f{number}():\n    return {number}\n" for number in range(50)))
-    without = cli(*words, code)
-    assert "(--keep-line-ends)" in without.out + without.err
-    kept = cli(*words, code, "--keep-line-ends", "--overwrite")
-    assert kept.code == 0
-    assert "Line ends" not in kept.out + kept.err
+    result = cli(*words, code, "--json").json
+    assert LINE_ENDS_KEPT in result["notes"]
+    assert "--keep-line-ends" in result["command"]

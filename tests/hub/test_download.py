@@ -27,7 +27,7 @@ def test_only_tokenizer_files_are_downloaded_and_only_once(hub, mine):
     assert downloaded(hub) == ["tokenizer.json", "tokenizer_config.json", "workbench.json"]
     hub.requests.clear()
     again = tl.load("me/mine")
-    assert hub.requests == []
+    assert [request.method for request in hub.requests] == ["HEAD"]
     assert first.encode("the café") == again.encode("the café") == small("bpe").encode("the café")
     assert (again.name, again.provenance.hub_repo, again.provenance.hub_commit) == ("mine", "me/mine", mine.commit)
 
@@ -145,12 +145,12 @@ def test_a_cached_file_that_is_cut_short_or_gone_is_fetched_again(hub, mine, nam
     assert (entry / name).read_bytes() == mine.files[name]
 
 
-def test_a_download_of_an_earlier_release_is_renewed_but_still_opens_offline(hub, mine):
-    tl.load("me/mine")
-    [entry] = common_cache().iterdir()
-    (entry / "origin.json").write_text('{"repo": "me/mine", "commit": "earlier"}')
+def test_a_second_load_has_todays_revision_and_the_latest_copy_serves_when_the_hub_fails(hub, mine):
+    first = tl.load("me/mine").provenance.hub_commit
+    tl.push(small("unigram"), "me/mine", token=hub.TOKEN, overwrite=True, private=False)
+    assert (tl.load("me/mine").kind, mine.commit != first) == ("unigram", True)
     hub.fail_with = 503
-    assert tl.load("me/mine").provenance.hub_commit == "earlier"
+    assert tl.load("me/mine").kind == "unigram"
     hub.fail_with = None
     assert tl.load("me/mine").provenance.hub_commit == mine.commit
 

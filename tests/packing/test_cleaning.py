@@ -57,9 +57,17 @@ def test_each_dropped_pair_is_counted_and_saved_with_its_line_and_reason(pack, l
     assert packed.src.lengths == {5: 1, 10: 1, 11: 1, 30: 1}
 
 
-def test_without_clean_nothing_is_dropped_and_the_idle_limits_are_named(pack, lines):
+def test_a_limit_switches_cleaning_on(pack, lines):
     pairs = [line[1:] for line in lines]
     packed = pack(pairs, **LIMITS)
+    assert packed.dropped == pack(pairs, out="said", clean=True, **LIMITS).dropped != {}
+    assert "cleaned, because of" in packed.notes[0]
+    assert (packed.folder / "dropped.jsonl").read_text().count("\n") == packed.pairs - packed.kept
+
+
+def test_without_clean_nothing_is_dropped_and_the_idle_limits_are_named(pack, lines):
+    pairs = [line[1:] for line in lines]
+    packed = pack(pairs, clean=False, **LIMITS)
     assert decoded_pairs(packed) == Counter(pairs)
     assert "max_gap" in packed.notes[0]
     assert "Kept 1 pair with an empty source. Cleaning drops those." in packed.notes

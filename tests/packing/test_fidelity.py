@@ -6,8 +6,10 @@ from tokenizers import decoders, models
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, pretrained, shared_file, shared_lines
+from tests.support.parallel_text import write_pairs
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing import PackOptions
+from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.web.components.form import typed_form
 from tokenizer_lib.web.tabs.pack_parallel_form import SHOWN, options_from
 
@@ -27,19 +29,25 @@ def decoded_pairs(packed):
 
 
 def test_the_pairs_that_lose_text_are_those_that_do_not_decode(tmp_path):
-    packed = tl.pack(*map(shared_file, NAMES), tmp_path, vocab_size=2000, tgt_right_to_left=True)
+    packed = tl.pack(
+        *map(shared_file, NAMES), tmp_path, vocab_size=2000, tgt_right_to_left=True, coverage=0.999, byte_fallback=False
+    )
     originals = set(zip(*map(shared_lines, NAMES), strict=True))
     spoilt = sum(pair not in originals for pair in decoded_pairs(packed))
     assert packed.pairs_losing_text == spoilt > 100
     assert packed.notes[-1].startswith(f"Some text is lost in {spoilt} of 997 pairs")
 
 
-def test_the_pages_defaults_lose_nothing(tmp_path):
-    form = {**typed_form({}, options_of(PackOptions)), **SHOWN}
-    packed = tl.pack(*map(shared_file, NAMES), tmp_path, **options_from(form, trains=True))
-    assert sorted(decoded_pairs(packed)) == sorted(zip(*map(shared_lines, NAMES), strict=True))
-    assert (packed.pairs_losing_text, packed.src.changed_lines, packed.tgt.changed_lines) == (0, 0, 0)
-    assert not options_from({**form, "kind": "wordpiece"}, trains=True)["byte_fallback"]
+@pytest.mark.parametrize("kind", [None, *(kind for kind in KINDS if kind != "wordpiece")])
+def test_by_default_no_kind_loses_text_and_none_has_dropout(kind, tmp_path):
+    lines = [[*shared_lines(name)[:120], "Zayat"] for name in NAMES]
+    packed = tl.pack(*write_pairs(tmp_path, list(zip(*lines, strict=True))), tmp_path / "out", kind=kind)
+    assert sorted(decoded_pairs(packed)) == sorted(zip(*lines, strict=True))
+    assert (packed.pairs_losing_text, packed.src.dropout, packed.tgt.dropout) == (0, 0, 0)
+
+
+def test_the_pages_form_starts_with_no_option_set():
+    assert options_from({**typed_form({}, options_of(PackOptions)), **SHOWN}) == PackOptions()
 
 
 @pytest.fixture

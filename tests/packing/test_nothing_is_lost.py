@@ -40,7 +40,8 @@ def flores_pairs():
 
 
 def test_webdataset_finds_every_flores_pair_once_as_its_own_encoding(flores_pairs, tmp_path):
-    packed = tl.pack(*write_pairs(tmp_path, flores_pairs), tmp_path / "out", vocab_size=2000, dropout=0, **SEVERAL)
+    losing = {"coverage": 0.999, "byte_fallback": False}
+    packed = tl.pack(*write_pairs(tmp_path, flores_pairs), tmp_path / "out", vocab_size=2000, **losing, **SEVERAL)
     assert (packed.fragments, packed.kept) == (3, 2009)
     assert len(packed.shards) > 3
     french, english = (
@@ -64,7 +65,7 @@ def test_webdataset_finds_every_flores_pair_once_as_its_own_encoding(flores_pair
 
 def test_with_byte_fallback_every_flores_pair_comes_back_as_its_exact_text(flores_pairs, tmp_path):
     files = write_pairs(tmp_path, flores_pairs)
-    packed = tl.pack(*files, tmp_path / "out", shared_tokenizer=True, vocab_size=2000, byte_fallback=True, **SEVERAL)
+    packed = tl.pack(*files, tmp_path / "out", shared_tokenizer=True, vocab_size=2000, dropout=0.1, **SEVERAL)
     assert (packed.src.dropout, packed.src.unknown_ids, packed.tgt.unknown_ids) == (0.1, 0, 0)
     assert decoded_pairs(packed, with_webdataset(packed)) == Counter(flores_pairs)
 

@@ -19,8 +19,8 @@ def test_by_default_each_side_gets_sentencepiece_bpe_trained_on_its_own_text(pac
     packed = pack(tokenizer=None, dropout=None)
     english, french = saved(packed)
     recipe = english.provenance.recipe
-    assert (recipe.kind, recipe.vocab_size, recipe.character_coverage) == ("sentencepiece-bpe", 32000, 0.999)
-    assert (packed.src.dropout, packed.tgt.dropout, recipe.byte_fallback) == (0.1, 0.1, False)
+    assert (recipe.kind, recipe.vocab_size, recipe.character_coverage) == ("sentencepiece-bpe", 32000, 1)
+    assert (packed.src.dropout, packed.tgt.dropout, recipe.byte_fallback) == (0, 0, True)
     assert english.token_to_id("▁the")
     assert not french.token_to_id("▁the")
     assert (packed.folder / "tokenizer.decoder.32000.BPE.model").read_bytes() == french.sentencepiece_model
@@ -38,7 +38,13 @@ def test_a_shared_tokenizer_learns_from_both_sides(pack):
 
 def test_each_side_takes_its_own_size_coverage_dropout_and_direction(pack):
     packed = pack(
-        tokenizer=None, vocab_size=200, tgt_vocab_size=300, tgt_coverage=0.9, src_dropout=0.5, tgt_right_to_left=True
+        tokenizer=None,
+        vocab_size=200,
+        tgt_vocab_size=300,
+        tgt_coverage=0.9,
+        byte_fallback=False,
+        src_dropout=0.5,
+        tgt_right_to_left=True,
     )
     english, french = saved(packed)
     assert (english.vocab_size, french.vocab_size) == (200, 300)
@@ -59,7 +65,7 @@ def test_a_pretrained_encoder_lends_cls_and_sep_and_the_other_side_is_trained(pa
     bert = pretrained(BERT)
     packed = pack(tokenizer=None, src_tokenizer=BERT, dropout=None, vocab_size=300)
     assert (packed.src.bos_id, packed.src.eos_id, packed.src.pad_id) == (101, 102, 0)
-    assert [(side.trained, side.dropout) for side in (packed.src, packed.tgt)] == [(False, 0), (True, 0.1)]
+    assert [(side.trained, side.dropout) for side in (packed.src, packed.tgt)] == [(False, 0), (True, 0)]
     assert {(101, *src, 102) for src, _ in packed_pairs(packed)} == {
         tuple(bert.encode(src)) for src, _ in sample_pairs()
     }
@@ -80,9 +86,9 @@ def test_two_different_tokenizers_cannot_be_shared(pack):
 def test_a_tokenizer_without_a_pad_of_its_own_is_refused_or_given_one(pack):
     gpt2 = pretrained(GPT2).with_roles(pad="<|endoftext|>")
     with pytest.raises(PackError, match=r"no pad token of its own.*add_missing_tokens=True"):
-        pack(tokenizer=gpt2)
+        pack(tokenizer=gpt2, add_missing_tokens=False)
     pairs = [*sample_pairs(), ("a<|endoftext|>b", "<pad>")]
-    packed = pack(pairs, tokenizer=gpt2, add_missing_tokens=True, dropout=0.1)
+    packed = pack(pairs, tokenizer=gpt2, dropout=0.1)
     assert (packed.src.pad_id, packed.src.eos_id, packed.src.vocab_size, gpt2.vocab_size) == (
         50257,
         50256,

@@ -98,7 +98,7 @@ def test_a_recipe_that_makes_no_sense_is_refused_with_the_reason(fields, message
         (None, "Cannot read"),
         ("{", "not valid JSON"),
         ("[]", "holds no recipe"),
-        ('{"format_version": 3}', "Upgrade"),
+        ('{"format_version": 4}', "Upgrade"),
         ('{"vocabsize": 300}', "Did you mean vocab_size"),
     ],
 )

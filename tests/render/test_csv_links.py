@@ -8,7 +8,7 @@ import pandas as pd
 
 import tokenizer_lib as tl
 from tests.support.small import prose, small
-from tokenizer_lib.adapting.extension.request import ExtensionRequest
+from tokenizer_lib import ExtensionRequest
 from tokenizer_lib.render.extension import extension_details
 from tokenizer_lib.render.packing import packed_details
 from tokenizer_lib.render.run import run_view

@@ -117,7 +117,7 @@ def test_a_conversion_that_differs_is_said_and_the_original_model_is_kept(llama,
     assert "give that file itself" in converted.provenance.notes[0]
     folder = converted.save(tmp_path / "saved")
     assert (folder / "tokenizer.model").read_bytes() == real_file("llama2").read_bytes()
-    assert json.loads((folder / "workbench.json").read_bytes())["format_version"] == 2
+    assert json.loads((folder / "workbench.json").read_bytes())["model_encodes"] is False
     assert tl.load(folder).encode(" Hello", add_special_tokens=False) == [15043]
     assert tl.load(folder / "tokenizer.model").encode(" Hello", add_special_tokens=False) == [29871, 15043]
     assert seen(auto(folder), [" Hello"]) == seen(auto(llama), [" Hello"])
@@ -125,7 +125,7 @@ def test_a_conversion_that_differs_is_said_and_the_original_model_is_kept(llama,
 
 def test_an_extension_says_that_the_original_model_stays_behind(llama, tmp_path):
     grown = tl.extend(tl.load(llama), terms=["ibuprofen"])
-    assert "tokenizer.model lacks the new tokens" in grown.provenance.notes[-1]
+    assert "tokenizer.model lacks the new tokens" in grown.provenance.notes[-2]
     assert not (grown.save(tmp_path / "grown") / "tokenizer.model").exists()
 
 

@@ -38,7 +38,7 @@ def test_the_folder_holds_its_few_files_and_no_text_or_path(kind, tmp_path):
     assert b"/tmp" not in everything
     assert str(tmp_path).encode() not in everything
     assert max(prose(), key=len)[:40].encode() not in everything
-    assert json.loads((folder / "workbench.json").read_bytes())["format_version"] == 1
+    assert json.loads((folder / "workbench.json").read_bytes())["format_version"] == 3
 
 
 def test_the_class_is_the_generic_one_that_transformers_4_and_5_both_know(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import tokenizer_lib as tl
 from tests.support.exports import made
 from tests.support.needs import shared_file
-from tests.support.real_tokenizers import real, real_file, shared_case
+from tests.support.real_tokenizers import real, shared_case
 from tests.support.small import foreign_sentencepiece, prose, small
 from tests.support.stand_in_hub import Repo
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids
@@ -177,18 +177,19 @@ def test_check_names_gaps_and_shared_ids():
 
 
 @pytest.mark.parametrize(("name", "bos"), [("llama2", "<s>"), ("mistral", "<s>"), ("gemma3", "<bos>")])
-def test_the_template_of_a_bare_model_is_called_a_guess(name, bos):
+def test_a_bare_model_that_is_known_gets_its_makers_template_also_once_it_is_extended(name, bos, tmp_path):
     tokenizer = real(name)
-    assert tokenizer.encode("") == [tokenizer.eos_token_id]
-    assert f'For "{bos} A"' in tokenizer.provenance.notes[0]
+    assert (tokenizer.encode(""), tokenizer.provenance.notes) == ([tokenizer.token_to_id(bos)], ())
+    (tmp_path / "grown.model").write_bytes(tl.extend(tokenizer, terms=["doxorubicin"]).sentencepiece_model)
+    assert tl.load(tmp_path / "grown.model").encode("") == [tokenizer.token_to_id(bos)]
 
 
-def test_both_ways_to_give_a_bare_model_its_template_work(tmp_path, cli):
-    shutil.copyfile(real_file("llama2"), tmp_path / "tokenizer.model")
+def test_the_template_of_any_other_bare_model_is_called_a_guess_and_can_be_given(tmp_path, cli):
+    (tmp_path / "tokenizer.model").write_bytes(small("sentencepiece-bpe").sentencepiece_model)
     assert "is a guess" in cli("show", tmp_path, "--text", "Hello").err
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"add_bos_token": True}))
-    for tokenizer in (tl.load(tmp_path), tl.load(real_file("llama2"), template="<s> A")):
-        assert (tokenizer.encode("Hello"), tokenizer.provenance.notes) == ([1, 15043], ())
+    for tokenizer in (tl.load(tmp_path), tl.load(tmp_path / "tokenizer.model", template="<s> A")):
+        assert (tokenizer.encode(""), tokenizer.provenance.notes) == ([1], ())
 
 
 @pytest.mark.parametrize("model_type", [None, "unigram"])

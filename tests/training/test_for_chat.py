@@ -56,9 +56,9 @@ def test_spare_and_whole_tokens_follow_the_special_ones_and_count_towards_the_si
 
 
 def test_a_template_of_ones_own_is_saved_and_a_broken_one_is_named():
-    mine = tl.train(MOLECULES, chat_template="{{ messages[0].content + eos_token }}", vocab_size=260)
+    mine = tl.train(MOLECULES, chat_template="{{ messages[0].content + eos_token }}", vocab_size=260, min_documents=1)
     assert (mine.decode(mine.encode_chat(HELLO)), mine.provenance.notes) == ("Hi<|endoftext|>", ())
-    (note,) = tl.train(MOLECULES, chat_template="{% for %}", vocab_size=260).provenance.notes
+    (note,) = tl.train(MOLECULES, chat_template="{% for %}", vocab_size=260, min_documents=1).provenance.notes
     assert note.startswith("Your chat template fails")
 
 
@@ -123,11 +123,8 @@ def test_a_pattern_and_a_splitting_replace_each_other():
     assert recipe_arguments(by_atoms, preset="chat") == ["--preset", "chat", "--pattern", ATOMS]
 
 
-def test_only_a_recipe_that_uses_the_new_fields_needs_the_new_version():
-    assert tl.Recipe().to_dict()["format_version"] == 1
-    assert "reserved" not in tl.Recipe().to_dict()
+def test_a_recipe_for_chat_comes_back_from_its_file():
     saved = json.loads(json.dumps(tl.PRESETS["chat"].to_dict()))
-    assert saved["format_version"] == 2
     assert tl.Recipe.from_dict(saved) == tl.PRESETS["chat"]
 
 

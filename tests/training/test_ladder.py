@@ -21,7 +21,7 @@ def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
 
 @pytest.mark.parametrize("kind", [kind for kind in FROM_COUNTS if not KINDS[kind].baseline])
 def test_the_sizes_of_a_curve_need_no_more_learning(kind):
-    ladder, steps = learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=2000), []
+    ladder, steps = learn(manual(), tl.Recipe(kind=kind, vocab_size=900, min_documents=1), largest=2000), []
     assert [ladder.at(size, progress=steps.append).vocab_size for size in (900, 1000, 2000)] == [900, 1000, 2000]
     assert steps == []
 

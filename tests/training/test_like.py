@@ -86,7 +86,11 @@ def test_a_borrowed_pipeline_is_open_to_changes():
 
 
 def test_like_llamas_model_it_follows_llamas_trainer_settings(tmp_path):
-    mine = tl.train([*manual(), *["In 1994, however, it grew."] * 200], like=real("llama2"), vocab_size=1200)
+    mine = tl.train(
+        [*manual(), *[f"In 1994, however, it grew {number}." for number in range(200)]],
+        like=real("llama2"),
+        vocab_size=1200,
+    )
     assert "▁however" in mine.get_vocab()
     assert not {"▁1994", "94", "▁however,"} & mine.get_vocab().keys()
     assert tl.export_tokenizer(mine, "sentencepiece", tmp_path / "mine.model").read_back.agrees

@@ -76,7 +76,7 @@ def test_tabs_and_the_trainers_own_mark_get_entries(kind):
 
 def test_a_corpus_too_large_to_hold_is_sampled_evenly_and_says_so(monkeypatch):
     monkeypatch.setattr(sentencepiece_trainer, "MOST_CHARACTERS", 12_000)
-    lines = [*manual(), *["zyzzyva at the end"] * 100]
+    lines = [*manual(), *["zyzzyva at the end", "zyzzyva at an end", "zyzzyva at no end"] * 33]
     tokenizer = tl.train(lines, kind="sentencepiece-bpe", vocab_size=600)
     assert "▁zyzzyva" in tokenizer.get_vocab()
     assert "25% of the corpus" in tokenizer.provenance.notes[0]

@@ -87,7 +87,9 @@ def test_the_merges_are_those_of_a_slow_twin(seed):
     distinct = ["".join(chance.choices(parts, k=chance.randint(1, 25))) for _ in range(25)]
     documents = distinct + chance.choices(distinct[:4], k=12)
     splitting = ("gpt4", "gpt2", "o200k", "whitespace")[seed % 4]
-    recipe = tl.Recipe(kind="superword-bpe", vocab_size=270 + 15 * seed, splitting=splitting, max_token_length=12)
+    recipe = tl.Recipe(
+        kind="superword-bpe", vocab_size=270 + 15 * seed, splitting=splitting, max_token_length=12, phrases_only=True
+    )
     saved = json.loads(tl.train(documents, recipe=recipe).library.to_str())
     assert list(map(tuple, saved["model"]["merges"])) == slow_merges(documents, recipe)
 
@@ -125,19 +127,19 @@ def test_a_token_holds_four_words_at_most_crosses_no_line_end_and_keeps_digits_a
     ids=["one document", "copies", "two documents", "three with one stretch", "three with their own stretches"],
 )
 def test_a_phrase_must_occur_in_three_distinct_documents(kind, documents, learnt):
-    tokenizer = tl.train([*manual(3000), *documents], kind=kind, vocab_size=900)
+    tokenizer = tl.train([*manual(8000), *documents], kind=kind, vocab_size=900)
     assert any("owes wombat" in phrase or "quokka owes" in phrase for phrase in phrases(tokenizer)) == learnt
 
 
 @every_kind
 def test_the_parts_of_one_persons_address_are_not_joined_either(kind):
-    tokenizer = tl.train([*manual(3000), *["quokka.wombat@example.org"] * 200], kind=kind, vocab_size=900)
-    assert [entry for entry in entries(tokenizer) if "quokka" in entry] == ["quokka"]
+    tokenizer = tl.train([*manual(8000), *["zq.kx@example.org"] * 200], kind=kind, vocab_size=900)
+    assert [entry for entry in entries(tokenizer) if "zq" in entry] == ["zq"]
 
 
 @every_kind
 def test_one_document_gives_no_phrase_but_fills_the_size_and_says_so(kind):
-    tokenizer = tl.train(["\n".join(manual())], kind=kind, vocab_size=600)
+    tokenizer = tl.train(tl.Corpus.from_text("\n".join(manual()), unit="file"), kind=kind, vocab_size=600)
     assert (phrases(tokenizer), tokenizer.vocab_size) == ([], 600)
     assert "must occur in 3 distinct documents" in tokenizer.provenance.notes[0]
 

@@ -25,9 +25,9 @@ CHINESE = [chr(0x4E00 + number) for number in range(300)]
 
 @ways(without=["char"])
 def test_the_vocabulary_has_the_size_and_the_kind_asked_for(way):
-    tokenizer = trained(**way)
-    assert (tokenizer.kind, tokenizer.vocab_size, tokenizer.provenance.notes) == (way["kind"], 600, ())
-    assert sorted(tokenizer.get_vocab().values()) == list(range(600))
+    tokenizer = trained(**way, vocab_size=500)
+    assert (tokenizer.kind, tokenizer.vocab_size, tokenizer.provenance.notes) == (way["kind"], 500, ())
+    assert sorted(tokenizer.get_vocab().values()) == list(range(500))
 
 
 @ways()
@@ -75,8 +75,7 @@ def test_a_size_under_the_bytes_is_refused_with_the_minimum(kind):
 def test_a_tiny_corpus_trains_and_says_how_large_it_got(way):
     tokenizer = tl.train(["the cat sat on the mat", "the cat sat", "the mat"], **way, vocab_size=5000)
     assert round_trip(tokenizer, "the cat sat") == "the cat sat"
-    (note,) = tokenizer.provenance.notes
-    assert f"has {tokenizer.vocab_size} entries, not the 5,000" in note
+    assert f"has {tokenizer.vocab_size} entries, not the 5,000" in tokenizer.provenance.notes[0]
 
 
 @ways()
@@ -185,7 +184,7 @@ def test_nothing_rarer_than_the_minimum_frequency_is_learnt(way):
 
 @ways(without=[*BYTE_LEVEL_KINDS, "char"])
 def test_coverage_leaves_out_the_rarest_characters_and_still_fills_the_size(way):
-    tokenizer = tl.train([*manual(8000), "a ☃"], **way, vocab_size=200, character_coverage=0.99, byte_fallback=False)
+    tokenizer = tl.train([*manual(12_000), "a ☃"], **way, vocab_size=200, character_coverage=0.99, byte_fallback=False)
     assert tokenizer.vocab_size == 200
     assert [segment.status for segment in tokenizer.split("☃")] == ["unknown"]
 

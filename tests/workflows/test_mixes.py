@@ -226,12 +226,11 @@ def test_a_sweep_scores_each_kind_on_each_source(cli):
 
 def test_a_sweep_keeps_vowel_signs_only_in_the_kinds_that_would_cut_at_them():
     hindi = tl.aligned_sample()["Hindi"]
-    usual, kept = (
-        tl.sweep(hindi, kinds=["bpe", "wordpiece"], sizes=[400], keep_vowel_signs=keep) for keep in (False, True)
-    )
-    assert kept.curves["bpe"].floor < usual.curves["bpe"].floor / 2
-    assert kept.curves["wordpiece"].floor == usual.curves["wordpiece"].floor
-    assert kept.command.endswith("--keep-vowel-signs")
+    kept = tl.sweep(hindi, kinds=["bpe", "wordpiece"], sizes=[400])
+    cut = tl.sweep(hindi, kinds=["bpe"], sizes=[400], splitting="gpt2")
+    assert kept.curves["bpe"].floor < cut.curves["bpe"].floor / 2
+    assert [recipe.splitting for recipe in kept.recipes.values()] == ["o200k", "bert"]
+    assert "vowel sign" in kept.summary and "vowel sign" not in cut.summary
 
 
 @pytest.mark.usefixtures("files")

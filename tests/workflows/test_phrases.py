@@ -7,7 +7,7 @@ from tokenizer_lib.analysis.compare.phrases import phrases_measured
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows import every_kind
-from tokenizer_lib.workflows.requests.training import SweepRequest
+from tokenizer_lib.workflows.requests.training import EveryKindRequest, Plan, SweepRequest, TrainRequest
 from tokenizer_lib.workflows.sources import GivenCorpus
 
 NO_PROOF = "Fewer tokens alone do not prove a better model."
@@ -58,6 +58,10 @@ def test_a_superword_file_without_its_recipe_is_no_pipeline_to_train_like(kind):
 def test_trying_every_kind_leaves_a_slow_one_out_on_a_large_corpus_and_says_so(limit, tried, monkeypatch):
     monkeypatch.setattr(every_kind, "MOST_BYTES_FOR_SLOW_KINDS", limit)
     request = SweepRequest(GivenCorpus(as_corpus(manual())), {}, kinds=("bpe", "superword-unigram"), sizes=(400,))
-    found = every_kind.run_every_kind(request)
+    plans = {kind: Plan(tl.Recipe(kind=kind, vocab_size=400)) for kind in request.kinds}
+    trainings = {kind: TrainRequest(request.corpus, plan) for kind, plan in plans.items()}
+    result = every_kind.run_every_kind(EveryKindRequest(request, trainings))
+    found = result.sweep
+    assert result.run.tokenizer.kind == tried[-1]
     assert list(found.curves) == list(found.request.kinds) == tried
     assert ("superword-unigram was left out" in found.summary) == (len(tried) == 1)

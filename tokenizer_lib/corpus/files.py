@@ -171,12 +171,10 @@ class _Range:
 
     def _finish_document(self, handle: IO[bytes]) -> None:
         if self.unit == BETWEEN_SEPARATORS:
-            _pass_line_among(handle, [separator.encode() for separator in self.options.separators])
+            _pass_separator(handle, [separator.encode() for separator in self.options.separators])
             return
-        if self.unit == "paragraph":
-            _pass_line_among(handle, [b""])
-        if self.options.keep_line_ends:
-            _pass_blank_lines(handle)
+        if self.unit == "paragraph" or self.options.keep_line_ends:
+            _find_opening_line(handle, after_blank=self.unit == "paragraph")
 
     def _lines_before(self) -> int:
         with opened(self.file) as handle:
@@ -189,7 +187,7 @@ def _finish_line(handle: IO[bytes]) -> None:
         pass
 
 
-def _pass_line_among(handle: IO[bytes], wanted: list[bytes]) -> None:
+def _pass_separator(handle: IO[bytes], wanted: list[bytes]) -> None:
     while line := handle.readline(CHUNK_BYTES):
         if not line.endswith(b"\n"):
             _finish_line(handle)
@@ -197,13 +195,15 @@ def _pass_line_among(handle: IO[bytes], wanted: list[bytes]) -> None:
             return
 
 
-def _pass_blank_lines(handle: IO[bytes]) -> None:
-    """They belong to the document before them, so a range must not start with one."""
+def _find_opening_line(handle: IO[bytes], *, after_blank: bool) -> None:
+    """Blank lines belong to the document before them, so a range must start with a line of text."""
+    may_open = not after_blank
     while start := handle.readline(CHUNK_BYTES):
         # Decoding drops a byte-order mark and the end-of-file mark of DOS, and ends a line at CR.
-        if start.partition(b"\r")[0].strip(b" \t\n\x1a" + codecs.BOM_UTF8):
+        if may_open and start.partition(b"\r")[0].strip(b" \t\n\x1a" + codecs.BOM_UTF8):
             handle.seek(-len(start), os.SEEK_CUR)
             return
+        may_open = not after_blank or (start.endswith(b"\n") and not start.strip(b" \t\r\n"))
         if not start.endswith(b"\n"):
             _finish_line(handle)
 

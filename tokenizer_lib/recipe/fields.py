@@ -267,7 +267,7 @@ class RecipeFields:
     @property
     def documents_for_words(self) -> int:
         """How many documents a long entry within a word must occur in."""
-        return 1 if self.phrases_only else self.min_documents
+        return 1 if self.phrases_only or self.traits.lists_characters else self.min_documents
 
     @property
     def all_special_tokens(self) -> tuple[str, ...]:

@@ -72,6 +72,10 @@ class Kind:
         return KINDS[self.alternative].alternative if KINDS[self.alternative].byte_level else self.alternative
 
     @property
+    def lists_characters(self) -> bool:
+        return self.baseline and self.model != "WordLevel"
+
+    @property
     def word_marks(self) -> dict[str, str]:
         """How its entries mark the edges of a word, as arguments of a model."""
         return {"continuing_subword_prefix": self.continuation_prefix} if self.continuation_prefix else {}

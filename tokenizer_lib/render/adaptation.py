@@ -1,9 +1,6 @@
 """What the views of an extension and of a trim have in common."""
 
-from collections.abc import Sequence
-
 from markupsafe import Markup
-from rich.table import Table
 
 from tokenizer_lib.render.parts import html
 from tokenizer_lib.render.parts.terminal import Shown, line
@@ -37,7 +34,7 @@ def model_help(report: Report, why: str, python: str = "") -> Markup:
     )
 
 
-def terminal_adaptation(report: Report, figures: Figures, tables: Sequence[Table], about_model: str) -> Shown:
+def terminal_adaptation(report: Report, figures: Figures, tables: Shown, about_model: str) -> Shown:
     """``about_model`` is said if the model was not written."""
     width = max(len(label) for label, _ in figures)
     parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in figures]]

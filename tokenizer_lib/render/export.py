@@ -42,7 +42,9 @@ def export_view(run: ExportRun) -> ExportView:
         folded("The same from the command line", code_block(run.command)),
     ]
     name = request.tokenizer.name or request.tokenizer.argument
-    return ExportView(_verdict(f"{name} is ready for {find_format(request.to).library}", run.export), joined(details))
+    return ExportView(
+        _verdict(f"{name} is ready for {find_format(run.export.format).library}", run.export), joined(details)
+    )
 
 
 def export_html(export: Export) -> Markup:

@@ -161,12 +161,12 @@ def model_snippet(folder: str, repo: str | None) -> str:
 def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
     if report.tokens.empty:
         return terminal_adaptation(report, _figures(report), [], "")
-    tables = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
+    tables: Shown = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
     tables.append(terminal_table(report.general, _GENERAL_COLUMNS))
     if most:
         tables.append(terminal_table(report.tokens, _token_columns(report), most=most))
-    shown = terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
-    return shown + terminal_rare_entries(report.rarest_entries)
+    tables += terminal_rare_entries(report.rarest_entries)
+    return terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
 
 
 def _token_columns(report: ExtensionReport) -> list[Column]:

@@ -20,4 +20,4 @@ def rare_entries_html(entries: Sequence[str]) -> Markup:
 
 
 def terminal_rare_entries(entries: Sequence[str]) -> Shown:
-    return [line(), line(f"{_TITLE}: {', '.join(map(repr, entries[:_IN_A_TERMINAL]))}")] if entries else []
+    return [line(f"{_TITLE}: {', '.join(map(repr, entries[:_IN_A_TERMINAL]))}")] if entries else []

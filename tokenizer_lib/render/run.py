@@ -78,7 +78,8 @@ def terminal_run(run: Run) -> Shown:
             line(),
             line(curve.reason),
         ]
-    return shown + terminal_rare_entries(run.rarest_entries)
+    rare = terminal_rare_entries(run.rarest_entries)
+    return [*shown, line(), *rare] if rare else shown
 
 
 def terminal_count(run: CountRun) -> Shown:

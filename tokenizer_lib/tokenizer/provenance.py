@@ -15,6 +15,12 @@ MODEL_ENCODES = "model_encodes"
 """The key that says whether the folder's ``tokenizer.model`` does the encoding, or is only a copy."""
 
 
+class ChoiceNote(str):
+    """A note on what was chosen for the user. It is not saved, so that naming the same choice gives the same files."""
+
+    __slots__ = ()
+
+
 def model_encodes(saved: Mapping[str, Any]) -> bool:
     """Before version 3 the version said so: 1 for yes and 2 for no."""
     return bool(saved.get(MODEL_ENCODES, saved.get("format_version") == 1))
@@ -84,7 +90,7 @@ class Provenance:
             "base": self.base and dict(self.base),
             "new_token_parts": {str(new_id): list(parts) for new_id, parts in self.new_token_parts.items()},
             **({"old_ids": list(self.old_ids)} if self.old_ids else {}),
-            "notes": list(self.notes),
+            "notes": [note for note in self.notes if not isinstance(note, ChoiceNote)],
             "versions": {"tokenizer-workbench": __version__, **libraries},
         }
 

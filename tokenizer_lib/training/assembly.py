@@ -138,19 +138,15 @@ def left_out_note(recipe: Recipe, left_out: int) -> tuple[str, ...]:
 def _why_smaller(recipe: Recipe, size: int, provenance: Provenance) -> str:
     if recipe.min_frequency > 1:
         why = f"nothing else occurs {recipe.min_frequency:,} times. Add text, or lower the minimum frequency."
-    elif recipe.documents_for_words > 1 and not provenance.from_few_lines and not _lists_characters(recipe):
+    elif recipe.documents_for_words > 1 and not provenance.from_few_lines:
         why = (
             f"too few long pieces of the text occur in {recipe.min_documents} documents, and a rarer one could "
             "give away a name or a key. Add text, or ask for fewer."
         )
     elif recipe.traits.baseline:
-        why = f"the corpus has no other {'words' if recipe.traits.model == 'WordLevel' else 'characters'}."
+        why = f"the corpus has no other {'characters' if recipe.traits.lists_characters else 'words'}."
     elif recipe.traits.model == "Unigram":
         why = "the corpus has no more pieces that earn an entry. Add text, or ask for fewer."
     else:
         why = "the corpus has nothing left to merge. Add text, or ask for fewer."
     return f"The vocabulary has {size:,} entries, not the {recipe.vocab_size:,} asked for: {why}"
-
-
-def _lists_characters(recipe: Recipe) -> bool:
-    return recipe.traits.baseline and recipe.traits.model != "WordLevel"

@@ -44,11 +44,20 @@ def entry_bytes(piece: str, recipe: Recipe) -> bytes:
     return from_byte_alphabet(piece) if recipe.traits.byte_level else piece.replace(SPACE_MARK, " ").encode()
 
 
+def spare_entries(corpus: Corpus, recipe: Recipe) -> int:
+    """How many more to ask of a library's trainer, so that the size is still reached once the rare ones have gone."""
+    return recipe.vocab_size // 10 + 100 if _applies(corpus, recipe) else 0
+
+
+def _applies(corpus: Corpus, recipe: Recipe) -> bool:
+    return recipe.documents_for_words > 1 and not census_of(corpus).is_too_short
+
+
 def in_too_few_documents(
     pieces: Iterable[str], corpus: Corpus, recipe: Recipe, normalize: Callable[[str], str], progress: Progress
 ) -> set[str]:
     """The long ones of ``pieces`` that the rule forbids."""
-    if recipe.documents_for_words == 1 or census_of(corpus).is_too_short:
+    if not _applies(corpus, recipe):
         return set()
     progress(Step("Looking for rare entries"))
     long = {piece: text.removeprefix(b" ") for piece in pieces if is_long(text := entry_bytes(piece, recipe))}

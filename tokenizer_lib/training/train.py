@@ -15,6 +15,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.checks import check_choice
 from tokenizer_lib.recipe.fields import RecipeFields
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
+from tokenizer_lib.tokenizer.provenance import ChoiceNote
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.document_rule import rule_notes
 from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
@@ -106,7 +107,7 @@ def learn_settled(
     fingerprint, census = data.fingerprint(), data.census()
     names_only = isinstance(given, Corpus) and any(FILE_NAMES_NOTE in note for note in given.notes)
     notes = [
-        *settled.chosen,
+        *map(ChoiceNote, settled.chosen),
         *rule_notes(census, recipe.documents_for_words),
         *([FILE_NAMES_NOTE] if names_only else []),
     ]
@@ -147,6 +148,7 @@ def warm_up() -> None:
     documents = [f"the naïve cat sat on {number} mats" for number in range(600)]
     train(documents, vocab_size=290)
     train(documents[:100], kind="unigram", vocab_size=35, byte_fallback=False, split_digits=True)
+    train(documents[:100], vocab_size=265, engine="tokenizers")
     warm_up_stages()
     halves = {"first": documents[:300], "second": documents[300:]}
     train(mix(halves), parity=halves, vocab_size=290)

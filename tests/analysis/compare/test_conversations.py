@@ -110,8 +110,8 @@ def test_a_price_gives_the_cost_of_conversations_and_of_text():
 
 def test_scoring_messages_says_that_they_were_taken_apart(chats_file):
     notes = tl.compare(pretrained(GPT2), tl.read_corpus(chats_file), basic=True).attrs["notes"]
-    assert "taken apart" in notes[-1]
-    assert "chat=True" in notes[-1]
+    assert "taken apart" in notes[0]
+    assert "chat=True" in notes[0]
 
 
 def test_conversations_that_were_trained_on_are_not_scored_unnoticed(chats_file):

@@ -24,7 +24,7 @@ def points(*rows):
     ids=str,
 )
 def test_each_point_is_what_training_at_that_size_gives(fields):
-    sizes = [1000, 275, 640] + [30] * (not tl.Recipe(**fields).byte_fallback and fields["kind"] not in BYTE_LEVEL_KINDS)
+    sizes = [560, 275, 440] + [30] * (not tl.Recipe(**fields).byte_fallback and fields["kind"] not in BYTE_LEVEL_KINDS)
     curve = pickle.loads(pickle.dumps(size_curve(learn(manual(), tl.Recipe(**fields)), UNSEEN, sizes=sizes)))
     assert curve.points["vocab_size"].tolist() == sorted(sizes)
     for point in curve.points.itertuples():
@@ -39,7 +39,7 @@ def test_each_point_is_what_training_at_that_size_gives(fields):
 def test_the_curve_holds_the_recipes_size_and_ends_where_the_corpus_does():
     curve = size_curve(learn(manual(), tl.Recipe(vocab_size=1234)), UNSEEN)
     largest = trained(vocab_size=50_000).vocab_size
-    assert curve.points["vocab_size"].tolist() == [500, 1000, 1234, 2000, largest]
+    assert curve.points["vocab_size"].tolist() == [500, 1000, 1234, largest]
     assert curve.suggested_size in curve.points["vocab_size"].tolist()
 
 

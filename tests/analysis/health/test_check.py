@@ -7,7 +7,7 @@ import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained
 from tests.support.small import KEEPING_ALL_TEXT, MODERNBERT, numbered, opened, prose, small
 from tokenizer_lib.analysis.health.checks import verdict
-from tokenizer_lib.analysis.health.contents import looks_private
+from tokenizer_lib.analysis.health.privacy import looks_private
 
 
 def outcome(table, name):

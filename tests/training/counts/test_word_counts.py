@@ -132,7 +132,11 @@ def test_counts_come_back_from_parquet_and_from_a_pickle(saved):
     counts = counts_of("a é b b").weighted(2)
     for copy in (WordCounts.load(saved), pickle.loads(pickle.dumps(counts))):
         assert (copy, copy.sources) == (counts, counts.sources)
-    assert pq.read_table(saved).to_pydict() == {"word": ["a", "b", "é"], "count": [2, 4, 2]}
+    assert pq.read_table(saved).drop_columns("documents").to_pydict() == {
+        "word": ["a", "b", "é"],
+        "count": [2, 4, 2],
+        "unweighted": [1, 2, 1],
+    }
 
 
 def test_saving_overwrites_nothing_unasked(saved):
@@ -154,7 +158,7 @@ def with_about(table, **changes):
     ("spoil", "message"),
     [
         (lambda table: table.replace_schema_metadata({}), "not one of word counts"),
-        (lambda table: with_about(table, format_version=2), "format version 2. Upgrade"),
+        (lambda table: with_about(table, format_version=3), "format version 3. Upgrade"),
         (lambda table: with_about(table, cutting={"normalizer": {"type": "?"}}), "how its words were cut"),
         (lambda table: table.drop_columns("count"), "is damaged"),
         (lambda table: table.slice(0, 0), "holds no words"),

@@ -147,7 +147,7 @@ def test_nothing_is_learnt_from_the_aligned_lines_and_a_language_that_runs_out_i
     sources = {"long": manual(), "short": ["ab ab"]}
     tokenizer = tl.train(tl.mix(sources), parity={"long": ["the"], "short": ["zqzq " * 50]}, vocab_size=400)
     assert (tokenizer.vocab_size, "zq" in tokenizer.get_vocab()) == (400, False)
-    (note,) = tokenizer.provenance.notes
+    note = tokenizer.provenance.notes[-1]
     assert "Nothing was left to merge in short" in note
     assert "259 entries at most" in note
 

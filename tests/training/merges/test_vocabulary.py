@@ -40,7 +40,7 @@ def saved_model(pipeline):
     ids=str,
 )
 def test_bpe_has_exactly_the_merges_and_ids_of_the_library(fields):
-    fields = {"vocab_size": 3000, **fields}
+    fields = {"vocab_size": 3000, "min_documents": 1, **fields}
     recipe = Recipe(**fields)
     reference = build_pipeline(recipe)
     trainer = trainers.BpeTrainer(

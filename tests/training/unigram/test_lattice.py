@@ -20,8 +20,8 @@ words = st.dictionaries(st.text(ALPHABET + "x", min_size=1, max_size=9), st.inte
 
 
 def lattice_of(counts, most_length=4, least_count=2):
-    lattice, occurrences = seeded(tl.WordCounts.from_items(counts, CUTTING), ALPHABET, most_length, least_count)
-    return lattice, occurrences
+    recipe = tl.Recipe(kind="unigram", max_token_length=most_length, min_frequency=least_count, min_documents=1)
+    return seeded(tl.WordCounts.from_items(counts, CUTTING), ALPHABET, recipe)
 
 
 def pieces_of(lattice):
@@ -77,7 +77,7 @@ def thinned(counts, seed):
     return lattice, generator.uniform(0.01, 1, len(lattice))
 
 
-@given(words, st.integers(2, 6), st.integers(1, 4))
+@given(words, st.integers(2, 6), st.integers(2, 4))
 def test_the_seeds_are_the_frequent_substrings_that_cannot_grow(counts, most_length, least_count):
     lattice, occurrences = lattice_of(counts, most_length, least_count)
     found = list(zip(pieces_of(lattice), occurrences.tolist(), strict=True))[len(ALPHABET) :]

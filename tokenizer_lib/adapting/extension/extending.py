@@ -28,6 +28,7 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.model_class import source_class
+from tokenizer_lib.tokenizer.provenance import ChoiceNote
 from tokenizer_lib.training.counts import count_cut_words
 from tokenizer_lib.training.document_rule import rule_notes
 from tokenizer_lib.wording import counted, listed
@@ -71,7 +72,7 @@ class Extension:
             new_token_parts=parts,
             model_type=earlier.model_type,
             from_few_lines=self.from_few_lines or earlier.from_few_lines,
-            notes=self.notes + self.chosen,
+            notes=(*self.notes, *map(ChoiceNote, self.chosen)),
             **history,
         )
         return with_jobs(build(base, tokens, name=f"{base.name}-extended", provenance=provenance), self.options)
@@ -198,11 +199,14 @@ def _choose(
     named = len(vocabulary.new)
     offer = None if lender is None else Offer(lender, vocabulary, cutter)
     if words.counts:
+        pairs_only = bool(options.merges_only) and base.model_type == "BPE"
+        # Merges reach one of the lender's words only by way of its parts.
+        goals = "\0".join(piece for piece in offer.pieces if piece in words.counts) if offer and pairs_only else ""
 
         def is_wanted(piece: str) -> bool:
-            return (offer is None or piece in offer.pieces) and rule.allows(vocabulary.letters(piece))
+            is_offered = offer is None or piece in offer.pieces or piece in goals
+            return is_offered and rule.allows(vocabulary.letters(piece))
 
-        pairs_only = bool(options.merges_only) and base.model_type == "BPE"
         choose_tokens(vocabulary, words, options.new_tokens, progress, is_wanted=is_wanted, pairs_only=pairs_only)
     elif offer is not None:
         offer.add_in_order(options.new_tokens, progress)

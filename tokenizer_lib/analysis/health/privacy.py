@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
-from string import ascii_lowercase
+from string import ascii_letters
 
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.recipe.kinds import MOST_WORDS
@@ -36,7 +36,7 @@ _SIGNS_IN_MIXED_CASE = (
     (re.compile(r"[a-z](?=[A-Z]{2})"), 1.0),
     (re.compile(r"[a-z](?=[a-z]{2})"), -0.4),
 )
-_ENOUGH_EVIDENCE = 7.0
+_ENOUGH_EVIDENCE = 5.0
 
 
 def secret_entries(tokenizer: Tokenizer, first_id: int = 0) -> dict[int, str]:
@@ -128,7 +128,7 @@ def _is_jumble(run: str) -> bool:
 def _is_unspeakable(letters: str) -> bool:
     """Weigh the evidence that these letters were drawn at random, against their being a word or words in camel case."""
     small = letters.lower()
-    if len(set(small)) < min(len(small) // 2 + 2, 12) or small in ascii_lowercase * 2:
+    if len(set(small)) < min(len(small) // 2 + 2, 12) or letters in ascii_letters * 2:
         return False
     evidence = sum(weight * len(pattern.findall(letters)) for pattern, weight in _SIGNS_OF_CHANCE)
     if not (letters.islower() or letters.isupper() or letters.istitle()):

@@ -261,7 +261,7 @@ def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: i
     if wanted > MOST_VALIDATION_BYTES:
         reason = f"it holds at most {byte_size(MOST_VALIDATION_BYTES)}"
     elif not wanted / 2 <= rule["bytes"] <= wanted * 2:
-        reason = "it takes whole documents or lines, and none that mostly repeat the training part"
+        reason = "it takes whole documents or runs of lines, and none that is in training too"
     else:
         return
     yield f"The validation part has {byte_size(rule['bytes'])} of text, not {byte_size(wanted)}: {reason}."

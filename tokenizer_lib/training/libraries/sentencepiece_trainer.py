@@ -22,7 +22,7 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK, text_changes
 from tokenizer_lib.tokenizer import Provenance, Tokenizer, sentencepiece_proto
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.assembly import Scored
-from tokenizer_lib.training.document_rule import in_too_few_documents
+from tokenizer_lib.training.document_rule import in_too_few_documents, spare_entries
 from tokenizer_lib.training.libraries.characters import choose_characters, count_characters
 from tokenizer_lib.training.libraries.sentencepiece_process import trained_model
 from tokenizer_lib.training.libraries.sentencepiece_rules import rule_table
@@ -63,7 +63,9 @@ def train_with_sentencepiece(corpus: Corpus, provenance: Provenance, progress: P
     for place, sentence in enumerate(sentences):  # in place, so that the text is not held twice
         sentences[place] = sentence.translate(walls)
     unlearnt = [character for character in characters.kept if character not in counts or character in "\t▅"]
-    proto = _run_trainer(sentences, recipe, len(unlearnt) + len(symbols))
+    proto = _run_trainer(
+        sentences, recipe, recipe.vocab_size - len(unlearnt) - len(symbols) + spare_entries(corpus, recipe)
+    )
     scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == piece.NORMAL}
     for rare in in_too_few_documents(scores, corpus, recipe, _normalizing(recipe), progress):
         del scores[rare]
@@ -144,14 +146,14 @@ def _any_of(symbols: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(groups) or "(?!)")
 
 
-def _run_trainer(sentences: list[str], recipe: Recipe, spare: int) -> Any:
+def _run_trainer(sentences: list[str], recipe: Recipe, size: int) -> Any:
     borrowed = _borrowed(recipe).get("trainer", {})
     switches = {name: bool(borrowed[name]) for name in TRAINER_SWITCHES if name in borrowed}
     try:
         model = trained_model(
             sentences,
             model_type=recipe.traits.model.lower(),
-            vocab_size=recipe.vocab_size - spare + 1,  # a wall can take a place; the surplus is cut afterwards
+            vocab_size=size + 1,  # a wall can take a place; the surplus is cut afterwards
             hard_vocab_limit=False,
             character_coverage=1.0,
             byte_fallback=recipe.byte_fallback,

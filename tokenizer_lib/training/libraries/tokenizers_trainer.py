@@ -20,7 +20,7 @@ from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.spelling import Spelling
 from tokenizer_lib.training import assembly
-from tokenizer_lib.training.document_rule import in_too_few_documents
+from tokenizer_lib.training.document_rule import in_too_few_documents, spare_entries
 from tokenizer_lib.training.libraries.characters import Characters, choose_characters, count_characters
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
@@ -37,7 +37,9 @@ def train_with_tokenizers(corpus: Corpus, provenance: Provenance, progress: Prog
     pipeline = build_pipeline(recipe)
     pipeline.pre_tokenizer = _training_cuts(pipeline, recipe, characters.unwanted)
     pipeline.model = models.Unigram() if recipe.traits.model == "Unigram" else models.BPE()
-    pipeline.train_from_iterator(_reported(corpus, progress), _trainer(recipe, room, characters.kept))
+    pipeline.train_from_iterator(
+        _reported(corpus, progress), _trainer(recipe, room + spare_entries(corpus, recipe), characters.kept)
+    )
     learnt = json_of(pipeline.model)
     normalize = str if pipeline.normalizer is None else pipeline.normalizer.normalize_str
     rare = in_too_few_documents(dict(learnt["vocab"]), corpus, recipe, normalize, progress)
@@ -132,8 +134,8 @@ def _model(recipe: Recipe, learnt: dict[str, Any], room: int, characters: list[s
         forms = [
             before + one + after for before in ("", prefix) for after in ("", suffix) for one in sorted(characters)
         ]
-        pieces = list(dict.fromkeys(forms + pieces))[:room]
-    vocab = {piece: token_id for token_id, piece in enumerate([*assembly.reserved_pieces(recipe), *pieces])}
+        pieces = list(dict.fromkeys(forms + pieces))
+    vocab = {piece: token_id for token_id, piece in enumerate([*assembly.reserved_pieces(recipe), *pieces[:room]])}
     if recipe.traits.model == "WordPiece":
         return models.WordPiece(vocab, unk_token=recipe.roles.unk, **marks)
     fitting = takewhile(lambda merge: merge[0] + merge[1].removeprefix(prefix) in vocab, learnt["merges"])
