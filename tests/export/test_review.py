@@ -46,7 +46,7 @@ def test_a_key_in_many_documents_fails_the_check_and_stops_the_push(gpt2, hub, e
 def test_a_tokenizer_of_a_few_lines_asks_first_also_after_saving_and_trimming(hub, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", hub.TOKEN)
     text = ["Mrs Featherstonehaugh has gout"]
-    tl.trim(tl.train(text, vocab_size=300), text).save(tmp_path / "mine")
+    tl.trim(tl.train(text, vocab_size=300), text, vocab_size=280).save(tmp_path / "mine")
     refused = cli("push", tmp_path / "mine", "tester/mine", "--overwrite")
     assert (refused.code, "Featherstonehaugh" in refused.err, "--reviewed" in refused.err) == (2, True, True)
     assert cli("push", tmp_path / "mine", "tester/mine", "--reviewed").code == 0

@@ -1,4 +1,4 @@
-"""Describe all that a program can rely on, as plain data.
+"""Describe what a release offers to programs, and which words of that its manual shows.
 
 To record a release, run `python -m tests.released.surface tests/fixtures/released/NAME.json` on its commit.
 """
@@ -10,6 +10,7 @@ import inspect
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -25,13 +26,12 @@ from tokenizer_lib.cli import build_app, main
 
 SAVED = ROOT / "tests" / "fixtures" / "saved" / "v1"
 KINDS = ("bpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "sentencepiece-unigram")
-LATER_KINDS = ("superword-bpe", "superword-unigram", "word", "char")
+SUPERWORD_KINDS = ("superword-bpe", "superword-unigram")
 JSON_COMMANDS = (
     "train corpus.txt --vocab-size 400 --holdout 0.2 --against bpe --out trained --push tester/trained",
     "train --counts counts.parquet --vocab-size 300 --out from-counts",
     "train . --languages en,fr --vocab-size 400 --holdout 0.2 --out languages",
     "extend bpe corpus.txt --new-tokens 5 --holdout 0.2 --term zebra --from unigram --out longer",
-    "count corpus.txt --out counted.parquet",
     "pack --src a.en --tgt a.fr --tokenizer char-bpe --out packed",
     "show bpe wordpiece --text Hello",
     "compare bpe unigram --corpus a.en",
@@ -59,6 +59,13 @@ JSON_COMMANDS = (
     "compare bpe --corpus chats.jsonl --chat --borrow-template chatml --price 1 --context-length 8",
     "show bpe --conversation chats.jsonl --borrow-template chatml",
 )
+
+
+def manual_words(root=ROOT):
+    """The names and flags that stand as code in the manual."""
+    manual = "\n".join(page.read_text("utf-8") for page in (root / "README.md", *root.glob("docs/*.md")))
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    return sorted({*re.findall(r"[A-Za-z_]\w*", code), *re.findall(r"(?<![\w-])-{0,2}[a-z][a-z-]*", code)})
 
 
 def parameters(function):
@@ -176,11 +183,18 @@ def key_paths(value, path=""):
 
 
 def trained_files():
-    """The hash of each file that a recipe gives, other than the one that names the libraries' versions."""
+    """The hash of each file that a recipe gives, other than the one that names the libraries' versions.
+
+    The options are the changelog's steps back to the results of 0.1.0.
+    """
     corpus = tl.read_corpus("corpus.txt")
-    made = {kind: tl.train(corpus, kind=kind, vocab_size=400) for kind in (*KINDS, *LATER_KINDS)}
-    made |= {f"preset {name}": tl.train(corpus, preset=name, vocab_size=400) for name in tl.PRESETS}
-    made |= {f"extended {kind}": tl.extend(tl.load(kind), corpus, 10) for kind in KINDS}
+    sized = {"vocab_size": 400, "min_documents": 1}
+    made = {kind: tl.train(corpus, kind=kind, **sized) for kind in (*KINDS, "word", "char")}
+    made |= {kind: tl.train(corpus, kind=kind, vocab_size=400, phrases_only=True) for kind in SUPERWORD_KINDS}
+    made |= {f"preset {name}": tl.train(corpus, preset=name, **sized) for name in tl.PRESETS}
+    made |= {
+        f"extended {kind}": tl.extend(tl.load(kind), corpus, 10, min_documents=1, merges_only=False) for kind in KINDS
+    }
     made |= {f"trimmed {kind}": tl.trim(tl.load(kind), corpus, 380) for kind in KINDS}
     return {
         f"{name}/{file.name}": hashlib.sha256(file.read_bytes()).hexdigest()
@@ -226,3 +240,4 @@ if __name__ == "__main__":
         }
     with Path(sys.argv[1]).open("x", encoding="utf-8") as record:
         record.write(json.dumps(surface, indent=1, ensure_ascii=False) + "\n")
+    Path(sys.argv[1]).with_suffix(".words").write_text("\n".join(manual_words()) + "\n", encoding="utf-8")

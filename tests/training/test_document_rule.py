@@ -15,7 +15,9 @@ from tokenizer_lib.tokenizer.long_entries import is_long
 @ways(without=["char"])
 def test_a_word_in_two_documents_leaves_no_long_entry_and_in_three_it_does(way):
     assert long_parts(tl.train(planted(WORD, places=2), **way, vocab_size=700), WORD) == []
-    assert long_parts(tl.train(planted(WORD, places=3), **way, vocab_size=700), WORD)
+    forms = f"{WORD} {WORD}s {WORD}ed"  # the Unigram trainer of `tokenizers` needs a string in several words
+    assert long_parts(tl.train(planted(forms, places=2), **way, vocab_size=700), WORD) == []
+    assert long_parts(tl.train(planted(forms, places=3), **way, vocab_size=700), WORD)
 
 
 @pytest.mark.parametrize("kind", ["bpe", "unigram", "sentencepiece-bpe", "superword-bpe", "word"])
@@ -61,7 +63,7 @@ def test_copies_and_weights_do_not_make_a_document_count_more():
 
 
 def test_parity_keeps_the_rule_in_each_language():
-    lines = {"a": documents(30), "b": documents(31)[:30]}
+    lines = {"a": documents(30), "b": ["the"] * 30}
     for places, found in ((2, False), (3, True)):
         mixed = tl.mix({"a": planted(WORD, places=places), "b": documents(300)})
         assert bool(long_parts(tl.train(mixed, parity=lines, vocab_size=700), WORD)) == found

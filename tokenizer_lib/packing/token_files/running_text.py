@@ -91,7 +91,7 @@ def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, byt
 
 
 def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[list[str]], TokenIds]) -> TokenIds:
-    """``found`` has the ids of each passage behind its context. Where no seam held, the passage is encoded alone."""
+    """``found`` has the ids of each passage behind its context. Inside a very long word there may be no seam."""
     if not any(passage.before for passage in passages):
         return found
     rows = np.split(found.ids, found.offsets[1:-1])
@@ -99,8 +99,17 @@ def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[
         if passage.before:
             context = encode([passage.before.decode()]).ids
             at_a_seam = np.array_equal(rows[number][: len(context)], context)
-            rows[number] = rows[number][len(context) :] if at_a_seam else encode([passage.text.decode()]).ids
+            rows[number] = rows[number][len(context) :] if at_a_seam else _apart(passage.text.decode(), encode)
     return TokenIds(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+
+
+def _apart(text: str, encode: Callable[[list[str]], TokenIds]) -> NDArray[Any]:
+    """Ids that spell ``text`` and no more: it stands behind a character that it does not merge with."""
+    for stranger in "\n\0":
+        context, ids = encode([stranger]).ids, encode([stranger + text]).ids
+        if np.array_equal(ids[: len(context)], context):
+            return ids[len(context) :]
+    return encode([text]).ids
 
 
 class RowCutter:
