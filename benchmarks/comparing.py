@@ -34,7 +34,7 @@ def speed(report: Report, what: str, sources: Sequence[str | Path], lines: list[
 
 def compare_copies(copies: int) -> None:
     """Runs in a process of its own. Copies of one file differ in size alone, so they show what size costs."""
-    corpus = as_corpus(line for _ in range(copies) for line in tl.read_corpus(corpus_file("pydoc.txt")))
+    corpus = as_corpus(line for _ in range(copies) for line in tl.read_corpus(corpus_file("pydoc.txt"), unit="line"))
     tl.compare([tl.load(GPT2), tl.load(BERT)], corpus)
     print(json.dumps(corpus.fingerprint()))
 
@@ -42,8 +42,14 @@ def compare_copies(copies: int) -> None:
 def main() -> None:
     report = Report("Comparing")
     warm_up()
-    speed(report, "kernel.txt, gpt2", [GPT2], list(tl.read_corpus(corpus_file("kernel.txt"))), 4)
-    speed(report, "pydoc.txt, gpt2, BERT and T5", [GPT2, BERT, T5], list(tl.read_corpus(corpus_file("pydoc.txt"))), 1)
+    speed(report, "kernel.txt, gpt2", [GPT2], list(tl.read_corpus(corpus_file("kernel.txt"), unit="line")), 4)
+    speed(
+        report,
+        "pydoc.txt, gpt2, BERT and T5",
+        [GPT2, BERT, T5],
+        list(tl.read_corpus(corpus_file("pydoc.txt"), unit="line")),
+        1,
+    )
     # These two are small, so what is done once for each tokenizer weighs more.
     speed(
         report,

@@ -34,7 +34,7 @@ def measure(report: Report, tokenizer: tl.Tokenizer, texts: list[str]) -> None:
 
 
 def main() -> None:
-    texts = list(islice(tl.read_corpus(corpus_file("pydoc.txt")), LINES))
+    texts = list(islice(tl.read_corpus(corpus_file("pydoc.txt"), unit="line"), LINES))
     report = Report(f"Encoding {len(texts):,} lines in one batch")
     for repo in PRETRAINED:
         measure(report, tl.load(repo), texts)

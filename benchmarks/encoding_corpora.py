@@ -130,7 +130,7 @@ def main() -> None:
     warm_up()
     with tempfile.TemporaryDirectory() as folder:
         for corpus in sys.argv[1:] or TARGETS:
-            lines = list(tl.read_corpus(corpus_file(corpus)))
+            lines = list(tl.read_corpus(corpus_file(corpus), unit="line"))
             for name, tokenizer in tokenizers.items():
                 target = SENTENCEPIECE_TARGET if tokenizer.sentencepiece_model else TARGETS.get(corpus, 1)
                 measure(report, f"{corpus}, {name}", tokenizer, lines, target, Path(folder))

@@ -93,12 +93,12 @@ def with_continued_merges(base: tl.Tokenizer, texts: list[str], number: int, jud
 def measure(case: Case, report: Report) -> None:
     if case.base == OUR_OWN:
         wikitext = [*lines("wikitext-2/valid.txt"), *lines("wikitext-2/test.txt")]
-        base = tl.train(wikitext, kind="char-bpe", vocab_size=8000).replace(name=OUR_OWN)
+        base = tl.train(wikitext, kind="char-bpe", vocab_size=8000, min_documents=1).replace(name=OUR_OWN)
     else:
         base = tl.load(case.base)
     training, test = map(lines, case.files)
     start = time.perf_counter()
-    extended = tl.extend(base, training, new_tokens=case.new_tokens)
+    extended = tl.extend(base, training, new_tokens=case.new_tokens, merges_only=False, min_documents=1)
     seconds = time.perf_counter() - start
     ours = sum(lengths(extended.library, test))
     rivals = with_added_words(base, training, case.new_tokens, test)
@@ -110,9 +110,11 @@ def measure(case: Case, report: Report) -> None:
     detail = ", ".join(f"{name} {tokens:,}" for name, tokens in others.items()) + f"; {seconds:.1f} s"
     report.at_most(f"{what}: tokens", ours, case.target or min(rivals.values()) - 1, detail)
     if base.model_type == "BPE":
-        merged = tl.extend(base, training, new_tokens=case.new_tokens, merges_only=True)
+        merged = tl.extend(base, training, new_tokens=case.new_tokens, merges_only=True, min_documents=1)
         report.at_most("  With merges only", sum(lengths(merged.library, test)), rivals["bpe-continue"], "bpe-continue")
-    before, after = (lengths(tokenizer.library, lines(ENGLISH)) for tokenizer in (base, extended))
+    usual = tl.extend(base, training, new_tokens=case.new_tokens)
+    report.figure("  With no options", f"{sum(lengths(usual.library, test)):,}")
+    before, after = (lengths(tokenizer.library, lines(ENGLISH)) for tokenizer in (base, usual))
     if base.model_type == "BPE":
         report.at_most("  English lines that get longer", sum(map(int.__gt__, after, before)), 0)
     else:
@@ -123,7 +125,7 @@ def measure_growth(report: Report) -> None:
     """The same amount of text in longer words, or on one line, must cost about the same."""
     t5, letters = tl.load("google-t5/t5-small"), "".join(random.Random(0).choices("ACGT", k=30_000))
     short, long = ([letters[at : at + size] for at in range(0, len(letters), size)] for size in (30, 300))
-    seconds = best_seconds(*(partial(tl.extend, t5, words, 100) for words in (long, short)), rounds=1)
+    seconds = best_seconds(*(partial(tl.extend, t5, words, 100, min_documents=1) for words in (long, short)), rounds=1)
     detail = "{:.1f} s against {:.1f} s".format(*seconds)
     report.at_most("t5-small + 100, 30 kB of DNA: time in words of 300, to 30", seconds[0] / seconds[1], 3, detail)
 

@@ -35,7 +35,9 @@ def sources() -> dict[str, tl.Corpus]:
 
 def train_ours(saved: Path, *, parity: bool) -> None:
     lines = flores("dev") if parity else None
-    tl.train(tl.mix(sources()), parity=lines, vocab_size=SIZE, splitting="o200k").library.save(str(saved))
+    tl.train(tl.mix(sources()), parity=lines, vocab_size=SIZE, splitting="o200k", min_documents=1).library.save(
+        str(saved)
+    )
 
 
 def train_theirs(saved: Path, ours: Path) -> None:

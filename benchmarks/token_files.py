@@ -39,7 +39,7 @@ def encode_only(tokenizer: tl.Tokenizer, corpus: tl.Corpus) -> None:
 
 def speed(report: Report, folder: Path) -> None:
     """BERT changes nearly every document, and finding that out takes decoding."""
-    corpus = tl.read_corpus(corpus_file("pydoc.txt"))
+    corpus = tl.read_corpus(corpus_file("pydoc.txt"), unit="line")
     for repo in (GPT2, BERT):
         tokenizer = tl.load(repo)
         writing, encoding = best_seconds(

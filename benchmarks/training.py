@@ -11,15 +11,17 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from benchmarks.harness import Report, best_seconds, corpus_file, run_python
+from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
 from tokenizer_lib.corpus import hold_out, read_corpus
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.training.counts import count_words
+from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import byte_size
 
 WARM_UP = "from tokenizer_lib.training.train import warm_up; warm_up()"
@@ -56,13 +58,13 @@ class Bench:
         return self.folder / name
 
     def split(self, name: str) -> tuple[Path, list[str]]:
-        split = hold_out(read_corpus(corpus_file(name)))
+        split = hold_out(read_corpus(corpus_file(name), unit="line"))
         return self.written(f"most-of-{name}", split.training), split.held_out
 
 
 def bpe(bench: Bench) -> None:
     # Written out again, so that every trainer gets the same documents whatever it makes of blank lines.
-    file = bench.written("all.txt", read_corpus(corpus_file("all.txt")))
+    file = bench.written("all.txt", read_corpus(corpus_file("all.txt"), unit="line"))
     ours, library, giga = (bench.train(name, "bpe", 32_000, file) for name in ("workbench", "tokenizers", "gigabpe"))
     for name in ("gigatoken", "rustbpe"):
         bench.train(name, "bpe", 32_000, file)
@@ -92,7 +94,7 @@ def unigram(bench: Bench) -> None:
 
 
 def scaling(bench: Bench) -> None:
-    lines = list(read_corpus(corpus_file("pydoc.txt")))
+    lines = list(read_corpus(corpus_file("pydoc.txt"), unit="line"))
     files = bench.written("pydoc.txt", lines), bench.written("pydoc-ten-times.txt", lines * 10)
     once, tenfold = (bench.train("workbench", "bpe", 16_000, file) for file in files)
     bench.report.at_most("Ten times the text: times the time", tenfold.seconds / once.seconds, 11)
@@ -100,7 +102,7 @@ def scaling(bench: Bench) -> None:
 
 
 def no_spaces(bench: Bench) -> None:
-    handbook = read_corpus(corpus_file("handbook.txt"))
+    handbook = read_corpus(corpus_file("handbook.txt"), unit="line")
     chinese = (
         "".join(line.split()) for line in handbook if re.search("[一-鿿]", line) and not re.search("[ぁ-ヿ]", line)
     )
@@ -115,19 +117,36 @@ def no_spaces(bench: Bench) -> None:
 
 def command(bench: Bench) -> None:
     """Whole processes: ours also holds text out, scores it, draws the curve and saves a folder."""
-    file = bench.written("all.txt", read_corpus(corpus_file("all.txt")))
+    file = bench.written("all.txt", read_corpus(corpus_file("all.txt"), unit="line"))
     ours = ["-c", COMMAND, "train", file, "--vocab-size", 32_000, "--out", bench.folder / "trained", "--overwrite"]
     theirs = ["-m", "benchmarks.training_runs", "gigabpe", "bpe", 32_000, file, bench.folder / "gigabpe.json"]
-    mine, giga = best_seconds(lambda: run_python(*ours), lambda: run_python(*theirs), rounds=3)
+    alike = [*ours, "--unit", "line", "--min-documents", 1]
+    mine, giga, usual = best_seconds(*(partial(run_python, *words) for words in (alike, theirs, ours)), rounds=3)
+    bench.report.figure("The `train` command with no options", f"{usual:.1f} s")
     detail = f"{mine:.1f} s against {giga:.1f} s"
     bench.report.at_least("The `train` command: times as fast as gigabpe's bare training", giga / mine, 0.8, detail)
 
 
 def counting(bench: Bench) -> None:
-    corpus = read_corpus(corpus_file("handbook.txt"))
+    corpus = read_corpus(corpus_file("handbook.txt"), unit="line")
     bert, plain = best_seconds(lambda: count_words(corpus, PRESETS["bert"]), lambda: count_words(corpus))
     detail = f"{bert:.2f} s against {plain:.2f} s"
     bench.report.at_least("Counting handbook.txt: speed under `bert` over that under `bpe`", plain / bert, 0.5, detail)
+
+
+def documents(bench: Bench) -> None:
+    """What the rule on documents costs."""
+    corpus, unseen = (read_corpus(SHARED_DATA / "biomedical" / name) for name in ("train.txt", "test.txt"))
+    for kind in ("bpe", "wordpiece", "unigram"):
+        ruled, free = (
+            len(train(corpus, kind=kind, vocab_size=8000, min_documents=least).encode_corpus(unseen).ids)
+            for least in (3, 1)
+        )
+        what = f"`{kind}` on biomedical: % more tokens with the rule"
+        bench.report.at_most(what, 100 * (ruled / free - 1), 0.3, f"{ruled:,} against {free:,}")
+    large = read_corpus(corpus_file("all.txt"), unit="line")
+    slow, fast = best_seconds(*(partial(train, large, vocab_size=32_000, min_documents=least) for least in (3, 1)))
+    bench.report.figure("`bpe` on all.txt: time with the rule, and without", f"{slow:.1f} s against {fast:.1f} s")
 
 
 def compiling(bench: Bench) -> None:
@@ -142,7 +161,10 @@ def _token_ratio(ours: Run, theirs: Run, texts: list[str]) -> float:
     return float(mine / other)
 
 
-PARTS = {part.__name__: part for part in (bpe, wordpiece, unigram, scaling, no_spaces, command, counting, compiling)}
+PARTS = {
+    part.__name__: part
+    for part in (bpe, wordpiece, unigram, scaling, no_spaces, command, counting, documents, compiling)
+}
 
 
 def main() -> None:

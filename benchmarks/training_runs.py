@@ -30,7 +30,10 @@ def workbench(kind: Any, size: int, file: Path, out: Path) -> Work:
     from tokenizer_lib.training.train import train, warm_up
 
     warm_up()
-    return lambda: train(read_corpus(file), kind=kind, vocab_size=size).library.save(str(out))
+    # The peers learn from plain lines, and keep no rule on documents.
+    return lambda: train(read_corpus(file, unit="line"), kind=kind, vocab_size=size, min_documents=1).library.save(
+        str(out)
+    )
 
 
 def tokenizers(kind: Any, size: int, file: Path, out: Path) -> Work:

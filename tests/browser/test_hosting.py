@@ -90,14 +90,14 @@ def test_visitors_are_kept_apart_and_their_work_survives_a_reload_until_they_del
     assert not [
         name for picker in ("train-corpus", "train-rival") for name in second.options(picker) if "diary" in name
     ]
-    second.enter("train-rival", "diary-bpe-6000")
-    expect(second["train-splits"]).to_contain_text("The Hub has no repo diary-bpe-6000")
+    second.enter("train-rival", "diary-bpe-8000")
+    expect(second["train-splits"]).to_contain_text("The Hub has no repo diary-bpe-8000")
     assert "secret" not in second.page.content()
 
     first.open(hosted.url)
     expect(first["train-verdict"]).to_have_text(verdict, use_inner_text=True)
     expect(first["train-corpus"].locator("input")).to_have_value("diary.txt")
-    assert "diary-bpe-6000" in first.options("train-rival")
+    assert "diary-bpe-8000" in first.options("train-rival")
     assert urllib.request.urlopen(link).read(2) == b"PK"
 
     expect(first["keeping"]).to_contain_text("anyone to whom you give a download link can fetch that file")

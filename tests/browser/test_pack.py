@@ -52,7 +52,7 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
         visitor.unfold(folded)
     for name, value in {"vocab-size": 600, "tokens-per-batch": 500, "batches-per-shard": 3, "tgt-dropout": 0}.items():
         visitor.fill(f"pack-{name}", value)
-    for name in ("shared-tokenizer", "clean", "drop-duplicates", "tgt-right-to-left"):
+    for name in ("shared-tokenizer", "drop-duplicates", "tgt-right-to-left"):
         visitor[f"pack-{name}"].locator("input").check()
     expect(visitor.run("pack")).to_have_text("")
     for text in (
@@ -75,15 +75,17 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
     assert folder_bytes(tmp_path / "shards") == shards
 
 
-def test_token_files_keep_the_line_ends_of_code_when_asked_and_the_command_repeats_them(
+def test_the_line_ends_of_code_are_kept_unless_switched_off_and_the_command_repeats_the_token_files(
     visit, cli, tmp_path, monkeypatch
 ):
     (tmp_path / "code.txt").write_text("".join(f"def f{n}(x):\n    return x + {n}\n\n" for n in range(300)))
     visitor = visit()
-    expect(visitor["train-corpus-line-ends"]).to_be_hidden()
     visitor.upload_corpus("train-corpus", tmp_path / "code.txt")
-    expect(visitor["train-corpus-preview"]).to_contain_text("keep them (“Keep line ends”)")
-    visitor["train-corpus-line-ends"].locator("input").check()
+    expect(visitor["train-corpus-preview"]).to_contain_text("Line ends were kept")
+    visitor.unfold("Reading options", "train-tab")
+    visitor.choose("train-corpus-keep_line_ends", "off")
+    expect(visitor["train-corpus-preview"]).to_contain_text("600 lines")
+    visitor.choose("train-corpus-keep_line_ends", "automatic")
     expect(visitor["train-corpus-preview"]).to_contain_text("300 paragraphs")
 
     visitor.tab("Pack", "Token files")
@@ -91,7 +93,7 @@ def test_token_files_keep_the_line_ends_of_code_when_asked_and_the_command_repea
     visitor.choose("tokens-tokenizer", "sample-code-bpe")
     visitor.choose("tokens-format", "Megatron")
     expect(visitor.run("tokens")).to_have_text("")
-    expect(visitor["tokens-result"]).to_contain_text("sample-code-bpe turned 300 documents of code.txt")
+    expect(visitor["tokens-result"]).to_contain_text("sample-code-bpe turned 1 document of code.txt")
     (tmp_path / "zip").mkdir()
     files = visitor.download_folder(visitor["tokens-result"].get_by_role("link", name="Download"), tmp_path / "zip")
 

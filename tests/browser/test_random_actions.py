@@ -20,9 +20,10 @@ class Wanderer:
 
     def __init__(self, visitor, chance, folder):
         self.visitor, self.chance, self.folder = visitor, chance, folder
-        self.form = {"corpus": "manual", "kind": "bpe", "size": 6000, "lowercase": False}
+        self.form = {"corpus": "manual", "kind": "bpe", "lowercase": False}
         self.command = None
         self.choose_rival()
+        self.type_size()
         visitor.unfold("Presets")
 
     def choose_sample(self):

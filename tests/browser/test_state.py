@@ -113,7 +113,7 @@ def test_each_browser_tab_has_its_own_form_and_result(visit, diary):
     first.fill("train-size", 1000)
     expect(first.run("train")).to_have_text("")
     second = first.second_tab()
-    expect(second.value("train-size")).to_have_value("6000")
+    expect(second.value("train-size")).to_have_value("4000")
     second.upload("train-corpus-upload", diary)
     second.fill("train-size", 300)
     expect(second.run("train")).to_have_text("")

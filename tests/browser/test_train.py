@@ -17,8 +17,23 @@ def test_a_visitor_who_clicks_nothing_sees_two_splits_and_one_click_gives_a_verd
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text("held-out paragraphs your tokenizer needs")
     expect(visitor["train-verdict"].locator(".tw-lead p")).to_have_count(1)  # no remark, such as on a size not reached
-    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-6000 · trained on The Python manual")
+    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-4000 · trained on The Python manual")
     expect(visitor["train-details"].locator("svg[role=img]")).to_be_visible()
+
+
+@pytest.mark.parametrize(("typed", "size"), [(None, "8000"), (4000, "4000"), (500, "500")])
+def test_own_text_gets_the_usual_size_unless_one_was_typed_even_before_a_reload(visit, typed, size):
+    visitor = visit()
+    if typed:
+        visitor.fill("train-size", 1)
+        visitor.fill("train-size", typed)
+        visitor.page.wait_for_function(f"workbench.saved.form['train-size'] === {typed}")
+    visitor.reload()
+    visitor.upload_corpus("train-corpus", shared_file("flores200/eng_Latn.dev.txt"))
+    expect(visitor.value("train-size")).to_have_value(size)
+    visitor.reload()
+    expect(visitor["train-corpus-preview"]).to_contain_text("997 lines")
+    expect(visitor.value("train-size")).to_have_value(size)
 
 
 def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path):

@@ -18,6 +18,7 @@ _OTHER_FILES = (
     "app.py",
     "requirements.txt",
     "README.md",  # its front matter is the Space's configuration
+    "CHANGELOG.md",
     "LICENSE",
     f"{_PACKAGE}/corpus/samples/aligned.json",
     *(f"{SHIPPED_FOLDER}/{file}" for file in SHIPPED_FILES),

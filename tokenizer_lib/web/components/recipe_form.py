@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 
+from tokenizer_lib.corpus.samples import SAMPLES
 from tokenizer_lib.errors import LimitError, RecipeError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.recipe import KINDS, Recipe, Roles
@@ -24,8 +25,8 @@ _ADVICE = {
     **{name: kind.advice for name, kind in KINDS.items()},
     EVERY_KIND: "Pick it to train the subword and superword kinds, and keep the best.",
 }
-# The opening sample is too small to fill the library's default size.
-_OPENING_SIZE = 4_000
+# The opening sample is too small to fill the usual size.
+_SAMPLE_SIZE = 4_000
 _ABOUT_PRESETS = "Fills in the options, which you can then change."
 _MOST_HOSTED_WORDS = 1_000
 _ROWS = (
@@ -69,8 +70,19 @@ def main_controls() -> dict[str, Any]:
     with gr.Row():
         return {
             "kind": control(_OPTIONS["kind"], choices=_KINDS, elem_id="train-kind", min_width=170, scale=3),
-            "vocab_size": control(_OPTIONS["vocab_size"], value=_OPENING_SIZE, elem_id="train-size", scale=2),
+            "vocab_size": control(_OPTIONS["vocab_size"], value=_SAMPLE_SIZE, elem_id="train-size", scale=2),
         }
+
+
+def size_follows_corpus(page: Page, size: gr.Number, corpus: gr.Dropdown) -> None:
+    """The visitor's own text gets the size that the command would use, unless they have chosen one."""
+    settled = gr.Textbox("", visible=False, elem_id="train-size-settled")
+    script = f"""(size, corpus, settled) => {{
+        const same = workbench.unchanged();
+        if (settled || size !== {_SAMPLE_SIZE} || workbench.wasEdited("{size.elem_id}")) return [same, "yes"];
+        return {json.dumps(list(SAMPLES))}.includes(corpus) ? [same, same] : [{Recipe.vocab_size}, "yes"];
+    }}"""
+    page.in_browser([size.change, corpus.change], script, [size, corpus, settled], [size, settled])
 
 
 def kind_advice(page: Page, kind: gr.Dropdown) -> None:
@@ -93,7 +105,7 @@ def more_controls(page: Page, main: Mapping[str, Any]) -> dict[str, Any]:
     # A list also reports a change when a reload restores it, so the preset that was last filled in is noted.
     applied = gr.Textbox(preset.value, visible=False, elem_id="train-preset-applied")
     forms = {name: form_of(recipe) for name, recipe in PRESETS.items()}
-    forms[preset.value] = form_of(Recipe(vocab_size=_OPENING_SIZE))
+    forms[preset.value] = form_of(Recipe())
     fills = {
         name: [name, gr.update(info=DESCRIPTIONS.get(name, _ABOUT_PRESETS)), *(form[field] for field in controls)]
         for name, form in forms.items()

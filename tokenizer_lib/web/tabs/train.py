@@ -27,6 +27,7 @@ from tokenizer_lib.web.components.recipe_form import (
     main_controls,
     more_controls,
     recipe_fields,
+    size_follows_corpus,
 )
 from tokenizer_lib.web.components.result import about, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker
@@ -76,6 +77,7 @@ class _TrainTab:
         corpus = CorpusPicker(page, "train")
         with gr.Column(elem_classes="tw-card"):
             main = main_controls()
+            size_follows_corpus(page, main["vocab_size"], corpus.form["choice"])
             kind_advice(page, main["kind"])
             label = options_of(TrainRequest)["against"].label
             rival = tokenizer_picker(page, label, DEFAULT_RIVAL, elem_id="train-rival")
