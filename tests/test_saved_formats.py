@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shlex
 import shutil
 
 import numpy as np
@@ -137,3 +138,52 @@ def test_vocabulary_files_open_with_the_pipeline_that_was_saved_beside_them():
     for name, ids in expected.items():
         assert tl.load(LATER / name).encode_batch(LATER_EXPECTED["probes"], add_special_tokens=False) == ids
     assert set(expected) == {"vocab", "merges", "tiktoken"}
+
+
+READINGS = SAVED.with_name("readings-v2")
+"""Made when line ends were always dropped, separator lines were text, and the splitting never followed the text."""
+HELD_OUT = json.loads((READINGS / "held_out.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", HELD_OUT)
+def test_a_tokenizer_from_before_the_reading_changed_is_scored_on_its_held_out_text_alone(cli, name):
+    tokenizer, file = tl.load(READINGS / name), READINGS / f"{name}.txt"
+    assert held_out_again(tl.read_corpus(file), tokenizer.provenance.holdout) == HELD_OUT[name]
+    tokens = len(tokenizer.encode_corpus(HELD_OUT[name]).ids)
+    assert tl.compare([tokenizer], tl.read_corpus(file))["tokens"].tolist() == [tokens]
+    assert f"{tokens:,}" in cli("compare", READINGS / name, "--corpus", file).out
+
+
+@pytest.mark.parametrize("name", HELD_OUT)
+def test_a_recipe_from_before_the_defaults_changed_gives_its_old_ids(cli, tmp_path, name):
+    file, old = READINGS / f"{name}.txt", tl.load(READINGS / name)
+    run = cli("train", file, "--recipe", READINGS / name, "--holdout", 0.2, "--out", tmp_path / "again", "--json").json
+    assert tl.load(tmp_path / "again").get_vocab() == old.get_vocab()
+    assert cli(*shlex.split(run["command"])[1:], "--overwrite").code == 0
+    assert tl.load(tmp_path / "again").get_vocab() == old.get_vocab()
+
+    lines = [line for line in file.read_text("utf-8").splitlines() if line]
+    from_lines, from_file = (tl.train(text, recipe=READINGS / name) for text in (lines, tl.read_corpus(file)))
+    assert from_file.get_vocab() == from_lines.get_vocab()
+
+
+V3 = SAVED.with_name("v3")
+
+
+def test_a_folder_and_a_recipe_of_version_3_open():
+    tokenizer, recipe = tl.load(V3 / "running-text"), tl.Recipe.load(V3 / "recipe.json")
+    assert (tokenizer.provenance.recipe, recipe.min_documents) == (recipe, 2)
+    assert tokenizer.sentencepiece_model == (V3 / "running-text" / "tokenizer.model").read_bytes()
+
+
+def test_counts_of_version_2_keep_their_documents():
+    counts, today = tl.WordCounts.load(V3 / "counts.parquet"), tl.count_words(["the cat", "the hat", "the cat sat"])
+    assert (counts, counts.witnesses.tolist()) == (today, today.witnesses.tolist())
+    assert np.count_nonzero(counts.witnesses, axis=1).tolist() == [2, 1, 1, 3]
+
+
+def test_token_files_of_running_text_find_their_validation_text_again():
+    saved = V3 / "running-text"
+    manifest = json.loads((saved / "manifest.json").read_bytes())
+    text = tl.load(saved).decode(np.fromfile(saved / "val.bin", manifest["dtype"])[:-1])
+    assert [text] == held_out_again(tl.read_corpus(SAVED / "corpus.txt"), manifest["holdout"])

@@ -33,6 +33,8 @@ class Recipe(RecipeFields):
 
     leaves_splitting_open = False
     """Nobody named a splitting, so training may choose another than the kind's own. A saved recipe always names one."""
+    reads_plain_lines = False
+    """It was saved when no text file kept its line ends unasked, and needs that reading to give its old ids."""
 
     def __post_init__(self) -> None:
         self._set("leaves_splitting_open", all(one is None for one in (self.splitting, self.pattern, self.like)))
@@ -81,7 +83,9 @@ class Recipe(RecipeFields):
             changes["roles"] = {**self._roles_among(changes.get("special_tokens")), **roles}
         if "template" in changes or self.pair_template == pair_template_for(self.template):
             values["pair_template"] = None
-        return Recipe(**values | changes)
+        copy = Recipe(**values | changes)
+        copy._set("reads_plain_lines", self.reads_plain_lines)
+        return copy
 
     def to_dict(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self), "like": self.like and self.like.to_dict()}
@@ -95,7 +99,9 @@ class Recipe(RecipeFields):
         if version != FORMAT_VERSION:  # then only phrases had to occur in three documents
             kind = KINDS.get(str(values.get("kind")))
             values = ({"phrases_only": True} if kind and kind.phrases else {"min_documents": 1}) | values
-        return Recipe(**values)
+        recipe = Recipe(**values)
+        recipe._set("reads_plain_lines", version != FORMAT_VERSION)
+        return recipe
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with new_file(path, overwrite=overwrite) as draft:

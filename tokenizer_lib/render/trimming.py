@@ -67,7 +67,7 @@ def trim_view(run: TrimRun) -> TrimResultView:
 
 
 def terminal_trim(report: TrimReport) -> Shown:
-    tables = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
+    tables: Shown = [terminal_table(report.scores.curve, _CURVE_COLUMNS)] if report.scores else []
     about_model = "The ids have changed: add --model to trim the model too."
     return terminal_adaptation(report, _figures(report), tables, about_model)
 

@@ -1,5 +1,6 @@
 """Settle what a recipe leaves open, from the text or the counts. Every way to train or to count comes through here."""
 
+import copy
 from typing import NamedTuple
 
 from tokenizer_lib.corpus import Corpus
@@ -19,6 +20,13 @@ class Settled(NamedTuple):
     recipe: Recipe
     chosen: tuple[str, ...] = ()
     """A sentence for each choice that differs from the kind's own."""
+
+
+def read_for(recipe: Recipe, corpus: Corpus) -> Corpus:
+    if not (recipe.reads_plain_lines and (plain := copy.copy(corpus.as_plain_lines()))):
+        return corpus
+    plain.chosen = ("The recipe was saved by 0.1, so the text was read in plain lines, as it was then.",)
+    return plain
 
 
 def settle_recipe(recipe: Recipe, given: Corpus | WordCounts, *, parity: bool = False) -> Settled:

@@ -21,7 +21,7 @@ from tokenizer_lib.training.document_rule import rule_notes
 from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
 from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_corpora, check_kind
-from tokenizer_lib.training.settling import Settled, settle_recipe
+from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 from tokenizer_lib.wording import listed
 from tokenizer_lib.words.cutter import warm_up as warm_up_stages
@@ -71,7 +71,7 @@ def learn(
 
     With ``largest``, the round sizes up to that one are learnt in the same run, and a size curve stops there.
     """
-    given = corpus if isinstance(corpus, WordCounts) else as_corpus(corpus)
+    given = corpus if isinstance(corpus, WordCounts) else read_for(recipe, as_corpus(corpus))
     if parity is not None:
         check_kind(recipe, choose_engine(recipe, engine))
     settled = settle_recipe(recipe, given, parity=parity is not None)

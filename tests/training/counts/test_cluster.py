@@ -74,6 +74,19 @@ def test_a_cluster_counts_what_one_machine_counts(cluster, folder, monkeypatch):
     assert steps[-1].share == 1
 
 
+@pytest.mark.parametrize("layout", ["{}\n", "def f():\n    {}\n\n", "{}\nThe end.\n<|endoftext|>\n"])
+def test_a_cluster_divides_one_file_and_gives_the_tokenizer_of_one_machine(cluster, folder, tmp_path, layout):
+    lines = (folder / "large.txt").read_text("utf-8").split("\n")
+    for rare in (0, 20_000, 49_000):
+        lines[rare] += " zqxjkvwpfg" * 200 + " wvutsrqpon" * 200 * bool(rare)
+    (tmp_path / "a.txt").write_text("".join(map(layout.format, lines)), "utf-8")
+    corpus, steps = read_corpus(tmp_path / "a.txt"), []
+    spread = tl.train(corpus, vocab_size=2000, scheduler=cluster.scheduler_address, progress=steps.append)
+    assert spread.library.to_str() == tl.train(corpus, vocab_size=2000).library.to_str()
+    assert (len(spread.encode(" zqxjkvwpfg")), len(spread.encode(" wvutsrqpon")) > 2) == (1, True)
+    assert len({step.done for step in steps if step.stage == counting_module.STAGE}) > 3
+
+
 def test_text_in_memory_is_sent_to_the_workers(cluster):
     assert count_words(["a b", "b"], scheduler=cluster.scheduler_address) == count_words(["a b", "b"])
 

@@ -13,7 +13,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts.cluster import count_on_cluster
 from tokenizer_lib.training.counts.threads import Counting, count_here
 from tokenizer_lib.training.counts.word_counts import WordCounts, add_counts
-from tokenizer_lib.training.settling import settle_recipe
+from tokenizer_lib.training.settling import read_for, settle_recipe
 from tokenizer_lib.words.cutting import word_cutting
 from tokenizer_lib.words.ordering import byte_order, selected
 
@@ -33,7 +33,7 @@ def count_words(
     if not recipe.traits.learns_from_counts:
         twin = recipe.traits.alternative
         raise RecipeError(f"{recipe.kind} learns from the text itself, not from word counts. Pick {twin}.")
-    corpus = as_corpus(corpus)
+    corpus = read_for(recipe, as_corpus(corpus))
     recipe, chosen = settle_recipe(recipe, corpus)
     with reporting(progress) as report:
         counts = count_cut_words(

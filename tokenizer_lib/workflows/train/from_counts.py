@@ -9,12 +9,12 @@ from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
-from tokenizer_lib.training.settling import settle_recipe
+from tokenizer_lib.training.settling import read_for, settle_recipe
 from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.workflows.requests.training import CountRequest, TrainFromCountsRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.result import Result
-from tokenizer_lib.workflows.sources import GivenTokenizer, Place
+from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,14 @@ def run_count(request: CountRequest, progress: Progress = silent) -> CountRun:
     if request.min_count < 1:
         raise CorpusError(Setting("min_count"), f" is {request.min_count}. Give 1 or more.")
     check_file_target(out.path, overwrite=out.overwrite)
-    corpus = request.corpus.open()
+    corpus = read_for(plan.recipe, request.corpus.open())
     recipe, chosen = settle_recipe(plan.recipe, corpus)
-    counts = count_words(corpus, replace(recipe), progress=progress, scheduler=plan.scheduler).at_least(
-        request.min_count
-    )
+    counts = count_words(corpus, replace(recipe), progress=progress, scheduler=plan.scheduler)
+    counts = counts.at_least(request.min_count)
     with new_file(out.path, overwrite=out.overwrite, checked=True) as draft:
         counts.save(draft)
-    return CountRun(
-        replace(request, plan=replace(plan, recipe=recipe)), counts, corpus.unit, notes=chosen + counts.notes
-    )
+    request = replace(request, corpus=GivenCorpus(corpus), plan=replace(plan, recipe=recipe))
+    return CountRun(request, counts, corpus.unit, notes=chosen + counts.notes)
 
 
 def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = silent) -> UnscoredRun:

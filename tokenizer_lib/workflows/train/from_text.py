@@ -24,7 +24,7 @@ from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.parity import AlignedLines, aligned_corpora, check_kind
-from tokenizer_lib.training.settling import settle_recipe
+from tokenizer_lib.training.settling import read_for, settle_recipe
 from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.languages import open_aligned
@@ -146,6 +146,8 @@ def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     if out := request.out:
         check_save_target(out.path, overwrite=out.overwrite)
     corpus, rivals = request.corpus.open(), _open_rivals(request)
+    if (as_recipe_reads := read_for(request.plan.recipe, corpus)) is not corpus:
+        corpus, request = as_recipe_reads, replace(request, corpus=GivenCorpus(as_recipe_reads))
     lines, reading_notes = _open_parity(request, corpus)
     earlier = _recall(request)
     corpus = earlier.corpus if earlier else corpus
