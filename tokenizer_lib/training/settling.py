@@ -1,13 +1,15 @@
 """Settle what a recipe leaves open, from the text or the counts. Every way to train or to count comes through here."""
 
 import copy
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.kinds import MARKING_SPACES, Splitting
-from tokenizer_lib.training.counts.word_counts import WordCounts
 from tokenizer_lib.words.cutting import word_cutting
+
+if TYPE_CHECKING:
+    from tokenizer_lib.training.counts import WordCounts
 
 KEEPING_VOWEL_SIGNS: Splitting = "o200k"
 """A pattern that cuts words at vowel signs sets Hindi a floor that no merge gets below."""
@@ -29,10 +31,10 @@ def read_for(recipe: Recipe, corpus: Corpus) -> Corpus:
     return plain
 
 
-def settle_recipe(recipe: Recipe, given: Corpus | WordCounts, *, parity: bool = False) -> Settled:
+def settle_recipe(recipe: Recipe, given: "Corpus | WordCounts", *, parity: bool = False) -> Settled:
     if not recipe.leaves_splitting_open:
         return Settled(recipe)
-    if isinstance(given, WordCounts):
+    if not isinstance(given, Corpus):
         others = (recipe.changed(splitting=splitting) for splitting in _splittings_for(recipe))
         if counted := next((other for other in others if word_cutting(other) == given.cutting), None):
             return Settled(counted, (f"The splitting is {counted.splitting}, with which the words were counted.",))
