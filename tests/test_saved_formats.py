@@ -151,7 +151,17 @@ def test_a_tokenizer_from_before_the_reading_changed_is_scored_on_its_held_out_t
     assert held_out_again(tl.read_corpus(file), tokenizer.provenance.holdout) == HELD_OUT[name]
     tokens = len(tokenizer.encode_corpus(HELD_OUT[name]).ids)
     assert tl.compare([tokenizer], tl.read_corpus(file))["tokens"].tolist() == [tokens]
-    assert f"{tokens:,}" in cli("compare", READINGS / name, "--corpus", file).out
+    shown = cli("compare", READINGS / name, "--corpus", file)
+    assert f"On {len(HELD_OUT[name])} held-out lines, {name} needs {tokens:,} tokens" in shown.out
+    assert "Line ends were kept" not in shown.err
+
+
+@pytest.mark.parametrize("name", HELD_OUT)
+@pytest.mark.parametrize("reading", [{"unit": "line"}, {"keep_line_ends": False}, {"separator": "none"}], ids=str)
+def test_training_text_is_known_again_when_it_is_read_with_other_options(name, reading):
+    run = tl.train_and_score(tl.read_corpus(READINGS / f"{name}.txt"), tl.Plan(tl.Recipe(vocab_size=400), 0.2))
+    scores = tl.compare([run.tokenizer], tl.read_corpus(READINGS / f"{name}.txt", **reading))
+    assert scores["tokens"].tolist() == run.scores["tokens"].tolist()
 
 
 @pytest.mark.parametrize("name", HELD_OUT)
@@ -161,6 +171,7 @@ def test_a_recipe_from_before_the_defaults_changed_gives_its_old_ids(cli, tmp_pa
     assert tl.load(tmp_path / "again").get_vocab() == old.get_vocab()
     assert cli(*shlex.split(run["command"])[1:], "--overwrite").code == 0
     assert tl.load(tmp_path / "again").get_vocab() == old.get_vocab()
+    assert tl.Recipe.load(tmp_path / "again") == old.provenance.recipe
 
     lines = [line for line in file.read_text("utf-8").splitlines() if line]
     from_lines, from_file = (tl.train(text, recipe=READINGS / name) for text in (lines, tl.read_corpus(file)))

@@ -34,7 +34,7 @@ def test_dropped_files_and_a_sample_are_mixed_scored_each_and_repeated_by_the_co
     scores = visitor["train-details"].get_by_role("group", name="Scores by source")
     expect(scores.locator("tbody tr")).to_have_count(3)
     expect(scores).to_contain_text(RIVAL)
-    expect(visitor["train-verdict"]).to_contain_text("many vowel signs")
+    expect(visitor["train-verdict"]).to_contain_text("keeps each vowel sign")
 
     saved = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path)
     words = shlex.split(visitor.command("train-details"))

@@ -4,6 +4,7 @@ import pytest
 
 from tokenizer_lib import CorpusError
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus.formats import text as text_format
 
 STORIES = ["One day.\nIt rained.\n", "Another </s> day.\n\nIt shone.\n", "The last.\n"]
 
@@ -33,10 +34,14 @@ def test_one_that_comes_late_is_still_no_text(read):
     assert list(read("a.txt", "A line.\n" * 20_000 + "</s>\nlast\n"))[-2:] == ["A line.", "last"]
 
 
-def test_a_long_part_is_cut_at_line_ends(read):
-    documents = list(read("a.txt", "a\n</s>\n" + "A line.\n" * 20_000))
-    assert "".join(documents[1:]) == "A line.\n" * 20_000
-    assert [len(document) for document in documents[1:3]] == [1 << 16] * 2
+def test_long_documents_stay_whole_also_where_the_first_is_one(read):
+    documents = ["A line.\n" * 20_000] * 2 + STORIES * 6
+    assert list(read("a.txt", "</s>\n".join(documents))) == documents
+
+
+def test_a_document_past_the_limit_is_cut_at_line_ends(read, monkeypatch):
+    monkeypatch.setattr(text_format, "_LONGEST_DOCUMENT_BYTES", 100)
+    assert list(read("a.txt", "a\n</s>\n" + "A line.\n" * 20)) == ["a\n", "A line.\n" * 12, "A line.\n" * 8]
 
 
 def test_a_cluster_can_divide_such_a_file(read):

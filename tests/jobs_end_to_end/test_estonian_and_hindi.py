@@ -25,9 +25,7 @@ def test_estonian_from_the_command_line(cli, tmp_path):
     report, tokens = extend_train_and_compare(cli, shared_file(ESTONIAN), tmp_path)
     assert max(tokens["extended"], tokens["new"]) < 0.8 * tokens["gpt2"]
     assert report["verdict"].endswith("still loses nothing.")
-    (note,) = report["notes"]
-    assert "whole-word entries" in note
-    assert "--merges-only" in note
+    assert (report["notes"], "--merges-only" in report["command"]) == ([], True)
 
 
 def test_hindi_from_the_command_line(cli, tmp_path):

@@ -54,6 +54,19 @@ def test_every_long_entry_is_in_three_documents_by_a_plain_search(fields):
     assert (len(spread) > 100, min(spread)) == (True, 3)
 
 
+def test_a_long_document_between_separators_counts_once():
+    long = [f"{text} {WORD}\n" * 1000 for text in documents()[:2]]
+    corpus = tl.Corpus.from_text("</s>\n".join([*long, *(f"{text}\n" for text in documents())]))
+    assert long_parts(tl.train(corpus, vocab_size=700), WORD) == []
+
+
+def test_holding_text_out_does_not_bring_a_corpus_under_twenty_documents():
+    texts = ["\n".join(documents()[start : start + 9]) for start in range(0, 180, 9)]
+    split = tl.hold_out([texts[0].replace("\n", f" {WORD}\n"), *texts[1:]])
+    assert (len(list(split.training)) < 20, WORD in " ".join(split.training)) == (True, True)
+    assert long_parts(tl.train(split.training, vocab_size=2000), WORD) == []
+
+
 def test_copies_and_weights_do_not_make_a_document_count_more():
     corpus = planted(WORD, places=2)
     assert long_parts(tl.train(corpus * 3, vocab_size=700), WORD) == []

@@ -43,6 +43,7 @@ _changes = {
     "min_frequency": st.integers(0, 3),
     "min_documents": st.sampled_from([1, 3, 5]),
     "phrases_only": st.booleans(),
+    "plain_lines": st.booleans(),
     "reserved": st.sampled_from([0, 2]),
     "whole_tokens": st.sampled_from([(), ("<think>",)]),
     "chat_template": st.sampled_from([None, "{{ messages }}"]),

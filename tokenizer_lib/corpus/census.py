@@ -27,7 +27,8 @@ class Census(NamedTuple):
 
 
 def take_census(corpus: Corpus) -> Census:
-    """It reads only until it has seen enough."""
+    """It reads only until it has seen enough. Holding text out never weakens the rule."""
+    corpus = corpus.held_out_of or corpus
     documents: set[int] = set()
     lines: set[bytes] = set()
     for document in (document for block in corpus.utf8_blocks(least_bytes=1) for document in documents_in(block)):

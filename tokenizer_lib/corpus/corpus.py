@@ -3,14 +3,15 @@
 import hashlib
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus import blocks
 from tokenizer_lib.corpus.filters import filtered
-from tokenizer_lib.corpus.formats.text import needs_line_ends, text_blocks, text_unit
+from tokenizer_lib.corpus.formats.text import needs_line_ends, parting_separator, text_blocks, text_unit
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import NO_SEPARATOR, Origin, ReadOptions, RunningTextOptions
 from tokenizer_lib.corpus.reading import LOOK_AHEAD_BYTES, FileSource, Reading, Source, TextSurvey
@@ -54,18 +55,23 @@ class Corpus:
         """What was chosen for the user about its reading."""
         self.other_readings: dict[str, Corpus] = {}
         """The same text files, cut in other ways. See ``as_running_text`` and ``as_plain_lines``."""
+        self.held_out_of: Corpus | None = None
+        """For a training part, the whole."""
+        self._open_unasked: Callable[[], Corpus] | None = None
         self._measured: _Measured | None = None
 
     @staticmethod
     def opened(source: Source, *, name: str, origin: Origin) -> "Corpus":
         """Settle how text files are cut, and read the first documents, so that a mistake is refused at once."""
         others: dict[str, Corpus] = {}
-        asked, survey = origin.options, _survey(source, origin.options)
+        files, asked, survey = source, origin.options, _survey(source, origin.options)
         if survey.files and isinstance(source, FileSource):
-            kept = True if asked.keep_line_ends is None and needs_line_ends(survey) else asked.keep_line_ends
-            options = replace(asked, keep_line_ends=kept, separator=asked.separator or survey.separator)
+            separator = asked.separator or parting_separator(survey)
+            is_code = separator in (None, NO_SEPARATOR) and needs_line_ends(survey)
+            kept = True if asked.keep_line_ends is None and is_code else asked.keep_line_ends
+            options = replace(asked, keep_line_ends=kept, separator=separator)
             origin, source = replace(origin, options=options), source.read_as(options)
-            others = _other_readings(source, name, origin, asked)
+            others = _other_readings(source, name, origin, asked, survey)
         reading = Reading(skip_bad=asked.skip_bad)
         if not next(source.blocks(reading), None):
             skipped = f" Skipped: {skipped_in_words(reading.skipped)}." if reading.skipped else ""
@@ -74,6 +80,11 @@ class Corpus:
             )
         corpus = Corpus(filtered(source, origin.options), name=name, unit=_unit(reading), origin=origin)
         corpus.other_readings = others
+        unasked = replace(asked, unit=None, keep_line_ends=None, separator=None)
+        if unasked != asked and reading.units.keys() - {"cell"} and isinstance(files, FileSource):
+            corpus._open_unasked = partial(
+                Corpus.opened, files.read_as(unasked), name=name, origin=replace(origin, options=unasked)
+            )
         corpus.chosen = () if origin.options.keep_line_ends == asked.keep_line_ends else (LINE_ENDS_KEPT,)
         return corpus
 
@@ -114,6 +125,20 @@ class Corpus:
     def as_plain_lines(self) -> "Corpus | None":
         """With no line ends or separators but those that were asked for. None if that is how it is read."""
         return self.other_readings.get("plain")
+
+    def as_read_unasked(self) -> "Corpus | None":
+        """Without the options that say what a document is. None if it has no such option."""
+        if self._open_unasked:
+            unasked, self._open_unasked = self._open_unasked(), None
+            if unasked.as_running_text():  # only text files are cut in a way of their own
+                self.other_readings["unasked"] = unasked
+        return self.other_readings.get("unasked")
+
+    def usual_readings(self) -> Iterator["Corpus"]:
+        """Itself, and then the ways in which a tokenizer that was given no options may have read the same files."""
+        yield from filter(None, (self, self.as_plain_lines()))
+        if unasked := self.as_read_unasked():
+            yield from unasked.usual_readings()
 
     def has_vowel_signs(self) -> bool:
         """So many that it matters whether words are cut at them. Free after any complete pass."""
@@ -252,7 +277,9 @@ def _survey(source: Source, options: ReadOptions) -> TextSurvey:
     return survey
 
 
-def _other_readings(source: FileSource, name: str, origin: Origin, asked: ReadOptions) -> dict[str, Corpus]:
+def _other_readings(
+    source: FileSource, name: str, origin: Origin, asked: ReadOptions, survey: TextSurvey
+) -> dict[str, Corpus]:
     """Nothing is read until one of them is used."""
 
     def read_as(options: ReadOptions) -> Corpus:
@@ -264,8 +291,8 @@ def _other_readings(source: FileSource, name: str, origin: Origin, asked: ReadOp
     if asked.keep_line_ends is not False:
         others["running"] = read_as(replace(RunningTextOptions(**vars(origin.options)), keep_line_ends=True))
         others["running"].chosen = (RUNNING_TEXT,)
-    if origin.options != asked:
-        separator = asked.separator or (origin.options.separator and NO_SEPARATOR)
+    separator = asked.separator or (survey.separator and NO_SEPARATOR)
+    if origin.options != asked or separator != asked.separator:
         others["plain"] = read_as(replace(asked, keep_line_ends=bool(asked.keep_line_ends), separator=separator))
     return others
 

@@ -92,27 +92,36 @@ def hold_out(
     size = sum(map(len, documents))
     if size < _LEAST_HELD_BYTES:
         return Split(whole, [], None)
-    source = _Training(whole.source, kept, _spans(held), frozenset(held.values()))
+    training = _part_of(whole, _Training(whole.source, kept, _spans(held), frozenset(held.values())))
     version = RUNNING_RULE_VERSION if whole.origin.options.running else RULE_VERSION
     rule = {"version": version, "share": share, "limit_bytes": limit_bytes, "documents": len(documents), "bytes": size}
-    training = Corpus(source, name=whole.name, unit=whole.unit, origin=whole.origin)
     return Split(training, [document.decode() for document in documents], rule)
 
 
 def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: Progress = silent) -> list[str]:
     """The documents that a saved rule held out of this corpus. Compare the fingerprints first."""
+    return split_again(as_corpus(corpus), rule, progress)[1].held_out
+
+
+def split_again(whole: Corpus, rule: Mapping[str, Any], progress: Progress = silent) -> tuple[Corpus, Split]:
+    """The reading of these files that the rule was made for, and its split."""
     share, limit_bytes = rule.get("share"), rule.get("limit_bytes")
     is_known = rule.get("version") in (RULE_VERSION, MIX_RULE_VERSION, RUNNING_RULE_VERSION)
     if not is_known or not isinstance(share, float | int) or not isinstance(limit_bytes, int):
         raise CorpusError(
             "The held-out rule is damaged or comes from a newer version. Score on other text, or upgrade."
         )
-    whole = as_corpus(corpus)
-    for reading in filter(None, (whole, whole.as_plain_lines(), whole.as_running_text())):
+    for reading in chain(whole.usual_readings(), filter(None, [whole.as_running_text()])):
         split = hold_out(reading, share, limit_bytes=limit_bytes, progress=progress)
         if split.rule == dict(rule):
-            return split.held_out
+            return reading, split
     raise CorpusError("The held-out rule was made for another corpus. Give the same files, read the same way.")
+
+
+def _part_of(whole: Corpus, source: Source) -> Corpus:
+    part = Corpus(source, name=whole.name, unit=whole.unit, origin=whole.origin)
+    part.held_out_of = whole.held_out_of or whole
+    return part
 
 
 def _noting_stops(blocks: Iterable[bytes], stops: list[int]) -> Iterator[bytes]:
@@ -153,10 +162,7 @@ def _hold_out_of_each(whole: Mix, share: float, limit_bytes: int, progress: Prog
     held = set(map(str.encode, held_out))
     blocks = chain.from_iterable(rest.utf8_blocks(progress, least_bytes=_BLOCK_BYTES) for rest in rests.values())
     if shared := frozenset(held - _absent_from(blocks, held)):  # what one source holds out, no other may teach
-        rests = {
-            name: Corpus(_Without(rest.source, shared), name=rest.name, unit=rest.unit, origin=rest.origin)
-            for name, rest in rests.items()
-        }
+        rests = {name: _part_of(rest, _Without(rest.source, shared)) for name, rest in rests.items()}
     training = Mix(rests, whole.balance)
     before, after = whole.fingerprint(progress), training.fingerprint(progress)
     rule = {

@@ -71,6 +71,9 @@ class Mix(Corpus):
     def as_plain_lines(self) -> Corpus | None:
         return self._with_each(Corpus.as_plain_lines)
 
+    def as_read_unasked(self) -> Corpus | None:
+        return self._with_each(Corpus.as_read_unasked)
+
     def _with_each(self, reading_of: Callable[[Corpus], Corpus | None]) -> "Mix | None":
         others = {name: other for name, source in self.sources.items() if (other := reading_of(source))}
         return Mix(self.sources | others, self.balance) if others else None

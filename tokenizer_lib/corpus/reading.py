@@ -17,9 +17,11 @@ LOOK_AHEAD_BYTES = 200_000_000
 @dataclass
 class TextSurvey:
     files: int = 0
+    bytes: int = 0
     lines: int = 0
     code_lines: int = 0
     """Those that are indented, or end as a line of code does."""
+    separators: int = 0
     separator: str | None = None
     """The first that was found."""
 

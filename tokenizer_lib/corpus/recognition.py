@@ -48,8 +48,7 @@ def by_source(record: Record) -> list[Record]:
 
 
 def _fingerprints(corpus: Corpus) -> Iterator[Record]:
-    """A tokenizer may have learnt from these files without their line ends, as all did by default before 0.2."""
-    return (reading.fingerprint() for reading in (corpus, corpus.as_plain_lines()) if reading)
+    return (reading.fingerprint() for reading in corpus.usual_readings())
 
 
 def _is_same(known: Record, own: Record) -> bool:

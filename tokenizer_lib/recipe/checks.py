@@ -96,7 +96,7 @@ def _check_values(recipe: RecipeFields) -> None:
             bounds = f"of {lowest} or more" if name == "min_frequency" else f"from {lowest} to {highest:,}"
             raise RecipeError(Setting(name), f" is {value!r}. Give a whole number {bounds}.")
     checked_min_documents(recipe.min_documents)
-    for name in (*_SWITCHES, "phrases_only"):
+    for name in (*_SWITCHES, "phrases_only", "plain_lines"):
         if not isinstance(getattr(recipe, name), bool):
             raise RecipeError(Setting(name), f" is {getattr(recipe, name)!r}. Give true or false.")
     coverage = recipe.character_coverage

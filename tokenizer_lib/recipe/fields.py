@@ -236,6 +236,15 @@ class RecipeFields:
             negatable=True,
         ),
     )
+    plain_lines: bool = option(
+        False,
+        Option(
+            "Plain lines",
+            "Keep no line ends and know no separators unless asked to, as a recipe that was saved before 0.2 does.",
+            group=_LEARNING,
+            negatable=True,
+        ),
+    )
     max_token_length: int = option(
         None,
         Option(

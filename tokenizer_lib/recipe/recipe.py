@@ -33,8 +33,6 @@ class Recipe(RecipeFields):
 
     leaves_splitting_open = False
     """Nobody named a splitting, so training may choose another than the kind's own. A saved recipe always names one."""
-    reads_plain_lines = False
-    """It was saved when no text file kept its line ends unasked, and needs that reading to give its old ids."""
 
     def __post_init__(self) -> None:
         self._set("leaves_splitting_open", all(one is None for one in (self.splitting, self.pattern, self.like)))
@@ -83,9 +81,7 @@ class Recipe(RecipeFields):
             changes["roles"] = {**self._roles_among(changes.get("special_tokens")), **roles}
         if "template" in changes or self.pair_template == pair_template_for(self.template):
             values["pair_template"] = None
-        copy = Recipe(**values | changes)
-        copy._set("reads_plain_lines", self.reads_plain_lines)
-        return copy
+        return Recipe(**values | changes)
 
     def to_dict(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self), "like": self.like and self.like.to_dict()}
@@ -96,12 +92,11 @@ class Recipe(RecipeFields):
         if (version := values.pop("format_version", FORMAT_VERSION)) not in (1, 2, FORMAT_VERSION):
             raise RecipeError(f"This recipe has format version {version!r}. Upgrade Tokenizer Workbench to read it.")
         checks.check_field_names(values, [field.name for field in fields(Recipe)])
-        if version != FORMAT_VERSION:  # then only phrases had to occur in three documents
+        if version != FORMAT_VERSION:  # then only phrases had to occur in three documents, and line ends were dropped
             kind = KINDS.get(str(values.get("kind")))
             values = ({"phrases_only": True} if kind and kind.phrases else {"min_documents": 1}) | values
-        recipe = Recipe(**values)
-        recipe._set("reads_plain_lines", version != FORMAT_VERSION)
-        return recipe
+            values.setdefault("plain_lines", True)
+        return Recipe(**values)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with new_file(path, overwrite=overwrite) as draft:

@@ -25,9 +25,9 @@ class Settled(NamedTuple):
 
 
 def read_for(recipe: Recipe, corpus: Corpus) -> Corpus:
-    if not (recipe.reads_plain_lines and (plain := copy.copy(corpus.as_plain_lines()))):
+    if not (recipe.plain_lines and (plain := copy.copy(corpus.as_plain_lines()))):
         return corpus
-    plain.chosen = ("The recipe was saved by 0.1, so the text was read in plain lines, as it was then.",)
+    plain.chosen = ("The text was read in plain lines, as the recipe says.",)
     return plain
 
 

@@ -74,8 +74,10 @@ def recipe_like(source: Tokenizer | PathLike, *, by_its_trainer: bool = True) ->
     """Its kind, size, stages, special tokens, roles and templates. Added tokens that are not special stay behind."""
     tokenizer = source if isinstance(source, Tokenizer) else load(source)
     if tokenizer.provenance.recipe is not None:
-        # How rare an entry may be is no part of a pipeline.
-        return replace(tokenizer.provenance.recipe, min_documents=Recipe.min_documents, phrases_only=False)
+        # How text is read, and how rare an entry may be, are no part of a pipeline.
+        return replace(
+            tokenizer.provenance.recipe, min_documents=Recipe.min_documents, phrases_only=False, plain_lines=False
+        )
     library = tokenizer.library
     roles = tokenizer.roles.assigned()
     if tokenizer.unknown_id is not None:

@@ -28,7 +28,7 @@ from tokenizer_lib.recipe.presets import Start, has_start
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder
-from tokenizer_lib.training.settling import Settled, settle_recipe
+from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.wording import counted, listed
@@ -154,7 +154,7 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     check_width(width)
     plans = [(recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request)]
     rivals = open_by_name(request.against)
-    corpus = request.corpus.open()
+    corpus = read_for(plans[0][0], request.corpus.open())
     split = hold_out(corpus, request.holdout, progress=progress)
     documents = split.held_out or [document for source in sources_of(corpus).values() for document in source]
     ladders: dict[str, Ladder] = {}

@@ -182,7 +182,7 @@ def full_comparison(
         if name in prices:
             rows[name]["cost"] = rows[name]["tokens"] * prices[name] / 1e6
     scores = ranked(rows)
-    notes = tuple(dict.fromkeys([*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *corpus.notes]))
+    notes = tuple(dict.fromkeys([*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *text.reading.notes]))
     scores.attrs["notes"] = list(notes)
     if chat:
         scores.attrs["over_context"] = chat.longer_than(context_length).to_dict("records")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from tokenizer_lib.corpus import Corpus, Mix, as_corpus, held_out_again
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus
+from tokenizer_lib.corpus.holdout import split_again
 from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.corpus.recognition import Record, learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
@@ -19,7 +20,9 @@ class FairText(NamedTuple):
     corpus: Corpus
     unit: str
     """Such as "line" or "held-out line"."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    reading: Corpus
+    """The whole corpus, cut as the scored part is."""
 
 
 def by_name(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
@@ -48,14 +51,15 @@ def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held
     """
     corpus = as_corpus(texts)
     learnt = trained_on(tokenizers, corpus)
-    parts, cut = dict(sources_of(corpus)), []
+    parts, cut, reading = dict(sources_of(corpus)), [], corpus
     fair: dict[str, None] = {}
     flattered: dict[str, None] = {}
     for source, whole in sources_of(corpus).items():
         rules = {name: own[source] for name, own in learnt.items() if source in own}
         rule = next(filter(None, rules.values()), None) if held_out else None
         if rule:
-            parts[source] = as_corpus(held_out_again(whole, rule))
+            own, split = split_again(whole, rule)
+            parts[source], reading = as_corpus(split.held_out), own if whole is corpus else corpus
             cut.append(source)
         for name in rules:
             (fair if rule and rules[name] == rule else flattered)[name] = None
@@ -66,7 +70,8 @@ def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held
     if flattered:
         notes.append(_flattered(flattered))
     scored = Mix(parts) if isinstance(corpus, Mix) else parts[corpus.name]
-    return FairText(scored, f"held-out {corpus.unit}" if len(cut) == len(parts) else corpus.unit, tuple(notes))
+    unit = f"held-out {reading.unit}" if len(cut) == len(parts) else corpus.unit
+    return FairText(scored, unit, tuple(notes), reading)
 
 
 def trained_on(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> dict[str, dict[str, Record | None]]:

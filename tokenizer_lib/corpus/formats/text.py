@@ -8,15 +8,28 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import BAD, END, RUNS_ON, STOP, bounds, documents_in, in_blocks, joined
-from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.corpus.blocks import (
+    BAD,
+    CHUNK_BYTES,
+    END,
+    RUNS_ON,
+    STOP,
+    at_least,
+    bounds,
+    documents_in,
+    in_blocks,
+    joined,
+)
+from tokenizer_lib.corpus.options import NO_SEPARATOR, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, TextSurvey
 from tokenizer_lib.errors import CorpusError
 
 BETWEEN_SEPARATORS = "document"
 """The unit of a file that separator lines cut up."""
 
-_HEAD_BYTES = _LONGEST_PART = 1 << 16
+_HEAD_BYTES = _USUAL_DOCUMENT_BYTES = _RUNNING_PART_BYTES = 1 << 16
+_LONGEST_DOCUMENT_BYTES = 16 << 20
+_MANY_SEPARATORS = 19
 _LEAST_CODE_LINES, _LEAST_CODE_SHARE = 3, 0.1
 _BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
 _IS_BLANK = np.isin(np.arange(256), list(b" \t"))
@@ -32,9 +45,9 @@ def text_unit(head: bytes, options: ReadOptions) -> str:
     """
     if options.unit or options.keep_line_ends is False:
         return options.unit or "line"
-    head = head[:_HEAD_BYTES]
-    if sum(any(map(bytes.strip, section)) for section in _sections([head], options, Reading())) > 1:
+    if options.separator not in (None, NO_SEPARATOR):
         return BETWEEN_SEPARATORS
+    head = head[:_HEAD_BYTES]
     if options.keep_line_ends and not options.running:
         indented = head.count(b"\n  ") + head.count(b"\n\t")
         if b"\n\n" in head and indented >= _LEAST_CODE_SHARE * head.count(b"\n"):
@@ -49,7 +62,7 @@ def text_blocks(chunks: Iterable[bytes], unit: str, options: ReadOptions, readin
     reading.units[unit] += 1
     sections = _sections(chunks, options, reading)
     if reading.survey:
-        yield from _surveyed(chain.from_iterable(sections), unit, reading.survey)
+        yield from _surveyed(chain.from_iterable(sections), reading.survey)
         return
     if unit == BETWEEN_SEPARATORS:
         blocks = in_blocks(part for section in sections for part in _parts(section, running=options.running))
@@ -63,6 +76,12 @@ def text_blocks(chunks: Iterable[bytes], unit: str, options: ReadOptions, readin
             block = joined(sound)
         if block:
             yield block
+
+
+def parting_separator(survey: TextSurvey) -> str | None:
+    """The separator that the text is made of documents by. A stray one in a long book leaves that book in lines."""
+    is_parted = survey.separators >= min(_MANY_SEPARATORS, survey.bytes / _USUAL_DOCUMENT_BYTES)
+    return survey.separator if is_parted else None
 
 
 def needs_line_ends(survey: TextSurvey) -> bool:
@@ -146,6 +165,7 @@ def _note_separator(separator: str, reading: Reading) -> None:
     reading.note(f"Lines that hold only {separator} part the documents, and are not text.")
     if reading.survey:
         reading.survey.separator = reading.survey.separator or separator
+        reading.survey.separators += 1
 
 
 def _section_blocks(section: Iterator[bytes], unit: str, options: ReadOptions, reading: Reading) -> Iterator[bytes]:
@@ -160,11 +180,11 @@ def _section_blocks(section: Iterator[bytes], unit: str, options: ReadOptions, r
 
 def _parts(section: Iterator[bytes], *, running: bool) -> Iterator[bytes]:
     """The section as one document. A long one is cut at line ends, so that memory stays bounded."""
-    text, end = b"", b""
+    text, end, longest = b"", b"", _RUNNING_PART_BYTES if running else _LONGEST_DOCUMENT_BYTES
     for lines in section:
         text += lines
-        while len(text) > _LONGEST_PART:
-            cut = text.rfind(b"\n", 0, _LONGEST_PART) + 1 or text.find(b"\n") + 1 or len(text)
+        while len(text) > longest:
+            cut = text.rfind(b"\n", 0, longest) + 1 or text.find(b"\n") + 1 or len(text)
             end = RUNS_ON if running else b""
             yield text[:cut] + end
             text = text[cut:]
@@ -174,16 +194,16 @@ def _parts(section: Iterator[bytes], *, running: bool) -> Iterator[bytes]:
         yield STOP
 
 
-def _surveyed(chunks: Iterable[bytes], unit: str, survey: TextSurvey) -> Iterator[bytes]:
+def _surveyed(chunks: Iterable[bytes], survey: TextSurvey) -> Iterator[bytes]:
     survey.files += 1
-    for lines in whole_lines(chunks):
-        if unit != BETWEEN_SEPARATORS:
-            data, (starts, ends, blank) = np.frombuffer(lines, np.uint8), _lines_in(lines)
-            starts, ends = starts[~blank], ends[~blank]
-            # One space is no indentation: some corpora of prose start every line with it.
-            indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
-            survey.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
-            survey.lines += len(ends)
+    for lines in at_least(CHUNK_BYTES, whole_lines(chunks)):
+        data, (starts, ends, blank) = np.frombuffer(lines, np.uint8), _lines_in(lines)
+        starts, ends = starts[~blank], ends[~blank]
+        # One space is no indentation: some corpora of prose start every line with it.
+        indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
+        survey.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
+        survey.lines += len(ends)
+        survey.bytes += len(lines)
         yield lines
 
 

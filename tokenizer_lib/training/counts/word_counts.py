@@ -203,7 +203,7 @@ def add_counts(sources: Sequence[WordCounts], weights: Sequence[float] | None = 
             raise RecipeError(
                 f"Words cut by {_steps(cutting)} cannot be added to words cut by {_steps(source.cutting)}"
                 f"{_settings_hint(cutting, source.cutting)}. Count every source with the same recipe. "
-                "If only some have vowel signs, as Hindi does, name the splitting for all (",
+                "If only some have vowel signs, as Hindi does, count each again with one splitting (",
                 Setting("splitting", "o200k"),
                 ").",
             )

@@ -111,6 +111,7 @@ def _copied(corpus: Corpus, path: Path, progress: Progress) -> Corpus:
         saved = _SavedBlocks(path, tuple(map(file.write, documents.utf8_blocks(progress))), documents.notes)
     source = saved if whole is None else ConversationTexts(saved)
     copy = Corpus(source, name=corpus.name, unit=corpus.unit, origin=corpus.origin)
+    corpus.as_read_unasked()  # so that it is among those that are copied
     for name, other in corpus.other_readings.items():
         copy.other_readings[name] = _copied(other, path.with_name(f"{path.name}-{name}"), progress)
     return copy
