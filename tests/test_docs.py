@@ -47,6 +47,7 @@ def example_files(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("example_files")
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, cli):
     follow(page.read_text(), cli)
 

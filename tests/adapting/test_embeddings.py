@@ -22,6 +22,7 @@ def assert_means(torch, table, tokenizer, ids=None):
         torch.testing.assert_close(table[new_id], table[list(parts[new_id])].mean(dim=0))
 
 
+@pytest.mark.slow
 def test_distilgpt2_gets_mean_rows_and_keeps_its_logits(torch):
     from transformers import AutoModelForCausalLM
 

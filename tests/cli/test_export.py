@@ -81,6 +81,7 @@ def add_dataset(hub):
     return ["train", "--dataset", "someone/manual", "--rows", 200, "--preset", "albert"]
 
 
+@pytest.mark.slow
 def test_one_command_trains_albert_on_a_dataset_and_pushes_it_for_autotokenizer(cli, logged_in, tmp_path):
     outcome = cli(*add_dataset(logged_in), "--out", tmp_path / "albert", "--push", "tester/albert")
     assert outcome.code == 0, outcome.err

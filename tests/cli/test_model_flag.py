@@ -25,6 +25,7 @@ def model_folder(family):
     small_base("bpe").save("base")
 
 
+@pytest.mark.slow
 def test_an_extended_language_model_is_one_folder_with_true_bits_per_byte(cli, folder):
     model_folder("llama")
     import torch

@@ -60,6 +60,7 @@ def assert_repeats(cli, folder, *arguments):
         ["--pair-template", "A <|endoftext|> B"],
     ],
 )
+@pytest.mark.slow
 def test_the_command_shown_for_languages_gives_the_same_files(cli, corpus, tmp_path, options):
     for name, lines in (("a.en", prose()[:40]), ("b.en", prose()[:9] * 9), ("a.fr", ["la maison verte"])):
         (tmp_path / name).write_text("\n".join(lines))

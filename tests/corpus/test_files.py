@@ -169,6 +169,7 @@ def damaged_files(draw):
 
 @settings(max_examples=600)
 @given(file=damaged_files(), skip_bad=st.booleans())
+@pytest.mark.slow
 def test_a_damaged_file_gives_only_documents_or_a_workbench_error(saved, tmp_path, file, skip_bad):
     try:
         corpus = read_uploads([saved(*file)], Limits(), skip_bad=skip_bad)

@@ -61,6 +61,7 @@ def test_every_pair_of_tokenizer_and_format_keeps_the_ids_or_is_refused(name, tm
     ("repo", "formats"),
     [(GPT2, {"tiktoken", "merges", "gpt2"}), (BERT, {"vocab", "bert"}), (ROBERTA, {"merges", "gpt2", "roberta"})],
 )
+@pytest.mark.slow
 def test_pretrained_tokenizers_export_with_their_ids(repo, formats, tmp_path):
     assert able(pretrained(repo)) == formats
     for format in formats:

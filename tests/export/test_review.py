@@ -52,6 +52,7 @@ def test_a_tokenizer_of_a_few_lines_asks_first_also_after_saving_and_trimming(hu
     assert cli("push", tmp_path / "mine", "tester/mine", "--reviewed").code == 0
 
 
+@pytest.mark.slow
 def test_entries_that_came_from_the_hub_stop_nothing(xlmr):
     assert secret_entries(xlmr)
     check_shareable(xlmr)

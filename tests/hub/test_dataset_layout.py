@@ -104,6 +104,7 @@ def picked_by_datasets(folder, paths, card):
     return {str(split): {Path(file).relative_to(folder).as_posix() for file in found} for split, found in files.items()}
 
 
+@pytest.mark.slow
 def test_generated_layouts_give_the_files_that_datasets_picks(tmp_path):
     compared = 0
     for seed in range(250):

@@ -74,6 +74,7 @@ def test_the_ids_are_those_of_the_whole_file_and_one_eos(write, name):
     "text", ["語" * 4000, "a" * 9000, "x" + "\n" * 9000, "1234567" * 2000], ids=lambda text: text[:2]
 )
 @pytest.mark.parametrize("name", [GPT2, "llama2", "qwen3"])
+@pytest.mark.slow
 def test_text_without_a_seam_still_decodes_to_the_file(write, name, text):
     tokenizer = named(name)
     assert tokenizer.decode(ids_of(write(tokenizer, text))[:-1]) == text
@@ -127,6 +128,7 @@ def test_rows_are_cut_at_line_ends_with_no_eos_added(write, name):
         assert all(tokenizer.decode(row).endswith("\n") for row in rows[:-1])
 
 
+@pytest.mark.slow
 def test_megatron_reads_the_sequences_and_knows_which_make_a_document(write):
     needs_torch()
     from megatron.core.datasets.indexed_dataset import IndexedDataset

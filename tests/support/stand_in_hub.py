@@ -73,6 +73,7 @@ class StandInHub:
             ("POST", r"/api/(models|spaces)/([^/]+/[^/]+)/commit/main", self._commit),
         ]
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
+        self._server.socket.listen(128)  # past the usual five, a client waits a second to try again
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 

@@ -72,11 +72,13 @@ def test_every_kind_and_stage_gives_the_ids_of_its_library(name):
 
 
 @pytest.mark.parametrize("name", REAL)
+@pytest.mark.slow
 def test_every_real_tokenizer_gives_the_ids_of_its_library(name):
     assert_compiled_and_equal(REAL[name](), [*awkward_documents(2000, seed=name), *prose()[:50], *LONG])
 
 
 @pytest.mark.parametrize("name", [BERT, XLMR, "o200k", "qwen3", "gemma3"])
+@pytest.mark.slow
 def test_ten_languages_get_the_ids_of_the_library(name):
     files = sorted(shared_file("flores200").glob("*.dev.txt"))
     assert_compiled_and_equal(REAL[name](), [line for file in files for line in shared_lines(file)[:60]])

@@ -36,6 +36,7 @@ def written(folder, files):
 
 
 @pytest.mark.parametrize("repo", [GPT2, BERT, ROBERTA, XLMR, T5, MODERNBERT])
+@pytest.mark.slow
 def test_a_pretrained_tokenizer_gives_the_ids_and_roles_of_autotokenizer(repo):
     from transformers import AutoTokenizer
 

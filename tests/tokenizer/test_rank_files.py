@@ -45,6 +45,7 @@ def exported(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cl100k", "o200k", "llama3", "tekken"])
+@pytest.mark.slow
 def test_the_ids_are_those_of_its_own_library(name, references):
     shared_file("flores200")
     files = sorted(SHARED_DATA.glob("flores200/*.dev.txt"))
@@ -80,6 +81,7 @@ def test_a_known_file_gets_its_special_tokens_and_template():
     assert real("tekken").copied_files == {"tekken.json": real_file("tekken").read_bytes()}
 
 
+@pytest.mark.slow
 def test_a_name_of_openais_is_fetched_by_tiktoken_and_converted_once(hub, references):
     tokenizer = tl.load("gpt-4")
     assert (tokenizer.name, tokenizer.provenance.hub_repo) == ("gpt-4", None)

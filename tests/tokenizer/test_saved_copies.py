@@ -73,6 +73,7 @@ def source_named(name):
         (GPT2, 1),
     ],
 )
+@pytest.mark.slow
 def test_autotokenizer_sees_no_difference_between_the_source_and_the_saved_copy(name, special_ids, tmp_path):
     source = source_named(name)
     tokenizer = tl.load(source)

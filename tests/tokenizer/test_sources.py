@@ -159,6 +159,7 @@ def test_word_end_marks_decode_as_spaces():
         assert tokenizer.decode([]) == ""
 
 
+@pytest.mark.slow
 def test_clip_keeps_its_digits_and_reaches_the_entries_that_start_words():
     clip = tl.load(shared_file("clip"))
     assert tl.check(clip).status["digits"] == "pass"
@@ -177,6 +178,7 @@ def test_check_names_gaps_and_shared_ids():
 
 
 @pytest.mark.parametrize(("name", "bos"), [("llama2", "<s>"), ("mistral", "<s>"), ("gemma3", "<bos>")])
+@pytest.mark.slow
 def test_a_bare_model_that_is_known_gets_its_makers_template_also_once_it_is_extended(name, bos, tmp_path):
     tokenizer = real(name)
     assert (tokenizer.encode(""), tokenizer.provenance.notes) == ([tokenizer.token_to_id(bos)], ())

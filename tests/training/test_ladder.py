@@ -12,6 +12,7 @@ from tokenizer_lib.training.train import learn
     ("kind", "largest"),
     [*((kind, None) for kind in OWN_KINDS if not KINDS[kind].slow), *((kind, 2000) for kind in OWN_KINDS)],
 )
+@pytest.mark.slow
 def test_every_size_of_a_ladder_is_the_file_that_training_gives(kind, largest):
     ladder = pickle.loads(pickle.dumps(learn(manual(), tl.Recipe(kind=kind, vocab_size=900), largest=largest)))
     assert ladder.instant == (not KINDS[kind].slow)

@@ -86,6 +86,7 @@ def test_an_upload_that_holds_no_tokenizer_is_refused_without_a_path(tmp_path, f
     assert str(tmp_path) not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_page_fetches_an_encoding_of_openais_into_a_folder_that_opens_quickly(hub, tmp_path, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(fill_tiktoken_cache(tmp_path / "tiktoken")))
     fetcher = Fetcher(10**9)

@@ -118,6 +118,7 @@ def test_a_pretrained_pipeline_cuts_as_the_library_does(repo):
     [Recipe(kind="char-bpe", splitting="gpt4"), Recipe(kind="wordpiece", split_digits=True)],
     ids=name_of,
 )
+@pytest.mark.slow
 def test_all_of_unicode_is_cut_as_the_library_does(recipe):
     # In order, a character of the wrong kind cuts its run in two or moves the run's end.
     documents = ["".join(EVERY_CHARACTER[start : start + 1000]) for start in range(0, len(EVERY_CHARACTER), 999)]
@@ -126,6 +127,7 @@ def test_all_of_unicode_is_cut_as_the_library_does(recipe):
 
 
 @pytest.mark.parametrize("pattern", RULE_NAMES, ids=RULE_NAMES.values())
+@pytest.mark.slow
 def test_every_short_text_is_cut_as_its_pattern_does(pattern):
     documents = ["".join(five) for five in itertools.product("aS語\u0301 \n1'/", repeat=5)]
     pipeline = pipeline_of(pre_tokenizers.Split(Regex(pattern), "isolated"))
@@ -142,6 +144,7 @@ NORMALIZERS = {
 
 
 @pytest.mark.parametrize("name", NORMALIZERS)
+@pytest.mark.slow
 def test_no_character_changes_a_neighbour_outside_its_cluster(name):
     assigned = [one for one in EVERY_CHARACTER[:0x20000] if unicodedata.category(one) not in ("Cn", "Co")]
     # Ideographs and Hangul's syllables are all alike. SentencePiece's table changes ª, and with it its grapheme.

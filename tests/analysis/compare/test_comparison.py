@@ -118,6 +118,7 @@ def test_a_comparison_survives_pickling_and_takes_a_generator():
 
 
 @pytest.mark.parametrize("repo", [GPT2, XLMR])
+@pytest.mark.slow
 def test_the_published_counts_are_reproduced(repo):
     with shared_file("flores200/published_token_counts.csv").open() as table:
         published = {row["language"]: int(row[repo]) for row in csv.DictReader(table)}

@@ -41,6 +41,7 @@ def test_shares_worked_out_on_paper():
 
 
 @pytest.mark.parametrize("name", ["cl100k", "o200k"])
+@pytest.mark.slow
 def test_openais_estimate_follows_its_published_rule(name):
     tokenizer, messages = real(name), [*chat("Hello world", "Hi"), {"role": "user", "name": "Ada", "content": "Bye"}]
     texts = [text for message in messages for text in message.values()]

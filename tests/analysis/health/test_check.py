@@ -32,6 +32,7 @@ def test_byte_level_pretrained_tokenizers_fail_nothing(name):
 
 
 @pytest.mark.parametrize("name", [BERT, T5, XLMR, SMOLLM2])
+@pytest.mark.slow
 def test_tokenizers_that_lose_text_fail_on_one_character(name):
     tokenizer = pretrained(name)
     table = tl.check(tokenizer)

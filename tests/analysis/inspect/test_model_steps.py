@@ -42,6 +42,7 @@ def assert_steps_end_in_the_encoding(tokenizer, texts=awkward_text):
 
 
 @pytest.mark.parametrize("name", [*KINDS_AND_PRETRAINED, SMOLLM2, MODERNBERT])
+@pytest.mark.slow
 def test_the_steps_end_in_exactly_the_ids_that_encode_gives(name):
     tokenizer = tokenizer_named(name)
     assert_steps_end_in_the_encoding(tokenizer, awkward_text | st.sampled_from(probe_texts(tokenizer)))
@@ -49,6 +50,7 @@ def test_the_steps_end_in_exactly_the_ids_that_encode_gives(name):
 
 @pytest.mark.parametrize("model_type", ["bpe", "unigram"])
 @pytest.mark.parametrize("options", [{}, {"split_by_whitespace": False}, {"user_defined_symbols": ["ing", "**"]}])
+@pytest.mark.slow
 def test_they_do_so_for_other_peoples_sentencepiece_models(model_type, options, tmp_path):
     assert_steps_end_in_the_encoding(tl.load(foreign_sentencepiece(tmp_path, model_type=model_type, **options)))
 

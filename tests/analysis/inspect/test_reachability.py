@@ -102,6 +102,7 @@ def test_robertas_are_its_fillers():
         (MODERNBERT, "ĠĠ", "an added token is matched first"),
     ],
 )
+@pytest.mark.slow
 def test_large_vocabularies_have_a_few_with_their_reason(name, piece, reason):
     found = reasons(pretrained(name))
     assert found[piece] == reason

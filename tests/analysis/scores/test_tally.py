@@ -57,6 +57,7 @@ def obvious_counts(tokenizer, texts):
 
 
 @pytest.mark.parametrize("name", TOKENIZERS)
+@pytest.mark.slow
 def test_the_compiled_encoder_counts_what_the_library_counts(name):
     # Beside another, so that their cuts are compared too. SmolLM2 drops some bytes, which would keep it uncompiled.
     tokenizers = {"it": TOKENIZERS[name](), "other": pipeline("its Split pre-tokenizer")}
