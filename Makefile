@@ -34,10 +34,11 @@ bench: .venv/.has-bench
 corpora:
 	$(PYTHON) benchmarks/build_corpora.py $(BENCH_CORPORA)
 
+# Their text is public, so no entry needs to be kept out.
 shipped: .venv/.has-app
-	$(WORKBENCH) train --sample manual --kind bpe --vocab-size 4000 --out trained_tokenizers/sample-manual-bpe --overwrite
-	$(WORKBENCH) train --sample code --kind bpe --splitting gpt4 --vocab-size 4000 --out trained_tokenizers/sample-code-bpe --overwrite
-	$(WORKBENCH) train --sample multilingual --kind unigram --vocab-size 3000 --out trained_tokenizers/sample-multilingual-unigram --overwrite
+	$(WORKBENCH) train --sample manual --kind bpe --vocab-size 4000 --min-documents 1 --out trained_tokenizers/sample-manual-bpe --overwrite
+	$(WORKBENCH) train --sample code --kind bpe --splitting gpt4 --vocab-size 4000 --min-documents 1 --out trained_tokenizers/sample-code-bpe --overwrite
+	$(WORKBENCH) train --sample multilingual --kind unigram --vocab-size 3000 --min-documents 1 --out trained_tokenizers/sample-multilingual-unigram --overwrite
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.12")'

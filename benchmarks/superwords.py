@@ -56,7 +56,7 @@ def cases() -> Iterator[Case]:
 
 def counted(case: Case, kind: str, folder: Path, report: Report) -> int:
     start = time.perf_counter()
-    tokenizer = tl.train(case.training, kind=kind, splitting="gpt4", vocab_size=case.size, phrases_only=True)
+    tokenizer = tl.train(case.training, kind=kind, splitting="gpt4", vocab_size=case.size)
     seconds = time.perf_counter() - start
     saved = LibraryTokenizer.from_file(str(tokenizer.save(folder / kind, overwrite=True) / "tokenizer.json"))
     rows = [encoding.ids for encoding in saved.encode_batch_fast(case.held_out, add_special_tokens=False)]
