@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 import tokenizer_lib as tl
 from tests.support.exports import run_snippet
 from tests.support.needs import ROOT
+from tests.support.planted import KEY, planted
 from tests.support.server import PageServer
 
 SHIPPED = "sample-manual-bpe"
@@ -60,6 +61,20 @@ def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, vi
         answer("Replace them")
         assert (repo.commits, repo.private) == (2, True)
         assert "tester/another" not in hub.repos, "the yes was for the repo that was asked about"
+
+        (tmp_path / "keys.txt").write_text("\n".join(planted(KEY, places=5, among=100)))
+        visitor.tab("Train")
+        visitor.upload_corpus("train-corpus", tmp_path / "keys.txt")
+        visitor.choose("train-rival", "sample-manual-bpe")
+        expect(visitor.run("train")).to_have_text("")
+        visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
+        visitor.tab("Inspect", "Export")
+        expect(visitor["inspect-tab"].locator("input").first).to_have_value("keys-bpe-8000")
+        visitor.run("push")
+        expect(result).to_contain_text(KEY)
+        assert "tester/another" not in hub.repos
+        answer("Push it anyway")
+        expect(result).to_contain_text("Pushed to tester/another")
 
         visitor.page.close()  # or it would log that the server has gone
         kept = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
