@@ -76,7 +76,9 @@ def test_make_a_tokenizer_for_a_new_chat_model(recipe):
     documents = theirs.decode(written["pretraining"].tolist()).split("<|endoftext|>")[:-1]
     prose = [document for document in documents if document not in set(tl.read_corpus("src"))]
     assert (len(documents) - len(prose), len(prose)) == (40, 2)  # the prose has a training and a validation part
-    assert sorted("".join(prose).splitlines()) == sorted(Path("prose.txt").read_text("utf-8").splitlines())
+    assert sorted(line for part in prose for line in part.splitlines()) == sorted(
+        Path("prose.txt").read_text("utf-8").splitlines()
+    )
     prompts = (theirs.apply_chat_template(record["messages"], record.get("tools"))["input_ids"] for record in records)
     assert sorted(written["fine-tuning"].tolist()) == sorted(itertools.chain.from_iterable(prompts))
 

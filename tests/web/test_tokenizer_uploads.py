@@ -1,9 +1,9 @@
-import asyncio
 import zipfile
 
 import pytest
 
 import tokenizer_lib as tl
+from tests.support.loops import awaited
 from tests.support.real_tokenizers import fill_tiktoken_cache, shared_case
 from tests.support.small import small
 from tokenizer_lib.hub.names import parse_hub_id
@@ -90,7 +90,7 @@ def test_an_upload_that_holds_no_tokenizer_is_refused_without_a_path(tmp_path, f
 def test_the_page_fetches_an_encoding_of_openais_into_a_folder_that_opens_quickly(hub, tmp_path, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(fill_tiktoken_cache(tmp_path / "tiktoken")))
     fetcher = Fetcher(10**9)
-    fetched = asyncio.run(fetcher.fetch(parse_hub_id("gpt-4"), None, None))
+    fetched = awaited(fetcher.fetch(parse_hub_id("gpt-4"), None, None))
     fetcher.close()
     assert fetched.quick_folder is None
     assert convert_in_place(fetched.folder, "gpt-4") == fetched.quick_folder
