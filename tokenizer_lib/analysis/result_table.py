@@ -1,23 +1,25 @@
 """A DataFrame that a notebook draws as the page does."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from tokenizer_lib.display import Displayed
 
-View = Literal["scores", "health", "stages", "merges", "next best", "ids"]
+View = Literal["scores", "health", "stages", "merges", "learning", "next best", "ids"]
 
 
 class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
     """What is derived from it is a plain DataFrame. Once changed in place, it is also shown as one."""
 
     # pandas keeps these attributes apart from the columns, and pickles them.
-    _metadata = ["view", "verdict", "as_made"]  # noqa: RUF012
+    _metadata = ["view", "verdict", "backdrop", "as_made"]  # noqa: RUF012
 
     view: View
     verdict: tuple[str, ...]
+    backdrop: Any
+    """What the view draws besides the rows. Unlike ``attrs``, pandas writes it into no Parquet file."""
     as_made: pd.DataFrame
 
     def _repr_html_(self) -> str:
@@ -26,7 +28,10 @@ class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
         return shown
 
 
-def result_table(table: pd.DataFrame, view: View, verdict: Sequence[str] = ()) -> ResultTable:
+def result_table(
+    table: pd.DataFrame, view: View, verdict: Sequence[str] = (), *, backdrop: object = None
+) -> ResultTable:
     result = ResultTable(table, copy=True)
     result.attrs, result.view, result.verdict, result.as_made = table.attrs, view, tuple(verdict), table
+    result.backdrop = backdrop
     return result

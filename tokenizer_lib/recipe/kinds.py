@@ -72,6 +72,11 @@ class Kind:
         return KINDS[self.alternative].alternative if KINDS[self.alternative].byte_level else self.alternative
 
     @property
+    def shows_learning(self) -> bool:
+        """It is a BPE whose merges our own learner picks, so each choice can be watched."""
+        return self.model == "BPE" and "workbench" in self.engines and not self.baseline
+
+    @property
     def lists_characters(self) -> bool:
         return self.baseline and self.model != "WordLevel"
 

@@ -73,7 +73,10 @@ ID_COLUMNS = (_ID, _TEXT, _PIECE, _TYPE)
 def vocabulary_columns(table: "DataFrame") -> list[Column]:
     columns = [_ID, _TEXT, _PIECE]
     if "count" in table:
-        columns.append(Column("count", "Count", meaning="How often the corpus uses it."))
+        columns.append(Column("count", "Count", meaning="How often it is a token of the encoded corpus."))
+    if "merged_further" in table:
+        meaning = "How often it is only a step towards a longer entry. That is why an early merge can count 0."
+        columns.append(Column("merged_further", "Merged further", meaning=meaning))
     columns += [_TYPE, Column("script", "Script"), Column("bytes", "Bytes")]
     if (table["unreachable"] != "").any():
         columns.append(Column("unreachable", "Unreachable", meaning="Why no text encodes to it."))

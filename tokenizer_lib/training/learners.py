@@ -18,6 +18,7 @@ from tokenizer_lib.training.ladder import Ladder, TrainingData
 from tokenizer_lib.training.libraries.sentencepiece_trainer import train_with_sentencepiece
 from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_tokenizers
 from tokenizer_lib.training.merges import LearntMerges, learn_merges
+from tokenizer_lib.training.merges.watching import Watch
 from tokenizer_lib.training.phrases.choosing import choose_pieces
 from tokenizer_lib.training.phrases.merging import merge_phrases
 from tokenizer_lib.training.phrases.stretches import read_stretches
@@ -42,11 +43,12 @@ class MergeLadder(Ladder):
     def _reaching(self, size: int, progress: Progress) -> LearntMerges:
         learnt = self._learnt
         if learnt is None or size > learnt.largest_size >= learnt.recipe.vocab_size:
-            learnt = self._learnt = self._learn(replace(self.recipe, vocab_size=size), progress)
+            learnt = self._learnt = self.learn(replace(self.recipe, vocab_size=size), progress)
         return learnt
 
-    def _learn(self, recipe: Recipe, progress: Progress) -> LearntMerges:
-        return learn_merges(self.counts, recipe, progress=progress)
+    def learn(self, recipe: Recipe, progress: Progress, watch: Watch | None = None) -> LearntMerges:
+        """One run of the learner, which the ladder does not keep."""
+        return learn_merges(self.counts, recipe, progress=progress, watch=watch)
 
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
         learnt = self._reaching(recipe.vocab_size, progress)

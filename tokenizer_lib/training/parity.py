@@ -16,6 +16,7 @@ from tokenizer_lib.training.ladder import TrainingData
 from tokenizer_lib.training.learners import LEARNERS, MergeLadder
 from tokenizer_lib.training.merges import LearntMerges
 from tokenizer_lib.training.merges.vocabulary import learn_parity_merges
+from tokenizer_lib.training.merges.watching import Watch
 from tokenizer_lib.wording import listed
 from tokenizer_lib.words.cutting import word_cutting
 
@@ -62,8 +63,8 @@ class ParityLadder(MergeLadder):
         self._texts = data.counts_by_source()
         super().__init__(recipe, data)
 
-    def _learn(self, recipe: Recipe, progress: Progress) -> LearntMerges:
-        return learn_parity_merges(self.counts, self._texts, self._lines, recipe, progress=progress)
+    def learn(self, recipe: Recipe, progress: Progress, watch: Watch | None = None) -> LearntMerges:
+        return learn_parity_merges(self.counts, self._texts, self._lines, recipe, progress=progress, watch=watch)
 
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer:
         tokenizer = super()._build(recipe, progress)

@@ -89,3 +89,10 @@ def test_an_entry_is_found_by_its_readable_text(name, piece):
 def test_ids_with_gaps_are_all_listed():
     tokenizer = tl.Tokenizer(Tokenizer(models.BPE({"a": 0, "b": 7}, [])))
     assert vocabulary(tokenizer, ["abb"])["count"].to_dict() == {0: 1, 7: 2}
+
+
+def test_a_merge_that_only_leads_to_longer_entries_is_counted_as_merged_further():
+    texts = ["low lower lowest newer wider"]
+    table = vocabulary(tl.train(texts), texts).set_index("text")
+    counts = table.loc[["er", "lo", "low", "w", " wider"], ["count", "merged_further"]]
+    assert counts.to_numpy().tolist() == [[0, 3], [0, 3], [1, 2], [0, 5], [1, 0]]

@@ -1,6 +1,7 @@
 """How a model builds each word, one step at a time: BPE's merges, or WordPiece's longest matches."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,6 +47,28 @@ def merge_steps(tokenizer: Tokenizer, text: str) -> pd.DataFrame:
             ]
             rows.append((number, shown, step, state.action, state.rank, state.position, parts, state.pieces, ids))
     return result_table(pd.DataFrame(rows, columns=_COLUMNS).astype({"rank": "Int64", "position": "Int64"}), "merges")
+
+
+def times_merged_further(tokenizer: Tokenizer, counts: Mapping[int, int]) -> Counter[int] | None:
+    """How often each id is a step towards a longer entry, given how often each is used. "lo" is one towards "low".
+
+    None unless the model has a list of merges, and entries that are spelt as their parts are.
+    """
+    model = tokenizer.library.model
+    if tokenizer.model_type != "BPE" or tokenizer.sentencepiece_model is not None:
+        return None
+    if model.continuing_subword_prefix or model.end_of_word_suffix or not (ranks := bpe_merges(tokenizer).ranks):
+        return None
+    parts: Counter[str] = Counter()
+    for token_id, count in counts.items():
+        if not count or token_id in tokenizer.added_tokens:
+            continue
+        states = list(_merging(list(tokenizer.id_to_token(token_id)), lambda *pair: ranks.get(pair), str.__add__))
+        if len(states[-1].pieces) == 1:
+            for before, after in pairwise(states):
+                for part in before.pieces[after.position :][:2]:
+                    parts[part] += count
+    return Counter({model.token_to_id(part): count for part, count in parts.items()})
 
 
 def _states(tokenizer: Tokenizer, word: Word) -> Iterator[_Moment]:

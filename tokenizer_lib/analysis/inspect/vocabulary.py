@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from tokenizer_lib.analysis.inspect.merge_steps import times_merged_further
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
 from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES
 from tokenizer_lib.analysis.scores.tally import id_counts
@@ -25,7 +26,8 @@ def vocabulary(
 ) -> pd.DataFrame:
     """One row an id: readable ``text``, ``piece``, ``type``, ``script``, ``bytes``, and why it is ``unreachable``.
 
-    With ``texts`` there is also ``count``, the number of times that they use the entry.
+    With ``texts`` there is also ``count``, the number of times that they use the entry. A BPE's early merges often
+    count 0, so ``merged_further`` has the times that an entry is a step towards a longer one.
     """
     with reporting(progress) as report:
         report(Step("Reading the vocabulary"))
@@ -33,6 +35,8 @@ def vocabulary(
         if texts is not None:
             counts = pd.Series(id_counts(tokenizer, as_corpus(texts), report))
             table.insert(2, "count", counts.reindex(table.index, fill_value=0))
+            if (further := times_merged_further(tokenizer, table["count"].to_dict())) is not None:
+                table.insert(3, "merged_further", [further[token_id] for token_id in table.index])
     return table
 
 

@@ -8,15 +8,21 @@ from tokenizer_lib.cli.flags import FlagsOf, Given, with_option_groups
 from tokenizer_lib.cli.options import (
     CorpusFiles,
     CorpusOptions,
+    FilesArgument,
     NotedTokenizer,
+    RecipeFlags,
     TableOptions,
     TokenizerArgument,
+    plan_from,
     typed_or_piped,
 )
-from tokenizer_lib.cli.output import print_json, progress_bar, show
+from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.render.inspection_tables import ID_COLUMNS, MERGE_COLUMNS, SPLIT_COLUMNS, STAGE_COLUMNS
 from tokenizer_lib.render.parts.tables import Column
 from tokenizer_lib.workflows.requests.judging import IdsRequest, StagesRequest, StepsRequest, VocabularyRequest
+from tokenizer_lib.workflows.requests.learning import LearningRequest
+from tokenizer_lib.workflows.requests.training import Plan
+from tokenizer_lib.workflows.sources import Place
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,7 +36,7 @@ _ROWS_PRINTED = 50
 
 @command.callback()
 def inspect() -> None:
-    """Look inside one tokenizer: its vocabulary, its stages, its merges, or what ids mean.
+    """Look inside one tokenizer: its vocabulary, its stages, its merges, how it learns, or what ids mean.
 
     Example: `tokenizer-workbench inspect stages openai-community/gpt2 --text "Hello world"`
     """
@@ -90,6 +96,45 @@ def step_through(
 
     steps = run_steps(StepsRequest(NotedTokenizer(source), typed_or_piped(text), **options))
     _print(steps.table, SPLIT_COLUMNS if steps.weighs_splits else MERGE_COLUMNS, output)
+
+
+@command.command("learning")
+@with_option_groups
+def watch_it_learn(
+    options: Annotated[Given, FlagsOf(LearningRequest)],
+    recipe: RecipeFlags,
+    corpus: CorpusOptions,
+    plan: Annotated[Given, FlagsOf(Plan)],
+    output: TableOptions,
+    files: FilesArgument = None,
+    text: Annotated[
+        str | None, typer.Option(help="The text to show being merged. Without a corpus, it is also learnt from.")
+    ] = None,
+    parity: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="A source's aligned lines, as for `train`.")
+    ] = None,
+) -> None:
+    """List the first merges that `train` learns for a BPE: each pair, its count, the runners-up and any tie.
+
+    Example: `tokenizer-workbench inspect learning --text "low lower lowest newer wider"`
+    """
+    from tokenizer_lib.render.learning import terminal_learning
+    from tokenizer_lib.workflows.languages import language_paths
+    from tokenizer_lib.workflows.learning import run_learning
+
+    planned = plan_from(recipe, plan, by_counts=True)
+    from_text = text is not None and not corpus.names_a_corpus(files)
+    source = None if from_text else corpus.source(files, print_notes=False)
+    lines = {language: Place.typed(path) for language, path in language_paths(parity or ()).items()}
+    request = LearningRequest(source, planned, text and typed_or_piped(text), lines or None, **options)
+    with progress_bar() as progress:
+        learning = run_learning(request, progress)
+    output.write_csv(learning.table)
+    if output.as_json:
+        note(*learning.table.backdrop.notes, *learning.notes)
+        print_json(learning.table)
+    else:
+        show(terminal_learning(learning))
 
 
 @command.command("ids", context_settings={"ignore_unknown_options": True})

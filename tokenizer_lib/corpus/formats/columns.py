@@ -24,7 +24,8 @@ class ColumnError(CorpusError):
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    """A heading that wraps in its cell is also known by its words on one line."""
+    return " ".join(name.split()).casefold()
 
 
 def named_columns(file: str, columns: Sequence[str], asked: str | None) -> list[str]:
@@ -49,6 +50,7 @@ def _match(columns: Sequence[str], asked: str) -> str | None:
         [name for name in columns if name == asked],
         [name for name in columns if folded(name) == folded(asked)],
         [name for name in columns if folded(name).endswith("." + folded(asked))],
+        [name for name in columns if _offered(name)[1:-1] == asked],
         [name for number, name in enumerate(columns, 1) if str(number) == asked.strip()],
     ):
         if len(matches) == 1:
@@ -77,8 +79,13 @@ def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | N
     raise error
 
 
+def _offered(name: str) -> str:
+    """As a message lists it: cut short, and with a line break spelt ``\\n``. Typed like that, it is found too."""
+    return repr(name[:60])
+
+
 def _choose(problem: str, columns: Sequence[str]) -> ColumnError:
-    names = [repr(name[:60]) for name in columns[:_MOST_LISTED]]
+    names = [_offered(name) for name in columns[:_MOST_LISTED]]
     if len(columns) > _MOST_LISTED:
         names.append(f"{len(columns) - _MOST_LISTED:,} more")
     if columns:

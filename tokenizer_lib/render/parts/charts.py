@@ -15,6 +15,17 @@ from markupsafe import Markup
 from tokenizer_lib.render.parts.html import joined, plain
 
 SERIES_COLOURS = 6
+# Each line also has its own dashes, in charts.css, and its own mark. The first has dots.
+_MARKS = (
+    "M-4-4h8v8h-8z",
+    "M0-5 5 4H-5z",
+    "M-4-4 4 4M-4 4 4-4",
+    "M0 5 5-4H-5z",
+    "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0",
+    "M0-6V6M-6 0H6",
+    "M-4-4h8l-8 8h8z",
+)
+_LINE_STYLES = 1 + len(_MARKS)
 
 
 class Line(NamedTuple):
@@ -81,6 +92,13 @@ class _Scale:
     def share(self, value: float) -> float:
         return 100 * (self._stretch(value) - self._low) / (self._high - self._low)
 
+    def attributes(self, name: str) -> Markup:
+        """The values at the two ends of the plot, from which a script can place a mark of its own."""
+        low, high = (10**end if self._log else end for end in (self._low, self._high))
+        return Markup(' data-{0}-low="{1:.9g}" data-{0}-high="{2:.9g}" data-{0}-log="{3}"').format(
+            name, low, high, "true" if self._log else "false"
+        )
+
     def ticks(self) -> list[float]:
         span = self._high - self._low
         if self._log:
@@ -114,9 +132,16 @@ def line_chart(
         shapes.append(_curve(line, series, x, across, y, up))
     shapes += _marks(points, x, across, y, up)
     return Markup(
-        '<figure class="tw-chart"><figcaption><span>{}</span>{}</figcaption>'
+        '<figure class="tw-chart"{}><figcaption><span>{}</span>{}</figcaption>'
         '<div class="tw-plot"><svg role="img" aria-label="{}">{}</svg></div><p>{}</p></figure>'
-    ).format(y.title, _legend([line.name for line in lines]), label, joined(shapes), x.title)
+    ).format(
+        across.attributes("x") + up.attributes("y"),
+        y.title,
+        _legend([line.name for line in lines]),
+        label,
+        joined(shapes),
+        x.title,
+    )
 
 
 def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]]) -> Markup:
@@ -144,7 +169,10 @@ def bar_chart(groups: Sequence[tuple[str, Sequence[Bar]]]) -> Markup:
 
 def _legend(names: Sequence[str]) -> Markup:
     return joined(
-        Markup('<span class="tw-series tw-s{}">{}</span>').format(series % SERIES_COLOURS, plain(name))
+        Markup(
+            '<span class="tw-series tw-s{}" tabindex="0"><svg aria-hidden="true">'
+            '<line x2="100%" y1="50%" y2="50%"/>{}</svg>{}</span>'
+        ).format(series % _LINE_STYLES, _dot(series, 50, 50), plain(name))
         for series, name in enumerate(names if len(names) > 1 else ())
     )
 
@@ -169,13 +197,20 @@ def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale
         for start, end in pairwise(places)
     )
     dots = (
-        Markup('<circle cx="{:.2f}%" cy="{:.2f}%" r="3"><title>{}: {} at {}</title></circle>').format(
-            *place, plain(line.name), y.format(other), x.format(one)
-        )
+        _dot(series, *place, f"{line.name}: {y.format(other)} at {x.format(one)}")
         for place, (one, other) in zip(places, line.points, strict=True)
         if len(places) <= 30
     )
-    return Markup('<g class="tw-curve tw-s{}">{}{}</g>').format(series % SERIES_COLOURS, joined(strokes), joined(dots))
+    return Markup('<g class="tw-curve tw-s{}">{}{}</g>').format(series % _LINE_STYLES, joined(strokes), joined(dots))
+
+
+def _dot(series: int, left: float, top: float, title: str = "") -> Markup:
+    tip = Markup("<title>{}</title>").format(plain(title)) if title else ""
+    if style := series % _LINE_STYLES:
+        return Markup('<svg x="{:.2f}%" y="{:.2f}%"><path d="{}">{}</path></svg>').format(
+            left, top, _MARKS[style - 1], tip
+        )
+    return Markup('<circle cx="{:.2f}%" cy="{:.2f}%" r="3">{}</circle>').format(left, top, tip)
 
 
 def _marks(points: Sequence[Point], x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:

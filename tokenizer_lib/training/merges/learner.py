@@ -1,6 +1,7 @@
 """Learn merges over sequences of integers. What the integers spell is the caller's business."""
 
-from collections.abc import Collection
+import heapq
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,6 +78,24 @@ class MergeLearner:
     def offer_is_widespread(self) -> bool:
         """Whether the pair just offered stands in enough documents. Without ``witnesses``, every pair does."""
         return kernels.is_widespread(self._state, self._offered)
+
+    def waiting(self) -> Iterator[tuple[Pair, bool]]:
+        """The pairs not offered yet, best first, and whether each is widespread. It leaves the queue as it is."""
+        state = self._state
+        queue = state.queue[: state.used[0]["queue"]]
+        # A count in the queue may be too high. So a place is opened by that count, and its pair waits by the true one.
+        ahead = [(0, 0, True, 0)] if len(queue) else []
+        while ahead:
+            *_, is_closed, place = heapq.heappop(ahead)
+            number = int(queue[place]["pair"])
+            pair = Pair(*(int(state.pairs[number][name]) for name in Pair._fields))
+            if not is_closed:
+                yield pair, kernels.is_widespread(state, number)
+                continue
+            if pair.count:
+                heapq.heappush(ahead, (-pair.count, int(queue[place]["symbols"]), False, place))
+            for child in range(2 * place + 1, min(2 * place + 3, len(queue))):
+                heapq.heappush(ahead, (-int(queue[child]["count"]), int(queue[child]["symbols"]), True, child))
 
     def merge(self) -> int:
         """Join the pair just offered, and return its symbol. New symbols count up from ``len(lengths)``."""

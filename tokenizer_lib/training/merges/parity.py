@@ -5,7 +5,7 @@ languages. Each has two learners, one for its text and one for its lines, which 
 """
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -86,8 +86,16 @@ class ParityLearner:
             self.ran_out[name] = self._made
         return None
 
+    @property
+    def turn(self) -> str:
+        """The language whose pair was just offered."""
+        return self._costliest[0][2]
+
     def offer_is_widespread(self) -> bool:
-        return self._languages[self._costliest[0][2]].text.offer_is_widespread()
+        return self._languages[self.turn].text.offer_is_widespread()
+
+    def waiting(self) -> Iterator[tuple[Pair, bool]]:
+        return self._languages[self.turn].text.waiting()
 
     def merge(self) -> int:
         self._made += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ from tokenizer_lib.tokenizer.long_entries import is_long
 from tokenizer_lib.training.alphabet import choose_alphabet, is_reserved
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.document_rule import entry_bytes
-from tokenizer_lib.training.merges.learner import WALL, MergeLearner
+from tokenizer_lib.training.merges.learner import WALL, MergeLearner, Pair
 from tokenizer_lib.training.merges.parity import Follower, Language, ParityLearner
+from tokenizer_lib.training.merges.watching import PassedOver, Refusal, Watch
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, to_byte_alphabet
 
 _STAGE = "Learning merges"
 _REPORT_EVERY = 250
+_RUNNERS_UP = 4
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ class _Spelt(NamedTuple):
     offsets: NDArray[np.int64]
 
 
-def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = silent) -> LearntMerges:
+def learn_merges(
+    counts: WordCounts, recipe: Recipe, *, progress: Progress = silent, watch: Watch | None = None
+) -> LearntMerges:
     """Merge until the vocabulary has the recipe's size, or no pair is frequent enough."""
     counts.check_fits(recipe)
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
@@ -83,7 +88,7 @@ def learn_merges(counts: WordCounts, recipe: Recipe, *, progress: Progress = sil
         symbols, offsets, counts.counts, lengths, max_length=recipe.max_token_length, witnesses=witnesses
     )
     del symbols
-    return _merge_until_full(learner, recipe, reserved, alphabet, progress)
+    return _merge_until_full(learner, recipe, reserved, alphabet, progress, watch)
 
 
 def learn_parity_merges(
@@ -93,6 +98,7 @@ def learn_parity_merges(
     recipe: Recipe,
     *,
     progress: Progress = silent,
+    watch: Watch | None = None,
 ) -> LearntMerges:
     """Each language has its ``texts`` and its aligned ``lines``. The alphabet is that of all the texts' ``counts``."""
     progress(Step(_STAGE, 0, recipe.vocab_size, "entries"))
@@ -115,7 +121,7 @@ def learn_parity_merges(
         for name in texts
     }
     learner = ParityLearner(languages, symbols=len(alphabet), least_count=recipe.min_frequency)
-    learnt = _merge_until_full(learner, recipe, reserved, alphabet, progress)
+    learnt = _merge_until_full(learner, recipe, reserved, alphabet, progress, watch)
     unmerged = len(reserved) + len(alphabet)
     return replace(learnt, ran_out={name: unmerged + merges for name, merges in learner.ran_out.items()})
 
@@ -146,6 +152,7 @@ def _merge_until_full(
     reserved: tuple[str, ...],
     alphabet: tuple[str, ...],
     progress: Progress,
+    watch: Watch | None,
 ) -> LearntMerges:
     pieces = _in_id_order(alphabet)
     # Byte-level entries are spelt in stand-ins, under which a special token past ASCII has a second spelling.
@@ -160,20 +167,29 @@ def _merge_until_full(
         merges.append((pieces[left], pieces[right]))
         pieces.append(pieces[left] + pieces[right].removeprefix(prefix))
 
-    while len(reserved) + len(pieces) < recipe.vocab_size:
+    def refusal(pair: Pair, is_widespread: bool) -> Refusal | None:
+        piece = pieces[pair.left] + pieces[pair.right].removeprefix(prefix)
+        if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(pieces[pair.left], piece, recipe):
+            return "reserved spelling"
+        return "too few documents" if not is_widespread and is_long(entry_bytes(piece, recipe)) else None
+
+    while len(reserved) + len(pieces) < recipe.vocab_size and not (watch and len(merges) == watch.most):
         pair = learner.next_pair()
         if pair is None or pair.count < recipe.min_frequency:
             break
-        piece = pieces[pair.left] + pieces[pair.right].removeprefix(prefix)
-        if is_reserved(piece, recipe) or piece in disguised or _poses_as_continuation(pieces[pair.left], piece, recipe):
+        if reason := refusal(pair, learner.offer_is_widespread()):
+            if watch:
+                watch.passed_over.append(PassedOver(pair.count, reason))
             continue
-        if not learner.offer_is_widespread() and is_long(entry_bytes(piece, recipe)):
-            continue
+        if watch:
+            allowed = (other for other, is_widespread in learner.waiting() if not refusal(other, is_widespread))
+            turn = learner.turn if isinstance(learner, ParityLearner) else None
+            watch.chose(pair, list(islice(allowed, _RUNNERS_UP)), turn)
         symbol = learner.merge()
         record(pair.left, pair.right)
-        if piece in starts or piece.startswith("<0x"):
+        if pieces[-1] in starts or pieces[-1].startswith("<0x"):
             watched.append(symbol)
-        most = min(-len(merges) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
+        most = 0 if watch else min(-len(merges) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
         for left, right in learner.merge_best(most, recipe.min_frequency, watched):
             record(left, right)
         if len(merges) % _REPORT_EVERY == 0:
