@@ -6,6 +6,7 @@ from tokenizer_lib.corpus import ColumnError
 
 WRITERS = {
     "csv": lambda table, path: table.to_csv(path, index=False),
+    "txt": lambda table, path: table.to_csv(path, index=False, sep="\t"),
     "xlsx": lambda table, path: table.to_excel(path, index=False),
     "parquet": lambda table, path: table.to_parquet(path),
     "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),

@@ -165,7 +165,9 @@ def _by_content(head: bytes, options: ReadOptions) -> str:
         return "jsonl"
     if is_fasta_start(head) or is_subtitles_start(head):
         return "fasta" if head.startswith(b">") else "subtitles"
-    first_line = head.lstrip().partition(b"\n")[0].decode(errors="replace")
+    # A heading in quotes may hold a line break.
+    row = re.match(rb'(?:(?<![^,;|\t])"[^"]{0,500}"(?=[,;|\t\r\n])|[^"\n]+|")*', head.lstrip())
+    first_line = row[0].decode(errors="replace") if row else ""
     cells = [folded(cell.strip('" ')) for cell in re.split(r"[,;|\t]", first_line)]
     numbered = any(map(str.isdigit, options.column_names)) and len(cells) > 1
     if options.delimiter or numbered or any(folded(name) in cells for name in options.column_names):
