@@ -10,6 +10,7 @@ from .analysis.compare.differences import vocabulary_overlap as vocabulary_overl
 from .analysis.compare.languages import compare_languages as compare_languages
 from .analysis.health.checks import check as check
 from .analysis.inspect.ids import explain_ids as explain_ids
+from .analysis.inspect.learning import learning_steps as learning_steps
 from .analysis.inspect.merge_steps import merge_steps as merge_steps
 from .analysis.inspect.next_best import next_best_splits as next_best_splits
 from .analysis.inspect.stages import stages as stages

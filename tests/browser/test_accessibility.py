@@ -13,6 +13,7 @@ JOBS = {
     ("Inspect", "Export"): "export",
     ("Inspect", "Vocabulary"): None,
     ("Inspect", "Steps"): None,
+    ("Inspect", "Learning"): None,
     ("Inspect", "Health"): None,
     ("Adapt", "Extend"): "extend",
     ("Adapt", "Trim"): "trim",
@@ -21,7 +22,7 @@ JOBS = {
 }
 # Hundreds of words each fold out into the same token view, and hundreds of rows are alike. axe takes minutes over them.
 _OPEN_FOLDS = """() => {
-    const all = [...document.querySelectorAll(".tw details")];
+    const all = [...document.querySelectorAll("#page details")];
     for (const fold of all) {
         const alike = all.filter((other) => other.className === fold.className);
         fold.open = fold.matches(".tw-fold") || alike.indexOf(fold) < 3;
@@ -35,9 +36,8 @@ LOOKS = (("light", 1280), ("dark", 390))
 
 
 def faults(visitor):
-    """In what we draw ourselves. Gradio's own controls are beyond our reach."""
     visitor.page.evaluate(_OPEN_FOLDS)
-    found = Axe().run(visitor.page, context={"include": ["[data-in-view]"]}).response
+    found = Axe().run(visitor.page, context={"include": ["#page"]}).response
     assert found["passes"]
     wide = visitor.page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return [(fault["id"], fault["nodes"][0]["html"][:200]) for fault in found["violations"]] + ["too wide"] * wide
@@ -79,6 +79,9 @@ def test_the_main_job_needs_no_mouse(visit):
     tab_to("#train-verdict .tw-download")
     with visitor.page.expect_download() as coming:
         keyboard.press("Enter")
-    assert coming.value.suggested_filename == "python-manual-bpe-1500.zip"
+    assert coming.value.suggested_filename == "python-source-code-bpe-1500.zip"
+    tab_to("#train-sizes input")
+    keyboard.press("ArrowLeft")
+    expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("Yours at 1,400 entries")
     tab_to("#train-splits .tw-tokens")
     expect(visitor.page.locator(".tw-tip")).to_contain_text("piece")

@@ -15,11 +15,11 @@ def test_the_chat_view_shows_each_prompt_with_the_template_set_apart(visit, tmp_
     prompts = visitor["chat-prompts"]
     visitor.choose_all("compare-tokenizers", [SMOLLM2, GPT2])
     expect(visitor["chat-text-5"]).to_be_hidden()
-    visitor.fill("chat-text-4", MARKUP)
+    visitor["chat-text-4"].fill(MARKUP)
     expect(visitor["chat-text-5"]).to_be_visible()
     visitor["chat-reply"].locator("input").check()
 
-    texts = [visitor.value(f"chat-text-{number}").input_value() for number in range(1, 5)]
+    texts = [visitor[f"chat-text-{number}"].input_value() for number in range(1, 5)]
     messages = [
         {"role": role, "content": text}
         for role, text in zip(("system", "user", "assistant", "user"), texts, strict=True)

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 import tokenizer_lib as tl
 from tests.support.extension_bases import new_texts, notes
 from tests.support.needs import GPT2, pretrained, shared_file
-from tokenizer_lib import settings
 
 BASE = "sample-manual-bpe"
 
@@ -48,7 +47,6 @@ def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli,
     assert visitor.shown_ids("extend-splits", 1) == grown.encode("a selegiline", add_special_tokens=False)
 
     command = shlex.split(details.locator(".tw-code code").last.inner_text())
-    (tmp_path / "trained_tokenizers").symlink_to(settings.current().shipped_folder)
     monkeypatch.chdir(tmp_path)
     assert cli(*command[1:]).code == 0
     for file in folder.iterdir():
@@ -57,7 +55,8 @@ def test_struck_tokens_leave_the_download_and_the_command_repeats_it(visit, cli,
     visitor.reload()
     expect(details.get_by_role("button", name="·warfarin")).to_be_visible()
     visitor.tab("Train")
-    assert [name for name in visitor.options("train-rival") if "extended" in name] == [f"{BASE}-extended"]
+    name = f"{BASE}-extended-{len(grown)}"
+    assert visitor.own_tokenizers() == [f"{name}-3", f"{name}-2", name]
 
 
 def test_terms_and_another_tokenizer_are_accounted_for_and_stay_text(visit):
@@ -103,7 +102,7 @@ def test_a_corpus_too_small_to_win_is_sent_on_to_extend_in_one_click(visit, tmp_
     visitor.fill("train-size", 600)
     expect(visitor.run("train")).to_have_text("")
     visitor["train-verdict"].get_by_role("button", name="Extend gpt2 instead").click()
-    expect(visitor["extend-corpus"].locator("input")).to_have_value("few.txt")
+    expect(visitor.chosen("extend-corpus")).to_have_text("few.txt")
     expect(visitor["extend-base"].locator("input")).to_have_value("GPT-2")
 
 

@@ -84,20 +84,21 @@ def test_visitors_are_kept_apart_and_their_work_survives_a_reload_until_they_del
     first.upload_corpus("train-corpus", write_corpus(tmp_path / "diary.txt", "secret"))
     first.run("train")
     verdict = first["train-verdict"].inner_text()
+    name = verdict.partition(" · ")[0]
     link = first["train-verdict"].get_by_role("link").evaluate("link => link.href")
 
     second.open(hosted.url)
     assert not [
         name for picker in ("train-corpus", "train-rival") for name in second.options(picker) if "diary" in name
     ]
-    second.enter("train-rival", "diary-bpe-8000")
-    expect(second["train-splits"]).to_contain_text("The Hub has no repo diary-bpe-8000")
+    second.enter("train-rival", name)
+    expect(second["train-splits"]).to_contain_text(f"The Hub has no repo {name}")
     assert "secret" not in second.page.content()
 
     first.open(hosted.url)
     expect(first["train-verdict"]).to_have_text(verdict, use_inner_text=True)
-    expect(first["train-corpus"].locator("input")).to_have_value("diary.txt")
-    assert "diary-bpe-8000" in first.options("train-rival")
+    expect(first.chosen("train-corpus")).to_have_text("diary.txt")
+    assert first.own_tokenizers() == [name]
     assert urllib.request.urlopen(link).read(2) == b"PK"
 
     expect(first["keeping"]).to_contain_text("anyone to whom you give a download link can fetch that file")
@@ -217,7 +218,7 @@ def test_a_pattern_that_never_finishes_times_out_while_others_type(visit, hosted
     expect(other["train-splits"].locator(".tw-tokens")).to_have_text(["still live"] * 2)
     expect(stuck["train-splits"].get_by_role("alert")).to_contain_text("endless")
     expect(stuck["train-splits"]).not_to_contain_text("pattern")
-    expect(stuck["train-splits"].locator(".tw-name")).to_have_text(["sample-manual-bpe"])
+    expect(stuck["train-splits"].locator(".tw-name")).to_have_text(["sample-code-bpe"])
 
 
 def test_one_callers_time_out_pauses_a_tokenizer_for_that_caller_alone(hosted):

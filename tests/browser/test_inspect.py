@@ -114,7 +114,7 @@ def test_train_hands_over_its_tokenizer_which_is_read_once_and_can_be_renamed_an
     expect(visitor.run("train")).to_have_text("")
     readings = set(server.work_folder.rglob("vocabulary.parquet"))
     visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
-    expect(visitor["inspect-overview"]).to_contain_text("python-manual-bpe-500 has 500 entries")
+    expect(visitor["inspect-overview"]).to_contain_text("python-source-code-bpe-500 has 500 entries")
     visitor.tab("Train")
     visitor.tab("Inspect", "Steps")
     expect(visitor["inspect-steps"]).to_contain_text("merges build this text")

@@ -53,4 +53,5 @@ def test_one_click_on_languages_trains_a_fair_tokenizer(visit, tmp_path):
     expect(result.locator(".tw-costs thead")).to_contain_text(RIVAL)
     saved = visitor.download_folder(result.get_by_role("link", name="Download").first, tmp_path)
     assert tl.load(saved).provenance.parity["documents"] == 16 * 26
-    assert "parity-bpe" in visitor.options("compare-tokenizers")
+    visitor.tab("Train")
+    assert visitor.own_tokenizers() == [f"parity-bpe-{len(tl.load(saved))}"]

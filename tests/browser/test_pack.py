@@ -22,8 +22,9 @@ def test_one_click_packs_the_sample_and_its_tokenizers_reach_the_other_tabs(visi
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
     assert {"sample.en", "tokenizer.encoder.32000.BPE.model"} < folder_bytes(download(visitor, tmp_path / "zip")).keys()
     visitor.tab("Train")
-    visitor.choose("train-rival", "packed-sample-fr")
-    expect(visitor["train-splits"]).to_contain_text("packed-sample-fr")
+    (name,) = (name for name in visitor.own_tokenizers() if name.startswith("packed-sample-fr-"))
+    visitor.choose("train-rival", name)
+    expect(visitor["train-splits"]).to_contain_text(name)
 
 
 def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit, cli, tmp_path, monkeypatch):

@@ -16,12 +16,15 @@ CONTROLS = ["train-corpus", "train-kind", "train-size", "train-rival", "train-pr
 
 
 class Wanderer:
-    """One browser tab. ``form`` is what its visitor has set, which is kept apart from what the page says."""
+    """One browser tab. ``form`` is what its visitor has set, which is kept apart from what the page says.
 
-    def __init__(self, visitor, chance, folder):
+    ``made`` has the name of every tokenizer that any tab has made.
+    """
+
+    def __init__(self, visitor, chance, folder, made):
         self.visitor, self.chance, self.folder = visitor, chance, folder
-        self.form = {"corpus": "manual", "kind": "bpe", "lowercase": False}
-        self.command = None
+        self.form = {"corpus": "code", "kind": "bpe", "lowercase": False}
+        self.command, self.made = None, made
         self.choose_rival()
         self.type_size()
         visitor.unfold("Presets")
@@ -61,8 +64,8 @@ class Wanderer:
         self.visitor.upload("train-corpus-upload", file)
 
     def reload(self):
-        if self.form["corpus"] not in SAMPLES:  # a reload breaks off an upload, which another test covers
-            expect(self.visitor.value("train-corpus")).to_have_value(self.form["corpus"])
+        # A reload breaks off an upload, which another test covers.
+        expect(self.visitor["train-corpus-upload"]).not_to_contain_text("Uploading")
         self.visitor.reload()
         self.visitor.unfold("Presets")
         self.check_result()
@@ -82,6 +85,24 @@ class Wanderer:
         recipe = choose_recipe(preset=flag("--preset"), **{name: one for name, one in said.items() if one is not None})
         assert recipe == Recipe(kind=self.form["kind"], vocab_size=self.form["size"], lowercase=self.form["lowercase"])
 
+        self.note_tokenizer()
+
+    def take_a_size(self):
+        if not self.command:
+            return
+        slider = self.visitor["train-sizes"].get_by_role("slider")
+        others = set(range(int(slider.get_attribute("max")) + 1)) - {int(slider.get_attribute("value"))}
+        slider.fill(str(self.chance.choice(sorted(others)[-12:])))
+        self.visitor.press("train", "train-sizes", "Take")
+        self.form["size"] = int(self.visitor.value("train-size").input_value())
+        self.command = self.visitor.command("train-details")
+        assert f"--vocab-size {self.form['size']} " in self.command
+        self.note_tokenizer()
+
+    def note_tokenizer(self):
+        self.made.add(self.visitor["train-verdict"].locator(".tw-about").inner_text().partition(" · ")[0])
+        assert set(self.visitor.own_tokenizers()) == self.made
+
     def check_result(self):
         if self.command:
             expect(self.visitor["train-details"].locator(".tw-code code").last).to_have_text(self.command)
@@ -89,16 +110,16 @@ class Wanderer:
 
 ACTIONS = [
     *(Wanderer.choose_sample, Wanderer.choose_kind, Wanderer.choose_rival, Wanderer.type_size, Wanderer.tick),
-    *(Wanderer.tab_through, Wanderer.upload, Wanderer.reload, Wanderer.run, Wanderer.run),
+    *(Wanderer.tab_through, Wanderer.upload, Wanderer.reload, Wanderer.run, Wanderer.run, Wanderer.take_a_size),
 ]
 
 
-def test_every_result_matches_the_form_that_was_shown(visit, tmp_path):
-    chance = random.Random(1)
-    tabs = [Wanderer(visit(), chance, tmp_path)]
+def test_every_result_matches_the_form_that_was_shown_and_no_tokenizer_disappears(visit, tmp_path):
+    chance, made = random.Random(1), set()
+    tabs = [Wanderer(visit(), chance, tmp_path, made)]
     for step in range(STEPS):
         if step == STEPS // 4:
-            tabs.append(Wanderer(tabs[0].visitor.second_tab(), chance, tmp_path))
+            tabs.append(Wanderer(tabs[0].visitor.second_tab(), chance, tmp_path, made))
         tab, action = chance.choice(tabs), chance.choice(ACTIONS)
         tab.visitor.page.bring_to_front()
         action(tab)

@@ -1,6 +1,5 @@
 """A button acts on what the page shows: out of order, twice, in two tabs, and across a reload or a restart."""
 
-import re
 from contextlib import contextmanager
 
 import pytest
@@ -50,8 +49,8 @@ def test_passing_through_a_list_changes_nothing(visit, tmp_path):
         visitor.options(picker)
     visitor.reload()
     expect(visitor.value("train-size")).to_have_value("300")
-    expect(visitor["train-corpus-column"].locator(".token")).to_have_text(["answer"])
-    visitor.finish("train", visitor["train-details"].locator("[data-action=size]").first.click)
+    expect(visitor["train-corpus-column"].locator(".tw-picked")).to_have_text(["answer"])
+    visitor.take_size(400)
     expect(visitor["train-status"]).to_have_text("")
     assert "train pairs.csv --column answer --preset translation" in visitor.command("train-details")
 
@@ -75,7 +74,7 @@ def test_train_waits_for_an_upload_refuses_a_failed_one_and_takes_pasted_text(vi
     visitor.fill("train-corpus-pasted", "the cat sat on the mat\nthe dog sat on the log")
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text("2 lines of its own training text")
-    expect(visitor.value("train-corpus")).to_have_value("Pasted text")
+    expect(visitor.chosen("train-corpus")).to_have_text("Pasted text")
 
 
 def test_pack_waits_for_its_uploads_and_refuses_a_failed_one(visit, tmp_path):
@@ -113,16 +112,16 @@ def test_each_browser_tab_has_its_own_form_and_result(visit, diary):
     first.fill("train-size", 1000)
     expect(first.run("train")).to_have_text("")
     second = first.second_tab()
-    expect(second.value("train-size")).to_have_value("4000")
+    expect(second.value("train-size")).to_have_value("8000")
     second.upload("train-corpus-upload", diary)
     second.fill("train-size", 300)
     expect(second.run("train")).to_have_text("")
 
     first.fill("train-text", "typed in the first")
     expect(first["train-splits"].locator(".tw-tokens").first).to_have_text("typed in the first")
-    expect(first["train-splits"].locator(".tw-name")).to_have_text(["python-manual-bpe-1000", RIVAL])
-    first.press("train", "train-details", "2,000")
-    assert "--sample manual --kind bpe --vocab-size 2000" in first.command("train-details")
+    expect(first["train-splits"].locator(".tw-name")).to_have_text(["python-source-code-bpe-1000", RIVAL])
+    first.take_size(2000)
+    assert "--sample code --kind bpe --vocab-size 2000" in first.command("train-details")
     second.reload()
     expect(second["train-verdict"]).to_contain_text("diary-bpe-300 · trained on diary.txt")
 
@@ -137,36 +136,7 @@ def test_another_file_of_the_same_name_replaces_no_tokenizer(visit, tmp_path):
         visitor.upload("train-corpus-upload", tmp_path / word / "train.txt")
         expect(visitor["train-corpus-preview"]).to_contain_text(word)
         expect(visitor.run("train")).to_have_text("")
-    eventually_offered(visitor, ["train-bpe-300-2", "train-bpe-300"])
-
-
-def test_a_variation_replaces_its_parent_unless_that_is_kept(visit):
-    visitor = visit()
-    visitor.choose("train-rival", RIVAL)
-    visitor.fill("train-size", 1000)
-    visitor.run("train")
-    visitor.unfold("Presets")
-    visitor.choose("train-splitting", "gpt4")
-    visitor.run("train")
-    assert "--splitting gpt4" in visitor.command("train-details")
-    visitor.press("train", "train-details", "2,000")
-    eventually_offered(visitor, ["python-manual-bpe-2000"])
-
-    visitor["train-verdict"].get_by_role("button", name="Keep in my list").click()
-    expect(visitor["train-remark"]).to_contain_text("python-manual-bpe-2000 stays in your list")
-    visitor.choose("train-splitting", "gpt2")
-    visitor.run("train")
-    eventually_offered(visitor, ["python-manual-bpe-2000-2", "python-manual-bpe-2000"])
-    names = re.findall(r"python-manual-bpe-[\d-]+\d", visitor["train-tab"].locator(".tw-answer").inner_text())
-    assert set(names) == {"python-manual-bpe-2000-2"}
-
-
-def eventually_offered(visitor, names):
-    visitor.value("train-rival").click()
-    options = visitor["train-rival"].get_by_role("option").filter(has_text="-bpe-")
-    expect(options).to_contain_text(names)
-    expect(options).to_have_count(len(names))
-    visitor.value("train-rival").blur()
+    assert visitor.own_tokenizers() == ["train-bpe-300-2", "train-bpe-300"]
 
 
 def test_switching_the_baseline_scores_the_results_own_corpus(visit, diary):
@@ -185,6 +155,7 @@ def test_switching_the_baseline_scores_the_results_own_corpus(visit, diary):
 
 def test_text_that_a_rival_trained_on_is_not_called_held_out(visit):
     visitor = visit()
+    visitor.choose("train-corpus", "Sample: The Python manual")
     visitor.choose("train-rival", "sample-manual-bpe")
     visitor.choose("train-kind", "Try every kind")
     visitor.fill("train-size", 500)
@@ -202,8 +173,8 @@ def test_a_reload_during_a_job_still_ends_with_its_result(visit):
     with visitor.page.expect_request("**/runs/*"):
         visitor["train-button"].click()
     visitor.reload()
-    expect(visitor["train-verdict"]).to_contain_text("python-manual-unigram-1500")
-    expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("python-manual-unigram-1500")
+    expect(visitor["train-verdict"]).to_contain_text("python-source-code-unigram-1500")
+    expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("python-source-code-unigram-1500")
 
 
 @pytest.mark.usefixtures("browser")
@@ -218,7 +189,8 @@ def test_an_open_page_works_on_after_a_restart_of_the_server(visit, diary, tmp_p
         expect(visitor["train-verdict"]).to_contain_text("trained on diary.txt")
         expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("diary-bpe-300")
 
-    expect(visitor.run("train")).to_contain_text("The server does not answer")
+    visitor["train-button"].click()
+    expect(visitor["train-status"]).to_contain_text("The server does not answer")
     visitor.page.close()
     visitor.problems[:] = [problem for problem in visitor.problems if "ERR_CONNECTION_REFUSED" not in problem]
 

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -12,28 +13,13 @@ from tokenizer_lib.recipe import KINDS
 def test_a_visitor_who_clicks_nothing_sees_two_splits_and_one_click_gives_a_verdict(visit):
     pretrained(GPT2)
     visitor = visit()
-    expect(visitor["train-splits"].locator(".tw-name")).to_have_text(["sample-manual-bpe", "gpt2"])
+    expect(visitor["train-splits"].locator(".tw-name")).to_have_text(["sample-code-bpe", "gpt2"])
 
     expect(visitor.run("train")).to_have_text("")
-    expect(visitor["train-verdict"]).to_contain_text("held-out paragraphs your tokenizer needs")
+    expect(visitor["train-verdict"]).to_contain_text(re.compile(r"held-out files your tokenizer needs \d\d% fewer"))
     expect(visitor["train-verdict"].locator(".tw-lead p")).to_have_count(1)  # no remark, such as on a size not reached
-    expect(visitor["train-verdict"]).to_contain_text("python-manual-bpe-4000 · trained on The Python manual")
+    expect(visitor["train-verdict"]).to_contain_text("python-source-code-bpe-8000 · trained on Python source code")
     expect(visitor["train-details"].locator("svg[role=img]")).to_be_visible()
-
-
-@pytest.mark.parametrize(("typed", "size"), [(None, "8000"), (4000, "4000"), (500, "500")])
-def test_own_text_gets_the_usual_size_unless_one_was_typed_even_before_a_reload(visit, typed, size):
-    visitor = visit()
-    if typed:
-        visitor.fill("train-size", 1)
-        visitor.fill("train-size", typed)
-        visitor.page.wait_for_function(f"workbench.saved.form['train-size'] === {typed}")
-    visitor.reload()
-    visitor.upload_corpus("train-corpus", shared_file("flores200/eng_Latn.dev.txt"))
-    expect(visitor.value("train-size")).to_have_value(size)
-    visitor.reload()
-    expect(visitor["train-corpus-preview"]).to_contain_text("997 lines")
-    expect(visitor.value("train-size")).to_have_value(size)
 
 
 def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path):
@@ -45,10 +31,11 @@ def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path)
     expect(visitor["train-corpus-preview"]).to_contain_text("9,141 lines")
     visitor.fill("train-size", 8000)
     for kind, traits in KINDS.items():
+        size = 86 if kind == "char" else 8000
         visitor.choose("train-kind", traits.title)
         expect(visitor["train-kind-advice"]).to_have_text(traits.advice)
         expect(visitor.run("train")).to_have_text("")
-        expect(visitor["train-splits"].locator(".tw-name")).to_have_text([f"train-{kind}-8000", "gpt2"])
+        expect(visitor["train-splits"].locator(".tw-name")).to_have_text([f"train-{kind}-{size}", "gpt2"])
         assert ("saving comes from phrases" in visitor["train-verdict"].inner_text()) == traits.phrases
         text = visitor["train-text"].locator("textarea").input_value()
         folder = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path)
@@ -56,16 +43,17 @@ def test_every_kind_downloads_with_the_ids_that_the_page_showed(visit, tmp_path)
         downloaded = AutoTokenizer.from_pretrained(folder)
         assert visitor.shown_ids("train-splits") == downloaded.encode(text, add_special_tokens=False)
         assert visitor.shown_ids("train-splits", 1) == gpt2.encode(text)
-        assert (tl.load(folder).kind, len(downloaded)) == (kind, 86 if kind == "char" else 8000)
+        assert (tl.load(folder).kind, len(downloaded)) == (kind, size)
 
 
 def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_path):
     pretrained(GPT2)
     visitor = visit()
+    visitor.choose("train-corpus", "Sample: The Python manual")
     visitor.choose("train-kind", "Try every kind")
     visitor.fill("train-size", 1000)
     expect(visitor.run("train")).to_have_text("")
-    expect(visitor["train-details"].locator("svg").first.locator(".tw-curve")).to_have_count(6)
+    expect(visitor["train-details"].locator(".tw-plot").first.locator(".tw-curve")).to_have_count(6)
 
     table = visitor.download(visitor["train-details"].get_by_role("link", name="Kinds and sizes as CSV"), tmp_path)
     with table.open(encoding="utf-8-sig") as file:
@@ -90,7 +78,7 @@ def test_a_small_corpus_loses_plainly_and_one_click_offers_extend(visit):
 
     visitor.page.get_by_role("button", name="Extend gpt2 instead").click()
     expect(visitor["adapt-tab"]).to_be_visible()
-    expect(visitor["extend-corpus"].locator("input")).to_have_value("eng_Latn.dev.txt")
+    expect(visitor.chosen("extend-corpus")).to_have_text("eng_Latn.dev.txt")
 
 
 def test_mistakes_get_their_reason_and_an_unclear_table_offers_its_columns(visit, tmp_path):
@@ -122,7 +110,7 @@ def test_pasted_text_that_is_too_short_to_hold_out_is_said_to_be_scored_on_itsel
     visitor = visit()
     visitor.unfold("Paste text")
     visitor.fill("train-corpus-pasted", "the cat sat on the mat\nthe dog sat on the log")
-    expect(visitor["train-corpus-preview"]).to_contain_text("2 lines")  # the preview moves the controls below it
+    expect(visitor["train-corpus-preview"]).to_contain_text("2 lines")
     visitor.unfold("Presets")
     visitor.choose("train-preset", "translation")
     expect(visitor["train-size"].locator("input")).to_have_value("32000")
@@ -146,10 +134,10 @@ def test_without_the_hub_a_local_page_trains_saves_and_lists_the_result_at_its_n
         expect(visitor["train-verdict"]).to_contain_text("Yours was not compared with openai-community/gpt2")
         assert {link.laddr.ip for link in server.process.net_connections() if link.status == "LISTEN"} == {"127.0.0.1"}
         visitor.page.close()
-    assert tl.load(server.saved_folder / "python-manual-bpe-2000").vocab_size == 2000
+    assert tl.load(server.saved_folder / "python-source-code-bpe-2000").vocab_size == 2000
 
     with PageServer(tmp_path, offline) as server:
         visitor = visit(server.url)
-        visitor.choose("train-rival", "python-manual-bpe-2000")
-        expect(visitor["train-splits"].locator(".tw-name").last).to_have_text("python-manual-bpe-2000")
+        visitor.choose("train-rival", "python-source-code-bpe-2000")
+        expect(visitor["train-splits"].locator(".tw-name").last).to_have_text("python-source-code-bpe-2000")
         visitor.page.close()

@@ -24,17 +24,6 @@ def test_no_label_of_an_axis_is_rounded(values, labels):
     assert labels_up(values) == labels
 
 
-def test_a_script_can_place_a_value_from_the_charts_attributes():
-    line = Line("a", [(1000, 2.0), (3000, 3.5), (8000, 4.0)])
-    chart = line_chart([line], Axis("x", log=True), Axis("y"), label="A chart")
-    data = dict(re.findall(r'data-([\w-]+)="([^"]+)"', chart))
-    assert (data["x-log"], data["y-log"]) == ("true", "false")
-    left, right, bottom, top = (float(data[name]) for name in ("x-low", "x-high", "y-low", "y-high"))
-    drawn = re.findall(r'<circle cx="([\d.]+)%" cy="([\d.]+)%"', chart)[1]
-    placed = 100 * math.log(3000 / left) / math.log(right / left), 100 * (top - 3.5) / (top - bottom)
-    assert tuple(map(float, drawn)) == pytest.approx(placed, abs=0.01)
-
-
 def test_eight_lines_differ_in_more_than_colour_and_the_legend_picks_one_out(browser):
     lines = [Line(f"kind {number}", [(1, 1), (2, 2)]) for number in range(8)]
     page = browser.new_page()

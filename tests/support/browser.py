@@ -1,6 +1,7 @@
 """Fixtures that drive the page in Chromium."""
 
 import copy
+import json
 import os
 import re
 import shutil
@@ -12,6 +13,8 @@ from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support.needs import missing
 from tests.support.server import PageServer
+from tokenizer_lib.export.shipped import SHIPPED_NAMES
+from tokenizer_lib.hub.names import SHORTLIST
 
 PATIENCE_MS = 180_000
 expect.set_options(timeout=60_000)
@@ -29,10 +32,10 @@ class Visitor:
         self.host = urlsplit(url).netloc
         self._open_tab(url)
 
-    def second_tab(self):
+    def second_tab(self, url=None):
         """The same person in another tab of the same browser."""
         twin = copy.copy(self)
-        twin._open_tab(self.page.url)
+        twin._open_tab(url or self.page.url)
         return twin
 
     def _open_tab(self, url):
@@ -65,13 +68,18 @@ class Visitor:
             expect(self[f"{title}-{view}-view".lower().replace(" ", "-")]).to_be_visible()
 
     def value(self, elem_id):
-        return self[elem_id].locator("textarea, input").first
+        return self[elem_id].locator("textarea, input, select").first
+
+    def chosen(self, elem_id):
+        """The option that a closed list shows."""
+        return self[elem_id].locator("option:checked")
 
     def options(self, picker):
-        """What a dropdown offers now."""
+        """What a list offers now."""
+        if self[picker].locator("select").count():
+            return self[picker].locator("option").all_inner_texts()
         self.value(picker).click()
-        expect(self[picker].get_by_role("option").first).to_be_visible()
-        options = [option.strip("✓ \n") for option in self[picker].get_by_role("option").all_inner_texts()]
+        options = self[picker].get_by_role("option").all_inner_texts()
         self.value(picker).blur()
         return options
 
@@ -79,31 +87,48 @@ class Visitor:
         """Press a button inside a result, and wait for the run of the job ``name`` that it starts."""
         self.finish(name, self[area].get_by_role("button", name=label).first.click)
 
+    def drag_to(self, size):
+        """Move Train's slider."""
+        stops = json.loads(self["train-sizes"].locator(".tw-sizes").get_attribute("data-stops"))
+        self["train-sizes"].get_by_role("slider").fill(str([stop["size"] for stop in stops].index(size)))
+
+    def take_size(self, size):
+        self.drag_to(size)
+        self.press("train", "train-sizes", f"{size:,}")
+
+    def own_tokenizers(self):
+        """Those that Train's list offers, as the server has them now."""
+        self.page.evaluate("workbench.takeStock()")
+        common = {*(one.label for one in SHORTLIST.values()), *SHIPPED_NAMES}
+        return [name for name in self.options("train-rival") if name not in common]
+
     def command(self, area):
         return self[area].locator(".tw-code code").last.text_content()
 
     def unfold(self, title, within=None):
         area = self[within] if within else self.page
-        area.locator("button.label-wrap, summary").filter(has_text=title, visible=True).first.click()
+        area.locator("summary").filter(has_text=title, visible=True).first.click()
 
     def fill(self, elem_id, text):
         self[elem_id].locator("textarea, input").first.fill(str(text))
 
     def choose(self, elem_id, option):
-        """Pick from a dropdown by the option's label."""
-        self[elem_id].locator("input").click()
-        # Within this dropdown, because another's list may still be fading out.
-        self[elem_id].get_by_role("option", name=option, exact=True).click()
+        """Pick from a list by the option's label."""
+        if self.value(elem_id).evaluate("control => control.matches('select')"):
+            self.value(elem_id).select_option(label=option)
+        else:
+            self.value(elem_id).click()
+            self[elem_id].get_by_role("option", name=option, exact=True).click()
 
     def enter(self, elem_id, text):
-        """Type into a dropdown, as for a Hub id."""
+        """Type into a list, as for a Hub id."""
         box = self[elem_id].locator("input")
         box.fill(text)
         box.press("Enter")
         box.blur()
 
     def choose_all(self, elem_id, names):
-        self[elem_id].locator(".remove-all").click()
+        self[elem_id].get_by_role("button", name="Remove all").click()
         for name in names:
             self.enter(elem_id, name)
 
@@ -113,7 +138,7 @@ class Visitor:
     def upload_corpus(self, picker, *paths):
         """``picker`` is such as "train-corpus". Waits until the corpus has been read and chosen."""
         self.upload(f"{picker}-upload", *paths)
-        expect(self[picker].locator("input")).to_have_value(re.compile(re.escape(paths[0].name) + r"|\d+ files"))
+        expect(self.chosen(picker)).to_have_text(re.compile(re.escape(paths[0].name) + r"|\d+ files"))
         expect(self[f"{picker}-preview"]).to_contain_text("Format")
         expect(self[f"{picker}-status"]).to_have_text("")
 

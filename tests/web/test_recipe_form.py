@@ -26,6 +26,14 @@ def test_a_mistyped_option_is_refused(typed):
         recipe_from(form_of(tl.Recipe()) | typed)
 
 
+@pytest.mark.parametrize("typed", ["[DRUG]\n<|a,b|>", "[DRUG], <|a,b|>", "[DRUG],<|a,b|>,", "[DRUG],\r\n <|a,b|>"])
+def test_commas_between_names_are_no_part_of_them(typed):
+    form = form_of(tl.Recipe()) | {"special_tokens": typed, "roles": "eos=[DRUG], pad=<|a,b|>"}
+    recipe = recipe_from(form | {"whole_tokens": "<think>, </think> },"})
+    assert (recipe.special_tokens, recipe.whole_tokens) == (("[DRUG]", "<|a,b|>"), ("<think>", "</think>", "},"))
+    assert (recipe.roles.eos, recipe.roles.pad) == recipe.special_tokens
+
+
 def test_a_hosted_page_bounds_the_special_tokens():
     form = form_of(tl.Recipe())
     check_for_hosting(form | {"special_tokens": "<a> " * 1000})

@@ -1,13 +1,9 @@
 """The limits hold for a client that skips the page's own script."""
 
-import json
 import secrets
 
 import httpx2
 import pytest
-
-import tokenizer_lib as tl
-from tokenizer_lib.workflows.split import split_row
 
 VISITOR = {"X-Workbench-Visitor": "a" * 32}
 
@@ -73,13 +69,10 @@ def test_uploads_run_side_by_side_and_only_long_abandoned_ones_are_given_up(clie
 
 def test_a_run_that_the_server_does_not_know_is_said_to_have_ended(client):
     news = client.get(f"runs/{'c' * 32}").json()
-    assert news["ended"] and "not running any more" in news["status"]
+    assert news["state"] == "lost" and "not running any more" in news["status"]
 
 
-def test_split_gives_the_same_rows_on_each_of_gradios_routes(client):
-    name, text = "sample-code-bpe", "déjà vu 🦩"
-    expected = json.loads(json.dumps([[split_row(tl.load(name), text).to_dict()]]))
-    call = {"data": [text, [name], False]}
-    assert client.post("gradio_api/run/split", json=call, timeout=60).json()["data"] == expected
-    event = client.post("gradio_api/call/split", json=call).json()["event_id"]
-    assert json.loads(client.get(f"gradio_api/call/split/{event}", timeout=60).text.rpartition("data: ")[2]) == expected
+@pytest.mark.parametrize("values", [{"train-text": 5}, {"train-dragged": "many"}, {"train-rival": None}])
+def test_a_value_that_no_control_holds_is_refused(client, values):
+    answer = client.post("events/train-splits", json={"values": values}).json()
+    assert "did not come from the page" in answer["updates"]["train-splits"]["value"]

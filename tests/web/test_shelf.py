@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -19,42 +20,43 @@ def folder(tmp_path):
     return small("bpe").save(tmp_path / "made")
 
 
-def test_the_same_origin_is_one_entry_whatever_it_is_called(shelf, folder):
-    assert [shelf.add(folder, "a", "one"), shelf.add(folder, "b", "one")] == ["a", "a"]
+def test_the_same_files_are_one_entry_whatever_it_is_called(shelf, folder):
+    assert [shelf.add(folder, "a"), shelf.add(folder, "b")] == ["a", "a"]
     shelf.rename("a", "c")
-    assert shelf.add(folder, "a", "one") == "c"
+    assert shelf.add(folder, "a") == shelf.name_for("a", small("bpe")) == "c"
 
 
-def test_a_variation_replaces_only_a_parent_that_the_page_made_and_nobody_kept_or_changed(shelf, folder, tmp_path):
-    small("bpe").save(tmp_path / "saved" / "by-hand")
-    for name in ("plain", "kept", "edited"):
-        shelf.add(folder, name, name)
-    shelf.keep("kept")
-    (tmp_path / "saved" / "edited" / "notes.txt").write_text("mine")
-
-    for name in ("plain", "kept", "edited", "by-hand"):
-        shelf.add(folder, name, f"new {name}", parent=name)
-    assert set(shelf.own()) == {"plain", "kept", "kept-2", "edited", "edited-2", "by-hand", "by-hand-2"}
-    assert (shelf.name_of("plain"), shelf.name_of("new plain")) == (None, "plain")
-
-
-def test_two_jobs_at_once_hold_different_names(shelf, folder):
-    with shelf.slot("a", "one") as first, shelf.slot("a", "two") as second:
-        assert [shelf.fill(second, folder), shelf.fill(first, folder)] == [second.name, first.name] == ["a-2", "a"]
+def test_other_files_never_take_the_place_of_an_entry(shelf, folder, tmp_path):
+    shelf.add(folder, "a-600")
+    (tmp_path / "saved" / "a-600" / "notes.txt").write_text("mine")
+    assert shelf.name_for("a", small("bpe")) == shelf.add(folder, "a-600") == "a-600-2"
+    assert shelf.add(small("wordpiece").save(tmp_path / "other"), "a-600") == "a-600-3"
+    assert (tmp_path / "saved" / "a-600" / "notes.txt").read_text() == "mine"
 
 
 def test_a_name_that_has_gone_says_what_became_of_it(shelf, folder):
-    held = shelf.find(shelf.add(folder, "small", "one"))
-    shelf.add(folder, "large", "two", parent="one")
-    with pytest.raises(WorkbenchError, match="small was replaced by large"):
+    held = shelf.find(shelf.add(folder, "small"))
+    shelf.rename("small", "large")
+    with pytest.raises(WorkbenchError, match="small is now called large"):
         shelf.refuse_if_gone("small")
     with pytest.raises(TokenizerError, match="has been replaced, renamed or deleted"):
         held.open()
 
 
+def test_a_folder_with_a_ledger_of_version_1_opens_whole(shelf, folder, tmp_path):
+    shelf.add(folder, "large")
+    made = {"large": {"origin": "ab12", "kept": False, "stamp": 1}}
+    ledger = {"format_version": 1, "made": made, "gone": {"small": "was replaced by large"}}
+    (tmp_path / "saved" / ".page.json").write_text(json.dumps(ledger))
+    shelf.rename("large", "larger")
+    assert list(shelf.own()) == ["larger"]
+    with pytest.raises(WorkbenchError, match="small was replaced by large"):
+        shelf.refuse_if_gone("small")
+
+
 @pytest.mark.parametrize("name", ["sample-code-bpe", "../made", ".page.json", ""])
 def test_only_the_visitors_own_can_be_renamed_or_deleted(shelf, folder, name):
-    shelf.add(folder, "mine", "one")
+    shelf.add(folder, "mine")
     for change in (lambda: shelf.delete(name), lambda: shelf.rename(name, "other")):
         with pytest.raises(WorkbenchError, match="not one of your own"):
             change()
@@ -62,7 +64,7 @@ def test_only_the_visitors_own_can_be_renamed_or_deleted(shelf, folder, name):
 
 def test_the_short_list_keeps_a_name_that_a_deleted_upload_had(shelf, folder):
     for name in ("gpt-4o", "mine"):
-        shelf.delete(shelf.add(folder, name, name))
+        shelf.delete(shelf.add(folder, name))
     shelf.refuse_if_gone("gpt-4o")
     with pytest.raises(WorkbenchError, match="mine was deleted"):
         shelf.refuse_if_gone("mine")

@@ -23,8 +23,8 @@ def upload(tmp_path, files, *, zipped=False, most_bytes=10**7):
         for name, content in files.items():
             (arrived / name).write_bytes(content)
     taken = take_upload(sorted(arrived.iterdir()), tmp_path / "taken", most_bytes)
-    assert all((folder / "tokenizer.json").is_file() for folder, _ in taken)
-    return {name: tl.load(folder) for folder, name in taken}
+    assert all((folder / "tokenizer.json").is_file() for folder, *_ in taken)
+    return {name: tl.load(folder) for folder, name, _ in taken}
 
 
 def json_of(kind):
@@ -46,14 +46,19 @@ def test_several_tokenizers_each_keep_their_own_name(tmp_path, zipped):
     assert {name: one.kind for name, one in found.items()} == {
         "a": "wordpiece",
         "b": "sentencepiece-bpe",
-        "all" if zipped else "uploaded": "bpe",
+        "all" if zipped else "bpe-600": "bpe",
     }
 
 
 def test_the_files_of_a_folder_keep_all_its_chat_templates(tmp_path):
     files = {file.name: file.read_bytes() for file in shared_case("two-chat-templates").rglob("*.*")}
-    templates = upload(tmp_path, files)["uploaded"].config["chat_template"]
+    (opened,) = upload(tmp_path, files).values()
+    templates = opened.config["chat_template"]
     assert [template["name"] for template in templates] == ["default", "tool_use"]
+
+
+def test_a_folder_called_tokenizer_is_named_after_its_zip(tmp_path):
+    assert list(upload(tmp_path, {"tokenizer/tokenizer.json": json_of("bpe")}, zipped=True)) == ["all"]
 
 
 def test_the_zip_of_a_tiktoken_export_opens_with_its_ids(tmp_path):

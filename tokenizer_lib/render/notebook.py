@@ -14,7 +14,18 @@ from tokenizer_lib.corpus import Summary
 from tokenizer_lib.export import Export, Pushed
 from tokenizer_lib.packing.report import Packed
 from tokenizer_lib.packing.token_files.manifest import TokenFiles
-from tokenizer_lib.render import differences, export, extension, inspection, packing, report, run, scores, size_curve
+from tokenizer_lib.render import (
+    differences,
+    export,
+    extension,
+    inspection,
+    learning,
+    packing,
+    report,
+    run,
+    scores,
+    size_curve,
+)
 from tokenizer_lib.render.parts.html import bundle, folded, joined, plain
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.render.preview import preview_html
@@ -64,6 +75,7 @@ _TABLE_VIEWS: dict[View, Callable[[ResultTable], Markup]] = {
     "health": lambda table: inspection.health_view(table.verdict[0], table),
     "stages": inspection.stages_html,
     "merges": inspection.merges_view,
+    "learning": learning.learning_html,
     "next best": inspection.next_best_view,
     "ids": inspection.ids_html,
 }

@@ -1,6 +1,7 @@
 """The result of training: its verdict, its scores, its size curve and its command."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -12,6 +13,7 @@ from tokenizer_lib.render.parts.token_view import token_view
 from tokenizer_lib.render.rare_entries import rare_entries_html, terminal_rare_entries
 from tokenizer_lib.render.scores import columns
 from tokenizer_lib.render.size_curve import curve_html, kinds_html, sweep_verdict, terminal_curve
+from tokenizer_lib.render.size_slider import size_slider
 from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.every_kind import EveryKind
@@ -27,13 +29,24 @@ _COLUMNS = columns("tokenizer", "tokens", "bytes_per_token", "fidelity", "vocab_
 
 @dataclass(frozen=True)
 class RunView:
+    name: str
     kind: str
     verdict: Markup
+    slider: Markup
+    instant_sizes: list[int]
+    """Those at which ``split_at`` can split a text."""
     details: Markup
-    """Its buttons are "size", whose value is another size, and "curve"."""
+    """It may have the button "curve"."""
     example: str
     held_out: bool
     suggests_extending: bool
+
+
+class KindsView(NamedTuple):
+    """The comparison of the kinds, which stays above the winner at any size."""
+
+    verdict: Markup
+    details: Markup
 
 
 def run_view(run: Run) -> RunView:
@@ -46,16 +59,22 @@ def run_view(run: Run) -> RunView:
         heading("Repeat this run"),
         code_block(run.command),
     ]
-    held_out = run.holdout is not None
-    kind, verdict = run.tokenizer.kind, _verdict_html(run)
-    return RunView(kind, verdict, joined(details), run.example, held_out, run.verdict.needs_more_tokens)
+    return RunView(
+        name=run.tokenizer.name,
+        kind=run.tokenizer.kind,
+        verdict=_verdict_html(run),
+        slider=size_slider(run),
+        instant_sizes=run.size_range.sizes if run.size_range and run.size_range.instant else [],
+        details=joined(details),
+        example=run.example,
+        held_out=run.holdout is not None,
+        suggests_extending=run.verdict.needs_more_tokens,
+    )
 
 
-def every_kind_view(tried: EveryKind) -> RunView:
-    """The winner's run, under the comparison of the kinds."""
-    view = run_view(tried.run)
-    details = kinds_html(tried.sweep) + heading("The winner") + view.details
-    return replace(view, verdict=sweep_verdict(tried.sweep) + view.verdict, details=details)
+def every_kind_view(tried: EveryKind) -> tuple[RunView, KindsView]:
+    kinds = KindsView(sweep_verdict(tried.sweep), kinds_html(tried.sweep) + heading("The winner"))
+    return run_view(tried.run), kinds
 
 
 def run_html(run: Run) -> Markup:
@@ -109,10 +128,4 @@ def _curve_html(run: Run) -> Markup:
             return hint("A size curve needs held-out text. Give a larger corpus to see which size suits it.")
         asking = action("Draw the size curve", "curve")
         return joined([heading("Which size?"), button_row(asking, hint("This kind is trained again at each size."))])
-    size, suggested = run.tokenizer.vocab_size, run.curve.suggested_size
-    others = (
-        action(f"{other:,} (suggested)" if other == suggested else f"{other:,}", "size", other)
-        for other in map(int, run.curve.points["vocab_size"])
-        if other != size
-    )
-    return curve_html(run.curve, size, button_row(hint("Take another size:"), *others))
+    return curve_html(run.curve, run.tokenizer.vocab_size)

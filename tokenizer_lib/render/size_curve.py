@@ -25,14 +25,13 @@ _TERMINAL_COLUMNS = (
 )
 
 
-def curve_html(curve: SizeCurve, size: int | None = None, buttons: str = "") -> Markup:
+def curve_html(curve: SizeCurve, size: int | None = None) -> Markup:
     """``size`` is the one to ring."""
     return joined(
         [
             heading("Which size?"),
             Markup("<p>{}</p>").format(curve.reason),
             _chart(curve, size),
-            buttons,
             folded("What each size gives and costs", _sizes_html(curve.table, curve.width)),
         ]
     )

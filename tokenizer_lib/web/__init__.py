@@ -1,7 +1,6 @@
 """The page. One process serves every visitor, and never runs a tokenizer or reads a corpus itself.
 
-It sends each request to a worker, which runs the workflow and draws its result: see ``Visit.carry_out``. Workers import
-``state`` and ``server.work``, so nothing on the way to those may import Gradio.
+It sends each request to a worker, which runs the workflow and draws its result: see ``Visit.carry_out``.
 """
 
 import os

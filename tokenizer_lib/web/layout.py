@@ -1,15 +1,15 @@
 """The whole page: its head, its five tabs and its foot."""
 
 import asyncio
+from functools import partial
+from typing import Any
 
-import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.render.parts.html import action, block, button_row, hint, notice
 from tokenizer_lib.web import asset
-from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.server.api import add_endpoints
+from tokenizer_lib.web.parts import area, draw, drawing, inside, unseen
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs import adapt, compare, inspect, pack, train
@@ -19,19 +19,15 @@ TITLE = "Tokenizer Workbench"
 TABS = {"Train": train, "Compare": compare, "Inspect": inspect, "Adapt": adapt, "Pack": pack}
 
 
-def build_page(site: Site) -> gr.Blocks:
-    blocks = gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True)
-    with blocks:
-        page = Page(site, blocks)
+def build_page(site: Site) -> dict[str, Any]:
+    """Gives ``site`` its handlers, and returns what ``workbench.start`` needs in the browser."""
+    with drawing() as drawn:
+        page = Page(site)
         _head()
-        with page.tabs("tabs"):
-            for title, tab in TABS.items():
-                with page.tab("tabs", title):
-                    tab.build(page)
+        page.tabs("tabs", {title: partial(tab.build, page) for title, tab in TABS.items()})
         _foot(page)
-        add_endpoints(site)
-        page.finish()
-    return blocks
+    parts = {name: {"value": part.value, "saved": part.saved, **part.look} for name, part in drawn.parts.items()}
+    return {"html": str(drawn.html), "parts": parts, "scripts": page.scripts}
 
 
 def _head() -> None:
@@ -39,7 +35,7 @@ def _head() -> None:
         '<header class="tw tw-head">{}<div><h1>{}</h1>'
         "<p>Make a tokenizer for your own text, and find out whether it beats the one you have.</p></div></header>"
     )
-    result_area(html=head.format(Markup(asset("icon.svg")), TITLE))
+    draw(head.format(Markup(asset("icon.svg")), TITLE))
 
 
 def _foot(page: Page) -> None:
@@ -61,12 +57,10 @@ def _foot(page: Page) -> None:
     )
     at_rest = block(button_row(hint(promise), action("Delete my work", "ask")))
     asking = block(notice(f"This deletes {loss}"), button_row(action("Delete it", "delete"), action("Keep it", "keep")))
-    with gr.Row(elem_id="foot"):
-        result_area(html=block(token_box))
-        keeping = result_area(html=at_rest, elem_id="keeping")
-        if settings.oauth:
-            gr.LoginButton(size="sm", scale=0)
-    deleted = page.signal("")
+    with inside("div", id="foot"):
+        draw(block(token_box))
+        keeping = area("keeping", at_rest)
+    trouble, deleted = area("keeping-trouble"), unseen("deleted", saved=False)
 
     async def answer(visit: Visit) -> Updates:
         if visit.event.get("action") != "delete":
@@ -75,5 +69,5 @@ def _foot(page: Page) -> None:
         await asyncio.to_thread(visit.workspace.delete)
         return {deleted: "yes"}
 
-    page.on([keeping.select], answer, outputs=[keeping, deleted])
-    page.in_browser([deleted.change], "() => workbench.startAfresh()")
+    page.on_press([keeping], answer, (), trouble)
+    page.script("startAfreshOn", deleted=deleted)

@@ -1,13 +1,16 @@
 """Try every kind, and train the best. Nobody named the kinds, so none of them may keep a visitor waiting for long."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.progress import Progress, silent
-from tokenizer_lib.recipe import KINDS
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.recipe import KINDS, Recipe
+from tokenizer_lib.wording import byte_size, listed
 from tokenizer_lib.workflows.requests.training import EveryKindRequest
 from tokenizer_lib.workflows.result import Result
-from tokenizer_lib.workflows.sweep import Sweep, run_sweep
+from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED, Sweep, run_sweep
 from tokenizer_lib.workflows.train.from_text import Run, run_train
 
 MOST_BYTES_FOR_SLOW_KINDS = 3_000_000
@@ -18,6 +21,19 @@ class EveryKind(Result[EveryKindRequest]):
     sweep: Sweep
     run: Run
     """That of the best kind."""
+
+
+def kinds_that_fit(fields: Mapping[str, Any]) -> tuple[list[Recipe], list[str]]:
+    """A recipe for each kind that can take these fields, and a note that names the others."""
+    recipes, refusals = [], {}
+    for kind in EVERY_KIND_TRIED:
+        try:
+            recipes.append(Recipe(**fields, kind=kind))
+        except RecipeError as error:
+            refusals[kind] = error
+    if not recipes:
+        raise next(iter(refusals.values()))
+    return recipes, [f"Left out, because your options do not fit: {listed(refusals)}."] * bool(refusals)
 
 
 def run_every_kind(request: EveryKindRequest, progress: Progress = silent) -> EveryKind:

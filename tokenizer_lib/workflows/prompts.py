@@ -54,13 +54,13 @@ def lent_template(lender: TokenizerSource | str | None) -> ChatTemplate | None:
 def _row(counter: ChatCounter, conversation: Conversation, request: PromptRequest) -> SplitRow:
     prompt = counter.prompt(conversation, add_generation_prompt=request.add_generation_prompt)
     (counts,) = counter.tokens_by_author([conversation], [prompt])
-    row = split_row(counter.tokenizer, prompt.text, name=counter.name, shown=request.shown)
+    row = split_row(counter.tokenizer, prompt.text, name=counter.name)
     # The markers and the spaces around them are not the visitor's text, so only that is judged.
     texts = [prompt.text[part.start : part.end] for part in prompt.authored or ()]
     own = [split_row(counter.tokenizer, text, special_as_text=True) for text in texts]
     if counter.template is None:
         row = _text_by_text(row, prompt, own)
-    return replace(
+    row = replace(
         row,
         tokens=counts.total(),
         exact=all(one.exact for one in own) if own else row.exact,
@@ -69,6 +69,8 @@ def _row(counter: ChatCounter, conversation: Conversation, request: PromptReques
         estimate=counter.basis == "estimate",
         remarks=tuple(counter.notes()),
     )
+    # The end of a prompt is where the model takes over.
+    return row if request.shown is None else row.ending(request.shown)
 
 
 def _text_by_text(row: SplitRow, prompt: Prompt, own: Sequence[SplitRow]) -> SplitRow:
@@ -78,9 +80,8 @@ def _text_by_text(row: SplitRow, prompt: Prompt, own: Sequence[SplitRow]) -> Spl
         if segments:
             segments.append(Segment(prompt.text[segments[-1].end : part.start], segments[-1].end, (), (), "dropped"))
         segments += [segment._replace(start=part.start + segment.start) for segment in one.segments]
-    drawn = [segment for segment in segments if segment.start < len(prompt.text) - row.characters_left_out]
     token_bytes = {token_id: spelt for one in own for token_id, spelt in one.token_bytes.items()}
-    return replace(row, segments=drawn, token_bytes=token_bytes)
+    return replace(row, segments=segments, token_bytes=token_bytes)
 
 
 def _written(segment: Segment, authored: Sequence[Authored]) -> Written | None:

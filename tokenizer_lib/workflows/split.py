@@ -39,6 +39,10 @@ class SplitRow:
     lost_characters: int
     exact: bool
     characters_left_out: int = 0
+    shows_the_end: bool = False
+    """Whether the characters that were left out are the first, and not the last."""
+    wrapped_in: tuple[str, ...] = ()
+    """The special tokens that a model's input has around these, such as [CLS] and [SEP]."""
 
     # For the prompt of a conversation.
     written: list[Written | None] | None = None
@@ -69,6 +73,18 @@ class SplitRow:
             segments=self.segments[:kept],
             written=None if self.written is None else self.written[:kept],
             characters_left_out=self.characters_left_out + sum(len(segment.text) for segment in self.segments[kept:]),
+        )
+
+    def ending(self, characters: int) -> "SplitRow":
+        """With only the segments that start within so many characters of the end."""
+        end = self.segments[-1].end if self.segments else 0
+        cut = bisect_left(self.segments, end - characters, key=lambda segment: segment.start)
+        return replace(
+            self,
+            segments=self.segments[cut:],
+            written=None if self.written is None else self.written[cut:],
+            characters_left_out=sum(len(segment.text) for segment in self.segments[:cut]),
+            shows_the_end=True,
         )
 
     def drawn(self) -> list[Segment]:
@@ -115,10 +131,18 @@ class Splits(Result[SplitRequest | PromptRequest], Displayed):
 
 def run_split(request: SplitRequest, progress: Progress = silent) -> Splits:
     rows = [
-        split_row(tokenizer, request.text, name=name, special_as_text=request.special_as_text, shown=request.shown)
+        typed_row(tokenizer, request.text, name, special_as_text=request.special_as_text, shown=request.shown)
         for name, tokenizer in open_by_name(request.tokenizers).items()
     ]
     return Splits(request, rows)
+
+
+def typed_row(
+    tokenizer: Tokenizer, text: str, name: str, *, special_as_text: bool = False, shown: int | None = None
+) -> SplitRow:
+    """For a text whose ids someone may copy, so it names the special tokens that they lack."""
+    row = split_row(tokenizer, text, name=name, special_as_text=special_as_text, shown=shown)
+    return replace(row, wrapped_in=tuple(map(tokenizer.id_to_token, tokenizer.encode(""))))
 
 
 def split_row(

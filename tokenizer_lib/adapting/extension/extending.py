@@ -137,7 +137,7 @@ def learn_extension(
     base: Tokenizer, corpus: Corpus | None, options: ExtensionOptions, *, progress: Progress = silent
 ) -> Extension:
     _check(base, corpus, options)
-    options, chosen = settle_extension(base, options, learns=corpus is not None)
+    options, chosen = settle_extension(base, _without_struck_special_tokens(base, options), learns=corpus is not None)
     progress(Step("Reading the vocabulary"))
     left_behind = left_behind_notes(base, "lacks the new tokens")
     base = with_names_taken(base, options)
@@ -153,6 +153,17 @@ def learn_extension(
     notes = (*extension.notes, *left_behind, *_whole_word_note(extension), *about_rule)
     return replace(
         extension, notes=notes, chosen=tuple(chosen), from_few_lines=counts is not None and counts.census.is_too_short
+    )
+
+
+def _without_struck_special_tokens(base: Tokenizer, options: ExtensionOptions) -> ExtensionOptions:
+    """A role goes with its token."""
+    struck = {token for token in (*options.without, *options.without_exactly) if base.token_to_id(token) is None}
+    struck -= set(dict(options.rename).values())
+    return replace(
+        options,
+        special_tokens=[token for token in options.special_tokens if token not in struck],
+        roles={role: token for role, token in dict(options.roles).items() if token not in struck},
     )
 
 

@@ -22,7 +22,7 @@ class Term(NamedTuple):
 
 
 def add_term(term: str, vocabulary: Vocabulary, cutter: PreTokenizer) -> Term:
-    """Many bases spell a word differently after a space, and then both spellings are added."""
+    """Many bases spell a word differently after a space, and then both spellings are added, unless one is struck."""
     if len(term) > LONGEST_TERM:
         return Term(f"{term[:40]}…", "refused", f"it is longer than {LONGEST_TERM} characters")
     name = vocabulary.base.name
@@ -38,12 +38,13 @@ def add_term(term: str, vocabulary: Vocabulary, cutter: PreTokenizer) -> Term:
     words = dict.fromkeys([*(word for word in after_space[-1:] if word.endswith(alone[0])), *alone])
     if all(len(split := vocabulary.base_split(word)) == 1 and split[0] in vocabulary.old_ids for word in words):
         return Term(term, "already one token")
-    before = len(vocabulary.new)
-    for word in words:
+    before, wanted = len(vocabulary.new), [word for word in words if not vocabulary.is_struck(word)]
+    if not wanted:
+        return Term(term, "refused", "it is struck out")
+    for word in wanted:
         if not vocabulary.steps_to_one(word, whole_word=True):
             vocabulary.keep_first(before)
-            why = "it is struck out" if vocabulary.is_struck(word) else f"the model of {name} cannot hold it whole"
-            return Term(term, "refused", why)
+            return Term(term, "refused", f"the model of {name} cannot hold it whole")
     return Term(term, "added")
 
 

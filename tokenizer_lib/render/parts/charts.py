@@ -92,13 +92,6 @@ class _Scale:
     def share(self, value: float) -> float:
         return 100 * (self._stretch(value) - self._low) / (self._high - self._low)
 
-    def attributes(self, name: str) -> Markup:
-        """The values at the two ends of the plot, from which a script can place a mark of its own."""
-        low, high = (10**end if self._log else end for end in (self._low, self._high))
-        return Markup(' data-{0}-low="{1:.9g}" data-{0}-high="{2:.9g}" data-{0}-log="{3}"').format(
-            name, low, high, "true" if self._log else "false"
-        )
-
     def ticks(self) -> list[float]:
         span = self._high - self._low
         if self._log:
@@ -132,10 +125,9 @@ def line_chart(
         shapes.append(_curve(line, series, x, across, y, up))
     shapes += _marks(points, x, across, y, up)
     return Markup(
-        '<figure class="tw-chart"{}><figcaption><span>{}</span>{}</figcaption>'
+        '<figure class="tw-chart"><figcaption><span>{}</span>{}</figcaption>'
         '<div class="tw-plot"><svg role="img" aria-label="{}">{}</svg></div><p>{}</p></figure>'
     ).format(
-        across.attributes("x") + up.attributes("y"),
         y.title,
         _legend([line.name for line in lines]),
         label,

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from tokenizer_lib.render.parts.html import fidelity_badge, hint, joined, notice, plain
 from tokenizer_lib.tokenizer import Segment
 from tokenizer_lib.visible import terminal_safe
-from tokenizer_lib.wording import counted
+from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.split import SplitRow, Splits, disagreements
 
 COLOURS = 6
@@ -46,6 +46,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
         if f' tw-{mark}"' in body or f" tw-{mark} " in body
     )
     left_out = max((row.characters_left_out for row in rows), default=0)
+    end = "first" if any(row.shows_the_end for row in rows) else "last"
     return Markup(
         '<div class="tw-view{}">{}<div class="tw-legend">{}<div class="tw-switches">'
         '<button type="button" class="tw-ids-switch"><span>Show ids</span><span>Hide ids</span></button>'
@@ -55,7 +56,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
         " tw-several" if len(rows) > 1 else "",
         body,
         joined(keys),
-        hint(f"The last {counted(left_out, 'character is', 'characters are')} counted, but not drawn.")
+        hint(f"The {end} {counted(left_out, 'character is', 'characters are')} counted, but not drawn.")
         if left_out
         else "",
     )
@@ -80,11 +81,16 @@ def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) ->
     ).format(
         name=plain(row.name),
         count=row.count,
-        remarks=joined(map(hint, row.remarks)),
+        remarks=joined(map(hint, [*row.remarks, *_about_wrapping(row)])),
         copy="Copy the drawn ids" if row.characters_left_out else "Copy ids",
         badge=fidelity_badge(row.fidelity),
         spans=Markup("".join(spans)),
     )
+
+
+def _about_wrapping(row: SplitRow) -> list[str]:
+    added = listed(dict.fromkeys(row.wrapped_in))
+    return [f"These ids leave out {added}, which a model's input also has."] if added else []
 
 
 def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:

@@ -64,7 +64,6 @@
   }
 
   class Player extends HTMLElement {
-    // A page that patches old HTML into new keeps the element, and resets these attributes.
     static observedAttributes = ["data-text", "data-step"];
     #timer = null;
 
@@ -86,8 +85,7 @@
       });
     }
 
-    attributeChangedCallback(name, _, value) {
-      if (name === "data-text" || value === null) this.#pause();
+    attributeChangedCallback() {
       queueMicrotask(() => this.#draw());
     }
 

@@ -1,14 +1,12 @@
 """Choose a corpus, or bring one: files, pasted text, a Hub dataset, or a mix of those.
 
 Its controls are part of the form. A job reads the corpus that they show, and the preview is only one more such job.
+``static/corpus.js`` makes one control follow another.
 """
 
-import json
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
-
-import gradio as gr
 
 from tokenizer_lib.corpus import SAMPLES, ColumnError, Origin, ReadOptions, sample_corpus
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART
@@ -16,12 +14,12 @@ from tokenizer_lib.errors import CorpusError, WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.preview import preview_html
 from tokenizer_lib.tokenizer.naming import distinct_names
-from tokenizer_lib.web.components.form import control, given_in, typed_form
+from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.mix_form import mix_controls, mix_from, mix_preview, source_names
-from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.components.upload_box import upload_box
-from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import PagePart, PartChange, area, column, fold, picker, row, select, text_box, unseen
 from tokenizer_lib.web.state.corpora import CorpusInput, ReadCorpus, sample_ref
 from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
@@ -29,7 +27,7 @@ from tokenizer_lib.workflows.languages import language_names
 
 NO_CORPUS = "none"
 
-_FIRST, _PASTED, _DATASET, _MIX = "manual", "pasted", "dataset", "mix"
+_PASTED, _DATASET, _MIX = "pasted", "dataset", "mix"
 _SINGLE_CHOICES = [
     *((f"Sample: {label}", name) for name, label in SAMPLES.items()),
     ("Pasted text", _PASTED),
@@ -38,16 +36,9 @@ _SINGLE_CHOICES = [
 _COMMON_CHOICES = [*_SINGLE_CHOICES, ("A mix of several sources", _MIX)]
 _PICK_COLUMNS = "Pick one or several."
 _ORIGIN = options_of(Origin)
-_DATASET_LOOKS: dict[str, dict[str, Any]] = {
-    "config": {"min_width": 150},
-    "split": {"min_width": 70},
-    "rows": {"value": 50_000, "min_width": 90},
-}
+_DATASET_LOOKS: dict[str, dict[str, Any]] = {"config": {}, "split": {}, "rows": {"value": 50_000}}
 _READING = options_of(ReadOptions)
-_READING["encoding"] = replace(
-    _READING["encoding"],
-    choices=("utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr"),
-)
+_ENCODINGS = ("utf-8", "utf-16", "windows-1252", "windows-1251", "shift-jis", "gbk", "big5", "euc-kr")
 _OPTION_ROWS = (
     ("unit", "encoding"),
     ("keep_line_ends", "separator"),
@@ -58,7 +49,6 @@ _OPTION_ROWS = (
 )
 _FOR_ONE_SOURCE = ("column", "chat")
 """Options that other files would refuse. A source of a mix has them from when it was chosen alone."""
-_LOOKS: dict[str, dict[str, Any]] = {"encoding": {"allow_custom_value": True, "filterable": True}}
 
 
 async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
@@ -71,161 +61,96 @@ async def corpus_from(visit: Visit, form: dict[str, Any]) -> CorpusRef:
 
 
 class CorpusPicker:
-    """Its list has the id ``TAB-corpus``. An ``optional`` one opens on no corpus."""
+    """Its list has the id ``TAB-corpus``, and opens on the sample ``first`` or on ``NO_CORPUS``."""
 
-    def __init__(self, page: Page, tab: str, *, optional: bool = False) -> None:
+    def __init__(self, page: Page, tab: str, first: str = "manual") -> None:
         self._name = f"{tab}-corpus"
-        self._common = [("No corpus", NO_CORPUS), *_COMMON_CHOICES] if optional else _COMMON_CHOICES
-        self.form: dict[str, Any] = {}
-        with gr.Column(elem_classes="tw-card"):
-            self._draw(page, optional)
-        self._options = {name: self.form[name] for name in _READING if name in self.form}
-        page.offers(self.form["choice"], lambda visit: [*_uploads(visit), *self._common])
+        common = [("No corpus", NO_CORPUS), *_COMMON_CHOICES] if first == NO_CORPUS else _COMMON_CHOICES
+        self.form: dict[str, PagePart] = {}
+        with column("tw-card tw-corpus"):
+            self.form["choice"] = select(self._name, "Corpus", first, common)
+            self._draw(page, first)
+        page.offers(self.form["choice"], lambda visit: [*_uploads(visit), *common])
         page.offers(self.form["sources"], lambda visit: [*_uploads(visit), *_SINGLE_CHOICES])
-        fills = [self.form["column"], self.form["chat"], self._mixing]
-        self._job.runs(self._preview, self.form, [self._shown], fills=fills)
-        done = [self.form[name].blur for name in ("dataset", *_DATASET_LOOKS)]
-        self.changes = [*(one.change for one in self.form.values()), *done]
-        self._job.follows([*self.changes, page.ready], done_at_start=True)
-        self._wire_choosing(page)
-        if not optional:
-            self._wire_sharing(page)
+        options = [name for name in self.form if name in _READING]
+        page.script("corpusPicker", form=self.form, options=options, upload=self._upload, samples=list(SAMPLES))
+        self._job.runs(self._preview, self.form, [self._shown])
+        self._job.follows(done_at_start=True)
 
     def showing(self, form: dict[str, Any]) -> Updates:
         """Make it show what another picker's ``form`` did."""
-        values = {**form, "options_for": form["options_for"] or form["choice"]}
-        return {component: values[name] for name, component in self.form.items()}
+        return {part: form[name] for name, part in self.form.items()}
 
-    def _draw(self, page: Page, optional: bool) -> None:
+    def _draw(self, page: Page, first: str) -> None:
         name, form = self._name, self.form
-        first = NO_CORPUS if optional else _FIRST
-        # The choice that the reading options are meant for. Empty until the first one has been left.
-        # It comes first, so that it has its new value by the time that the list reports a change.
-        form["options_for"] = gr.Textbox("", visible=False, elem_id=f"{name}-options-for")
-        form["choice"] = gr.Dropdown(
-            self._common, value=first, label="Corpus", filterable=False, interactive=True, elem_id=name
-        )
+        # The reading options of each other corpus, as they stood when it was last chosen here.
+        form["put_aside"] = unseen(f"{name}-put-aside", {}, dict)
         self._upload = upload_box(
-            page,
             "Drop your files, or browse",
             "Text, code, tables, JSON or Word, also zipped",
             elem_id=f"{name}-upload",
             multiple=True,
         )
-        with gr.Column(visible=False, elem_id=f"{name}-mix") as self._mixing:
+        with column("tw-if-mix"):
             form |= mix_controls(name, _SINGLE_CHOICES)
         self._job = JobButton(page, name, None)
-        form["column"] = gr.Dropdown(
-            [],
-            value=[],
-            label=_READING["column"].label,
-            multiselect=True,
-            visible=False,
-            allow_custom_value=True,
-            interactive=True,
-            elem_id=f"{name}-column",
-        )
-        self._shown = result_area(html="" if optional else _opening_preview(), elem_id=f"{name}-preview")
-        form["chat"] = control(_READING["chat"], visible=False, elem_id=f"{name}-chat")
-        with gr.Accordion("Paste text, or use a Hub dataset", open=False):
-            form[_PASTED] = gr.Textbox("", label="Pasted text", lines=4, max_lines=8, elem_id=f"{name}-pasted")
+        form["column"] = picker(f"{name}-column", _READING["column"].label, [], [], hidden=True)
+        self._shown = area(f"{name}-preview", "" if first == NO_CORPUS else _opening_preview(first))
+        form["chat"] = control(_READING["chat"], f"{name}-chat", hidden=True)
+        with fold("Paste text, or use a Hub dataset"):
+            form[_PASTED] = text_box(f"{name}-pasted", "Pasted text", lines=4)
             # Half a name could be another dataset's, so these are read only once the visitor has left them.
-            with gr.Column(elem_classes="tw-when-done"):
-                form[_DATASET] = control(_ORIGIN[_DATASET], elem_id=f"{name}-dataset")
-                with gr.Row():
+            with column("tw-when-done"):
+                form[_DATASET] = control(_ORIGIN[_DATASET], f"{name}-dataset")
+                with row():
                     for one, look in _DATASET_LOOKS.items():
-                        form[one] = control(_ORIGIN[one], elem_id=f"{name}-{one}", **look)
-        with gr.Accordion("Reading options", open=False):
-            for row in _OPTION_ROWS:
-                with gr.Row():
-                    for one in row:
-                        form[one] = control(_READING[one], elem_id=f"{name}-{one}", **_LOOKS.get(one, {}))
-
-    def _wire_choosing(self, page: Page) -> None:
-        """Bringing a corpus chooses it, or adds it to the mix. Options that were set for another one are cleared."""
-        choice, options_for, sources = self.form["choice"], self.form["options_for"], self.form["sources"]
-        blanks = json.dumps([one.value for one in self._options.values()])
-        outputs = [sources, options_for, choice, *self._options.values()]
-        keeping = json.dumps([*SAMPLES, NO_CORPUS])
-        for trigger, source, new in (
-            (self._upload.input, self._upload, "source.id"),
-            *(
-                (self.form[name].change, self.form[name], f"workbench.wasEdited('{self._name}-{name}') && '{name}'")
-                for name in (_PASTED, _DATASET)
-            ),
-        ):
-            script = f"""(source, old, mixed) => {{
-                const chosen = {new}, blanks = {blanks}, same = workbench.unchanged, kept = blanks.map(same);
-                if (!chosen) return [same(), same(), same(), ...kept];
-                if (old === '{_MIX}') return [[...new Set([...mixed, chosen])], same(), same(), ...kept];
-                return [same(), chosen, chosen, ...(chosen === old || {keeping}.includes(old) ? kept : blanks)];
-            }}"""
-            page.in_browser([trigger], script, [source, choice, sources], outputs)
-        # An empty mix starts from the visitor's own corpus that was chosen before it.
-        start = f"""(chosen, before, mixed) => {{
-            const own = before && ![...{keeping}, '{_MIX}'].includes(before);
-            return [chosen === '{_MIX}' && own && !mixed.length ? [before] : workbench.unchanged()];
-        }}"""
-        page.in_browser([choice.change], start, [choice, options_for, sources], [sources])
-        page.in_browser([self.form[_DATASET].submit], "() => document.activeElement.blur()")
-        forget = "(chosen, box) => [box && box.id !== chosen ? { ...workbench.unchanged(), value: null } : box]"
-        page.in_browser([choice.change], forget, [choice, self._upload], [self._upload])
-        page.on([choice.change], self._fill_options, [choice, options_for], [*self._options.values(), options_for])
-
-    def _wire_sharing(self, page: Page) -> None:
-        controls = list(self.form.values())
-        untouched = json.dumps([one.value for one in controls])
-        page.in_browser(self.changes, f"(...values) => workbench.corpusChanged('{self._name}', values)", controls)
-        latest = f"(...values) => workbench.latestCorpus('{self._name}', values.slice(0, {len(controls)}), {untouched})"
-        page.in_browser(page.opened, latest, controls, controls)
-        # What is filled in while a control is not drawn fires no change.
-        self._job.follows(page.opened, done_at_start=True)
-
-    async def _fill_options(self, visit: Visit, choice: object, options_for: object) -> Updates:
-        if choice == options_for:
-            return {}
-        typed = typed_form(_remembered_options(visit, choice), _READING)
-        typed["column"] = typed["column"].splitlines()
-        return {self.form["options_for"]: choice, **{one: typed[name] for name, one in self._options.items()}}
+                        form[one] = control(_ORIGIN[one], f"{name}-{one}", **look)
+        with fold("Reading options"):
+            for names in _OPTION_ROWS:
+                with row():
+                    form |= {one: _option_control(one, f"{name}-{one}") for one in names}
 
     async def _preview(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        is_mix = form["choice"] == _MIX
-        shown = await (self._preview_mix if is_mix else self._preview_one)(visit, form)
-        return {**shown, self._mixing: gr.update(visible=is_mix)}
-
-    async def _preview_mix(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        blank = {self._shown: "", **{self.form[name]: gr.update(visible=False) for name in _FOR_ONE_SOURCE}}
-        if not form["sources"]:
+        blank = {self._shown: "", **{self.form[name]: PartChange(hidden=True) for name in _FOR_ONE_SOURCE}}
+        choice = form["choice"]
+        awaited = {_MIX: form["sources"], _PASTED: form[_PASTED].strip(), _DATASET: form[_DATASET].strip()}
+        if choice == NO_CORPUS or not awaited.get(choice, True):
             return blank
+        if choice != _MIX:
+            return await self._preview_one(visit, form)
         try:
             sources = await _read_sources(visit, form)
-            preview = mix_preview(sources, mix_from(form, sources).balance)
+            return {**blank, self._shown: mix_preview(sources, mix_from(form, sources).balance)}
         except WorkbenchError as error:
-            return {**blank, self._job.status: error_html(visit.with_local_command(error))}
-        return {**blank, self._shown: preview}
+            return {**blank, self._job.status: error}
 
     async def _preview_one(self, visit: Visit, form: dict[str, Any]) -> Updates:
-        column = self.form["column"]
-        if form["choice"] == NO_CORPUS:
-            return {self._shown: "", column: gr.update(visible=False)}
+        columns, chat = self.form["column"], self.form["chat"]
         try:
             summary = (await _read(visit, form)).summary
         except WorkbenchError as error:
             offered = list(error.columns) if isinstance(error, ColumnError) else []
             return {
-                self._job.status: error_html(visit.with_local_command(error)),
+                self._job.status: error,
                 self._shown: "",
-                column: gr.update(choices=offered, info=_PICK_COLUMNS, visible=bool(offered or form["column"])),
-                self.form["chat"]: gr.update(visible=bool(form["chat"])),
+                columns: PartChange(choices=offered, info=_PICK_COLUMNS, hidden=not (offered or form["column"])),
+                chat: PartChange(hidden=not form["chat"]),
             }
-        found = "" if "column" in _reading_options(visit, form) else f"Automatic: {summary.column}. "
+        found = "" if form["column"] else f"Automatic: {summary.column}. "
         return {
-            self.form["chat"]: gr.update(visible=bool(TAKEN_APART in summary.notes or form["chat"])),
             self._shown: preview_html(summary, opened=form["choice"] not in SAMPLES),
-            column: gr.update(
-                choices=list(summary.columns), info=found + _PICK_COLUMNS, visible=len(summary.columns) > 1
+            columns: PartChange(
+                choices=list(summary.columns), info=found + _PICK_COLUMNS, hidden=len(summary.columns) < 2
             ),
+            chat: PartChange(hidden=not (TAKEN_APART in summary.notes or form["chat"])),
         }
+
+
+def _option_control(name: str, elem_id: str) -> PagePart:
+    option = _READING[name]
+    if name == "encoding":
+        return picker(elem_id, option.label, "", [(option.unset, ""), *_ENCODINGS])
+    return control(option, elem_id)
 
 
 def _uploads(visit: Visit) -> list[tuple[str, str]]:
@@ -236,21 +161,16 @@ def _uploads(visit: Visit) -> list[tuple[str, str]]:
 
 
 async def _read(visit: Visit, form: dict[str, Any]) -> ReadCorpus:
-    choice, options = form["choice"], _reading_options(visit, form)
-    read = await visit.read_corpus(_input(visit, form, choice), options)
-    if upload := visit.uploads.find(choice):
-        upload.reading_options = options
-        upload.save()
-    return read
+    return await visit.read_corpus(_input(visit, form, form["choice"]), _reading_options(visit, form))
 
 
 async def _read_sources(visit: Visit, form: dict[str, Any]) -> dict[str, ReadCorpus]:
-    """Each with the options that it was last read with alone, under those that are set for the whole mix."""
+    """Each with the options that it had when it was chosen alone, under those that are set for the whole mix."""
     visit.check_form({"shares": form["shares"]}, "train")
     for_all = {name: value for name, value in _reading_options(visit, form).items() if name not in _FOR_ONE_SOURCE}
     wanted = [
-        (name, source, _remembered_options(visit, choice) | for_all)
-        for choice in dict.fromkeys(map(str, form["sources"] or ()))
+        (name, source, _reading_options(visit, form["put_aside"].get(choice, {})) | for_all)
+        for choice in dict.fromkeys(map(str, form["sources"]))
         for name, source in _as_sources(_input(visit, form, choice))
     ]
     sources = {}
@@ -275,7 +195,7 @@ def _input(visit: Visit, form: dict[str, Any], choice: str) -> CorpusInput:
         return CorpusInput(sample=choice)
     if choice == _PASTED:
         if not (pasted := visit.check_typed(form[_PASTED], "tokenizer-workbench train FILE")).strip():
-            raise WorkbenchError("No text has been pasted. Open “Paste text, or use a Hub dataset”, and paste some.")
+            raise WorkbenchError("There is no text yet. Paste some under “Pasted text”.")
         return CorpusInput(pasted=pasted)
     if choice == _DATASET:
         return CorpusInput(dataset=_dataset(visit, form))
@@ -288,26 +208,16 @@ def _dataset(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:
     visit.check_form(typed, "corpus")
     dataset = {key: (value.strip() if isinstance(value, str) else value) or None for key, value in typed.items()}
     if not dataset["name"]:
-        raise WorkbenchError("No dataset is named. Open “Paste text, or use a Hub dataset”, and type its name.")
+        raise WorkbenchError(f"No dataset is named. Type its name under “{_ORIGIN[_DATASET].label}”.")
     return dataset
 
 
-def _reading_options(visit: Visit, form: dict[str, Any]) -> dict[str, Any]:
-    """Just after a corpus has been chosen from the list, the controls still hold the options of the one before."""
-    if (form["options_for"] or _FIRST) != form["choice"]:
-        return _remembered_options(visit, form["choice"])
+def _reading_options(visit: Visit, form: Mapping[str, Any]) -> dict[str, Any]:
     typed = {name: form[name] for name in _READING if name in form}
-    if isinstance(typed["column"], list):
-        typed["column"] = "\n".join(map(str, typed["column"]))
     visit.check_form(typed, "corpus")
     return given_in(typed, _READING)
 
 
-def _remembered_options(visit: Visit, choice: object) -> dict[str, Any]:
-    upload = visit.uploads.find(choice)
-    return upload.reading_options if upload else {}
-
-
 @cache
-def _opening_preview() -> str:
-    return preview_html(sample_corpus(_FIRST).summary(), opened=False)
+def _opening_preview(sample: str) -> str:
+    return preview_html(sample_corpus(sample).summary(), opened=False)

@@ -1,24 +1,32 @@
 """Long work on the page: its button, its progress, and its result. ``static/jobs.js`` is the other half.
 
-A press starts a run and returns at once. The browser follows the run by its id, also after a reload, and then asks
-for what it drew.
+A press starts a run and returns at once. The browser follows the run by its id, also after a reload.
 """
 
 import asyncio
-import json
 import shutil
 from collections.abc import Sequence
 from typing import Any
 
-import gradio as gr
 from markupsafe import Markup
 
 from tokenizer_lib.errors import WorkbenchError
-from tokenizer_lib.render.parts.html import action, block, plain
-from tokenizer_lib.web.page import Handler, Inputs, Page, Updates, components_of, error_html, finished
+from tokenizer_lib.render.parts.html import action, block, button_row, notice
+from tokenizer_lib.render.parts.setting_names import with_labels
+from tokenizer_lib.web.components.command_files import command_files
+from tokenizer_lib.web.page import Form, Handler, Page, Updates, as_json, error_html, parts_of
+from tokenizer_lib.web.parts import PagePart, area, column, draw, tag, unseen
 from tokenizer_lib.web.server.runs import Ending
 from tokenizer_lib.web.state.results import StoredResult
 from tokenizer_lib.web.state.visit import Visit
+
+
+class Question(WorkbenchError):
+    """Stops a run until the visitor presses ``yes``. The next run then has ``subject`` as its event's "confirmed"."""
+
+    def __init__(self, question: str, yes: str, subject: str) -> None:
+        super().__init__(question)
+        self.html = block(notice(question), button_row(action(yes, "confirm", subject)))
 
 
 class JobButton:
@@ -30,33 +38,24 @@ class JobButton:
     def __init__(self, page: Page, name: str, label: str | None, *, primary: bool = True) -> None:
         self._page = page
         self._name = name
-        self._script = f"workbench.job({json.dumps(name)})"
-        self._areas: dict[str, Any] = {}
-        self._outputs: dict[str, Any] = {}
+        self._areas: Sequence[PagePart] = ()
         self._actions: list[str] = []
-        if label:
-            variant: Any = "primary" if primary else "secondary"
-            gr.Button(label, variant=variant, elem_id=f"{name}-button", elem_classes="tw-job-button")
-        self.status = gr.HTML(
-            js_on_load=f"{self._script}.paint()",
-            apply_default_css=False,
-            elem_id=f"{name}-status",
-            elem_classes=["tw-area", "tw-status"],
-        )
-        self.shown = page.signal(f"{self._script}.attach(trigger, props, watch)")
+        with column("tw-job tw-main-job" if label and primary else "tw-job"):
+            if label:
+                draw(tag("button", label, type="button", id=f"{name}-button", class_="tw-job-button", data_starts=name))
+            self.status = area(f"{name}-status", classes="tw-status")
+            """A handler may return HTML for it, or an error: the run has then failed, but its other updates count."""
+        self.shown = unseen(f"{name}-shown", saved=False)
         """Its value is the id of the result on show."""
 
-    def runs(self, handler: Handler, form: Inputs, areas: Sequence[gr.HTML], *, fills: Sequence[Any] = ()) -> None:
+    def runs(self, handler: Handler, form: Form, areas: Sequence[PagePart]) -> None:
         """A press runs ``handler`` on the form as it stands, once the uploads that it names have arrived.
 
-        ``areas`` show the result, again after a reload. ``fills`` are controls that it may set, once. All need an id.
+        ``areas`` show the result, again after a reload. Any other part that the handler sets is set once.
         """
-        self._form = form
-        self._areas = {str(area.elem_id): area for area in areas}
-        self._outputs = {**self._areas, **{control.elem_id: control for control in fills}}
-        self._starts(self.shown.submit, handler, form)
-        drawn = self._page.on([self.shown.apply], self._draw, outputs=[self.shown, *self._outputs.values()])
-        self._page.in_browser([drawn.then], f"() => {self._script}.drawn()")
+        self._areas = areas
+        self._page.script("job", name=self._name, inputs=parts_of(form), areas=areas)
+        self._serve(self._name, handler, form)
 
     def acts(self, handler: Handler, *actions: str) -> None:
         """These buttons inside a result start a run too. ``handler`` gets what that result carries, and no form."""
@@ -65,71 +64,54 @@ class JobButton:
             return await handler(visit, pressed_result(visit))
 
         self._actions += actions
-        self._starts(self.shown.edit, act, ())
+        self._serve(f"{self._name}-acts", act, ())
 
-    def follows(self, triggers: Sequence[Any], *, only_in: str | None = None, done_at_start: bool = False) -> None:
-        """Run by itself whenever the form has changed. ``only_in`` names the tab that must be open for that."""
-        options = {"onlyIn": only_in}
-        if done_at_start:
-            options["done"] = json.dumps([one.value for one in components_of(self._form)], separators=(",", ":"))
-        script = f"(...values) => {self._script}.formChanged(values, {json.dumps(options)})"
-        self._page.in_browser(triggers, script, self._form)
+    def follows(self, *, done_at_start: bool = False) -> None:
+        """Run by itself whenever the form has changed, while its view is open."""
+        self._page.script("jobFollows", name=self._name, doneAtStart=done_at_start)
 
-    def starts_on(self, trigger: Any) -> None:
-        self._page.in_browser([trigger], f"() => {self._script}.restart()")
-
-    def _starts(self, trigger: Any, handler: Handler, form: Inputs) -> None:
+    def _serve(self, name: str, handler: Handler, form: Form) -> None:
         async def start(visit: Visit, *values: Any) -> Updates:
-            runs, owner = self._page.site.runs, visit.workspace.folder
+            runs, owner, run = self._page.site.runs, visit.workspace.folder, visit.event.get("run", "")
             runs.cancel(owner, visit.event.get("replaces", ""))
-            runs.start(owner, visit.event.get("run", ""), self._run(visit, handler, values), lambda: _progress(visit))
+            if not StoredResult.find(visit.workspace, run):
+                runs.start(owner, run, self._run(visit, handler, values), lambda: _progress(visit))
             return {}
 
-        waiting = f"(...values) => {self._script}.afterUploads(values)"
-        started = self._page.on([trigger], start, form, js=waiting, trigger_mode="multiple")
-        self._page.in_browser([started.then], f"() => {self._script}.started()")
+        self._page.handle(name, start, form, self.status)
 
     async def _run(self, visit: Visit, handler: Handler, values: Sequence[Any]) -> Ending:
         try:
             if not visit.known:
                 raise WorkbenchError("The page's script has not run. Reload the page, and allow scripts on it.")
             await asyncio.to_thread(self._page.site.workspaces.reserve, visit.workspace)
-            updates = finished(await visit.attend(handler(visit, *values)))
+            updates = dict(await visit.attend(handler(visit, *values)))
             status = updates.pop(self.status, "")
-            result = visit.new_result
-            ending = Ending(status, self._by_id(updates, result), is_result=result is not None)
-            if result:
-                result.finish(ending)
+            if isinstance(status, WorkbenchError):
+                return Ending("failed", error_html(visit.with_local_command(status)), as_json(updates))
+            if (result := visit.new_result) is None:
+                return Ending("done", status, as_json(updates))
+            ending = Ending("done", status, as_json(await self._as_result(visit, updates)), is_result=True)
+            result.finish(ending)
             visit.new_result = None
             return ending
         except Exception as error:
-            return Ending(error_html(error))
+            return Ending("failed", error.html if isinstance(error, Question) else error_html(error))
         finally:
             if visit.new_result:
                 shutil.rmtree(visit.new_result.folder, ignore_errors=True)
 
-    def _by_id(self, updates: Updates, result: StoredResult | None) -> dict[str, Any]:
-        by_id = {component.elem_id: value for component, value in updates.items()}
-        if result:
-            frame = Markup('<div class="tw-result" data-job="{}" data-result="{}" data-actions="{}">{}</div>')
-            for name in by_id.keys() & self._areas.keys():
-                html = Markup(by_id[name])
-                by_id[name] = str(frame.format(self._name, result.folder.name, " ".join(self._actions), html))
-        return by_id
-
-    async def _draw(self, visit: Visit) -> Updates:
-        """``again`` is for a result that was on show before a reload. The form has come back by itself then."""
-        name = visit.event.get("run", "")
-        if stored := StoredResult.find(visit.workspace, name):
-            ending = stored.ending
-        else:
-            run = self._page.site.runs.attend(visit.workspace.folder, name)
-            ending = run.task.result() if run and run.task.done() and not run.task.cancelled() else None
-        if ending is None:
-            return {}
-        places = self._areas if visit.event.get("again") else self._outputs
-        updates = {places[key]: value for key, value in ending.updates.items() if key in places}
-        return {**updates, self.shown: name if stored else ""}
+    async def _as_result(self, visit: Visit, updates: dict[PagePart, Any]) -> Updates:
+        """Each area learns which result it shows. The last one has the command, so the files for that go under it."""
+        shown = {part: Markup(updates[part]) for part in self._areas if updates.get(part)}
+        if shown:
+            shown[next(reversed(shown))] += await asyncio.to_thread(command_files, visit)
+        frame = {
+            "data_job": self._name,
+            "data_result": visit.result.folder.name,
+            "data_actions": " ".join(self._actions),
+        }
+        return updates | {part: tag("div", html, class_="tw-result", **frame) for part, html in shown.items()}
 
 
 def pressed_result(visit: Visit) -> Any:
@@ -140,15 +122,6 @@ def pressed_result(visit: Visit) -> Any:
     return made_from
 
 
-def _progress(visit: Visit) -> Markup:
+def _progress(visit: Visit) -> tuple[str, float | None]:
     status = visit.job.status if visit.job else None
-    share = status.step.share if status and status.step else None
-    return block(
-        Markup(
-            '<div class="tw-progress"><p role="status">{}</p>{}<progress aria-label="Progress"{}></progress></div>'
-        ).format(
-            plain(status or visit.stage),
-            action("Cancel", "cancel"),
-            "" if share is None else Markup(' value="{:.3f}"').format(share),
-        )
-    )
+    return with_labels(str(status or visit.stage)), status.step.share if status and status.step else None

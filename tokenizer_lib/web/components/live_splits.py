@@ -15,6 +15,7 @@ from tokenizer_lib.render.parts.html import block, empty_state, notice
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.settings import Settings
 from tokenizer_lib.tokenizer import load
+from tokenizer_lib.web.server.work import Resized
 from tokenizer_lib.web.state.shelf import shipped_tokenizers
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Asked, Visit, distinct_choices, with_distinct_names
@@ -40,6 +41,7 @@ async def live_splits(
     *,
     special_as_text: bool = False,
     stand_in: bool = False,
+    resized: Resized | None = None,
 ) -> Markup:
     try:
         if not visit.check_typed(text):
@@ -50,7 +52,7 @@ async def live_splits(
     def request(refs: Sequence[TokenizerRef]) -> SplitRequest:
         return SplitRequest(refs, text or "", special_as_text, SHOWN_CHARACTERS)
 
-    return await live_rows(visit, choices, run_split, request, stand_in=stand_in)
+    return await live_rows(visit, choices, resized.run_split if resized else run_split, request, stand_in=stand_in)
 
 
 async def live_rows(
@@ -105,9 +107,9 @@ async def _drawn_by_one_worker(
 
 
 @cache
-def opening_view(settings: Settings) -> Markup:
-    """Part of the page itself, so that it is there before any worker or the Hub has answered."""
+def opening_view(settings: Settings, names: Sequence[str] = SHIPPED_PAIR, text: str = OPENING_TEXT) -> Markup:
+    """PagePart of the page itself, so that it is there before any worker or the Hub has answered."""
     folders = shipped_tokenizers(settings)
-    if missing := set(SHIPPED_PAIR) - set(folders):
+    if missing := set(names) - set(folders):
         raise WorkbenchError(f"{min(missing)} is missing from {settings.shipped_folder}. Run `make shipped`.")
-    return block(token_view([split_row(load(folders[name]), OPENING_TEXT) for name in SHIPPED_PAIR]))
+    return block(token_view([split_row(load(folders[name]), text) for name in names]))

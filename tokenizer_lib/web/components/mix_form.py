@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gradio as gr
 import pandas as pd
 from markupsafe import Markup
 
@@ -14,6 +13,7 @@ from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import block, notice
 from tokenizer_lib.render.sources import balance_html
 from tokenizer_lib.web.components.form import control, given_in
+from tokenizer_lib.web.parts import Choices, PagePart, picker, row
 from tokenizer_lib.web.state.corpora import MixRef, ReadCorpus
 from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.repeat import folder_name
@@ -23,21 +23,14 @@ MOST_SOURCES = 40
 _OPTIONS = options_of(Balance)
 
 
-def mix_controls(name: str, choices: Sequence[Any]) -> dict[str, Any]:
-    sources = gr.Dropdown(
-        choices,
-        value=[],
-        label="Sources",
-        info="Pick them, or drop in files. Each file is a source, and so is a whole zip.",
-        multiselect=True,
-        filterable=False,
-        interactive=True,
-        elem_id=f"{name}-sources",
-    )
-    with gr.Row():
-        typing = {"lines": 1, "max_lines": 4, "placeholder": "Such as 70, 30"}
-        shares = control(_OPTIONS["shares"], info="By bytes, in the table's order.", elem_id=f"{name}-shares", **typing)
-        temperature = control(_OPTIONS["temperature"], info="Or: higher evens them out.", elem_id=f"{name}-temperature")
+def mix_controls(name: str, choices: Choices) -> dict[str, PagePart]:
+    about = "Pick them, or drop in files. Each file is a source, and so is a whole zip."
+    sources = picker(f"{name}-sources", "Sources", [], choices, only_choices=True, info=about)
+    with row():
+        shares = control(
+            _OPTIONS["shares"], f"{name}-shares", info="By bytes, in the table's order.", placeholder="Such as 70, 30"
+        )
+        temperature = control(_OPTIONS["temperature"], f"{name}-temperature", info="Or: higher evens them out.")
     return {"sources": sources, "shares": shares, "temperature": temperature}
 
 
@@ -58,7 +51,7 @@ def source_names(wanted: Sequence[str]) -> list[str]:
 
 
 def mix_from(form: Mapping[str, Any], sources: Mapping[str, ReadCorpus]) -> MixRef:
-    typed = (form["shares"] or "").replace(",", " ").replace("%", " ").split()
+    typed = form["shares"].replace(",", " ").replace("%", " ").split()
     if typed and not any("=" in word for word in typed):
         if len(typed) != len(sources):
             found = f"{counted(len(typed), 'number')}, and the mix has {counted(len(sources), 'source')}"

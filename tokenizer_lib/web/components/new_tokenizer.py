@@ -2,129 +2,131 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-import gradio as gr
 from markupsafe import Markup
 
-from tokenizer_lib.render.parts.html import action, block, hint, lead
+from tokenizer_lib.progress import Progress
+from tokenizer_lib.render.parts.html import action, block, lead
 from tokenizer_lib.web.components.job_button import JobButton, pressed_result
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits
-from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.server.work import as_one_file
-from tokenizer_lib.web.state.shelf import HeldName
+from tokenizer_lib.web.parts import PagePart, PartChange, area, column, text_box, unseen
+from tokenizer_lib.web.server.work import as_one_file, with_size
 from tokenizer_lib.web.state.sources import TokenizerRef
-from tokenizer_lib.web.state.visit import Visit
+from tokenizer_lib.web.state.visit import Asked, Visit
 from tokenizer_lib.workflows.sources import Place
 
-_Rows = Callable[[Any, str | None], Sequence[TokenizerRef | str]]
-"""Whose splits to show, given what the result on show carries and what the other picker holds."""
-_GoOn = Callable[[str, Any], Updates]
-"""A tab's answer to a button of its own in the verdict, or nothing."""
+View = TypeVar("View")
+_GoOn = Callable[[Any], Updates]
+"""A tab's answer to a button of its own in the verdict, given what the result carries."""
 
 
 @dataclass(frozen=True)
 class NewTokenizer:
     ref: TokenizerRef
     """The result's own copy, which outlasts whatever becomes of the one in the visitor's list."""
-    origin: str
+    download: Markup
 
     @staticmethod
-    def saved(visit: Visit, out: Place, slot: HeldName) -> tuple["NewTokenizer", Markup]:
-        """Put what a workflow wrote into the visitor's list and into the result. Also returns its download."""
-        archive, name = as_one_file(out.path), visit.shelf.fill(slot, out.path)
+    def saved(visit: Visit, out: Place, wanted_name: str) -> "NewTokenizer":
+        """Put what a workflow wrote into the visitor's list and into the result."""
+        archive, name = as_one_file(out.path), visit.shelf.add(out.path, wanted_name)
         own_copy = out.path.rename(visit.result.folder / "tokenizer")
         link = visit.result.download(archive, f"{name}.zip", "Download", primary=True)
-        return NewTokenizer(TokenizerRef(name, name, own_copy), slot.origin), link
+        return NewTokenizer(TokenizerRef(name, name, own_copy), link)
+
+    @staticmethod
+    async def made_by(
+        visit: Visit,
+        workflow: Callable[[Asked, Progress], Any],
+        request: Asked,
+        draw: Callable[[Any], View],
+        out: Place,
+    ) -> tuple["NewTokenizer", View]:
+        """Run a workflow that writes a tokenizer to ``out``. It is named after that place and its size."""
+        view, size = await visit.carry_out(workflow, request, partial(with_size, draw), download=out)
+        return NewTokenizer.saved(visit, out, f"{out.argument}-{size}"), view
 
     def in_the_list(self, visit: Visit) -> str:
-        """Its name there now. If it has been replaced or deleted, it is put back."""
-        return visit.shelf.name_of(self.origin) or visit.shelf.add(self.ref.path, self.ref.name, self.origin)
+        """Its name there now. If it has been deleted, it is put back."""
+        return visit.shelf.add(self.ref.path, self.ref.name)
 
 
-def next_steps() -> list[Markup]:
-    return [action("Inspect or export", "inspect"), action("Keep in my list", "keep")]
+def inspect_button() -> Markup:
+    return action("Inspect or export", "inspect")
 
 
-def offer_newest(page: Page, picker: gr.Dropdown) -> Any:
+def offer_newest(page: Page, picker: PagePart) -> None:
     """As its tab opens, the tokenizer on show in Train takes the first place in ``picker``.
 
     It does so only while that place holds what the page itself put there, so a visitor's own choice stands.
-    Returns the event.
     """
-    first = picker.value[0] if picker.multiselect else picker.value
-    offered = gr.Textbox(first, visible=False, elem_id=f"{picker.elem_id}-offered")
+    several = isinstance(picker.value, list)
+    offered = unseen(f"{picker.id}-offered", picker.value[0] if several else picker.value)
 
     async def offer(visit: Visit, chosen: Any, last_offer: str, result_id: str) -> Updates:
         shown = visit.made_from(result_id)
-        newest = visit.shelf.name_of(shown.made.origin) if shown else None
-        names = list(chosen or ()) if picker.multiselect else [chosen]
+        newest = visit.shelf.name_of(shown.made.ref.path) if shown else None
+        names = chosen if several else [chosen]
         if newest is None or newest == last_offer:
             return {}
         if newest in names:
             return {offered: newest}
         if names[:1] != [last_offer]:
             return {}
-        return {offered: newest, picker: [newest, *names[1:]] if picker.multiselect else newest}
+        return {offered: newest, picker: [newest, *names[1:]] if several else newest}
 
-    return page.on(page.opened, offer, [picker, offered, page.shared["train.result"]], [offered, picker])
+    trained = page.shared["train.result"]
+    page.follow(offer, [picker, offered, trained], None, changes=[trained])
 
 
 class Outcome:
     """The right-hand column of a tab. What the job's result carries must have a ``NewTokenizer`` as ``made``."""
 
-    def __init__(self, page: Page, name: str, invitation: Sequence[str], first_splits: str = "") -> None:
+    def __init__(
+        self,
+        page: Page,
+        name: str,
+        invitation: Sequence[str],
+        text: str = OPENING_TEXT,
+        first_splits: str = "",
+        draw_more: Callable[[], object] = lambda: None,
+    ) -> None:
         self._page = page
-        self.verdict = result_area(html=block(lead(*invitation)), elem_id=f"{name}-verdict")
-        self.remark = result_area(elem_id=f"{name}-remark")
-        self.text = gr.Textbox(
-            OPENING_TEXT, label="Try any text", max_lines=6, elem_id=f"{name}-text", elem_classes="tw-bare"
-        )
-        self.splits = result_area(html=first_splits, elem_id=f"{name}-splits")
-        self.details = result_area(elem_id=f"{name}-details")
-        self.areas = [self.verdict, self.remark, self.details]
-        self.fills = [self.text, self.splits]
+        self.verdict = area(f"{name}-verdict", block(lead(*invitation)))
+        self.remark = area(f"{name}-remark")
+        with column("tw-trying"):
+            self.text = text_box(f"{name}-text", "Try any text", text, lines=1)
+            self.sizes = area(f"{name}-sizes")
+            self.splits = area(f"{name}-splits", first_splits)
+        draw_more()
+        self.details = area(f"{name}-details")
+        self.areas = [self.verdict, self.remark, self.sizes, self.details]
+        page.script("keepsTypedText", text=self.text, typed=unseen(f"{name}-text-typed", False, bool))
 
-    def wire(self, job: JobButton, other: gr.Dropdown, rows: _Rows, go_on: _GoOn | None = None) -> None:
+    def splits_beside(self, job: JobButton, base: PagePart) -> None:
+        """For Adapt: the text under the base, and under what was made of it."""
+
+        async def split(visit: Visit, text: str, choice: str, result_id: str) -> Updates:
+            shown = visit.made_from(result_id)
+            rows = [shown.request.base, shown.made.ref] if shown else [choice] * bool(choice)
+            return {self.splits: await live_splits(visit, rows, text, stand_in=True)}
+
+        self._page.follow(split, [self.text, base, job.shown], self.splits)
+
+    def wire_buttons(self, **others: _GoOn) -> None:
         page = self._page
-
-        async def split(visit: Visit, text: str, choice: str | None, shown: str) -> Updates:
-            return {self.splits: await live_splits(visit, rows(visit.made_from(shown), choice), text, stand_in=True)}
 
         async def act(visit: Visit) -> Updates:
             made_from = pressed_result(visit)
-            if go_on and (updates := go_on(visit.event.get("action", ""), made_from)):
-                return dict(updates)
-            name = made_from.made.in_the_list(visit)
-            if visit.event.get("action") == "keep":
-                visit.shelf.keep(name)
-                return {
-                    self.remark: block(
-                        hint(f"{name} stays in your list. The next one that you make will not replace it.")
-                    )
-                }
-            return {**page.go_to("inspect"), page.shared["inspect.tokenizer"]: name}
+            if go_on := others.get(visit.event.get("action", "")):
+                return go_on(made_from)
+            return {page.shared["inspect.tokenizer"]: made_from.made.in_the_list(visit), **page.go_to("inspect")}
 
-        def wire_buttons() -> None:
-            targets = [*page.handed_over, *page.groups]  # in this order, so that a tab opens on its new values
-            acted = page.on([self.verdict.select], act, outputs=targets, message=self.remark)
-            page.in_browser([acted.then], "() => workbench.takeStock()")
+        page.on_press([self.verdict], act, (), self.remark)
 
-        triggers = [self.text.change, page.while_open([other.change, job.shown.change])]
-        page.typing(triggers, split, [self.text, other, job.shown], [self.splits])
-        page.later(wire_buttons)
-
-    async def example(self, visit: Visit, tokenizers: Sequence[TokenizerRef], text: str, label: str) -> Updates:
-        return {
-            self.remark: "",
-            self.text: gr.update(value=text, label=f"{label}, or type your own"),
-            self.splits: await live_splits(visit, tokenizers, text),
-        }
-
-
-def base_and_result(shown: Any, base: str | None) -> list[TokenizerRef | str]:
-    """Whose splits to show. ``shown`` is what a result of Extend or Trim carries, if there is one."""
-    if shown:
-        return [shown.request.base, shown.made.ref]
-    return [base] if base else []
+    def example(self, text: str, label: str) -> Updates:
+        """The browser leaves it out if the visitor has typed a text of their own."""
+        return {self.remark: "", self.text: PartChange(text, label=f"{label}, or type your own")}

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 import gradio as gr
-from gradio.context import LocalContext
 from gradio.events import api
 
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.render.for_programs import row_json, score_records
+from tokenizer_lib.web.server.gradio_internals import api_caller
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.compare import run_compare
@@ -23,7 +23,7 @@ from tokenizer_lib.workflows.split import run_split
 def add_endpoints(site: Site) -> None:
     async def split(text: str, tokenizers: list[str], special_as_text: bool = False) -> list[dict[str, Any]]:
         """Split a text with up to six tokenizers, each a Hub id or the name of a shipped one."""
-        visit = _caller(site)
+        visit = Visit(site, {}, caller=api_caller())
         with _as_api_error():
             _check_strings(text=[text], tokenizers=tokenizers)
             visit.check_typed(text)
@@ -36,7 +36,7 @@ def add_endpoints(site: Site) -> None:
 
     async def compare(texts: list[str], tokenizers: list[str]) -> list[dict[str, Any]]:
         """Score up to six tokenizers on some texts. The best comes first."""
-        visit = _caller(site)
+        visit = Visit(site, {}, caller=api_caller())
         with _as_api_error():
             _check_strings(texts=texts, tokenizers=tokenizers)
             visit.check_typed("\n".join(texts), "tokenizer-workbench compare TOKENIZER... --corpus FILE")
@@ -45,15 +45,6 @@ def add_endpoints(site: Site) -> None:
 
     api(split, api_name="split", concurrency_limit=8)
     api(compare, api_name="compare", concurrency_limit=2)
-
-
-def _caller(site: Site) -> Visit:
-    """Callers are told apart by their address and, with Gradio's client, by their session."""
-    request = LocalContext.request.get()
-    assert request is not None
-    address = request.headers.get("x-forwarded-for") or (request.client and request.client.host)
-    session = request.session_hash if request.url.path.endswith("/queue/join") else None
-    return Visit(site, {}, caller=("API", address, session))
 
 
 def _check_strings(**lists: object) -> None:

@@ -14,17 +14,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from tokenizer_lib.settings import PREFIX, Limits
+from tokenizer_lib.web.server.gradio_internals import GRADIO_GET_ROUTES, GRADIO_POST_ROUTES, is_file_or_component
 
-_EVENT = r"(run|api|call|call/v2)/\w+"
-_READ = (
-    r"|config|theme\.css|favicon\.ico|manifest\.json|pwa_icon|robots\.txt|(assets|static|svelte)/.+",  # the page itself
-    r"gradio_api/(info|openapi\.json|app_id|startup-events|queue/data|heartbeat/\w+|call(/v2)?/\w+/\w+)",
-    r"login/(huggingface|callback)|logout",
-    r"download/\w+/\w+/.+|runs/\w+",
-)
 _OPEN_ROUTES = {
-    **dict.fromkeys(("GET", "HEAD"), "|".join(_READ)),
-    "POST": rf"upload|typed/\w+|runs/\w+/cancel|gradio_api/(queue/join|cancel|reset|{_EVENT})",
+    **dict.fromkeys(("GET", "HEAD"), rf"{GRADIO_GET_ROUTES}|download/\w+/\w+/.+|runs/\w+"),
+    "POST": rf"{GRADIO_POST_ROUTES}|upload|events/[\w-]+|runs/\w+/cancel",
     "PUT": r"upload/\w+",
 }
 # A browser asks first whether it may call a route from another site.
@@ -76,7 +70,7 @@ class Guard:
         except (ValueError, RecursionError):
             return _refusal(400, "The request is not JSON.")
         for value in values:
-            if isinstance(value, dict) and ("path" in value or "__type__" in value):
+            if isinstance(value, dict) and is_file_or_component(value):
                 return _refusal(400, "This page takes no file or component as the value of an input.")
             if isinstance(value, dict | list):
                 values += value.values() if isinstance(value, dict) else value

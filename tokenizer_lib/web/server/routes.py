@@ -1,11 +1,12 @@
-"""Our own routes: uploads and downloads, straight into and out of a visitor's workspace, a run's progress, and typing.
+"""Our own routes: uploads and downloads, straight into and out of a visitor's workspace, a run's progress, and events.
 
 Gradio's uploads and downloads go through one cache that all visitors share, and limit only the size of each file.
 """
 
 import asyncio
-import time
+import json
 from collections.abc import Awaitable
+from dataclasses import asdict
 from pathlib import Path
 
 from starlette.requests import ClientDisconnect, Request
@@ -14,6 +15,7 @@ from starlette.routing import Route
 
 from tokenizer_lib.errors import LimitError, WorkbenchError
 from tokenizer_lib.render.parts.html import block, hint, notice
+from tokenizer_lib.web.server.gradio_internals import signed_in_token
 from tokenizer_lib.web.server.runs import UNATTENDED_SECONDS, Ending
 from tokenizer_lib.web.server.site import Site
 from tokenizer_lib.web.server.workspace import RANDOM_NAME, Workspace
@@ -24,9 +26,10 @@ from tokenizer_lib.workflows.repeat import command_line
 
 _LONGEST_NAME_BYTES = 200
 _TICK_SECONDS = 0.25
+_EVENT_KEYS = ("action", "value", "result", "run", "replaces", "confirmed")
 _LOST = (
-    f"That job is not running any more: the server was restarted, or no tab was open for {UNATTENDED_SECONDS} seconds. "
-    "Start it again."
+    "That job is not running any more. Start it again. A restart of the server ends a job, and so do "
+    f"{UNATTENDED_SECONDS} seconds without a word from its tab on a hosted page."
 )
 _COMMANDS = {
     "train": ("train", "{}", "--out", "my-tokenizer"),
@@ -67,13 +70,15 @@ def run_routes(site: Site) -> list[Route]:
         if run := site.runs.attend(workspace.folder, name):
             await asyncio.wait([run.task], timeout=_TICK_SECONDS)
             if not run.task.done():
-                return JSONResponse({"ended": False, "status": run.progress()})
-            ending = Ending(block(hint("Cancelled."))) if run.task.cancelled() else run.task.result()
+                doing, share = run.progress()
+                return _json({"state": "running", "doing": doing, "share": share})
+        if stored := StoredResult.find(workspace, name):
+            ending = stored.ending
+        elif run:
+            ending = Ending("cancelled", block(hint("Cancelled."))) if run.task.cancelled() else run.task.result()
         else:
-            stored = StoredResult.find(workspace, name)
-            ending = (stored and stored.ending) or Ending(block(notice(_LOST)))
-        news = {"status": ending.status, "draws": bool(ending.updates), "isResult": ending.is_result}
-        return JSONResponse({"ended": True, **news}, headers={"Cache-Control": "no-store"})
+            ending = None
+        return _json(asdict(ending or Ending("lost", block(notice(_LOST)))))
 
     async def cancel(request: Request) -> Response:
         site.runs.cancel(Visit(site, request.headers).workspace.folder, request.path_params["run"])
@@ -82,17 +87,23 @@ def run_routes(site: Site) -> list[Route]:
     return [Route("/runs/{run}", follow), Route("/runs/{run}/cancel", cancel, methods=["POST"])]
 
 
-def typing_route(site: Site) -> Route:
-    async def respond(request: Request) -> Response:
-        handler, values = site.typing_handlers.get(request.path_params["name"]), await request.json()
-        if handler is None or not isinstance(values, list):
-            return JSONResponse({"error": "This page does not use that route."}, 404)
-        # Where Gradio's sign-in keeps the visitor's token.
-        sign_in = request.scope.get("session", {}).get("oauth_info") or {}
-        token = sign_in.get("access_token") if sign_in.get("expires_at", 0) > time.time() else None
-        return JSONResponse(await handler(Visit(site, request.headers, signed_in=token), values))
+def event_route(site: Site) -> Route:
+    """The body has the ``values`` of a handler's form by id, and for a button what ``Visit.event`` holds."""
 
-    return Route("/typed/{name}", respond, methods=["POST"])
+    async def respond(request: Request) -> Response:
+        handler, asked = site.handlers.get(request.path_params["name"]), json.loads(await request.body() or b"null")
+        if handler is None or not isinstance(asked, dict) or not isinstance(asked.get("values"), dict):
+            return JSONResponse({"error": "This page has changed since you opened it. Reload it."}, 404)
+        event = {key: asked[key] for key in _EVENT_KEYS if isinstance(asked.get(key), str)}
+        visit = Visit(site, request.headers, signed_in=signed_in_token(request.scope), event=event)
+        return _json({"updates": await handler(visit, asked["values"])})
+
+    return Route("/events/{name}", respond, methods=["POST"])
+
+
+def _json(content: object) -> Response:
+    """In ASCII, because typed text may hold half of a surrogate pair, which UTF-8 cannot."""
+    return Response(json.dumps(content), media_type="application/json", headers={"Cache-Control": "no-store"})
 
 
 async def _begin_upload(visit: Visit, request: Request) -> Response:

@@ -3,13 +3,14 @@
 import logging
 import threading
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from tokenizer_lib.hub.download import common_cache
 from tokenizer_lib.jobs import JobQueue, LivePool
 from tokenizer_lib.settings import Settings
-from tokenizer_lib.web.server.answers import Answers
 from tokenizer_lib.web.server.fetcher import Fetcher, trim_cache
-from tokenizer_lib.web.server.runs import Runs
+from tokenizer_lib.web.server.gradio_internals import Answers
+from tokenizer_lib.web.server.runs import Runs, patience_under
 from tokenizer_lib.web.server.workspace import Workspaces, private_folder
 
 _JOB_WARM_UP = ["tokenizer_lib.web.server.work:warm_up_for_jobs"]
@@ -31,8 +32,8 @@ class Site:
         )
         self.live = LivePool(settings.limits, warm_up=_LIVE_WARM_UP, scratch=root)
         self.fetcher = Fetcher(settings.limits.pretrained_cache_bytes)
-        self.runs = Runs()
-        self.typing_handlers: dict[str, Callable[..., Awaitable[list[str]]]] = {}
+        self.runs = Runs(patience_under(settings))
+        self.handlers: dict[str, Callable[..., Awaitable[dict[str, Any]]]] = {}
         self.answers = Answers()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()

@@ -4,10 +4,15 @@ import importlib
 import pkgutil
 import zipfile
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tokenizer_lib.progress import Progress, Step, silent
+
+if TYPE_CHECKING:
+    from tokenizer_lib.workflows.requests.judging import SplitRequest
+    from tokenizer_lib.workflows.split import Splits
 
 Asked = TypeVar("Asked")
 Found = TypeVar("Found")
@@ -32,12 +37,40 @@ def carry_out(
     return drawn
 
 
+def with_size(draw: Callable[[Any], Drawn], run: Any) -> tuple[Drawn, int]:
+    """The drawing of a run that made a tokenizer, and that tokenizer's size."""
+    return draw(run), run.tokenizer.vocab_size
+
+
+@dataclass(frozen=True)
+class Resized:
+    """The tokenizer in ``folder`` at the ``size`` that its slider shows, or at its own for None."""
+
+    folder: Path
+    sizes_file: Path
+    size: int | None
+
+    def run_split(self, request: "SplitRequest", progress: Progress) -> "Splits":
+        from tokenizer_lib.workflows.split import run_split
+        from tokenizer_lib.workflows.train.sizes import get_ready, split_at
+
+        mine, *others = request.tokenizers
+        if getattr(mine, "path", None) != self.folder:
+            return run_split(request)
+        get_ready(self.sizes_file, request.text)
+        if self.size is None:
+            return run_split(request)
+        splits = run_split(replace(request, tokenizers=others))
+        row = split_at(self.sizes_file, self.size, request.text, f"Yours at {self.size:,} entries", request.shown)
+        return replace(splits, rows=[row, *splits.rows])
+
+
 def as_one_file(download: Path) -> Path:
     return download.with_name(download.name + ".zip") if download.is_dir() else download
 
 
 def warm_up_for_typing() -> None:
-    for module in ("web.state.sources", "workflows.split", "render.parts.token_view"):
+    for module in ("web.state.sources", "workflows.train.sizes", "render.parts.token_view"):
         importlib.import_module(f"tokenizer_lib.{module}")
 
 

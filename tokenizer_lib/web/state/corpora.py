@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ def read_small(source: CorpusInput, options: dict[str, Any], limits: Limits) -> 
     """A sample or pasted text, which travels inside its handle."""
     corpus = _open(source, options, limits, None)
     summary = corpus.summary()
-    return ReadCorpus(_ref(corpus, pickle.dumps(corpus)), summary)
+    return ReadCorpus(replace(_ref(corpus, pickle.dumps(corpus)), pasted=source.pasted), summary)
 
 
 def read_and_store(

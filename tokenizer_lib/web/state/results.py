@@ -13,6 +13,7 @@ from tokenizer_lib.web.server.workspace import Workspace, load, oldest_first, st
 from tokenizer_lib.wording import byte_size
 
 _KEPT_RESULTS = 40
+_ENDING = "drawn.pickle"
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,14 @@ class StoredResult:
     def find(workspace: Workspace, result_id: object) -> "StoredResult | None":
         """Only one that was finished."""
         folder = workspace.find_folder("results", result_id)
-        if folder is None or not (folder / "ending.pickle").exists():
+        if folder is None or not (folder / _ENDING).exists():
             return None
         folder.touch()
         return StoredResult(folder)
 
     @property
     def ending(self) -> Ending | None:
-        ending: Ending | None = load(self.folder / "ending.pickle")
+        ending: Ending | None = load(self.folder / _ENDING)
         return ending
 
     @property
@@ -49,7 +50,7 @@ class StoredResult:
         store(self.folder / "made-from.pickle", made_from)
 
     def finish(self, ending: Ending) -> None:
-        store(self.folder / "ending.pickle", ending)
+        store(self.folder / _ENDING, ending)
 
     def download(
         self, content: Path | bytes, name: str, label: str, *, primary: bool = False, at_once: bool = False

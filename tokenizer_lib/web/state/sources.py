@@ -50,6 +50,7 @@ class CorpusRef:
     """The same for the same documents."""
     pickled: Path | bytes | None = field(default=None, compare=False, repr=False)
     """Made by a worker of ours, never uploaded. None for a sample as it comes."""
+    pasted: str | None = field(default=None, compare=False, repr=False)
 
     def open(self) -> Corpus:
         if self.pickled is None:

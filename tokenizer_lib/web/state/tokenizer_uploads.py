@@ -3,18 +3,27 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tokenizer_lib.errors import LimitError, TokenizerError
 from tokenizer_lib.files import write_files
 from tokenizer_lib.hub.download import Fetched
 from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES, TEMPLATE_FILE, TEMPLATES_FOLDER
+from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.loaders.archive import unzip
 from tokenizer_lib.tokenizer.loaders.detect_format import tokenizers_under
 from tokenizer_lib.tokenizer.loaders.locate import convert_fetched, converted_files, file_stem, load_local
 from tokenizer_lib.wording import listed
 
 _MOST_AT_ONCE = 6
-_UNNAMED = "uploaded"
+_UNNAMED = "tokenizer"
+
+
+class Taken(NamedTuple):
+    folder: Path
+    name: str
+    notes: tuple[str, ...]
+    """What had to be guessed about it."""
 
 
 def convert_in_place(folder: Path, name: str) -> Path:
@@ -22,8 +31,8 @@ def convert_in_place(folder: Path, name: str) -> Path:
     return convert_fetched(Fetched(folder, None), name)
 
 
-def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[tuple[Path, str]]:
-    """A folder inside ``folder`` and a name, for each tokenizer among the uploaded files."""
+def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[Taken]:
+    """A folder inside ``folder`` for each tokenizer among the uploaded files."""
     loose = folder / "arrived" / _UNNAMED
     loose.mkdir(parents=True)
     archives = [file for file in files if file.suffix.lower() == ".zip"]
@@ -47,23 +56,23 @@ def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[tu
         raise LimitError(f"That is {len(found)} tokenizers. Upload up to {_MOST_AT_ONCE} at a time.")
     taken = []
     for number, source in enumerate(found):
-        name = source.name if source.is_dir() else file_stem(source)
         shown = files[0].name if len(files) == 1 else source.name if source.is_file() else "the upload"
-        taken.append((_laid_out(source, _new_folder(folder / str(number)), shown), name))
+        tokenizer, target = load_local(source, shown_as=shown), _new_folder(folder / str(number))
+        _lay_out(tokenizer, source, target)
+        name = _name_of(source, folder / "arrived") or f"{tokenizer.kind}-{tokenizer.vocab_size}"
+        taken.append(Taken(target, name, load_local(target).provenance.opening_notes))
     return taken
 
 
-def take_upload_with_notes(
-    files: Sequence[Path], folder: Path, most_bytes: int
-) -> list[tuple[Path, str, tuple[str, ...]]]:
-    """Also what had to be guessed about each."""
-    taken = take_upload(files, folder, most_bytes)
-    return [(place, name, load_local(place).provenance.opening_notes) for place, name in taken]
+def _name_of(source: Path, arrived: Path) -> str | None:
+    """That of its file, or else of the nearest folder or zip around it that says more than "tokenizer"."""
+    around = [parent.name for parent in source.parents if arrived in parent.parents and not parent.name.isdecimal()]
+    names = [source.name if source.is_dir() else file_stem(source), *around]
+    return next((name for name in names if name.lower() not in (_UNNAMED, "vocab", "spiece")), None)
 
 
-def _laid_out(source: Path, target: Path, shown_as: str) -> Path:
+def _lay_out(tokenizer: Tokenizer, source: Path, target: Path) -> None:
     """A ``tokenizer.json`` is kept as it came, so that the health check sees what is baked into it."""
-    tokenizer = load_local(source, shown_as=shown_as)
     if (source / "tokenizer.json").is_file():
         for name in (*MAIN_FILES, *SETTINGS_FILES, TEMPLATES_FOLDER):
             if (source / name).exists():
@@ -72,7 +81,6 @@ def _laid_out(source: Path, target: Path, shown_as: str) -> Path:
         shutil.move(source, target / "tokenizer.json")
     else:
         write_files(target, converted_files(tokenizer))
-    return target
 
 
 def _new_folder(path: Path) -> Path:

@@ -1,9 +1,8 @@
 """A visitor's uploads. The browser names each one and says what is coming, and may then send that much and no more."""
 
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.web.server.workspace import Workspace, load, oldest_first, store
@@ -20,8 +19,6 @@ class Upload:
     files_to_begin: int
     files_to_end: int
     bytes_to_come: int
-    reading_options: dict[str, Any] = field(default_factory=dict)
-    """Those with which it was last read as a corpus."""
 
     @property
     def id(self) -> str:

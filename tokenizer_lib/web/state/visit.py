@@ -35,7 +35,7 @@ Found = TypeVar("Found")
 
 MOST_TOKENIZERS = 6
 
-# The page's script sends these as headers. As inputs of an event, Gradio could log them.
+# The page's script sends these as headers, which are not logged.
 KEY_HEADER = "x-workbench-visitor"
 TOKEN_HEADER = "x-workbench-hub-token"
 ADDRESS_HEADER = "x-workbench-page"

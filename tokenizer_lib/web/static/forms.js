@@ -1,112 +1,60 @@
-// A form belongs to its browser tab: it is kept in the tab's own storage, and the server never sends it back.
+// Small scripts by which one part fills in another, and the editor of chat messages.
 (() => {
-  const KEY = "workbench";
-  const LEFT_BEHIND = "workbenchClosedTab";
-  const unchanged = () => ({ __type__: "update" });
+  const { set, value, watch, part } = workbench;
 
-  // Without storage, the page still works until it is reloaded.
-  function withStorage(use) {
-    try {
-      return use();
-    } catch {
-      return null;
-    }
-  }
+  Object.assign(workbench.scripts, {
+    // Shows the HTML that belongs to a list's choice.
+    showFor({ choice, area, html }) {
+      const show = () => set({ [area]: html[value(choice)] ?? "" });
+      watch([choice], show);
+      show();
+    },
 
-  // A new tab takes over the jobs and results of the one that was closed last, but none of its text.
-  const leftBehind = withStorage(() => JSON.parse(localStorage.getItem(LEFT_BEHIND)));
-  withStorage(() => localStorage.removeItem(LEFT_BEHIND));
-  const before = withStorage(() => JSON.parse(sessionStorage.getItem(KEY)));
-  const saved = { form: {}, tabs: {}, jobs: leftBehind ?? {}, ...before };
-  let isBack = false;
-  let forgotten = false;
-  let pageTrigger = null;
-  const formBack = Promise.withResolvers();
-  const signalDrawn = Promise.withResolvers();
+    // Gives other controls the values that belong to the choice that the visitor makes.
+    fillFor: ({ choice, fills }) => watch([choice], (_, byHand) => byHand && set(fills[value(choice)])),
 
-  const save = () => forgotten || withStorage(() => sessionStorage.setItem(KEY, JSON.stringify(saved)));
-  addEventListener("pagehide", () => forgotten || withStorage(() => localStorage.setItem(LEFT_BEHIND, JSON.stringify(saved.jobs))));
-  addEventListener("focus", () => workbench.takeStock());
+    // Sets some controls whenever the visitor changes another.
+    fillOn: ({ changed, fills }) => watch([changed], (_, byHand) => byHand && set(fills)),
 
-  // A link wins over what the tab held, except on a reload, which keeps what has been changed since.
-  function followLink() {
-    const query = new URLSearchParams(location.search);
-    const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-    if (!query.has("text") || (reloaded && before)) return;
-    const tokenizers = (query.get("tokenizers") ?? "").split(",").filter(Boolean);
-    saved.form["compare-text"] = query.get("text");
-    saved.form["compare-as-text"] = query.get("special") === "text";
-    if (tokenizers.length) saved.form["compare-tokenizers"] = tokenizers;
-    Object.assign(saved.tabs, { tabs: "compare", compare: "text" });
-  }
+    // A result's example does not replace a text that the visitor has typed.
+    keepsTypedText({ text, typed }) {
+      watch([text], (_, byHand) => byHand && set({ [typed]: value(text).trim() !== "" }));
+      part(text).refuses = () => value(typed);
+    },
 
-  Object.assign(workbench, {
-    saved,
-    save,
-    unchanged,
-    signals: {},
-    // The timer lets the tab that has just been pressed note itself first.
-    signalIfOpen(name, places, first) {
-      setTimeout(() => {
-        const open = { ...first, ...saved.tabs };
-        if (isBack && Object.entries(places).every(([group, tab]) => open[group] === tab)) workbench.signals[name]("submit");
+    scrolledToTheEnd({ area }) {
+      document.addEventListener("drawn", ({ target }) => {
+        if (target.id === area) target.querySelectorAll(".tw-tokens").forEach((row) => (row.scrollTop = row.scrollHeight));
       });
     },
-    ready: Promise.all([formBack.promise, signalDrawn.promise]).then(() => pageTrigger("submit")),
-    formIsBack() {
-      isBack = true;
-      formBack.resolve();
-    },
-    pageSignal(trigger) {
-      pageTrigger = trigger;
-      signalDrawn.resolve();
-    },
-    // Ask whether the visitor has new tokenizers or corpora, from this tab or another.
-    takeStock: () => pageTrigger?.("edit"),
-    opened(group, name) {
-      if (!isBack) return;
-      saved.tabs[group] = name;
-      save();
-      workbench.takeStock();
-    },
-    saveForm(names, values) {
-      if (!isBack) return;
-      names.forEach((name, place) => (saved.form[name] = values[place]));
-      save();
-    },
-    restoreForm(names, values, groups) {
-      followLink();
-      save();
-      const differs = (name, place) => name in saved.form && JSON.stringify(saved.form[name]) !== JSON.stringify(values[place]);
-      return [
-        ...names.map((name, place) => (differs(name, place) ? { ...unchanged(), value: saved.form[name] } : unchanged())),
-        ...groups.map((group) => (saved.tabs[group] ? { ...unchanged(), selected: saved.tabs[group] } : unchanged())),
-      ];
-    },
-    startAfresh() {
-      forgotten = true;
-      withStorage(() => sessionStorage.removeItem(KEY));
-      location.reload();
-    },
   });
 
-  // Gradio's input event misses a paste, and its change event also fires for what a reload restores.
-  const edited = new Set();
-  document.addEventListener("input", (event) => edited.add(event.target.closest?.(".block")?.id), true);
-  workbench.wasEdited = (id) => edited.delete(id);
-
-  // The corpus that was chosen last is offered in a tab whose own picker has not been touched.
-  let latestCorpus = null;
-  const lent = {};
-  Object.assign(workbench, {
-    corpusChanged(picker, values) {
-      if (JSON.stringify(values) !== lent[picker]) latestCorpus = values;
-    },
-    latestCorpus(picker, values, untouched) {
-      const now = JSON.stringify(values);
-      if (!latestCorpus || (now !== JSON.stringify(untouched) && now !== lent[picker])) return values.map(unchanged);
-      lent[picker] = JSON.stringify(latestCorpus);
-      return latestCorpus;
-    },
+  document.addEventListener("click", ({ target }) => {
+    const id = target.dataset?.fills;
+    if (id) set({ [id]: part(id).fills[target.textContent] }, true);
   });
+
+  // Its value is a list of [role, text]. One empty message always follows the last, so it needs no buttons.
+  const messageRows = (element) => [...element.querySelectorAll(".tw-message")];
+  workbench.kinds.messages = {
+    attach(element) {
+      element.addEventListener("input", () => {
+        const messages = messageRows(element).map((row) => [...row.children].map((control) => control.value));
+        while (messages.length && !messages.at(-1)[1]) messages.pop();
+        set({ [element.id]: messages }, true);
+      });
+    },
+    paint(element, { value: messages }) {
+      const wanted = [...messages, [messages.at(-1)?.[0] === "user" ? "assistant" : "user", ""]];
+      for (const [place, [role, text]] of wanted.entries()) {
+        if (messageRows(element)[place]) continue;
+        const row = element.appendChild(element.querySelector("template").content.firstElementChild.cloneNode(true));
+        Object.assign(row.children[0], { id: `chat-role-${place + 1}`, ariaLabel: `Role ${place + 1}`, value: role });
+        Object.assign(row.children[1], { id: `chat-text-${place + 1}`, ariaLabel: `Message ${place + 1}`, value: text });
+      }
+      for (const spare of messageRows(element).slice(wanted.length)) {
+        if (!spare.contains(document.activeElement)) spare.remove();
+      }
+    },
+  };
 })();

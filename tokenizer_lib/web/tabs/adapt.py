@@ -6,7 +6,4 @@ from tokenizer_lib.web.tabs.adapt_trim import TrimView
 
 
 def build(page: Page) -> None:
-    with page.tabs("adapt"):
-        for title, view in (("Extend", ExtendView), ("Trim", TrimView)):
-            with page.tab("adapt", title):
-                view(page)
+    page.tabs("adapt", {"Extend": lambda: ExtendView(page), "Trim": lambda: TrimView(page)})

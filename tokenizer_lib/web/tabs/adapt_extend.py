@@ -3,25 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.extension import extension_view
 from tokenizer_lib.render.parts.html import block, button_row
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
-from tokenizer_lib.web.components.form import control, given_in, holdout_slider
+from tokenizer_lib.web.components.form import ask_about_ordinary_words, control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, base_and_result, next_steps
-from tokenizer_lib.web.components.result import about, side_by_side
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, inspect_button
+from tokenizer_lib.web.components.result import about
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.parts import card, column, fold, row, side_by_side, ticks
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.extend.run import run_extend
+from tokenizer_lib.workflows.repeat import folder_name
 from tokenizer_lib.workflows.requests.adapting import ExtensionRequest
 
 _INVITATION = (
@@ -54,52 +53,49 @@ class ExtendView:
     def __init__(self, page: Page) -> None:
         self._page = page
         with side_by_side() as (left, right):
-            with left, gr.Column(elem_id="extend-form"):
+            with left, column(elem_id="extend-form"):
                 self._draw_form(page)
             with right:
                 self.outcome = Outcome(page, "extend", _INVITATION)
-        self.job.runs(self._extend, self.form, self.outcome.areas, fills=self.outcome.fills)
+        self.job.runs(self._extend, self.form, self.outcome.areas)
         self.job.acts(self._strike_or_restore, "strike", "restore")
-        self.outcome.wire(self.job, self.form["base"], base_and_result)
+        self.outcome.splits_beside(self.job, self.form["base"])
+        self.outcome.wire_buttons()
         page.shared["extend.take"] = self._take
-        page.handed_over += [self.form["base"], self.form["sources"], *self.corpus.form.values()]
 
     def _draw_form(self, page: Page) -> None:
         form: dict[str, Any] = {}
-        with gr.Column(elem_classes="tw-card"):
-            with gr.Row():
-                with gr.Column(scale=3, min_width=230):
-                    label = "Tokenizer to extend, or any Hub id"
-                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="extend-base")
-                with gr.Column(scale=1, min_width=100, elem_classes=["tw-if-corpus", "tw-if-lender"]):
-                    form["new_tokens"] = control(_OPTIONS["new_tokens"], min_width=100, elem_id="extend-number")
+        with card():
+            with row("tw-wide-first"):
+                label = "Tokenizer to extend, or any Hub id"
+                form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="extend-base")
+                with column("tw-if-corpus tw-if-lender"):
+                    form["new_tokens"] = control(_OPTIONS["new_tokens"], "extend-number")
             tokenizer_upload(page, form["base"])
-            form["sources"] = gr.CheckboxGroup(
-                _SOURCES, value=["corpus"], label="Take new tokens from", interactive=True, elem_id="extend-sources"
-            )
-            with gr.Column(elem_classes="tw-if-terms"):
+            form["sources"] = ticks("extend-sources", "Take new tokens from", ["corpus"], _SOURCES)
+            with column("tw-if-terms"):
                 about_terms = "Each becomes one token."
                 form["terms"] = control(_OPTIONS["terms"], info=about_terms, lines=4, elem_id="extend-terms")
-            with gr.Column(elem_classes="tw-if-lender"):
+            with column("tw-if-lender"):
                 label, about_lender = _OPTIONS["from_tokenizer"].label, "With a corpus, only entries that shorten it."
-                form["lender"] = tokenizer_picker(page, label, None, info=about_lender, elem_id="extend-lender")
+                form["lender"] = tokenizer_picker(page, label, "", info=about_lender, elem_id="extend-lender")
                 tokenizer_upload(page, form["lender"])
-            with gr.Column(elem_classes="tw-if-special"):
+            with column("tw-if-special"):
                 for name, option in _SPECIAL.items():
-                    form[name] = control(option, lines=1, elem_id=f"extend-{name.replace('_', '-')}")
-        with gr.Column(elem_classes="tw-if-corpus"):
+                    form[name] = control(option, elem_id=f"extend-{name.replace('_', '-')}")
+        with column("tw-if-corpus"):
             self.corpus = CorpusPicker(page, "extend")
-        with gr.Accordion("More options", open=False):
+        with fold("More options"):
             for name, option in _MORE.items():
                 form[name] = control(option, info=option.help, elem_id=f"extend-{name.replace('_', '-')}")
-            form["holdout"] = holdout_slider(_OPTIONS["holdout"], "extend")
+            form["holdout"] = control(_OPTIONS["holdout"], "extend-holdout")
         self.job = JobButton(page, "extend", "Extend")
         self.form = {**form, "corpus": self.corpus.form}
 
     def _take(self, base: str, corpus_form: dict[str, Any]) -> Updates:
         """Open the tab on what another one hands over."""
         chosen = {self.form["base"]: base, self.form["sources"]: ["corpus"]}
-        return {**self._page.go_to("adapt", "extend"), **chosen, **self.corpus.showing(corpus_form)}
+        return {**chosen, **self.corpus.showing(corpus_form), **self._page.go_to("adapt", "extend")}
 
     async def _extend(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if not (sources := set(form["sources"] or ())):
@@ -117,7 +113,7 @@ class ExtendView:
         lender = await visit.tokenizer(form["lender"]) if "lender" in sources else None
         corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
         shown: _Extended | None = visit.made_from(visit.event.get("result"))
-        parent = shown if shown and (shown.request.base, shown.request.corpus) == (base, corpus) else None
+        same_task = shown and (shown.request.base, shown.request.corpus) == (base, corpus)
         request = ExtensionRequest(
             base=base,
             corpus=corpus,
@@ -125,14 +121,15 @@ class ExtendView:
             new_tokens=form["new_tokens"] if corpus or lender else ExtensionRequest.new_tokens,
             terms=typed.splitlines() if "terms" in sources else (),
             # What the result on show lists as struck out stays so, for as long as the task is the same.
-            without_exactly=parent.request.without_exactly if parent else (),
+            without_exactly=shown.request.without_exactly if shown and same_task else (),
             holdout=form["holdout"] or 0.0,
             **given_in(form, _MORE),
             **special,
         )
         if len(request.terms) > _MOST_TERMS_IN_A_COMMAND:
             request = replace(request, terms_file="terms.txt")
-        return await self._carry_out(visit, request, parent)
+        ask_about_ordinary_words(visit, request.all_special_tokens, "My terms")
+        return await self._carry_out(visit, request)
 
     async def _strike_or_restore(self, visit: Visit, shown: _Extended) -> Updates:
         numbers, request = visit.event.get("value", "").split(","), shown.request
@@ -142,36 +139,31 @@ class ExtendView:
             struck = [*request.without_exactly, *ticked]
         else:
             raise WorkbenchError("No token is ticked. Tick those to strike out, in the table's first column.")
-        return await self._carry_out(visit, replace(request, without_exactly=struck), shown)
+        return await self._carry_out(visit, replace(request, without_exactly=struck))
 
-    async def _carry_out(self, visit: Visit, request: ExtensionRequest, parent: _Extended | None) -> Updates:
+    async def _carry_out(self, visit: Visit, request: ExtensionRequest) -> Updates:
         visit.request, base, terms = request, request.base, request.terms
         assert isinstance(base, TokenizerRef)
         visit.check_vocab_size(request.new_tokens)
-        origin = origin_of(request)
-        with visit.shelf.slot(f"{base.name}-extended", origin, parent=parent.made.origin if parent else None) as slot:
-            out = visit.place(slot.name)
-            view = await visit.carry_out(
-                run_extend, replace(request, name=slot.name, out=out), extension_view, download=out
-            )
-            made, download = NewTokenizer.saved(visit, out, slot)
+        out = visit.place(folder_name(f"{base.name}-extended"))
+        made, view = await NewTokenizer.made_by(visit, run_extend, replace(request, out=out), extension_view, out)
         visit.result.carry(_Extended(request, made, view.token_texts))
 
-        links = [download, visit.result.download(view.table, "new-tokens.csv", "New tokens as CSV")]
+        links = [made.download, visit.result.download(view.table, "new-tokens.csv", "New tokens as CSV")]
         if request.terms_file:
             lines = "".join(f"{term}\n" for term in terms).encode()
             links.append(visit.result.download(lines, request.terms_file, f"{request.terms_file} for the command"))
         taken_from = [str(source.name) for source in (request.corpus, request.lender) if source]
         taken_from += [counted(len(terms), "term")] if terms else []
-        if special := request.all_special_tokens:
+        if special := set(request.all_special_tokens) - set(request.without_exactly):
             taken_from.append(counted(len(special), "special token"))
         label = "Held-out text" if view.held_out else "An example"
         return {
             self.outcome.verdict: block(
                 about(made.ref.name, f"from {listed(taken_from)}"),
                 view.verdict,
-                button_row(*links, *next_steps()),
+                button_row(*links, inspect_button()),
             ),
             self.outcome.details: block(view.details),
-            **await self.outcome.example(visit, [base, made.ref], view.example, label),
+            **self.outcome.example(view.example, label),
         }

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
@@ -12,16 +10,17 @@ from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import block, button_row
 from tokenizer_lib.render.trimming import trim_view
 from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
-from tokenizer_lib.web.components.form import control, holdout_slider
+from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, base_and_result, next_steps
-from tokenizer_lib.web.components.result import about, side_by_side
+from tokenizer_lib.web.components.new_tokenizer import NewTokenizer, Outcome, inspect_button
+from tokenizer_lib.web.components.result import about
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.parts import card, column, fold, row, side_by_side, ticks
 from tokenizer_lib.web.state.sources import TokenizerRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
+from tokenizer_lib.workflows.repeat import folder_name
 from tokenizer_lib.workflows.requests.adapting import TrimRequest
 from tokenizer_lib.workflows.sources import Place
 from tokenizer_lib.workflows.trim.run import run_trim
@@ -47,41 +46,35 @@ class _Trimmed:
 class TrimView:
     def __init__(self, page: Page) -> None:
         with side_by_side() as (left, right):
-            with left, gr.Column(elem_id="trim-form"):
+            with left, column(elem_id="trim-form"):
                 self._draw_form(page)
             with right:
                 self.outcome = Outcome(page, "trim", _INVITATION)
-        fills = [*self.outcome.fills, self.form["vocab_size"]]
-        self.job.runs(self._trim, self.form, self.outcome.areas, fills=fills)
+        self.job.runs(self._trim, self.form, self.outcome.areas)
         self.job.acts(self._take_size, "size")
-        self.outcome.wire(self.job, self.form["base"], base_and_result)
+        self.outcome.splits_beside(self.job, self.form["base"])
+        self.outcome.wire_buttons()
 
     def _draw_form(self, page: Page) -> None:
         form: dict[str, Any] = {}
-        with gr.Column(elem_classes="tw-card"):
-            with gr.Row():
-                with gr.Column(scale=3, min_width=230):
-                    label = "Tokenizer to trim, or any Hub id"
-                    form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="trim-base")
-                with gr.Column(scale=1, min_width=120):
-                    size = _OPTIONS["vocab_size"]
-                    form["vocab_size"] = control(size, value=_FIRST_SIZE, min_width=120, elem_id="trim-size")
+        with card():
+            with row("tw-wide-first"):
+                label = "Tokenizer to trim, or any Hub id"
+                form["base"] = tokenizer_picker(page, label, DEFAULT_RIVAL, info=None, elem_id="trim-base")
+                form["vocab_size"] = control(_OPTIONS["vocab_size"], "trim-size", value=_FIRST_SIZE)
             tokenizer_upload(page, form["base"])
-            form["sources"] = gr.CheckboxGroup(
-                _SOURCES, value=["corpus"], label="Keep", interactive=True, elem_id="trim-sources"
-            )
-            with gr.Column(elem_classes="tw-if-scripts"):
+            form["sources"] = ticks("trim-sources", "Keep", ["corpus"], _SOURCES)
+            with column("tw-if-scripts"):
                 form["scripts"] = control(
                     _OPTIONS["scripts"],
                     info="With a size of 0, every entry of these scripts stays.",
                     placeholder="Such as Latin, Cyrillic, Han",
-                    lines=1,
                     elem_id="trim-scripts",
                 )
-        with gr.Column(elem_classes="tw-if-corpus"):
+        with column("tw-if-corpus"):
             corpus = CorpusPicker(page, "trim")
-        with gr.Accordion("More options", open=False):
-            form["holdout"] = holdout_slider(_OPTIONS["holdout"], "trim")
+        with fold("More options"):
+            form["holdout"] = control(_OPTIONS["holdout"], "trim-holdout")
         self.job = JobButton(page, "trim", "Trim")
         self.form = {**form, "corpus": corpus.form}
 
@@ -94,26 +87,21 @@ class TrimView:
         options = TrimOptions(vocab_size=form["vocab_size"] or None, scripts=typed.splitlines())
         base = await visit.tokenizer(form["base"])
         corpus = await corpus_from(visit, form["corpus"]) if "corpus" in sources else None
-        shown: _Trimmed | None = visit.made_from(visit.event.get("result"))
-        parent = shown if shown and (shown.request.base, shown.request.corpus) == (base, corpus) else None
-        out = Place.typed(f"{base.name}-trimmed")
-        return await self._carry_out(visit, TrimRequest(base, corpus, options, out, form["holdout"] or 0.0), parent)
+        out = Place.typed(folder_name(f"{base.name}-trimmed"))
+        return await self._carry_out(visit, TrimRequest(base, corpus, options, out, form["holdout"] or 0.0))
 
     async def _take_size(self, visit: Visit, shown: _Trimmed) -> Updates:
         typed = visit.event.get("value", "")
         if not typed.isdecimal():
             raise WorkbenchError("That button names no size. Type one, and press Trim.")
         request = replace(shown.request, options=replace(shown.request.options, vocab_size=int(typed)))
-        return {**await self._carry_out(visit, request, shown), self.form["vocab_size"]: int(typed)}
+        return {**await self._carry_out(visit, request), self.form["vocab_size"]: int(typed)}
 
-    async def _carry_out(self, visit: Visit, request: TrimRequest, parent: _Trimmed | None) -> Updates:
+    async def _carry_out(self, visit: Visit, request: TrimRequest) -> Updates:
         base = request.base
         assert isinstance(base, TokenizerRef)
-        replaces = parent.made.origin if parent else None
-        with visit.shelf.slot(request.out.argument, origin_of(request), parent=replaces) as slot:
-            out = visit.place(slot.name)
-            view = await visit.carry_out(run_trim, replace(request, out=out, name=slot.name), trim_view, download=out)
-            made, download = NewTokenizer.saved(visit, out, slot)
+        out = visit.place(request.out.argument)
+        made, view = await NewTokenizer.made_by(visit, run_trim, replace(request, out=out), trim_view, out)
         visit.result.carry(_Trimmed(request, made))
 
         kept_for = [*([request.corpus.name] if request.corpus else []), *request.options.scripts]
@@ -121,8 +109,10 @@ class TrimView:
         label = "Held-out text" if view.held_out else "An example"
         return {
             self.outcome.verdict: block(
-                about(made.ref.name, f"for {listed(kept_for)}"), view.verdict, button_row(download, ids, *next_steps())
+                about(made.ref.name, f"for {listed(kept_for)}"),
+                view.verdict,
+                button_row(made.download, ids, inspect_button()),
             ),
             self.outcome.details: block(view.details),
-            **await self.outcome.example(visit, [base, made.ref], view.example, label),
+            **self.outcome.example(view.example, label),
         }

@@ -1,9 +1,8 @@
 """The Compare tab: the same tokenizers on a typed text or chat, on a corpus, and on many languages."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
-
-import gradio as gr
 
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
 from tokenizer_lib.options import options_of
@@ -14,10 +13,11 @@ from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import SHIPPED_PAIR
 from tokenizer_lib.web.components.new_tokenizer import offer_newest
-from tokenizer_lib.web.components.result import about, result_area, side_by_side
+from tokenizer_lib.web.components.result import about, result_area
 from tokenizer_lib.web.components.take_along import take_along
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import PagePart, card, fold, side_by_side
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.compare_chat import NO_TEMPLATE, chat_view, lender_from, template_picker
 from tokenizer_lib.web.tabs.compare_languages import languages_view
@@ -31,34 +31,29 @@ _OPENING = [SHIPPED_PAIR[0], DEFAULT_RIVAL, "google-bert/bert-base-uncased"]
 
 
 def build(page: Page) -> None:
-    with gr.Column(elem_classes="tw-card"):
+    with card():
         tokenizers = tokenizer_picker(page, "Tokenizers", _OPENING, elem_id="compare-tokenizers")
         tokenizer_upload(page, tokenizers)
     offer_newest(page, tokenizers)
     views = {"Text": text_view, "Chat": chat_view, "Corpus": _corpus_view, "Languages": languages_view}
-    with page.tabs("compare"):
-        for title, view in views.items():
-            with page.tab("compare", title):
-                view(page, tokenizers)
+    page.tabs("compare", {title: partial(view, page, tokenizers) for title, view in views.items()})
 
 
-def _corpus_view(page: Page, tokenizers: gr.Dropdown) -> None:
+def _corpus_view(page: Page, tokenizers: PagePart) -> None:
     with side_by_side() as (left, right):
         with left:
             corpus = CorpusPicker(page, "compare")
-            with gr.Accordion("Scoring options", open=False):
+            with fold("Scoring options"):
                 length = control(_OPTIONS["context_length"], elem_id="scores-context")
                 whole = control(_OPTIONS["whole_corpus"], elem_id="scores-whole")
-                price = control(
-                    _OPTIONS["price"], info=_ABOUT_PRICES, placeholder="2.50", lines=1, elem_id="scores-price"
-                )
+                price = control(_OPTIONS["price"], info=_ABOUT_PRICES, placeholder="2.50", elem_id="scores-price")
                 lender = template_picker(page, NO_TEMPLATE, elem_id="scores-lender")
             job = JobButton(page, "scores", "Score")
         with right:
             result = result_area(
+                "scores-result",
                 "Choose a corpus and press Score, to see who needs the fewest tokens, what each one changes or loses, "
                 "and which words it splits worst.",
-                elem_id="scores-result",
             )
 
     async def score(visit: Visit, form: dict[str, Any]) -> Updates:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import action, block, button_row, hint
@@ -11,11 +9,11 @@ from tokenizer_lib.render.report import parity_view, study_view
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.new_tokenizer import NewTokenizer
-from tokenizer_lib.web.components.result import about, result_area, side_by_side
+from tokenizer_lib.web.components.result import about, result_area
 from tokenizer_lib.web.components.take_along import take_along
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
-from tokenizer_lib.web.state.shelf import origin_of
+from tokenizer_lib.web.parts import PagePart, card, fold, side_by_side, ticks
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.languages import language_names, run_languages
@@ -28,26 +26,25 @@ _OPTIONS = options_of(LanguagesRequest)
 _SAMPLE, _FILES = "Sample: 16 languages, model-written", "My files"
 
 
-def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
+def languages_view(page: Page, tokenizers: PagePart) -> None:
     with side_by_side() as (left, right):
-        with left, gr.Column(elem_classes="tw-card"):
-            source = gr.Radio([_SAMPLE, _FILES], value=_SAMPLE, label="Sentences", elem_id="languages-source")
-            upload = upload_box(
-                page,
-                "Drop aligned files, or browse",
-                "One file for each language with the same sentences line by line, all at once or zipped",
-                elem_id="languages-upload",
-                multiple=True,
-                command="languages",
-            )
-            with gr.Accordion("Language options", open=False):
-                option = _OPTIONS["reference"]
-                reference = control(option, info=option.help, elem_id="languages-reference")
+        with left:
+            with card():
+                source = ticks("languages-source", "Sentences", _SAMPLE, [_SAMPLE, _FILES])
+                upload = upload_box(
+                    "Drop aligned files, or browse",
+                    "One file for each language with the same sentences line by line, all at once or zipped",
+                    elem_id="languages-upload",
+                    multiple=True,
+                    command="languages",
+                )
+                with fold("Language options"):
+                    option = _OPTIONS["reference"]
+                    reference = control(option, info=option.help, elem_id="languages-reference")
             job = JobButton(page, "languages", "Compare languages")
         with right:
             result = result_area(
-                "Press Compare languages, to see what the same sentences cost in each language.",
-                elem_id="languages-result",
+                "languages-result", "Press Compare languages, to see what the same sentences cost in each language."
             )
 
     async def run(visit: Visit, form: dict[str, Any]) -> Updates:
@@ -71,20 +68,18 @@ def languages_view(page: Page, tokenizers: gr.Dropdown) -> None:
 
     async def train_for_parity(visit: Visit, carried: tuple[LanguagesRequest, str]) -> Updates:
         languages, subject = carried
-        with visit.shelf.slot("parity-bpe", origin_of("parity", languages.texts)) as slot:
-            out = visit.place(slot.name)
-            request = TrainFromLanguagesRequest(languages, out, slot.name)
-            verdict, shown = await visit.carry_out(run_train_from_languages, request, parity_view, download=out)
-            made, download = NewTokenizer.saved(visit, out, slot)
+        out = visit.place("parity-bpe")
+        request = TrainFromLanguagesRequest(languages, out, out.argument)
+        made, (verdict, shown) = await NewTokenizer.made_by(visit, run_train_from_languages, request, parity_view, out)
         parts = [
             about(made.ref.name, f"trained on {subject}"),
             verdict,
-            button_row(download, hint("It is also in your list of tokenizers.")),
+            button_row(made.download, hint("It is also in your list of tokenizers.")),
             shown.result,
             take_along(visit, shown, "languages", primary=False),
         ]
         return {result: block(*parts)}
 
-    page.in_browser([upload.input], f"() => ['{_FILES}']", outputs=[source])
+    page.script("fillOn", changed=upload, fills={source.id: _FILES})
     job.runs(run, {"tokenizers": tokenizers, "source": source, "upload": upload, "reference": reference}, [result])
     job.acts(train_for_parity, "parity")

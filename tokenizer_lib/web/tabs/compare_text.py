@@ -1,17 +1,14 @@
 """Compare's Text view: type a text and see up to six tokenizers split it."""
 
-import json
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-import gradio as gr
-
 from tokenizer_lib.options import options_of
-from tokenizer_lib.render.parts.html import block, code_block, hint
+from tokenizer_lib.render.parts.html import action, block, button_row, code_block, hint
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.live_splits import OPENING_TEXT, live_splits, opening_view
-from tokenizer_lib.web.components.result import result_area
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import PagePart, area, card, draw, fill_buttons, row, text_box
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.wording import listed
 from tokenizer_lib.workflows.requests.judging import SplitRequest
@@ -27,18 +24,17 @@ MOST_LINK_CHARACTERS = 600
 """Percent-encoded, this many of any script stay within the 8 kB that servers allow an address."""
 
 
-def text_view(page: Page, tokenizers: gr.Dropdown) -> None:
-    with gr.Column(elem_classes="tw-card"):
-        text = gr.Textbox(OPENING_TEXT, label="Text", lines=2, max_lines=10, elem_id="compare-text")
-        with gr.Row(elem_classes="tw-folds"):
-            examples = [gr.Button(name, size="sm", elem_classes="tw-example") for name in EXAMPLES]
-    view = result_area(html=opening_view(page.settings), elem_id="compare-splits")
-    with gr.Row(elem_classes="tw-inline"):
-        as_text = control(options_of(SplitRequest)["special_as_text"], container=False, elem_id="compare-as-text")
-        share = gr.Button("Link to this", size="sm", scale=0, min_width=120)
-    link = result_area(elem_id="compare-link")
+def text_view(page: Page, tokenizers: PagePart) -> None:
+    with card():
+        text = text_box("compare-text", "Text", OPENING_TEXT, lines=2)
+        draw(fill_buttons(text, EXAMPLES))
+    view = area("compare-splits", opening_view(page.settings))
+    with row("tw-folds"):
+        as_text = control(options_of(SplitRequest)["special_as_text"], "compare-as-text")
+        share = area("compare-share", block(button_row(action("Link to this", "link"))))
+    link = area("compare-link")
 
-    async def split(visit: Visit, chosen: list[str], typed: str, special_as_text: bool) -> Updates:
+    async def split(visit: Visit, chosen: list[str], typed: str, special_as_text: bool, _: str) -> Updates:
         splits = await live_splits(visit, chosen, typed, special_as_text=special_as_text, stand_in=True)
         return {view: splits, link: ""}
 
@@ -51,15 +47,11 @@ def text_view(page: Page, tokenizers: gr.Dropdown) -> None:
             remarks.append(f"It holds the first {MOST_LINK_CHARACTERS:,} characters.")
         return {link: block(code_block(address), hint(" ".join(["Anyone with this link sees the text.", *remarks])))}
 
-    inputs = [tokenizers, text, as_text]
-    chosen = page.while_open([tokenizers.change, page.stock.change])
-    page.typing([text.change, as_text.change, chosen], split, inputs, [view, link])
-    page.on([share.click], make_link, inputs, [link])
-    for button, example in zip(examples, EXAMPLES.values(), strict=True):
-        page.in_browser([button.click], f"() => [{json.dumps(example)}]", outputs=[text])
+    page.follow(split, [tokenizers, text, as_text, page.stock], view)
+    page.on_press([share], make_link, [tokenizers, text, as_text], link)
 
 
 def link_to(page_address: str, text: str, tokenizers: Sequence[str], *, special_as_text: bool = False) -> str:
-    """``followLink`` in ``forms.js`` reads it."""
+    """``followLink`` in ``parts.js`` reads it."""
     query = {"tokenizers": ",".join(tokenizers), **({"special": "text"} if special_as_text else {}), "text": text}
     return f"{page_address}?{urlencode(query, safe='/,@', errors='replace')}"

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.analysis.health.equivalence import FOLDS
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.errors import WorkbenchError
@@ -16,12 +14,14 @@ from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.live_splits import SHIPPED_PAIR
 from tokenizer_lib.web.components.new_tokenizer import offer_newest
-from tokenizer_lib.web.components.result import about, csv_at_once, result_area, side_by_side, with_csv_button
+from tokenizer_lib.web.components.result import about, csv_at_once, with_csv_button
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.parts import PartChange, area, card, fold, picker, row, side_by_side, text_box, ticks
 from tokenizer_lib.web.server import work
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.inspect_export import export_view
+from tokenizer_lib.web.tabs.inspect_learning import watching_view
 from tokenizer_lib.web.tabs.inspect_steps import steps_view
 from tokenizer_lib.workflows.inspect import run_survey, run_vocabulary
 from tokenizer_lib.workflows.repeat import folder_name
@@ -56,83 +56,68 @@ def build(page: Page) -> None:
 class _InspectTab:
     def __init__(self, page: Page) -> None:
         self._draw_choice(page)
-        with page.tabs("inspect"):
-            with page.tab("inspect", "Vocabulary"):
-                self._draw_vocabulary()
-            with page.tab("inspect", "Steps"):
-                steps_view(page, self.picker)
-            with page.tab("inspect", "Health"):
-                self._draw_health()
-            with page.tab("inspect", "Export"):
-                export_view(page, self.picker)
+        views = {
+            "Vocabulary": lambda: self._draw_vocabulary(page),
+            "Steps": lambda: steps_view(page, self.picker),
+            "Learning": lambda: watching_view(page),
+            "Health": self._draw_health,
+            "Export": lambda: export_view(page, self.picker),
+        }
+        page.tabs("inspect", views)
         page.shared["inspect.tokenizer"] = self.picker
-        page.handed_over.append(self.picker)
-        offered = offer_newest(page, self.picker)
+        offer_newest(page, self.picker)
 
-        # What goes by the chosen name may have been replaced, so the stock counts as part of the form.
+        # A name may have been deleted and given to another tokenizer, so the stock counts as part of the form.
         form = {"tokenizer": self.picker, "up_to": self.up_to, "corpus": self.corpus.form, "stock": page.stock}
         self.job.runs(self._survey, form, [self.overview, self.health])
-        changes = [self.picker.change, self.up_to.change, page.stock.change, *self.corpus.changes]
-        self.job.follows([*changes, page.ready], only_in="inspect")
-        self.job.follows([offered.then])
-        searching = {**self.filters, "survey": self.job.shown}
-        changes = [one.change for one in searching.values()]
-        page.on(changes, self._search, searching, message=self.matches)
-        page.on([self.job.shown.change], self._offer_scripts, [self.job.shown], [self.filters["script"]])
-        page.on([self.matches.select], self._csv, searching, message=self.csv)
-        naming = [self.picker, self.new_name]
-        named = page.on(
-            [self.naming.select, self.new_name.submit], self._rename_or_delete, naming, [*naming, self.naming]
-        )
-        page.in_browser([named.then], "() => workbench.takeStock()")
+        self.job.follows()
+        page.on_press([self.naming, self.new_name], self._rename_or_delete, [self.picker, self.new_name], self.naming)
 
     def _draw_choice(self, page: Page) -> None:
-        with gr.Column(elem_classes="tw-card"):
+        with card():
             self.picker = tokenizer_picker(page, "Tokenizer", SHIPPED_PAIR[0], elem_id="inspect-tokenizer")
-            with gr.Row(elem_classes="tw-folds"):
+            with row("tw-folds"):
                 tokenizer_upload(page, self.picker)
-                with gr.Accordion("Count and check on a corpus", open=False):
-                    self.corpus = CorpusPicker(page, "inspect", optional=True)
-                with gr.Accordion("Rename or delete", open=False):
-                    self.new_name = gr.Textbox("", label="New name", max_lines=1, elem_id="inspect-new-name")
-                    self.naming = result_area(html=_naming_buttons(), elem_id="inspect-naming")
+                with fold("Count and check on a corpus"):
+                    self.corpus = CorpusPicker(page, "inspect", NO_CORPUS)
+                with fold("Rename or delete"):
+                    self.new_name = text_box("inspect-new-name", "New name")
+                    self.naming = area("inspect-naming", _naming_buttons())
             self.job = JobButton(page, "inspect", None)
 
-    def _draw_vocabulary(self) -> None:
+    def _draw_vocabulary(self, page: Page) -> None:
         def choice(name: str, **look: Any) -> Any:
             return control(_FILTERS[name], elem_id=f"inspect-{name}", **look)
 
         with side_by_side() as (left, right):
             with left:
-                with gr.Column(elem_classes="tw-card"):
+                with card():
                     placeholder = "Text, a piece or an id. A dot (·) is a space"
                     self.filters = {"search": choice("search", placeholder=placeholder)}
-                    with gr.Accordion("Filters and order", open=False):
-                        with gr.Row():
-                            scripts = {"choices": [_ANY], "value": _ANY, "filterable": True, "allow_custom_value": True}
+                    with fold("Filters and order"):
+                        with row():
                             self.filters |= {
                                 "type": choice("type"),
-                                "script": choice("script", **scripts),
+                                "script": picker("inspect-script", _FILTERS["script"].label, _ANY, [_ANY]),
                                 "use": choice("use", choices=_USES),
                                 "order": choice("order", choices=_ORDERS, value="words"),
-                                "min_bytes": choice("min_bytes", min_width=110),
+                                "min_bytes": choice("min_bytes"),
                             }
                         self.filters["regex"] = choice("regex")
-                self.overview = result_area(elem_id="inspect-overview")
+                self.overview = area("inspect-overview")
             with right:
-                self.matches = result_area(html=_WAITING, elem_id="inspect-vocabulary")
-                self.csv = result_area(elem_id="inspect-vocabulary-csv")
+                self.matches = area("inspect-vocabulary", _WAITING)
+                self.csv = area("inspect-vocabulary-csv")
+        searching = {**self.filters, "survey": self.job.shown}
+        page.follow(self._search, searching, self.matches)
+        page.follow(self._offer_scripts, [self.job.shown], None)
+        page.on_press([self.matches], self._csv, searching, self.csv)
 
     def _draw_health(self) -> None:
-        self.health = result_area(html=_WAITING, elem_id="inspect-health")
-        with gr.Accordion("What a round trip may change", open=False):
-            self.up_to = gr.CheckboxGroup(
-                list(FOLDS),
-                label=options_of(CheckRequest)["up_to"].label,
-                info="With none ticked: spacing, and whatever the tokenizer's own normalizer does.",
-                interactive=True,
-                elem_id="inspect-up-to",
-            )
+        self.health = area("inspect-health", _WAITING)
+        with fold("What a round trip may change"):
+            about_none = "With none ticked: spacing, and whatever the tokenizer's own normalizer does."
+            self.up_to = ticks("inspect-up-to", options_of(CheckRequest)["up_to"].label, [], list(FOLDS), about_none)
 
     async def _survey(self, visit: Visit, form: dict[str, Any]) -> Updates:
         """After a failure, nothing of an earlier tokenizer stays on show."""
@@ -146,8 +131,7 @@ class _InspectTab:
             request = SurveyRequest(check, visit.result.folder / "vocabulary.parquet")
             view = await visit.carry_out(run_survey, request, survey_view)
         except WorkbenchError as error:
-            status = error_html(visit.with_local_command(error))
-            return {self.job.status: status, self.overview: "", self.health: _WAITING}
+            return {self.job.status: error, self.overview: "", self.health: _WAITING}
         visit.result.carry(_Surveyed(request, view.scripts))
         subject = about(f"{ref.name}, on {corpus.name}") if corpus else ""
         link = visit.result.download(view.health_csv, f"{folder_name(ref.name)}-health.csv", "Download CSV")
@@ -159,7 +143,7 @@ class _InspectTab:
 
     async def _offer_scripts(self, visit: Visit, survey: str) -> Updates:
         shown: _Surveyed | None = visit.made_from(survey)
-        return {self.filters["script"]: gr.update(choices=[_ANY, *(shown.scripts if shown else ())])}
+        return {self.filters["script"]: PartChange(choices=[_ANY, *(shown.scripts if shown else ())])}
 
     async def _search(self, visit: Visit, form: dict[str, Any]) -> Updates:
         if (request := _search_request(visit, form)) is None:

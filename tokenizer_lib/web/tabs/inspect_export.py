@@ -4,8 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.corpus import SAMPLES
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.export import FORMATS
@@ -17,8 +15,8 @@ from tokenizer_lib.render import export as shown_as
 from tokenizer_lib.render.parts.html import action, block, button_row, empty_state, hint, notice
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.result import result_area, side_by_side
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import PagePart, PartChange, area, card, draw, fold, select, side_by_side, text_box
 from tokenizer_lib.web.server.work import as_one_file
 from tokenizer_lib.web.state.corpora import sample_ref
 from tokenizer_lib.web.state.sources import CorpusRef
@@ -30,40 +28,38 @@ from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
 _EMPTY = block(empty_state("Choose a format and press Export. It is loaded back and compared id for id first."))
 
 
-def export_view(page: Page, picker: gr.Dropdown) -> None:
+def export_view(page: Page, picker: PagePart) -> None:
     _ExportView(page, picker)
 
 
 class _ExportView:
-    def __init__(self, page: Page, picker: gr.Dropdown) -> None:
+    def __init__(self, page: Page, picker: PagePart) -> None:
         self._draw(page)
         what = {"tokenizer": picker, "format": self.format}
         self.export.runs(self._export, what, [self.result])
         self.push.runs(self._push, {**what, "repo": self.repo, "public": self.public}, [self.pushed])
         self.push.acts(self._answer, "replace", "reviewed", "keep")
-        chosen = page.while_open([picker.change, page.stock.change])
-        page.on([chosen, self.format.change], self._explain_formats, what, [self.format, self.refusals])
-        on_show = [self.export.shown, self.push.shown]
-        checks = [chosen, *(one.change for one in on_show)]
-        page.on(checks, self._clear_if_outdated, [picker, *on_show], [self.result, self.pushed, *on_show])
+        page.follow(self._explain_formats, {**what, "stock": page.stock}, self.refusals)
+        page.follow(self._clear_if_outdated, [picker, page.stock, self.export.shown, self.push.shown], None)
 
     def _draw(self, page: Page) -> None:
         with side_by_side() as (left, right):
-            with left, gr.Column(elem_classes="tw-card"):
-                formats = [(form.title, name) for name, form in FORMATS.items()]
-                self.format = gr.Dropdown(formats, label="Format", filterable=False, elem_id="export-format")
-                self.refusals = result_area(elem_id="export-refusals")
+            with left:
+                with card():
+                    formats = [(form.title, name) for name, form in FORMATS.items()]
+                    self.format = select("export-format", "Format", formats[0][1], formats)
+                    self.refusals = area("export-refusals")
                 self.export = JobButton(page, "export", "Export")
-                with gr.Accordion("Push to the Hub", open=False):
-                    self.repo = gr.Textbox(label="Repo", placeholder="my-tokenizer", max_lines=1, elem_id="push-repo")
-                    self.public = control(options_of(PushRequest)["public"], elem_id="push-public")
-                    result_area(html=block(hint(_about_pushing(page))))
+                with card(), fold("Push to the Hub"):
+                    self.repo = text_box("push-repo", "Repo", placeholder="my-tokenizer")
+                    self.public = control(options_of(PushRequest)["public"], "push-public")
+                    draw(block(hint(_about_pushing(page))))
                     self.push = JobButton(page, "push", "Push", primary=False)
             with right:
-                self.pushed = result_area(elem_id="push-result")
-                self.result = result_area(html=_EMPTY, elem_id="export-result")
+                self.pushed = area("push-result")
+                self.result = area("export-result", _EMPTY)
 
-    async def _clear_if_outdated(self, visit: Visit, choice: object, *on_show: str) -> Updates:
+    async def _clear_if_outdated(self, visit: Visit, choice: object, _: str, *on_show: str) -> Updates:
         """Another tokenizer's download does not stay under this one's name."""
         try:
             ref = await visit.tokenizer(choice)
@@ -71,9 +67,9 @@ class _ExportView:
             ref = None
         cleared: dict[Any, str] = {}
         places = ((self.export, self.result, _EMPTY), (self.push, self.pushed, ""))
-        for result_id, (job, area, empty) in zip(on_show, places, strict=True):
+        for result_id, (job, place, empty) in zip(on_show, places, strict=True):
             if (request := visit.made_from(result_id)) and request.tokenizer != ref:
-                cleared |= {area: empty, job.shown: ""}
+                cleared |= {place: empty, job.shown: ""}
         return cleared
 
     async def _explain_formats(self, visit: Visit, form: dict[str, Any]) -> Updates:
@@ -86,7 +82,7 @@ class _ExportView:
             (f"{one.title} (cannot hold it)" if one.refusal else one.title, one.name)
             for one in shown_as.able_first(choices)
         ]
-        return {self.format: gr.update(choices=labels), self.refusals: shown_as.refusals_html(choices, form["format"])}
+        return {self.format: PartChange(choices=labels), self.refusals: shown_as.refusals_html(choices, form["format"])}
 
     async def _export(self, visit: Visit, form: dict[str, Any]) -> Updates:
         ref, chosen = await visit.tokenizer(form["tokenizer"]), find_format(form["format"])

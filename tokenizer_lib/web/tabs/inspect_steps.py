@@ -1,12 +1,11 @@
 """Inspect's Steps view: from a text to its ids, stage by stage, and from ids back to text."""
 
-import gradio as gr
-
 from tokenizer_lib.errors import LimitError, WorkbenchError
 from tokenizer_lib.render import inspection
 from tokenizer_lib.render.parts.html import block, empty_state, notice
-from tokenizer_lib.web.components.result import csv_at_once, result_area, side_by_side, with_csv_button
+from tokenizer_lib.web.components.result import csv_at_once, with_csv_button
 from tokenizer_lib.web.page import Page, Updates, error_html
+from tokenizer_lib.web.parts import PagePart, area, card, side_by_side, text_box
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.inspect import run_ids, run_stages, run_steps
 from tokenizer_lib.workflows.requests.judging import IdsRequest, StagesRequest, StepsRequest
@@ -15,24 +14,19 @@ _OPENING_TEXT = "Unbelievably, naïve tokenizers"
 _MOST_FOLLOWED = 2_000
 
 
-def steps_view(page: Page, picker: gr.Dropdown) -> None:
+def steps_view(page: Page, picker: PagePart) -> None:
     with side_by_side() as (left, right):
         with left:
-            with gr.Column(elem_classes="tw-card"):
-                text = gr.Textbox(_OPENING_TEXT, label="From a text to ids", max_lines=6, elem_id="inspect-text")
-                ids = gr.Textbox(
-                    "",
-                    label="From ids to text",
-                    placeholder="Numbers, or a printed list or tensor: [464, 318, 257]",
-                    max_lines=6,
-                    elem_id="inspect-ids",
-                )
-            decoded = result_area(elem_id="inspect-decoded")
+            with card():
+                text = text_box("inspect-text", "From a text to ids", _OPENING_TEXT, lines=1)
+                example = "Numbers, or a printed list or tensor: [464, 318, 257]"
+                ids = text_box("inspect-ids", "From ids to text", placeholder=example, lines=1)
+            decoded = area("inspect-decoded")
         with right:
-            stages, steps = result_area(elem_id="inspect-stages"), result_area(elem_id="inspect-steps")
-            csv = result_area(elem_id="inspect-steps-csv")
+            stages, steps = area("inspect-stages"), area("inspect-steps")
+            csv = area("inspect-steps-csv")
 
-    async def follow(visit: Visit, choice: object, typed: str | None) -> Updates:
+    async def follow(visit: Visit, choice: object, typed: str | None, _: str) -> Updates:
         if not typed:
             return {stages: block(empty_state("Type a text to follow it.")), steps: ""}
         try:
@@ -46,7 +40,7 @@ def steps_view(page: Page, picker: gr.Dropdown) -> None:
             return {stages: with_csv_button(staged, "stages"), steps: block(notice(error.message))}
         return {stages: with_csv_button(staged, "stages"), steps: with_csv_button(stepped, "steps") if stepped else ""}
 
-    async def decode(visit: Visit, choice: object, pasted: str | None) -> Updates:
+    async def decode(visit: Visit, choice: object, pasted: str | None, _: str) -> Updates:
         if not (pasted := _pasted(visit, pasted)).strip():
             return {}
         ref = await visit.tokenizer(choice)
@@ -65,10 +59,9 @@ def steps_view(page: Page, picker: gr.Dropdown) -> None:
             content = await visit.at_once(run_stages, StagesRequest(ref, _short(typed or "")), as_csv, key=ref)
         return {csv: csv_at_once(visit, content, f"{ref.name}-{table}")}
 
-    chosen = page.while_open([picker.change, page.stock.change])
-    page.on([chosen, text.change], follow, [picker, text], [steps], message=stages)
-    page.on([chosen, ids.change], decode, [picker, ids], message=decoded)
-    page.on([area.select for area in (stages, steps, decoded)], download, [picker, text, ids], message=csv)
+    page.follow(follow, [picker, text, page.stock], stages)
+    page.follow(decode, [picker, ids, page.stock], decoded)
+    page.on_press([stages, steps, decoded], download, [picker, text, ids], csv)
 
 
 def _short(text: str) -> str:

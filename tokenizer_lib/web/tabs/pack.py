@@ -4,8 +4,6 @@ import asyncio
 import shutil
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.hub.names import DEFAULT_RIVAL
 from tokenizer_lib.options import options_of
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
@@ -15,9 +13,9 @@ from tokenizer_lib.web.components.corpus_picker import CorpusPicker, corpus_from
 from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.new_tokenizer import offer_newest
-from tokenizer_lib.web.components.result import result_area, side_by_side
 from tokenizer_lib.web.components.tokenizer_picker import tokenizer_picker, tokenizer_upload
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import area, card, fold, row, side_by_side
 from tokenizer_lib.web.server.work import as_one_file
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_parallel import parallel_text_view
@@ -33,10 +31,9 @@ _FORMATS = [("bin, for nanoGPT", "bin"), ("Megatron", "megatron"), ("Parquet, fo
 
 
 def build(page: Page) -> None:
-    with page.tabs("pack"):
-        for title, view in (("Token files", _token_files_view), ("Parallel text", parallel_text_view)):
-            with page.tab("pack", title):
-                view(page)
+    page.tabs(
+        "pack", {"Token files": lambda: _token_files_view(page), "Parallel text": lambda: parallel_text_view(page)}
+    )
 
 
 def _token_files_view(page: Page) -> None:
@@ -46,20 +43,20 @@ def _token_files_view(page: Page) -> None:
     with side_by_side() as (left, right):
         with left:
             corpus = CorpusPicker(page, "tokens")
-            with gr.Column(elem_classes="tw-card"):
-                with gr.Row():
+            with card():
+                with row():
                     tokenizer = tokenizer_picker(
                         page, "Tokenizer", DEFAULT_RIVAL, info=None, elem_id="tokens-tokenizer"
                     )
                     options = option("format", choices=_FORMATS)
-                with gr.Row(elem_classes="tw-folds"):
+                with row("tw-folds"):
                     tokenizer_upload(page, tokenizer)
-                    with gr.Accordion("More options", open=False):
+                    with fold("More options"):
                         options |= option("validation", step=0.001) | option("bos")
                         options |= option("eos_token") | option("part_tokens")
-                job = JobButton(page, "tokens", "Write token files")
+            job = JobButton(page, "tokens", "Write token files")
         with right:
-            result = result_area(html=block(lead(*_INVITATION)), elem_id="tokens-result")
+            result = area("tokens-result", block(lead(*_INVITATION)))
 
     async def write(visit: Visit, form: dict[str, Any]) -> Updates:
         visit.check_form(form["options"], "tokenize")

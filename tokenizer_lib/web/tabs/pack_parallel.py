@@ -5,8 +5,6 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
-
 from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.packing import Packed
@@ -15,11 +13,11 @@ from tokenizer_lib.render.packing import pack_view
 from tokenizer_lib.render.parts.html import block, button_row, empty_state, hint, lead
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.web.components.job_button import JobButton
-from tokenizer_lib.web.components.result import about, result_area, side_by_side
+from tokenizer_lib.web.components.result import about
 from tokenizer_lib.web.components.upload_box import upload_box
 from tokenizer_lib.web.page import Page, Updates
+from tokenizer_lib.web.parts import area, card, side_by_side
 from tokenizer_lib.web.server.work import as_one_file
-from tokenizer_lib.web.state.shelf import origin_of_files
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.web.tabs.pack_parallel_form import TRAIN_ONE, options_from, pack_controls
 from tokenizer_lib.wording import listed
@@ -45,15 +43,13 @@ _BOXES = {
 def parallel_text_view(page: Page) -> None:
     with side_by_side() as (left, right):
         with left:
-            with gr.Column(elem_classes="tw-card"):
-                boxes = {
-                    side: upload_box(page, *_BOXES[side], elem_id=f"pack-{side}", command="pack") for side in SIDES
-                }
-            with gr.Column(elem_classes="tw-card"):
+            with card():
+                boxes = {side: upload_box(*_BOXES[side], elem_id=f"pack-{side}", command="pack") for side in SIDES}
+            with card():
                 controls = pack_controls(page)
-                job = JobButton(page, "pack", "Pack")
+            job = JobButton(page, "pack", "Pack")
         with right:
-            result = result_area(html=block(lead(*_INVITATION), empty_state(_NEXT)), elem_id="pack-result")
+            result = area("pack-result", block(lead(*_INVITATION), empty_state(_NEXT)))
 
     async def show(visit: Visit, form: dict[str, Any]) -> Updates:
         return {result: await _packed_html(visit, form)}
@@ -68,15 +64,8 @@ async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
 
     view = await visit.carry_out(run_pack, request, pack_view, download=out)
 
-    archive, names = as_one_file(out.path), []
-    # A result carries the origins of its new tokenizers. Packing the same files again replaces them.
-    parents, origins = visit.made_from(visit.event.get("result")) or {}, {}
-    in_use = {source.name for source in request.tokenizers.values()}
-    for name, folder in _trained_tokenizers(request, view.packed).items():
-        origins[name] = origin_of_files(folder)
-        parent = None if visit.shelf.name_of(parents.get(name)) in in_use else parents.get(name)
-        names.append(visit.shelf.add(folder, name, origins[name], parent=parent))
-    visit.result.carry(origins)
+    archive, trained = as_one_file(out.path), _trained_tokenizers(request, view.packed)
+    names = [visit.shelf.add(folder, name) for name, folder in trained.items()]
     await asyncio.to_thread(shutil.rmtree, out.path)
     await asyncio.to_thread(visit.site.workspaces.reserve, visit.workspace)
     remarks = [hint(f"The other tabs now offer {listed(names)}.")] if names else []
@@ -122,7 +111,7 @@ def _trained_tokenizers(request: PackRequest, packed: Packed) -> dict[str, Path]
     shared = packed.src.tokenizer == packed.tgt.tokenizer
     sides = {f"{src}-{tgt}": packed.src} if shared else {src: packed.src, tgt: packed.tgt}
     return {
-        f"packed-{name.replace('.', '-')}": packed.folder / side.tokenizer
+        f"packed-{name.replace('.', '-')}-{side.vocab_size}": packed.folder / side.tokenizer
         for name, side in sides.items()
         if side.trained
     }

@@ -1,9 +1,9 @@
 """Requests that make a tokenizer: training, counting and sweeping."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
@@ -22,6 +22,9 @@ from tokenizer_lib.workflows.repeat import (
 )
 from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.sources import CorpusSource, Place, TokenizerSource, TypedTokenizer
+
+if TYPE_CHECKING:
+    from tokenizer_lib.tokenizer import Tokenizer
 
 _SCORING, _LARGE = "Scoring", "Large corpora"
 _SCHEDULER = Option("Scheduler", "Count on this Dask cluster.", "ADDRESS", _LARGE)
@@ -68,8 +71,12 @@ def short_name(corpus: CorpusSource) -> str:
 
 def default_name(corpus_name: str, recipe: Recipe) -> str:
     """Such as "notes-bpe-8000"."""
+    return f"{name_stem(corpus_name, recipe)}-{recipe.vocab_size}"
+
+
+def name_stem(corpus_name: str, recipe: Recipe) -> str:
     stem = corpus_name.rpartition("/")[2].partition(".")[0].removeprefix("the ").removeprefix("The ")
-    return f"{folder_name(stem[:24]).lower()}-{recipe.kind}-{recipe.vocab_size}"
+    return f"{folder_name(stem[:24]).lower()}-{recipe.kind}"
 
 
 @dataclass(frozen=True)
@@ -85,10 +92,22 @@ class TrainRequest:
     """A file that keeps the counts and merges, so that another size or kind does not read the corpus again."""
     parity: Mapping[str, Place | Iterable[str]] | None = None
     """For each source of a mix, the file or the sentences that say the same in every language."""
+    naming: Callable[[str, "Tokenizer"], str] | None = None
+    """Names the tokenizer, and the folder in the command, from a stem such as "notes-bpe" and what was made."""
+    sizes_file: Path | None = None
+    """Where to save what a slider needs to split a text at any size."""
 
     @property
     def tokenizer_name(self) -> str:
         return self.name or default_name(short_name(self.corpus), self.plan.recipe)
+
+    def named_after(self, made: "Tokenizer") -> "TrainRequest":
+        """A name gives the size that was made, which is smaller than the one asked for if the corpus ran out."""
+        stem = name_stem(short_name(self.corpus), self.plan.recipe)
+        if self.naming is None:
+            return replace(self, name=self.name or f"{stem}-{made.vocab_size}")
+        name = self.naming(stem, made)
+        return replace(self, name=name, out=self.out and replace(self.out, argument=name))
 
     @property
     def command(self) -> str:

@@ -40,6 +40,7 @@ from tokenizer_lib.workflows.scoring_texts import (
 from tokenizer_lib.workflows.source_scores import costlier_in_words, score_sources
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, Place
 from tokenizer_lib.workflows.split import SplitRow, split_row
+from tokenizer_lib.workflows.train.sizes import SizeRange, size_range
 from tokenizer_lib.workflows.train.verdict import (
     Scored,
     Verdict,
@@ -69,6 +70,7 @@ class Run(Displayed):
     request: TrainRequest | None = None
     sources: pd.DataFrame | None = None
     """For a mix: the scores on each source's own held-out part, indexed by source and tokenizer."""
+    size_range: SizeRange | None = None
 
     def __repr__(self) -> str:
         return short_repr(self, self.verdict.sentence)
@@ -145,15 +147,20 @@ def train_and_score(
 def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     if out := request.out:
         check_save_target(out.path, overwrite=out.overwrite)
-    corpus, rivals = request.corpus.open(), _open_rivals(request)
+    corpus, opened = request.corpus.open(), [source.open() for source in request.against]
     if (as_recipe_reads := read_for(request.plan.recipe, corpus)) is not corpus:
         corpus, request = as_recipe_reads, replace(request, corpus=GivenCorpus(as_recipe_reads))
     lines, reading_notes = _open_parity(request, corpus)
     earlier = _recall(request)
     corpus = earlier.corpus if earlier else corpus
     learnt = learn_plan(corpus, request.plan, earlier=earlier, parity=lines, progress=progress)
-    request = replace(request, plan=learnt.plan)
-    run = _score(request, learnt, rivals, progress)
+    mine = learnt.ladder.at(progress=progress)
+    request = replace(request, plan=learnt.plan).named_after(mine)
+    rivals = _named_rivals(request, opened)
+    run = _score(request, learnt, mine.replace(name=request.name), rivals, progress)
+    if request.sizes_file:
+        sizes = size_range(learnt.ladder, mine.vocab_size, run.curve, run.texts, request.sizes_file, progress)
+        run = replace(run, size_range=sizes)
     if isinstance(corpus, Mix):
         run = _with_sources(run, corpus, lines, rivals, progress)
     run = replace(run, notes=(*run.notes, *reading_notes))
@@ -207,9 +214,10 @@ def learn_plan(
     return Learnt(corpus, plan, ladder, texts, settled.chosen)
 
 
-def _score(request: TrainRequest, learnt: Learnt, rivals: Mapping[str, Tokenizer], progress: Progress) -> Run:
+def _score(
+    request: TrainRequest, learnt: Learnt, mine: Tokenizer, rivals: Mapping[str, Tokenizer], progress: Progress
+) -> Run:
     corpus, plan, ladder, texts = learnt.corpus, learnt.plan, learnt.ladder, learnt.texts
-    mine = ladder.at(progress=progress).replace(name=request.tokenizer_name)
     comparison = full_comparison({mine.name: mine, **rivals}, texts, basic=True, held_out=False, progress=progress)
     scores, rule = comparison.scores, mine.provenance.holdout
     seen_by = rivals_that_saw(rivals, corpus, rule)
@@ -294,8 +302,7 @@ def _more_entries_pay(mine: Tokenizer, plan: Plan, scores: Mapping[str, Any], cu
     return curve is None or curve.suggested_size > mine.vocab_size
 
 
-def _open_rivals(request: TrainRequest) -> dict[str, Tokenizer]:
-    rivals = [source.open() for source in request.against]
+def _named_rivals(request: TrainRequest, rivals: Sequence[Tokenizer]) -> dict[str, Tokenizer]:
     mine = request.tokenizer_name
     longer = [f"{source.argument} (rival)" for source in request.against]
     _, *names = distinct_names([mine, *(rival.name for rival in rivals)], [mine, *longer])
