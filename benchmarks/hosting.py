@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx2
 import psutil
 
 from benchmarks.harness import ROOT, Report, corpus_file
@@ -68,42 +67,18 @@ class Connection:
             self._streams[1].close()
 
 
-class Layout:
-    """Finds the page's events by the ids of their elements."""
-
-    def __init__(self, url: str) -> None:
-        config = httpx2.get(url + "config", trust_env=False).json()
-        self.props = {component["id"]: component["props"] for component in config["components"]}
-        self._events = [event for event in config["dependencies"] if event["backend_fn"]]
-
-    def event_with(self, *inputs: str) -> dict[str, Any]:
-        """The first one that takes all these."""
-        for event in self._events:
-            if {self.props[number].get("elem_id") for number in event["inputs"]} >= set(inputs):
-                return dict(event)
-        raise LookupError(inputs)
-
-
 class Visitor(Connection):
     """Sends what the page's scripts would send."""
 
-    def __init__(self, url: str, layout: Layout) -> None:
-        super().__init__(url)
-        self._layout, self._session = layout, secrets.token_hex(6)
-
-    async def fire(self, values: dict[str, Any], **details: str) -> None:
-        """The event that takes these inputs. Its others keep their first value."""
-        event = self._layout.event_with(*values)
-        inputs = (self._layout.props[number] for number in event["inputs"])
-        data = [values.get(props.get("elem_id"), props.get("value")) for props in inputs]
-        body = {"data": data, "fn_index": event["id"], "session_hash": self._session, "event_data": details}
-        await self.ask("POST", "gradio_api/run/predict", body)
+    async def fire(self, event: str, values: dict[str, Any], **details: str) -> None:
+        """The event's other inputs keep their first value."""
+        await self.ask("POST", f"events/{event}", {"values": values, **details})
 
     async def type(self, text: str, *, echo: bool = False) -> None:
         if echo:
-            await self.fire({"compare-text": text})
+            await self.ask("POST", "gradio_api/run/predict", {"data": [text], "fn_index": 0, "session_hash": self._key})
         else:
-            await self.ask("POST", "typed/compare_splits", [TOKENIZERS, text, False])
+            await self.fire("compare-splits", {"compare-tokenizers": TOKENIZERS, "compare-text": text})
 
     async def upload(self, content: bytes) -> str:
         upload = {"id": secrets.token_hex(16), "files": 1, "bytes": len(content), "first": "a.txt", "command": "train"}
@@ -112,10 +87,10 @@ class Visitor(Connection):
         return str(upload["id"])
 
     async def train(self, corpus: str, kind: str) -> None:
-        await self.fire({"train-corpus": corpus, "train-kind": kind}, run=(run := secrets.token_hex(16)))
-        while not (news := json.loads(await self.ask("GET", f"runs/{run}")))["ended"]:
+        await self.fire("train", {"train-corpus": corpus, "train-kind": kind}, run=(run := secrets.token_hex(16)))
+        while (news := json.loads(await self.ask("GET", f"runs/{run}")))["state"] == "running":
             pass
-        if not news["isResult"]:
+        if not news["is_result"]:
             raise RuntimeError(f"A training gave no result: {news}")
 
 
@@ -133,8 +108,7 @@ async def type_away(visitor: Visitor, seed: int, seconds: float, *, echo: bool) 
 
 async def typing_delay(url: str, typists: int, *, echo: bool = False) -> float:
     """The 95th percentile, after a short round that loads what is needed."""
-    layout = Layout(url)
-    visitors = [Visitor(url, layout) for _ in range(typists)]
+    visitors = [Visitor(url) for _ in range(typists)]
     for seconds in (3, SECONDS):
         rounds = await asyncio.gather(*(type_away(one, n, seconds, echo=echo) for n, one in enumerate(visitors)))
     return statistics.quantiles([delay for delays in rounds for delay in delays], n=20)[-1]
@@ -150,8 +124,8 @@ async def keep_training(visitor: Visitor, corpus: str, stop: asyncio.Event) -> i
 
 
 async def load_page(url: str) -> tuple[float, float, int]:
-    content, layout = corpus_file("pydoc.txt").read_bytes(), Layout(url)
-    trainers = [Visitor(url, layout) for _ in range(TRAINERS)]
+    content = corpus_file("pydoc.txt").read_bytes()
+    trainers = [Visitor(url) for _ in range(TRAINERS)]
     corpora = [await trainer.upload(content) for trainer in trainers]
     await trainers[0].train(corpora[0], "bpe")
     await asyncio.sleep(15)  # the workers finish warming up
@@ -165,11 +139,11 @@ async def load_page(url: str) -> tuple[float, float, int]:
 
 async def megabytes_over_visits(url: str, server: Any) -> list[int]:
     """After each third of the visits. One opens the page as a new visitor, chooses a corpus, and has a text split."""
-    layout, sizes = Layout(url), []
+    sizes = []
     for number in range(1, VISITS + 1):
-        visitor = Visitor(url, layout)
+        visitor = Visitor(url)
         await visitor.ask("GET", "")
-        await visitor.fire({"train-corpus": "code", "train-corpus-options-for": ""})
+        await visitor.fire("train-corpus", {"train-corpus": "manual"}, run=secrets.token_hex(16))
         await visitor.type(SENTENCE)
         visitor.close()
         if number % (VISITS // 3) == 0:

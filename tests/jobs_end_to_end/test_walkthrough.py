@@ -20,7 +20,7 @@ def photograph(page, path, first, last):
     top, bottom = first.bounding_box(), last.bounding_box()
     height = bottom["y"] + bottom["height"] - top["y"]
     clip = {"x": top["x"] - 12, "y": top["y"] - 12, "width": top["width"] + 24, "height": height + 24}
-    page.screenshot(path=path, clip=clip)
+    page.screenshot(path=path, clip=clip, animations="disabled")
 
 
 def test_the_page_and_the_command_do_what_the_walkthrough_says(visit, cli, tmp_path, monkeypatch):
@@ -29,14 +29,13 @@ def test_the_page_and_the_command_do_what_the_walkthrough_says(visit, cli, tmp_p
     monkeypatch.chdir(tmp_path)
     corpus = shutil.copyfile(shared_file("biomedical/train.txt"), tmp_path / "abstracts.txt")
     visitor = visit(height=1800)
-    page, details = visitor.page, visitor["train-details"]
+    page = visitor.page
 
     visitor.upload_corpus("train-corpus", corpus)
     expect(visitor["train-corpus-preview"]).to_contain_text("1.3 MB")
     box = page.locator("#train-tab .tw-card").first
     photograph(page, pictures / "corpus.png", box, box)
 
-    visitor.fill("train-size", 8000)
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text(
         "fewer tokens than gpt2, with a sixth of its vocabulary, and loses"
@@ -45,13 +44,24 @@ def test_the_page_and_the_command_do_what_the_walkthrough_says(visit, cli, tmp_p
     expect(visitor["train-splits"].locator(".tw-name")).to_have_text(["abstracts-bpe-8000", "gpt2"])
     assert "│ tacrolimus│" in "│".join(mine.locator(".tw-t").all_text_contents())
     assert "│ tac│ro│lim│us│" in "│".join(gpt2.locator(".tw-t").all_text_contents())
-    photograph(page, pictures / "result.png", visitor["train-verdict"], details.locator(".tw-table").first)
-    photograph(page, pictures / "size.png", details.get_by_text("Which size?"), details.locator(".tw-buttons").first)
-    page.screenshot(path=pictures / "train.png", clip={"x": 0, "y": 0, "width": 1280, "height": 920})
+    photograph(page, pictures / "result.png", visitor["train-verdict"], visitor["train-splits"])
+    shown_ids = visitor.shown_ids("train-splits")
+
+    visitor.drag_to(1000)
+    expect(visitor["train-splits"].locator(".tw-name").first).to_have_text("Yours at 1,000 entries")
+    photograph(page, pictures / "size.png", visitor["train-sizes"], visitor["train-splits"])
+    visitor.press("train-watch", "train-verdict", "Watch it learn")
+    learning = visitor["train-learning"]
+    learning.get_by_role("slider").fill("12")
+    expect(learning.locator(".tw-choice:visible")).to_contain_text("Merge 12 of 50")
+    photograph(page, pictures / "learning.png", learning, learning.locator(".tw-after"))
+    bottom = learning.locator(".tw-choices").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1280, "height": bottom["y"] + bottom["height"] + 8}
+    page.screenshot(path=pictures / "train.png", clip=clip, animations="disabled")
 
     (tmp_path / "page").mkdir()
     saved = visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path / "page")
     assert blocks(text, "bash") == [("bash", visitor.command("train-details") + "\n")]
     _, names = follow(text, cli)
     assert same_files(tl.load(saved), tl.load("abstracts-bpe-8000"))
-    assert names["tokenizer"].encode(visitor.value("train-text").input_value()) == visitor.shown_ids("train-splits")
+    assert names["tokenizer"].encode(visitor.value("train-text").input_value()) == shown_ids

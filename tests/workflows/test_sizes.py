@@ -25,8 +25,9 @@ def trained(tmp_path, **fields):
     "fields",
     [
         *({"kind": kind} for kind in ONE_RUN),
-        {"kind": "char-bpe", "merge_across_spaces": True, "byte_fallback": False, "lowercase": True},
-        {"kind": "unigram", "byte_fallback": False, "whole_tokens": ["ing"]},
+        {"kind": "char-bpe", "byte_fallback": False, "lowercase": True},
+        {"kind": "unigram", "byte_fallback": False, "split_digits": True},
+        {"kind": "bpe", "whole_tokens": ["ing"], "splitting": "o200k"},
     ],
     ids=str,
 )
@@ -41,7 +42,7 @@ def test_a_text_is_split_at_any_size_as_the_tokenizer_of_that_size_splits_it(tmp
 
 
 def test_the_range_runs_from_the_bare_alphabet_to_the_largest_size_learnt(tmp_path):
-    run, ladder = trained(tmp_path)
+    run, _ = trained(tmp_path)
     sizes, measured = run.size_range.sizes, run.size_range.bytes_per_token
     assert (sizes[0], sizes[-1]) == (257, 2000)
     assert measured[257] == 1 and list(measured)[-1] == 2000

@@ -4,7 +4,7 @@ Building a whole tokenizer takes up to a second. But a text can use only the ent
 just those splits it in the same way.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tokenizer_lib.internals import Json, from_json, json_of
@@ -46,7 +46,7 @@ class EverySize:
 
     def pieces_in(self, words: Iterable[str]) -> set[str]:
         """The entries, of any size, that occur in these words of the pipeline's."""
-        tables = [self.ids, *self.scored.values()]
+        tables: list[Mapping[str, object]] = [self.ids, *self.scored.values()]
         longest = max(max(map(len, table), default=0) for table in tables)
         parts = {
             word[start:end]

@@ -112,7 +112,7 @@ class _TrainTab:
                 recipe = more_controls(page, main)
                 holdout = control(options_of(Plan)["holdout"], "train-holdout")
         self.job = JobButton(page, "train", "Train")
-        self.form = {**recipe, "corpus": corpus.form, "rival": rival, "holdout": holdout}
+        self.form: dict[str, Any] = {**recipe, "corpus": corpus.form, "rival": rival, "holdout": holdout}
 
     def _draw_learning(self, page: Page) -> None:
         self.watching = JobButton(page, "train-watch", None)
@@ -154,7 +154,7 @@ class _TrainTab:
         visit.request = sweep or first
         visit.check_vocab_size(first.plan.recipe.vocab_size)
         out, sizes_file = visit.place("trained"), visit.result.folder / "sizes.pickle"
-        files = {"out": out, "memo": visit.workspace.folder / "last-training.pickle", "sizes_file": sizes_file}
+        files: dict[str, Any] = {"out": out, "memo": visit.workspace.folder / "last-training.pickle", "sizes_file": sizes_file}
         trainings = {kind: replace(one, naming=visit.shelf.name_for, **files) for kind, one in requests.items()}
         if sweep:
             view, kinds = await visit.carry_out(

@@ -37,19 +37,17 @@ def size_range(
     ladder: Ladder, made: int, curve: SizeCurve | None, texts: Sequence[str], file: Path, progress: Progress
 ) -> SizeRange:
     """Saves what ``split_at`` needs to ``file``. ``made`` is the size of the tokenizer that the run gave."""
-    measured = (
-        dict(zip(curve.points["vocab_size"].tolist(), curve.points["bytes_per_token"], strict=True)) if curve else {}
-    )
+    measured: dict[int, float] = curve.points.set_index("vocab_size")["bytes_per_token"].to_dict() if curve else {}
     recipe = ladder.recipe
     if not ladder.instant or recipe.traits.phrases:
         untried = [size for size in sizes_to_try(None, recipe) if size < made or made == recipe.vocab_size]
         return SizeRange(sorted({made, *(measured or untried)}), measured, instant=False)
     progress(Step("Preparing the other sizes"))
     whole = ladder.at(max(ladder.largest or 0, curve_top(recipe.vocab_size)))
-    smallest, largest = min(_bare_size(whole, recipe), made), whole.vocab_size
+    smallest, largest = _bare_size(whole, recipe), whole.vocab_size
     # A Unigram's run keeps only its round sizes. Any other would need one more round of pruning.
     between = ROUND_SIZES if recipe.traits.model == "Unigram" else _FINE_SIZES
-    sizes = sorted({smallest, made, largest, *measured, *(size for size in between if smallest < size < largest)})
+    sizes = sorted({smallest, made, largest, *(size for size in (*measured, *between) if smallest < size < largest)})
     ladder.prepare(sizes, progress=progress)
     file.write_bytes(pickle.dumps(EverySize.of(ladder, whole, sizes)))
     if measured:  # the curve has a point about every doubling, but does not reach the ends
@@ -77,7 +75,7 @@ def _bare_size(tokenizer: Tokenizer, recipe: Recipe) -> int:
     """The size at which every character has an entry, and nothing longer does. A baseline has no such size."""
     reserved, prefix = set(reserved_pieces(recipe)), recipe.traits.continuation_prefix or ""
     characters = (piece for piece in tokenizer.library.get_vocab() if len(piece.removeprefix(prefix)) == 1)
-    return len(reserved) + 1 if recipe.traits.baseline else len(reserved.union(characters))
+    return len(reserved) + 2 if recipe.traits.baseline else len(reserved.union(characters))
 
 
 @lru_cache(maxsize=8)
