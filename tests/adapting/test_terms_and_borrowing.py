@@ -97,3 +97,15 @@ def test_with_a_corpus_only_the_entries_that_shorten_it_are_taken():
     *steps, last = new_texts(tl.extend(base, corpus, 20, from_tokenizer=lender))
     assert last == " warfarin"
     assert all(step in last for step in steps)
+
+
+def test_a_term_keeps_the_spelling_that_is_not_struck():
+    extension = learnt("bpe", terms=["ibuprofen"], without_exactly=["ibuprofen"])
+    grown = extension.at()
+    assert [len(grown.encode(text)) == 1 for text in (" ibuprofen", "ibuprofen")] == [True, False]
+
+
+def test_a_struck_special_token_is_not_added_and_takes_its_role_along():
+    wishes = {"special_tokens": ["[DRUG]", "[GENE]"], "roles": {"pad": "[PAD]"}}
+    grown = learnt("bpe", **wishes, without=["[DRUG]"], without_exactly=["[PAD]"]).at()
+    assert (list(grown.special_tokens), grown.roles.pad) == (["<|endoftext|>", "[GENE]"], None)

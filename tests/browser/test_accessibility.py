@@ -28,10 +28,9 @@ _OPEN_FOLDS = """() => {
         fold.open = fold.matches(".tw-fold") || alike.indexOf(fold) < 3;
     }
     for (const row of document.querySelectorAll(".tw tbody tr:nth-child(n + 9)")) row.remove();
-    for (const part of document.querySelectorAll(".tw")) part.toggleAttribute("data-in-view", part.checkVisibility());
 }"""
 # axe walks the hidden tabs too, so each result that stayed would slow down all later checks.
-_DROP_RESULTS = "document.querySelectorAll('.tw-result:has([data-in-view])').forEach(one => one.replaceChildren())"
+_DROP_RESULTS = "document.querySelectorAll('.tw-result').forEach(one => one.checkVisibility() && one.remove())"
 LOOKS = (("light", 1280), ("dark", 390))
 
 
@@ -51,6 +50,9 @@ def test_every_tab_passes_axe_and_fits_the_screen_with_a_result_on_show(visit):
         visitor.tab(*view)
         if job:
             expect(visitor.run(job)).to_have_text("")
+        expect(visitor.page.locator(".tw-progress")).to_have_count(0)
+        if view[1] == "Learning":
+            expect(visitor["learning-steps"].get_by_role("slider")).to_be_visible()
         for scheme, width in LOOKS:
             visitor.page.emulate_media(color_scheme=scheme)
             visitor.page.set_viewport_size({"width": width, "height": 900})

@@ -147,7 +147,7 @@ def test_a_chat_takes_any_number_of_messages_and_shows_the_end_of_its_prompt(vis
     visitor.choose_all("compare-tokenizers", [BASE])
     for number in range(4, 12):
         visitor[f"chat-text-{number}"].fill("word " * 300 + f"message{number}")
-    prompt = visitor["chat-prompts"].locator(".tw-tokens")
+    prompt = visitor["chat-prompts"].locator(".tw-tokens").last
     expect(prompt).to_contain_text("message11")
     expect(visitor["chat-prompts"]).to_contain_text("The first")
     expect(prompt.locator(".tw-t").last).to_be_in_viewport()
@@ -159,7 +159,7 @@ def test_byte_fallback_with_a_kind_that_has_none_is_refused(visit):
     visitor.unfold("Presets")
     visitor.choose("train-kind", "WordPiece")
     visitor.choose("train-byte_fallback", "on")
-    expect(visitor.run("train")).to_contain_text("byte fallback")
+    expect(visitor.run("train")).to_contain_text("WordPiece cannot fall back to bytes")
     visitor.tab("Pack", "Parallel text")
     visitor.unfold("Training options")
     visitor.choose("pack-kind", "WordPiece")

@@ -95,6 +95,7 @@ def test_a_hub_unigram_shows_next_best_splits_and_its_faults_on_a_phone(visit):
 
     visitor.enter("inspect-tokenizer", T5)
     expect(visitor["inspect-health"]).to_contain_text("t5-small fails on normalised round trip and lost characters")
+    visitor.tab("Inspect", "Vocabulary")
     expect(visitor["inspect-vocabulary"]).to_contain_text("32,100 entries match")
     visitor.tab("Inspect", "Steps")
     visitor.fill("inspect-text", "tokenizers")

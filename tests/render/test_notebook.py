@@ -42,6 +42,7 @@ def plan():
 
 # What makes each result, and words that its picture has.
 RESULTS = {
+    "learning": (lambda _: tl.learning_steps([MARKUP]), ["<tw-learning", "Merge 1 of"]),
     "summary": (lambda _: tl.Corpus.from_text(MARKUP).summary(), ["Documents", "1 line"]),
     "split": (lambda _: named("bpe").split(MARKUP), ['class="tw-tokens"', "exact"]),
     "splits": (lambda _: tl.compare_splits(pair(), MARKUP), ["tw-several", "cut differently"]),

@@ -55,4 +55,6 @@ def _label(setting: Setting) -> str:
     if setting.name not in _OPTIONS:
         return _LABELS.get(setting.name, f"“{setting.name.replace('_', ' ').capitalize()}”")
     label = f"“{_OPTIONS[setting.name].label}”"
+    if setting.value is False or setting.value == ():
+        return f"{label} switched off" if setting.value is False else f"{label} left empty"
     return f"{label} set to {setting.value}" if isinstance(setting.value, str) else label

@@ -73,7 +73,6 @@ class JobButton:
     def _serve(self, name: str, handler: Handler, form: Form) -> None:
         async def start(visit: Visit, *values: Any) -> Updates:
             runs, owner, run = self._page.site.runs, visit.workspace.folder, visit.event.get("run", "")
-            runs.cancel(owner, visit.event.get("replaces", ""))
             if not StoredResult.find(visit.workspace, run):
                 runs.start(owner, run, self._run(visit, handler, values), lambda: _progress(visit))
             return {}

@@ -1,7 +1,7 @@
 """Every reliance on what Gradio does not document. Read it first when Gradio is upgraded.
 
-``tests/web/test_gradio_internals.py`` has a test for each. In the browser there is one more: the class ``dark`` on the
-body, which our style sheets follow.
+``tests/web/test_gradio_internals.py`` has a test for each. Our scripts rely on nothing of Gradio's. Our style
+sheets follow the class ``dark`` on the body, and the top of ``static/page.css`` resets the boxes around the page.
 """
 
 import asyncio

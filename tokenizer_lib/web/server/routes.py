@@ -26,7 +26,7 @@ from tokenizer_lib.workflows.repeat import command_line
 
 _LONGEST_NAME_BYTES = 200
 _TICK_SECONDS = 0.25
-_EVENT_KEYS = ("action", "value", "result", "run", "replaces", "confirmed")
+_EVENT_KEYS = ("action", "value", "result", "run", "confirmed")
 _LOST = (
     "That job is not running any more. Start it again. A restart of the server ends a job, and so do "
     f"{UNATTENDED_SECONDS} seconds without a word from its tab on a hosted page."

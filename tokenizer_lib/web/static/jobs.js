@@ -51,14 +51,14 @@
 
     // `button` is the one that was pressed inside a result or a question, if any. Resolves to the run's last state.
     async press(button = {}) {
-      const replaces = this.saved.run;
-      if (replaces && !this.byItself) return null;
+      if (this.saved.run && !this.byItself) return null;
+      if (this.saved.run) this.tellToStop(this.saved.run);
       const run = this.begin(this.byItself ? "Reading" : "Starting");
       if (!this.byItself) reveal(document.getElementById(this.status), "nearest");
       const form = button.action ? {} : await this.formOnceReady(run);
       if (this.saved.run !== run) return null;
       if (!form) return this.end({ state: "failed", status: workbench.alert("Nothing was started, because the uploaded tokenizer did not open.") });
-      const event = { values: form, result: value(this.shown), ...button, run, replaces };
+      const event = { values: form, result: value(this.shown), ...button, run };
       const answer = await this.insist(`events/${this.name}${button.action ? "-acts" : ""}`, post(event), run);
       if (this.saved.run !== run) return answer && this.tellToStop(run);
       const refusal = answer.error ? workbench.alert(answer.error) : answer.updates[this.status].value;
@@ -76,7 +76,7 @@
       const uploads = workbench.uploadsIn(form);
       if (uploads.length && this.saved.run === run) this.progress("Waiting for the upload");
       await Promise.all(uploads);
-      return form;
+      return this.opensTokenizer ? values(this.inputs) : form;
     }
 
     begin(text, run = workbench.randomName()) {

@@ -154,7 +154,11 @@ class _TrainTab:
         visit.request = sweep or first
         visit.check_vocab_size(first.plan.recipe.vocab_size)
         out, sizes_file = visit.place("trained"), visit.result.folder / "sizes.pickle"
-        files: dict[str, Any] = {"out": out, "memo": visit.workspace.folder / "last-training.pickle", "sizes_file": sizes_file}
+        files: dict[str, Any] = {
+            "out": out,
+            "memo": visit.workspace.folder / "last-training.pickle",
+            "sizes_file": sizes_file,
+        }
         trainings = {kind: replace(one, naming=visit.shelf.name_for, **files) for kind, one in requests.items()}
         if sweep:
             view, kinds = await visit.carry_out(
