@@ -5,6 +5,7 @@ from .analysis.compare.comparison import compare as compare
 from .analysis.compare.comparison import full_comparison as full_comparison
 from .analysis.compare.costly_words import costly_words as costly_words
 from .analysis.compare.curve import size_curve as size_curve
+from .analysis.compare.diff import diff as diff
 from .analysis.compare.differences import differences as differences
 from .analysis.compare.differences import vocabulary_overlap as vocabulary_overlap
 from .analysis.compare.languages import compare_languages as compare_languages
@@ -33,6 +34,7 @@ from .errors import TokenizerError as TokenizerError
 from .errors import WorkbenchError as WorkbenchError
 from .export import export_tokenizer as export_tokenizer
 from .export import push as push
+from .export.verifying import verify as verify
 from .packing import PackOptions as PackOptions
 from .packing import pack as pack
 from .packing import read_batches as read_batches
