@@ -33,16 +33,18 @@ class RemoteFile:
     size: int
     endpoint: str
     token: str | None = field(repr=False)
+    prefix: str = "datasets/"
+    """A model's repo has none."""
 
     def open(self) -> io.BufferedReader:
         """A seekable file. The client fetches it in ranges, and tries a failed one again."""
         from huggingface_hub import HfFileSystem
 
         system = HfFileSystem(endpoint=self.endpoint, token=token_to_send(self.token))
-        address = f"datasets/{self.repo}@{self.commit}/{self.path}"
-        with explained(f"datasets/{self.repo}"):
+        address = f"{self.prefix}{self.repo}@{self.commit}/{self.path}"
+        with explained(self.prefix + self.repo):
             file = system.open(address, block_size=_PIECE_BYTES, size=self.size)
-        return io.BufferedReader(_Explaining(file, f"datasets/{self.repo}"))
+        return io.BufferedReader(_Explaining(file, self.prefix + self.repo))
 
 
 class DatasetFiles(NamedTuple):

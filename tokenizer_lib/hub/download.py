@@ -1,4 +1,4 @@
-"""Fetch a repo's tokenizer files, once for each commit. Weights and code are never asked for."""
+"""Fetch a repo's tokenizer files, once for each commit. Code is never asked for, and of a GGUF only the start."""
 
 import hashlib
 import json
@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import HubError, LimitError, OutputError
+from tokenizer_lib.errors import HubError, LimitError, OutputError, TokenizerError
 from tokenizer_lib.files import draft_in, new_file, write_files
-from tokenizer_lib.hub import openai, tokenizer_files
+from tokenizer_lib.hub import gguf_header, openai, tokenizer_files
 from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send, transfer_explained
+from tokenizer_lib.hub.datasets import RemoteFile
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.wording import byte_size, listed
@@ -91,7 +92,9 @@ def _asked_at(folder: Path) -> float:
 def _is_current(hub_id: HubId, copy: Fetched, token: str | None) -> bool:
     """One request, about one file of the copy."""
     name = next((name for name in MAIN_FILES if (copy.folder / name).exists()), MAIN_FILES[0])
-    return _find(hub_id, hub_id.path_of(name), token, [], _ANSWER_SECONDS_WITH_A_COPY) == copy.commit
+    path = _origin(copy.folder).get("gguf") or hub_id.path_of(name)
+    found = _ask_about(hub_id, path, token, _ANSWER_SECONDS_WITH_A_COPY)
+    return found is not None and found[0] == copy.commit
 
 
 def _fetch_anew(hub_id: HubId, token: str | None, cache: Path | None) -> Fetched:
@@ -100,9 +103,9 @@ def _fetch_anew(hub_id: HubId, token: str | None, cache: Path | None) -> Fetched
     with _cache_draft(stem.parent) as draft:
         if encoding:
             write_files(draft, openai.fetch_encoding(encoding))
-        commit = None if encoding else _download_tokenizer(hub_id, draft, token)
+        commit, gguf = (None, None) if encoding else _download_any(hub_id, draft, token)
         folder = stem if commit is None else stem.with_name(f"{stem.name}-{_digest(commit)}")
-        _keep(draft, folder, repo=hub_id.repo, commit=commit)
+        _keep(draft, folder, repo=hub_id.repo, commit=commit, gguf=gguf)
     return Fetched(folder, commit)
 
 
@@ -187,7 +190,44 @@ def _is_whole(folder: Path) -> bool:
         return False
 
 
-def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
+def _download_any(hub_id: HubId, folder: Path, token: str | None) -> tuple[str, str | None]:
+    """The commit, and the path of the GGUF file if the tokenizer came from one."""
+    gguf = hub_id.subfolder if tokenizer_files.is_gguf(hub_id.subfolder or "") else None
+    if gguf is None and (commit := _download_tokenizer(hub_id, folder, token)):
+        return commit, None
+    try:
+        if gguf is None:
+            names = _names_in(hub_id, "", token)
+            if not (gguf := _gguf_in(hub_id, names, token)):
+                raise _no_tokenizer(hub_id, names, folder)
+        return _download_header(hub_id, gguf, folder / "header.gguf", token), gguf
+    except TokenizerError as error:
+        raise TokenizerError(f"Cannot open {hub_id} as a tokenizer. ", error.message) from error
+
+
+def _gguf_in(hub_id: HubId, names: list[str], token: str | None) -> str | None:
+    """A large model has a folder for each quantisation."""
+    if name := tokenizer_files.gguf_among(names):
+        return hub_id.path_of(name)
+    folder = next(filter(tokenizer_files.QUANTISATION.fullmatch, names), None)
+    name = folder and tokenizer_files.gguf_among(_names_in(hub_id, folder, token))
+    return hub_id.path_of(f"{folder}/{name}") if name else None
+
+
+def _download_header(hub_id: HubId, path: str, target: Path, token: str | None) -> str:
+    """Only the part before the weights is read, in ranges. Returns the commit."""
+    if (found := _ask_about(hub_id, path, token)) is None:
+        raise HubError(f"{hub_id.repo} has no file {path}. Check its address.")
+    now, (commit, size) = settings.current(), found
+    most = now.limits.upload_bytes if now.hosted else gguf_header.MOST_BYTES
+    remote = RemoteFile(hub_id.repo, commit, path, size, now.hub_endpoint, token, prefix="")
+    with remote.open() as file, target.open("wb") as copy:
+        gguf_header.read_header(file, min(most, gguf_header.MOST_BYTES), copy)
+    return commit
+
+
+def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str | None:
+    """The commit, or None if the repo has none of a tokenizer's main files."""
     sizes: list[int] = []
 
     def fetch(name: str) -> str | None:
@@ -202,15 +242,15 @@ def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str:
         commits = dict(zip(others, pool.map(fetch, others), strict=True))
         commit = commit or next(filter(None, map(commits.get, MAIN_FILES)), None)
         if commit is None:
-            raise _no_tokenizer(hub_id, folder, token)
+            return None
         templates = (f"{TEMPLATES_FOLDER}/{name}" for name in _names_in(hub_id, TEMPLATES_FOLDER, token))
         list(pool.map(fetch, filter(tokenizer_files.is_named_template, templates)))
     shutil.rmtree(folder / ".new", ignore_errors=True)
     return commit
 
 
-def _no_tokenizer(hub_id: HubId, fetched: Path, token: str | None) -> HubError:
-    names, config = _names_in(hub_id, "", token), {}
+def _no_tokenizer(hub_id: HubId, names: list[str], fetched: Path) -> HubError:
+    config: dict[str, Any] = {}
     for name in ("config.json", "tokenizer_config.json"):
         with suppress(OSError, ValueError, TypeError):
             config.update(json.loads((fetched / name).read_bytes()))
@@ -239,11 +279,22 @@ def _names_in(hub_id: HubId, folder: str, token: str | None) -> list[str]:
             raise
 
 
-def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int], seconds: float | None = None) -> str | None:
-    """The commit that holds the file, if any. Unlike a download, this does not retry a dead host for 23 s.
+def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str | None:
+    """The commit that holds the file, if any.
 
     Its size joins ``sizes``, since the hosted limit is on all of a tokenizer's files together.
     """
+    if (found := _ask_about(hub_id, name, token)) is None:
+        return None
+    sizes.append(found[1])
+    now = settings.current()
+    if now.hosted and sum(sizes) > now.limits.upload_bytes:
+        raise LimitError(f"The tokenizer of {hub_id} is over the limit of {byte_size(now.limits.upload_bytes)}.")
+    return found[0]
+
+
+def _ask_about(hub_id: HubId, name: str, token: str | None, seconds: float | None = None) -> tuple[str, int] | None:
+    """The commit and the size of a file, if it is there. Unlike a download, this does not retry a dead host for 23 s."""
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     now = settings.current()
@@ -259,10 +310,7 @@ def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int], seconds
             if bare or isinstance(error, errors.RemoteEntryNotFoundError):
                 return None
             raise
-    sizes.append(found.size or 0)
-    if now.hosted and sum(sizes) > now.limits.upload_bytes:
-        raise LimitError(f"The tokenizer of {hub_id} is over the limit of {byte_size(now.limits.upload_bytes)}.")
-    return found.commit_hash or hub_id.revision or "main"
+    return found.commit_hash or hub_id.revision or "main", found.size or 0
 
 
 def _download(hub_id: HubId, name: str, commit: str, folder: Path, token: str | None) -> Path:

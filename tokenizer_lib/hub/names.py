@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError
 from tokenizer_lib.hub.access import NoRepoError
+from tokenizer_lib.hub.tokenizer_files import is_gguf
 
 _NAME = r"[A-Za-z0-9_](?:[A-Za-z0-9_.-]{0,94}[A-Za-z0-9_])?"
 _REPO = re.compile(rf"(?:{_NAME}/)?{_NAME}")
@@ -58,6 +59,7 @@ class HubId(NamedTuple):
     repo: str
     revision: str | None = None
     subfolder: str | None = None
+    """Or the path of a GGUF file, which like a folder holds a whole tokenizer."""
 
     def __str__(self) -> str:
         """``parse_hub_id`` reads this back."""
@@ -109,4 +111,4 @@ def _from_url(url: str) -> tuple[str, str, str]:
     if page is None:
         return "", "", ""
     repo, view, revision, path = (unquote(part or "") for part in page.groups())
-    return repo, revision, path if view == "tree" else path.rpartition("/")[0]
+    return repo, revision, path if view == "tree" or is_gguf(path) else path.rpartition("/")[0]

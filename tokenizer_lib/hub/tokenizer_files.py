@@ -1,9 +1,12 @@
 """What the files of a tokenizer are called, in a repo or in a folder."""
 
 import base64
+import re
 from collections.abc import Collection, Mapping
 
+from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.files import json_bytes
+from tokenizer_lib.wording import listed
 
 SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
 OLDER_VOCABULARY_FILES = (*SENTENCEPIECE_FILES, "vocab.txt", "vocab.json", "merges.txt")
@@ -29,7 +32,10 @@ SETTINGS_FILES = (
 COPIED_FILES = (*OLDER_VOCABULARY_FILES, "tekken.json", SPELLINGS_FILE)
 """Other programs read these, so a saved copy of a pretrained tokenizer has them as they came."""
 
-_GGUF = "It is a GGUF model, whose tokenizer only llama.cpp runs faithfully. Give the repo that it was converted from."
+QUANTISATION = re.compile(r"(?:^|[-._])(?:UD-)?(?:[IT]?Q\d\w*|(?:B|MX)?FP?\d+\w*)(?=$|[-.])", re.IGNORECASE)
+"""As it stands in the name of a GGUF file or of its folder, such as Q4_K_M."""
+_NO_LANGUAGE_MODEL = re.compile("mmproj|imatrix|-(?!00001)\\d{5}-of-", re.IGNORECASE)
+
 _MARIAN = (
     "It is a Marian tokenizer: two SentencePiece models and a table of their ids. "
     "To see one side's splits, give its source.spm or target.spm as a file."
@@ -38,7 +44,7 @@ _NO_VOCABULARY = (
     "It is a tokenizer like ByT5's, which has no vocabulary: each byte or character is a token. "
     "To count those, run: tokenizer-workbench corpus FILE"
 )
-UNOPENED = {"gguf": _GGUF, "marian": _MARIAN, "byt5": _NO_VOCABULARY, "canine": _NO_VOCABULARY}
+UNOPENED = {"marian": _MARIAN, "byt5": _NO_VOCABULARY, "canine": _NO_VOCABULARY}
 """What to tell of a format that is not opened here."""
 
 
@@ -51,9 +57,21 @@ def unopened_format(names: Collection[str], config: Mapping[str, object]) -> str
     family = str(config.get("tokenizer_class") or config.get("model_type")).lower().removesuffix("tokenizer")
     if "source.spm" in names:
         family = "marian"
-    elif any(name.endswith(".gguf") for name in names) and set(names).isdisjoint(MAIN_FILES):
-        family = "gguf"
     return UNOPENED.get(family)
+
+
+def is_gguf(name: str) -> bool:
+    return name.lower().endswith(".gguf")
+
+
+def gguf_among(names: Collection[str]) -> str | None:
+    """The file to take the tokenizer from. The quantisations of one model all hold the same, each in its first part."""
+    files = sorted(name for name in names if is_gguf(name) and not _NO_LANGUAGE_MODEL.search(name))
+    by_model = {QUANTISATION.sub("", re.sub(r"-\d{5}-of-\d{5}", "", name)).lower(): name for name in reversed(files)}
+    if len(by_model) > 1:
+        examples = listed(sorted(by_model.values())[:6])
+        raise TokenizerError(f"It holds GGUF files of several models, such as {examples}. Give one of those files.")
+    return files[0] if files else None
 
 
 def rank_files(ranks: Mapping[bytes, int], pattern: str | None, special_tokens: Mapping[str, int]) -> dict[str, bytes]:

@@ -18,6 +18,7 @@ from tokenizer_lib.files import (
 from tokenizer_lib.hub.model_files import holds_model
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.internals import copy_of
+from tokenizer_lib.tokenizer.as_sentencepiece import as_sentencepiece
 from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class, try_class
 from tokenizer_lib.tokenizer.provenance import MODEL_ENCODES
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLAGS
@@ -73,9 +74,18 @@ def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> d
         "workbench.json": json_bytes(history),
         **tokenizer.copied_files,
     }
-    if tokenizer.sentencepiece_model is not None:
-        files["tokenizer.model"] = tokenizer.sentencepiece_model
+    if model := tokenizer.sentencepiece_model or _model_of_adapted(tokenizer):
+        files["tokenizer.model"] = model
     return files
+
+
+def _model_of_adapted(tokenizer: "Tokenizer") -> bytes | None:
+    """For an extension or a trim of one like Llama 2's. Without it, llama.cpp's converter loses the order of merges."""
+    model = tokenizer.library.model
+    if tokenizer.provenance.base is None or not getattr(model, "byte_fallback", False) or model.ignore_merges:
+        return None
+    proto = as_sentencepiece(tokenizer)
+    return proto and proto.SerializeToString(deterministic=True)
 
 
 def saved_class(tokenizer: "Tokenizer") -> ClassChoice:

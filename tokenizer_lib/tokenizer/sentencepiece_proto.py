@@ -3,6 +3,7 @@
 It gives the same ids, except that a tie between two splits, as in a run such as ``****``, may be broken the other way.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from tokenizers import AddedToken, Regex, models, normalizers, pre_tokenizers
@@ -14,7 +15,7 @@ from tokenizer_lib.recipe.pipeline import SPACE_MARK, space_mark_decoder
 
 # The numbers that SentencePiece's schema gives to models and pieces.
 _UNIGRAM, _BPE = 1, 2
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED = 1, 2, 3, 4
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # GGUF has the same
 UNKNOWN_PENALTY = 10.0
 """How far below its worst piece a Unigram model scores an unknown character, in both libraries."""
 _NOT_A_CHARACTER = "\ufdd0"  # Unicode keeps it for uses like this one
@@ -36,6 +37,26 @@ def parse_model(model: bytes) -> Any:
             "Only SentencePiece BPE and Unigram models that put a space before its word are supported. "
             "Train it again as one of those."
         )
+    return proto
+
+
+def new_model(
+    pieces: Iterable[tuple[str, float, int]], *, bpe: bool, prefix: bool, one_space: bool = False, table: bytes = b""
+) -> Any:
+    """A model of these pieces, each with its score and type.
+
+    It puts a space before a text if ``prefix``, makes one space of several if ``one_space``, and normalises by ``table``.
+    """
+    from sentencepiece import sentencepiece_model_pb2
+
+    proto = sentencepiece_model_pb2.ModelProto()
+    for piece, score, piece_type in pieces:
+        proto.pieces.add(piece=piece, score=score, type=piece_type)
+    spec, normalizer = proto.trainer_spec, proto.normalizer_spec
+    spec.model_type, spec.vocab_size = _BPE if bpe else _UNIGRAM, len(proto.pieces)
+    spec.byte_fallback = any(piece.type == BYTE for piece in proto.pieces)
+    normalizer.name, normalizer.precompiled_charsmap = "user_defined" if table else "identity", table
+    normalizer.add_dummy_prefix, normalizer.remove_extra_whitespaces = prefix, one_space
     return proto
 
 

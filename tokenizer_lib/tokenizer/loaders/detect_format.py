@@ -1,6 +1,6 @@
 """Which format a file or a folder holds, and the loader for it.
 
-``given`` holds the user's pattern and special tokens, which only a rank file takes.
+``given`` holds the user's pattern and special tokens, which only a rank file takes. A GGUF file takes the pattern.
 """
 
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.hub import gguf_header
 from tokenizer_lib.hub.tokenizer_files import (
     COPIED_FILES,
     MAIN_FILES,
@@ -18,13 +19,15 @@ from tokenizer_lib.hub.tokenizer_files import (
     RANK_SETTINGS_FILE,
     SENTENCEPIECE_FILES,
     SETTINGS_FILES,
-    UNOPENED,
+    gguf_among,
+    is_gguf,
     unopened_format,
 )
 from tokenizer_lib.tokenizer.loaders import vocabulary_files
 from tokenizer_lib.tokenizer.loaders.archive import unzip
 from tokenizer_lib.tokenizer.loaders.completion import complete
 from tokenizer_lib.tokenizer.loaders.config_files import read_config, read_json
+from tokenizer_lib.tokenizer.loaders.gguf_file import open_gguf
 from tokenizer_lib.tokenizer.loaders.ranks import is_rank_file, open_ranks
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
 from tokenizer_lib.tokenizer.loaders.tekken import is_tekken, open_tekken
@@ -38,7 +41,6 @@ Given = Mapping[str, Any]
 _START_BYTES = 8192
 # By how a file starts.
 _NOT_TOKENIZERS = {
-    rb"GGUF": UNOPENED["gguf"],
     rb'(?s).{4}\0{4}\{"': "It holds a model's weights. Give the folder or the repo that it belongs to.",
     rb"#version: 0\.\d|(?:\S+ \S+(?: \d+)?\r?\n)+\S+ \S+</w>": (
         "It is a list of merges, as subword-nmt and fastBPE write, which gives no token an id. "
@@ -52,6 +54,9 @@ def open_file(path: Path, given: Given) -> Tokenizer:
     start = _start_of(path)
     if not start:
         raise TokenizerError("The file is empty. Save or download it again.")
+    if start.startswith(gguf_header.MAGIC) or is_gguf(path.name):
+        _refuse_rank_options({name: value for name, value in given.items() if name != "pattern"})
+        return open_gguf(path, given.get("pattern"))
     if is_rank_file(start):
         return open_ranks(path, read_config(path.parent) if path.name in MAIN_FILES else {}, given)
     if path.suffix.lower() == ".zip" or start.startswith(b"PK\3\4"):
@@ -81,7 +86,8 @@ def open_folder(folder: Path, given: Given) -> Tokenizer:
     if what := unopened_format(names, config):
         raise TokenizerError(what)
     if names.isdisjoint(MAIN_FILES):
-        return open_folder(_only_subfolder(folder, names), given)
+        gguf = gguf_among(names)
+        return open_file(folder / gguf, given) if gguf else open_folder(_only_subfolder(folder, names), given)
     for name in (*RANK_FILES, "tokenizer.model"):
         if name in names and (name in RANK_FILES or is_rank_file(_start_of(folder / name))):
             return open_ranks(folder / name, config, given)
@@ -116,7 +122,7 @@ def tokenizers_under(folder: Path) -> list[Path]:
 def _is_tokenizer_file(path: Path) -> bool:
     if path.suffix.lower() == ".json":
         return any(key in _start_of(path) for key in (b'"added_tokens"', b'"token_bytes"'))
-    return bool({".model", ".tiktoken", ".spm"}.intersection(suffix.lower() for suffix in path.suffixes))
+    return bool({".model", ".tiktoken", ".spm", ".gguf"}.intersection(suffix.lower() for suffix in path.suffixes))
 
 
 def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) -> Tokenizer:

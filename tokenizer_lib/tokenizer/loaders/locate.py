@@ -17,7 +17,7 @@ from tokenizer_lib.files import PathLike, write_files
 from tokenizer_lib.hub import download, openai
 from tokenizer_lib.hub.access import HubUnreachableError, NoRepoError
 from tokenizer_lib.hub.names import HubId, is_address, parse_hub_id
-from tokenizer_lib.hub.tokenizer_files import MAIN_FILES
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, is_gguf
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.loaders import completion
 from tokenizer_lib.tokenizer.loaders.detect_format import Given, open_file, open_folder
@@ -41,12 +41,13 @@ def load(
     special_tokens: Sequence[str] | Mapping[str, int] | None = None,
     token: str | None = None,
 ) -> Tokenizer:
-    """Open a Hub id or URL, an OpenAI name such as ``gpt-4o``, a folder or its zip, a tokenizer's file, or a
-    tokenizer of ``transformers``, ``tokenizers`` or ``tiktoken``.
+    """Open a Hub id or URL, an OpenAI name such as ``gpt-4o``, a folder or its zip, a tokenizer's file, a GGUF
+    model, or a tokenizer of ``transformers``, ``tokenizers`` or ``tiktoken``.
 
-    With ``repo``, a ``source`` file that is missing is first fetched from that Hub repo into its place.
+    With ``repo``, a ``source`` file that is missing is first fetched from that Hub repo into its place. A GGUF
+    file stays on the Hub, and only its start is read.
     ``template``, such as ``"[BOS] A [EOS]"``, replaces the tokenizer's own.
-    ``pattern`` and ``special_tokens`` are for a rank file, which holds neither.
+    ``pattern`` and ``special_tokens`` are for a rank file, which holds neither. A GGUF file takes ``pattern`` too.
     """
     if pair_template is not None and template is None:
         raise TokenizerError("A pair template was given without the template for one text. Give both.")
@@ -54,6 +55,8 @@ def load(
     given = {name: value for name, value in options.items() if value is not None}
     if not isinstance(source, str | os.PathLike):
         tokenizer = _from_memory(source, given)
+    elif repo is not None and is_gguf(str(source)) and not os.path.exists(source):  # noqa: PTH110
+        tokenizer = load_from_hub(parse_hub_id(repo, revision, Path(source).name), token=token, given=given)
     elif path := _local_path(source, revision, repo, token):
         if subfolder and not (path := path / subfolder).is_dir():
             raise TokenizerError(f"{source} has no folder {subfolder}. Check the name.")
