@@ -51,7 +51,7 @@ def test_export_without_a_target_lists_what_can_hold_the_tokenizer(cli, saved):
     ("words", "message"),
     [
         (["--to", "vocab", "--out", "x"], "It can be exported as transformers, json, tiktoken"),
-        (["--to", "gguf", "--out", "x"], "no export format 'gguf'"),
+        (["--to", "onnx", "--out", "x"], "no export format 'onnx'"),
         (["--to", "json"], "--out"),
         (["--out", "x" * 300 + ".json"], "Cannot write"),
         (["--format", "tiktoken", "--out", "x"], "--to"),
@@ -115,7 +115,7 @@ def test_a_failed_push_after_training_loses_nothing(cli, logged_in, tmp_path):
     assert "Bytes per token" in logged_in.repos["tester/albert"].files["README.md"].decode()
 
 
-@pytest.mark.parametrize(("name", "said"), [("x.tiktoken", "--to tiktoken"), ("x.gguf", "No export is a .gguf file")])
+@pytest.mark.parametrize(("name", "said"), [("x.tiktoken", "--to tiktoken"), ("x.onnx", "No export is a .onnx file")])
 def test_a_name_of_another_format_never_gives_a_transformers_folder(cli, tmp_path, name, said):
     outcome = cli("export", "sample-code-bpe", "--out", tmp_path / name)
     assert (outcome.code, said in outcome.err, (tmp_path / name).exists()) == (2, True, False)

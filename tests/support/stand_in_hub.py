@@ -21,7 +21,8 @@ class Repo:
 
     @property
     def commit(self):
-        return hashlib.sha1(repr(sorted(self.files.items())).encode()).hexdigest()
+        digests = sorted((name, hashlib.sha1(content).digest()) for name, content in self.files.items())
+        return hashlib.sha1(repr(digests).encode()).hexdigest()
 
 
 @dataclass

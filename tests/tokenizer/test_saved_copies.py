@@ -1,5 +1,6 @@
 """What ``AutoTokenizer`` sees of a pretrained tokenizer, before and after it has been through here."""
 
+import copy
 import json
 import os
 import shutil
@@ -124,10 +125,24 @@ def test_a_conversion_that_differs_is_said_and_the_original_model_is_kept(llama,
     assert seen(auto(folder), [" Hello"]) == seen(auto(llama), [" Hello"])
 
 
-def test_an_extension_says_that_the_original_model_stays_behind(llama, tmp_path):
+def test_an_extension_gets_a_model_of_its_own_in_place_of_the_original(llama, tmp_path):
+    import sentencepiece
+
     grown = tl.extend(tl.load(llama), terms=["ibuprofen"])
-    assert "tokenizer.model lacks the new tokens" in grown.provenance.notes[-2]
-    assert not (grown.save(tmp_path / "grown") / "tokenizer.model").exists()
+    assert not any("tokenizer.model" in note for note in grown.provenance.notes)
+    model = sentencepiece.SentencePieceProcessor(str(grown.save(tmp_path / "grown") / "tokenizer.model"))
+    assert model.encode("Take ibuprofen 語", add_bos=True) == [
+        1,
+        *grown.encode("Take ibuprofen 語", add_special_tokens=False),
+    ]
+    assert model.encode("ibuprofen")[0] >= 32_000
+
+
+def test_an_extension_says_that_a_model_which_cannot_follow_stays_behind():
+    base = copy.copy(pretrained(T5))
+    base.copied_files = {"spiece.model": b""}
+    grown = tl.extend(base, terms=["ibuprofen"])
+    assert any("spiece.model lacks the new tokens" in note for note in grown.provenance.notes)
 
 
 @pytest.mark.parametrize(("merges_only", "name"), [(True, "GPT2Tokenizer"), (False, "PreTrainedTokenizerFast")])

@@ -1,5 +1,6 @@
 """Exports, zips, subfolders and objects open, and what does not is named."""
 
+import base64
 import json
 import shutil
 
@@ -106,7 +107,6 @@ def test_a_subfolder_on_the_hub_is_never_taken_for_the_root(hub):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"model.gguf": b"GGUF\3\0\0\0"}, "a GGUF model"),
         ({"source.spm": b"", "vocab.json": b"{}", "config.json": b'{"model_type": "marian"}'}, "a Marian tokenizer"),
         ({"tokenizer_config.json": b'{"tokenizer_class": "ByT5Tokenizer"}'}, "like ByT5's"),
     ],
@@ -124,7 +124,6 @@ def test_a_format_that_is_not_opened_is_named_in_a_folder_and_on_the_hub(hub, tm
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"GGUF\3\0\0\0", "a GGUF model"),
         (b"#version: 0.2\nt h\nth e</w>\n", "subword-nmt"),
         (b"t h 905\nth e</w> 700\n", "fastBPE"),
         ("<unk>\t0\n<s>\t0\n▁t\t-0\n".encode(), "list of pieces"),
@@ -216,3 +215,16 @@ def test_check_tells_of_the_space_that_follows_a_control_id(kind):
     spelt = tokenizer.encode("one</s>two", add_special_tokens=False, special_as_text=True)
     assert tokenizer.decode(spelt) == "one</s>two"
     assert "comes back with a space after it" in tl.check(tokenizer).finding["special-token text"]
+
+
+def test_a_lone_rank_file_of_any_name_takes_the_config_beside_it(hub, tmp_path):
+    files = {
+        "own.tiktoken": b"".join(b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256)),
+        "tokenizer_config.json": b'{"added_tokens_decoder": {"300": {"content": "<|end|>", "special": true}}}',
+    }
+    hub.repos["me/ranks"] = Repo(files)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    for source in (tmp_path, tmp_path / "own.tiktoken", "me/ranks", "me/ranks"):
+        assert tl.load(source).encode("a<|end|>") == [97, 300]
+    assert sum(one.method == "GET" and one.path.endswith(".tiktoken") for one in hub.requests) == 1

@@ -237,4 +237,4 @@ def test_every_export_that_takes_it_is_read_back_with_the_same_ids(kind, split_d
             written.append(name)
             assert tl.export_tokenizer(tokenizer, name, tmp_path / name, texts=manual(3000, 30_000)).read_back.agrees
     by_merges = ["tiktoken", "merges"] if tokenizer.model_type == "BPE" else []
-    assert sorted(written) == sorted(["transformers", "json", *by_merges])
+    assert sorted(written) == sorted(["transformers", "json", *by_merges, *["gguf"] * split_digits])

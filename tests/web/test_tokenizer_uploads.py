@@ -74,7 +74,7 @@ def test_what_is_baked_into_an_uploaded_file_is_still_seen(tmp_path):
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [
-        ({"model.gguf": b"GGUF\3\0\0\0"}, {}, "model.gguf as a tokenizer. It is a GGUF model"),
+        ({"model.gguf": b"GGUF\3\0\0\0"}, {}, "model.gguf as a tokenizer. It is a GGUF file that is cut off"),
         ({"a.csv": b"a,b", "b.csv": b"a,b"}, {}, "no tokenizer in a.csv and b.csv"),
         ({"tokenizer.json": b" " * 2000}, {"zipped": True, "most_bytes": 1000}, "unpacks to more than"),
         ({"cut.zip": b"PK\3\4"}, {}, "cut off, damaged"),

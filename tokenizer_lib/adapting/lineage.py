@@ -7,6 +7,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SENTENCEPIECE_FILES
 from tokenizer_lib.recipe.kinds import kind_of_file
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
+from tokenizer_lib.tokenizer.as_sentencepiece import is_like_llama_2
 from tokenizer_lib.tokenizer.sentencepiece_proto import follow_user_defined
 
 
@@ -25,10 +26,11 @@ def derived(base: Tokenizer, library: LibraryTokenizer, proto: Any, *, name: str
 
 
 def left_behind_notes(base: Tokenizer, why: str) -> list[str]:
+    """Saving makes a new ``tokenizer.model`` for one like Llama 2's."""
     return [
         f"The base's {name} {why}, so it is not saved. Use the tokenizer.json."
         for name in base.copied_files
-        if name in (*SENTENCEPIECE_FILES, "tekken.json")
+        if name in (*SENTENCEPIECE_FILES, "tekken.json") and not (name == "tokenizer.model" and is_like_llama_2(base))
     ]
 
 

@@ -1,5 +1,6 @@
 """Write a tokenizer in a format, read it back, and keep it only if it holds."""
 
+import shlex
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizer_lib.display import Displayed, short_repr
-from tokenizer_lib.errors import Message, Setting, TokenizerError
+from tokenizer_lib.errors import Message, OutputError, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, settle_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
 from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained, write_files
+from tokenizer_lib.hub.tokenizer_files import is_gguf
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
@@ -35,6 +37,8 @@ class Export(Displayed):
     read_back: ReadBack
     snippet: str
     notes: tuple[str, ...]
+    javascript: str | None = None
+    """The snippet for JavaScript, if the format has a ``tokenizer.json``."""
 
     def __repr__(self) -> str:
         return short_repr(self, f"{self.format} in {self.path}. {self.read_back.summary}")
@@ -55,6 +59,8 @@ def export_tokenizer(
     out: PathLike,
     *,
     texts: Iterable[str] | None = None,
+    weights: PathLike | None = None,
+    model: PathLike | None = None,
     overwrite: bool = False,
     progress: Progress | bool = silent,
 ) -> Export:
@@ -62,8 +68,13 @@ def export_tokenizer(
 
     For a format of one file, ``out`` may also be a file name with that file's suffix. Without a ``format``,
     the suffix chooses it.
+
+    For a whole GGUF model, ``model`` is the extended or trimmed one's folder, and ``weights`` its base's GGUF file.
     """
     form, path = settle_format(format, Path(out)), Path(out)
+    if weights is not None or model is not None:
+        with reporting(progress) as report:
+            return _export_model(tokenizer, form, path, weights, model, texts, overwrite, report)
     check_fit(tokenizer, form)
     with write_errors_explained(path):
         one_file = (
@@ -81,9 +92,10 @@ def export_tokenizer(
                 result = _verified(
                     tokenizer, form, _write(form, files, draft), texts_to_check(tokenizer, texts), report
                 )
-    snippet = form.snippet(tokenizer, (path if one_file else form.place_in(path)).as_posix())
+    place = (path if one_file else form.place_in(path)).as_posix()
+    snippet, javascript = form.snippet(tokenizer, place), form.javascript(tokenizer, place)
     names = (path.name,) if one_file else tuple(files)
-    return Export(form.name, path, names, result, snippet, export_notes(tokenizer, form, result))
+    return Export(form.name, path, names, result, snippet, export_notes(tokenizer, form, result), javascript)
 
 
 def check_saved(
@@ -116,6 +128,35 @@ def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[
     if not result.agrees and tokenizer.sentencepiece_model is not None and form.name != "sentencepiece":
         notes.append("The .model is the original. For exactly its ids, export as sentencepiece.")
     return tuple(notes)
+
+
+def _export_model(
+    tokenizer: Tokenizer,
+    form: Format,
+    path: Path,
+    weights: PathLike | None,
+    model: PathLike | None,
+    texts: Iterable[str] | None,
+    overwrite: bool,
+    progress: Progress,
+) -> Export:
+    from tokenizer_lib.export.gguf.model import open_adapted  # late, because it loads NumPy
+
+    if form is not FORMATS["gguf"] or not is_gguf(path.name):
+        raise OutputError(
+            Setting("weights"), " makes a GGUF model. Name a file that ends in .gguf, and no other format."
+        )
+    if weights is None or model is None:
+        raise TokenizerError(
+            "A GGUF model needs both its folder as ", Setting("model"), " and ", Setting("weights"), "."
+        )
+    with new_file(path, overwrite=overwrite) as draft:
+        progress(Step("Comparing the two models"))
+        adapted = open_adapted(tokenizer, Path(model).expanduser(), Path(weights).expanduser())
+        adapted.write(draft, progress)
+        result = _verified(tokenizer, form, draft, texts_to_check(tokenizer, texts), progress)
+    snippet = f"llama-cli --model {shlex.quote(path.as_posix())}\n"
+    return Export(form.name, path, (path.name,), result, snippet, tuple(adapted.notes))
 
 
 def _write(form: Format, files: dict[str, bytes], folder: Path) -> Path:

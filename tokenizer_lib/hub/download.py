@@ -1,5 +1,6 @@
 """Fetch a repo's tokenizer files, once for each commit. Code is never asked for, and of a GGUF only the start."""
 
+import functools
 import hashlib
 import json
 import math
@@ -24,7 +25,7 @@ from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.wording import byte_size, listed
 
-_ORIGIN, _CONVERTED = "origin.json", "converted"
+_ORIGIN, _CONVERTED, _ARRIVING = "origin.json", "converted", ".new"
 _ANSWER_SECONDS = 15
 _ANSWER_SECONDS_WITH_A_COPY = 3
 _COMMIT = re.compile("[0-9a-f]{40}")
@@ -92,7 +93,7 @@ def _asked_at(folder: Path) -> float:
 def _is_current(hub_id: HubId, copy: Fetched, token: str | None) -> bool:
     """One request, about one file of the copy."""
     name = next((name for name in MAIN_FILES if (copy.folder / name).exists()), MAIN_FILES[0])
-    path = _origin(copy.folder).get("gguf") or hub_id.path_of(name)
+    path = _origin(copy.folder).get("file") or hub_id.path_of(name)
     found = _ask_about(hub_id, path, token, _ANSWER_SECONDS_WITH_A_COPY)
     return found is not None and found[0] == copy.commit
 
@@ -103,9 +104,10 @@ def _fetch_anew(hub_id: HubId, token: str | None, cache: Path | None) -> Fetched
     with _cache_draft(stem.parent) as draft:
         if encoding:
             write_files(draft, openai.fetch_encoding(encoding))
-        commit, gguf = (None, None) if encoding else _download_any(hub_id, draft, token)
+        commit, file = (None, None) if encoding else _download_any(hub_id, draft, token)
+        shutil.rmtree(draft / _ARRIVING, ignore_errors=True)
         folder = stem if commit is None else stem.with_name(f"{stem.name}-{_digest(commit)}")
-        _keep(draft, folder, repo=hub_id.repo, commit=commit, gguf=gguf)
+        _keep(draft, folder, repo=hub_id.repo, commit=commit, file=file)
     return Fetched(folder, commit)
 
 
@@ -191,13 +193,16 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _download_any(hub_id: HubId, folder: Path, token: str | None) -> tuple[str, str | None]:
-    """The commit, and the path of the GGUF file if the tokenizer came from one."""
+    """The commit, and the path of the file that holds the tokenizer if that has none of the usual names."""
     gguf = hub_id.subfolder if tokenizer_files.is_gguf(hub_id.subfolder or "") else None
     if gguf is None and (commit := _download_tokenizer(hub_id, folder, token)):
         return commit, None
     try:
         if gguf is None:
             names = _names_in(hub_id, "", token)
+            ranks = tokenizer_files.only_rank_file(names)
+            if ranks and (commit := _fetch(hub_id, ranks, folder, token, [])):
+                return commit, hub_id.path_of(ranks)
             if not (gguf := _gguf_in(hub_id, names, token)):
                 raise _no_tokenizer(hub_id, names, folder)
         return _download_header(hub_id, gguf, folder / "header.gguf", token), gguf
@@ -228,14 +233,7 @@ def _download_header(hub_id: HubId, path: str, target: Path, token: str | None) 
 
 def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str | None:
     """The commit, or None if the repo has none of a tokenizer's main files."""
-    sizes: list[int] = []
-
-    def fetch(name: str) -> str | None:
-        if commit := _find(hub_id, hub_id.path_of(name), token, sizes):
-            (folder / name).parent.mkdir(exist_ok=True)
-            _download(hub_id, hub_id.path_of(name), commit, folder / ".new", token).replace(folder / name)
-        return commit
-
+    fetch = functools.partial(_fetch, hub_id, folder=folder, token=token, sizes=[])
     with ThreadPoolExecutor(8) as pool:
         commit = fetch("tokenizer.json")
         others = dict.fromkeys([*(COPIED_FILES if commit else MAIN_FILES[1:]), *SETTINGS_FILES])
@@ -245,7 +243,13 @@ def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str |
             return None
         templates = (f"{TEMPLATES_FOLDER}/{name}" for name in _names_in(hub_id, TEMPLATES_FOLDER, token))
         list(pool.map(fetch, filter(tokenizer_files.is_named_template, templates)))
-    shutil.rmtree(folder / ".new", ignore_errors=True)
+    return commit
+
+
+def _fetch(hub_id: HubId, name: str, folder: Path, token: str | None, sizes: list[int]) -> str | None:
+    if commit := _find(hub_id, hub_id.path_of(name), token, sizes):
+        (folder / name).parent.mkdir(exist_ok=True)
+        _download(hub_id, hub_id.path_of(name), commit, folder / _ARRIVING, token).replace(folder / name)
     return commit
 
 
@@ -294,7 +298,7 @@ def _find(hub_id: HubId, name: str, token: str | None, sizes: list[int]) -> str 
 
 
 def _ask_about(hub_id: HubId, name: str, token: str | None, seconds: float | None = None) -> tuple[str, int] | None:
-    """The commit and the size of a file, if it is there. Unlike a download, this does not retry a dead host for 23 s."""
+    """A file's commit and size, if it is there. Unlike a download, this does not retry a dead host for 23 s."""
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     now = settings.current()

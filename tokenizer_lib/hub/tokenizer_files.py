@@ -60,6 +60,12 @@ def unopened_format(names: Collection[str], config: Mapping[str, object]) -> str
     return UNOPENED.get(family)
 
 
+def only_rank_file(names: Collection[str]) -> str | None:
+    """Phi-3-small has no other main file than a ``cl100k_base.tiktoken``."""
+    found = [name for name in names if name.endswith(".tiktoken")]
+    return found[0] if len(found) == 1 and set(names).isdisjoint(MAIN_FILES) else None
+
+
 def is_gguf(name: str) -> bool:
     return name.lower().endswith(".gguf")
 

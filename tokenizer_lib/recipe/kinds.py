@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from tokenizer_lib.wording import listed
 
 ModelType = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
-Splitting = Literal["gpt2", "gpt4", "o200k", "whitespace", "bert", "metaspace", "albert", "pattern"]
+Splitting = Literal["gpt2", "gpt4", "o200k", "qwen35", "whitespace", "bert", "metaspace", "albert", "pattern"]
 
 BY_PATTERN: Splitting = "pattern"
 """The splitting of a recipe that has a pattern of its own. It is filled in, not picked."""
@@ -43,7 +43,7 @@ class Kind:
     """It learns no pieces, but lists the corpus's words or characters. Nobody looks for the best kind among these."""
 
     # What a recipe gets where it does not say.
-    splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "o200k", "whitespace")
+    splittings: tuple[Splitting, ...] = ("metaspace", "gpt2", "gpt4", "o200k", "qwen35", "whitespace")
     """Those that the kind can undo when decoding, the default first."""
     special_tokens: tuple[str, ...] = ("<unk>", "<s>", "</s>", "<pad>")
     template: str = "A"
@@ -108,7 +108,7 @@ def _superwords(model: ModelType, advice: str, *, slow: bool = False) -> Kind:
         model=model,
         byte_level=True,
         phrases=True,
-        splittings=("gpt4", "gpt2", "o200k", "whitespace"),
+        splittings=("gpt4", "gpt2", "o200k", "qwen35", "whitespace"),
         special_tokens=("<|endoftext|>",),
         max_token_length=128,
         byte_fallback=False,
@@ -129,7 +129,7 @@ KINDS: dict[str, Kind] = {
             advice="Pick it for a GPT-style model, or if unsure: it keeps any text exactly.",
             model="BPE",
             byte_level=True,
-            splittings=("gpt2", "gpt4", "o200k", "whitespace"),
+            splittings=("gpt2", "gpt4", "o200k", "qwen35", "whitespace"),
             special_tokens=("<|endoftext|>",),
             max_token_length=128,
             byte_fallback=False,
@@ -172,7 +172,7 @@ KINDS: dict[str, Kind] = {
             advice="Pick it as a baseline: a token a word, and rare words are lost.",
             model="WordLevel",
             baseline=True,
-            splittings=("gpt2", "gpt4", "o200k", "whitespace", "metaspace"),
+            splittings=("gpt2", "gpt4", "o200k", "qwen35", "whitespace", "metaspace"),
             byte_fallback=False,
             engines=("workbench",),
         ),
@@ -182,7 +182,7 @@ KINDS: dict[str, Kind] = {
             advice="Pick it as a baseline: a token a character, and unseen ones are lost.",
             model="BPE",
             baseline=True,
-            splittings=("whitespace", "gpt2", "gpt4", "o200k", "metaspace"),
+            splittings=("whitespace", "gpt2", "gpt4", "o200k", "qwen35", "metaspace"),
             byte_fallback=False,
             engines=("workbench",),
         ),

@@ -22,6 +22,9 @@ PATTERNS = {
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
     "o200k": f"{_SIGN}{_UPPER}*{_LOWER}+{CONTRACTION}|{_SIGN}{_UPPER}+{_LOWER}*{CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    # GPT-4's with single digits, and with combining marks as letters.
+    "qwen35": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}"
+    r"| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
     "whitespace": r" ?\S+|\s+(?!\S)|\s+",
 }
 STRETCHES = r"\p{N}{1,3}|[^\r\n\p{N}]+[\r\n]*|[\r\n]+"

@@ -17,19 +17,14 @@ def as_sentencepiece(tokenizer: "Tokenizer") -> Any:
     """Its own model, or else one that gives its ids. None if SentencePiece cannot do what its stages do."""
     if tokenizer.sentencepiece_model is not None:
         return sentencepiece_proto.parse_model(tokenizer.sentencepiece_model)
-    library = tokenizer.library
-    steps = stage_steps(library.normalizer) + stage_steps(library.pre_tokenizer)
-    if tokenizer.spelling.space_mark != SPACE_MARK or tokenizer.unknown_id is None or not all(map(_has_twin, steps)):
+    if not _fits(tokenizer):
         return None
-    if tokenizer.model_type not in ("BPE", "Unigram"):
-        return None
-    tables = (step["precompiled_charsmap"] for step in steps if step.get("precompiled_charsmap"))
     proto = sentencepiece_proto.new_model(
         scored_pieces(tokenizer),
         bpe=tokenizer.model_type == "BPE",
         prefix=_spelt(tokenizer, "a").startswith(SPACE_MARK),
         one_space=_spelt(tokenizer, "a  b") == _spelt(tokenizer, "a b"),
-        table=base64.b64decode(next(tables, "")),
+        table=_table(tokenizer),
     )
     for role in ("unk", "bos", "eos", "pad"):
         token = getattr(tokenizer.roles, role)
@@ -37,6 +32,12 @@ def as_sentencepiece(tokenizer: "Tokenizer") -> Any:
         if token is not None:
             setattr(proto.trainer_spec, f"{role}_piece", token)
     return proto
+
+
+def is_like_llama_2(tokenizer: "Tokenizer") -> bool:
+    """Whether it is BPE with byte fallback, whose merges a SentencePiece model can make."""
+    model = tokenizer.library.model
+    return tokenizer.model_type == "BPE" and model.byte_fallback and not model.ignore_merges and _fits(tokenizer)
 
 
 def scored_pieces(tokenizer: "Tokenizer") -> list[tuple[str, float, int]]:
@@ -49,8 +50,8 @@ def scored_pieces(tokenizer: "Tokenizer") -> list[tuple[str, float, int]]:
         scores, types = _scores_and_types(json_of(tokenizer.library.model))
     for token in tokenizer.added_tokens.values():
         types[token.content] = CONTROL if token.special else USER_DEFINED
-    if tokenizer.unknown_id is not None:
-        types[tokenizer.id_to_token(tokenizer.unknown_id)] = UNKNOWN
+    if unknown := _unknown(tokenizer):
+        types[unknown] = UNKNOWN
     # Some vocabularies skip ids, and a Unigram model may list a piece twice.
     by_id = {token_id: piece for piece, token_id in tokenizer.get_vocab().items()}
     pieces = enumerate(map(by_id.get, range(tokenizer.highest_id + 1)))
@@ -66,12 +67,32 @@ def spare_piece(token_id: int) -> tuple[str, float, int]:
     return f"[PAD{token_id}]", 0.0, UNUSED
 
 
+def _unknown(tokenizer: "Tokenizer") -> str | None:
+    """A model with byte fallback needs no unknown token, so only the role may name one."""
+    if tokenizer.unknown_id is not None:
+        return tokenizer.id_to_token(tokenizer.unknown_id)
+    return tokenizer.roles.unk if tokenizer.spelling.space_mark else None
+
+
 def _scores_and_types(model: Json) -> tuple[dict[str, float], dict[str, int]]:
     scores: dict[str, float] = dict(model["vocab"]) if model["type"] == "Unigram" else {}
     for rank, (left, right) in enumerate(model.get("merges", ()), 1):
         scores.setdefault(left + right, -float(rank))
     byte_pieces = filter(BYTE_PIECE.fullmatch, dict(model["vocab"])) if model.get("byte_fallback") else ()
     return scores, dict.fromkeys(byte_pieces, BYTE)
+
+
+def _fits(tokenizer: "Tokenizer") -> bool:
+    steps = stage_steps(tokenizer.library.normalizer) + stage_steps(tokenizer.library.pre_tokenizer)
+    if {"type": "WhitespaceSplit"} in steps and not _table(tokenizer):  # only that turns tabs into spaces
+        return False
+    marks_spaces = tokenizer.spelling.space_mark == SPACE_MARK and tokenizer.model_type in ("BPE", "Unigram")
+    return marks_spaces and _unknown(tokenizer) is not None and all(map(_has_twin, steps))
+
+
+def _table(tokenizer: "Tokenizer") -> bytes:
+    tables = (step.get("precompiled_charsmap") for step in stage_steps(tokenizer.library.normalizer))
+    return base64.b64decode(next(filter(None, tables), ""))
 
 
 def _has_twin(step: Json) -> bool:

@@ -17,9 +17,8 @@ ROLE_KEYS = {
 }
 
 DIGIT = r"\p{N}"
-GPT2, GPT4, O200K = PATTERNS["gpt2"], PATTERNS["gpt4"], PATTERNS["o200k"]
+GPT2, GPT4, O200K, QWEN35 = (PATTERNS[name] for name in ("gpt2", "gpt4", "o200k", "qwen35"))
 QWEN2 = GPT4.replace("{1,3}", "")
-QWEN35 = QWEN2.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 SUPERBPE = (r"\p{N}+", "(?=([0-9]{3})+(?![0-9]))")
 _THREE_DIGITS = "[0-9][0-9][0-9]"
 _BLOOM = r" ?[^(\s|.,!?…。，、।۔،)]+"

@@ -18,9 +18,10 @@ from tokenizer_lib.files import (
 from tokenizer_lib.hub.model_files import holds_model
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.internals import copy_of
-from tokenizer_lib.tokenizer.as_sentencepiece import as_sentencepiece
+from tokenizer_lib.tokenizer.as_sentencepiece import as_sentencepiece, is_like_llama_2
 from tokenizer_lib.tokenizer.model_class import ClassChoice, source_class, try_class
 from tokenizer_lib.tokenizer.provenance import MODEL_ENCODES
+from tokenizer_lib.tokenizer.stretch_layout import file_stages, set_stages
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, TOKEN_FLAGS
 
 if TYPE_CHECKING:
@@ -74,18 +75,12 @@ def folder_files(tokenizer: "Tokenizer", choice: ClassChoice | None = None) -> d
         "workbench.json": json_bytes(history),
         **tokenizer.copied_files,
     }
-    if model := tokenizer.sentencepiece_model or _model_of_adapted(tokenizer):
-        files["tokenizer.model"] = model
+    if tokenizer.sentencepiece_model is not None:
+        files["tokenizer.model"] = tokenizer.sentencepiece_model
+    elif tokenizer.provenance.base and is_like_llama_2(tokenizer):
+        # The base's is out of date, and without one llama.cpp's converter silently loses the order of the merges.
+        files["tokenizer.model"] = as_sentencepiece(tokenizer).SerializeToString(deterministic=True)
     return files
-
-
-def _model_of_adapted(tokenizer: "Tokenizer") -> bytes | None:
-    """For an extension or a trim of one like Llama 2's. Without it, llama.cpp's converter loses the order of merges."""
-    model = tokenizer.library.model
-    if tokenizer.provenance.base is None or not getattr(model, "byte_fallback", False) or model.ignore_merges:
-        return None
-    proto = as_sentencepiece(tokenizer)
-    return proto and proto.SerializeToString(deterministic=True)
 
 
 def saved_class(tokenizer: "Tokenizer") -> ClassChoice:
@@ -99,7 +94,10 @@ def saved_class(tokenizer: "Tokenizer") -> ClassChoice:
 
 
 def tokenizer_json(tokenizer: "Tokenizer") -> bytes:
-    content: str = without_baked_lengths(tokenizer.library).to_str(pretty=True)
+    library = without_baked_lengths(tokenizer.library)
+    if stages := file_stages(library):
+        set_stages(library := copy_of(library), stages)
+    content: str = library.to_str(pretty=True)
     return content.encode()
 
 

@@ -45,7 +45,7 @@ def new_model(
 ) -> Any:
     """A model of these pieces, each with its score and type.
 
-    It puts a space before a text if ``prefix``, makes one space of several if ``one_space``, and normalises by ``table``.
+    ``prefix`` puts a space before a text, ``one_space`` makes one space of several, and ``table`` normalises.
     """
     from sentencepiece import sentencepiece_model_pb2
 

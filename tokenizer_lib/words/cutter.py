@@ -46,6 +46,7 @@ _RULES = {
     "gpt2": (scanner.GPT2, _THREE_KINDS),
     "gpt4": (scanner.GPT4, _THREE_KINDS),
     "qwen": (scanner.QWEN, _THREE_KINDS),
+    "qwen35": (scanner.QWEN, {r"[\p{L}\p{M}]": scanner.LETTER, r"\p{N}": scanner.NUMBER, **_SPACES}),
     "o200k": (scanner.O200K, _CASED_KINDS),
     "tekken": (scanner.TEKKEN, _CASED_KINDS),
     "stretches": (scanner.STRETCHES, {r"\p{N}": scanner.NUMBER, r"[\r\n]": scanner.SPACE}),

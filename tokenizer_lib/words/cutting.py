@@ -18,6 +18,7 @@ RULE_NAMES = {
     PATTERNS["gpt2"]: "gpt2",
     PATTERNS["gpt4"]: "gpt4",
     PATTERNS["gpt4"].replace("{1,3}", ""): "qwen",
+    PATTERNS["qwen35"]: "qwen35",
     PATTERNS["o200k"]: "o200k",
     PATTERNS["o200k"].replace("{1,3}", "").replace(CONTRACTION, ""): "tekken",
     STRETCHES: "stretches",

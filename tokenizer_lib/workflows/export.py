@@ -22,6 +22,7 @@ class ExportRun(Result[ExportRequest]):
     export: Export
     snippet: str
     """Loads it from where the command writes it."""
+    javascript: str | None
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,19 @@ def formats_for(source: TokenizerSource) -> list[FormatChoice]:
 
 def run_export(request: ExportRequest, progress: Progress = silent) -> ExportRun:
     tokenizer, form, out = request.tokenizer.open(), settle_format(request.to, request.out.path), request.out
-    texts = _texts(tokenizer, request)
-    export = export_tokenizer(tokenizer, form.name, out.path, texts=texts, overwrite=out.overwrite, progress=progress)
-    place = form.place_in(Path(out.argument)) if export.path.is_dir() else Path(out.argument)
-    return ExportRun(
-        replace(request, to=form.name), export, form.snippet(tokenizer, place.as_posix()), notes=export.notes
+    export = export_tokenizer(
+        tokenizer,
+        form.name,
+        out.path,
+        texts=_texts(tokenizer, request),
+        weights=request.weights,
+        model=None if request.weights is None else request.tokenizer.argument,
+        overwrite=out.overwrite,
+        progress=progress,
     )
+    place = form.place_in(Path(out.argument)) if export.path.is_dir() else Path(out.argument)
+    snippets = form.snippet(tokenizer, place.as_posix()), form.javascript(tokenizer, place.as_posix())
+    return ExportRun(replace(request, to=form.name), export, *snippets, notes=export.notes)
 
 
 def run_push(request: PushRequest, progress: Progress = silent) -> PushRun:

@@ -14,7 +14,10 @@ CheckCorpusOption = Annotated[
     typer.Option("--corpus", metavar="FILE", help="Text to check on. Of a training corpus, the held-out part."),
 ]
 _FORMATS = (
-    "transformers, json, sentencepiece, tiktoken, vocab, merges, or a model's class: albert, bert, roberta, gpt2."
+    "transformers, json, sentencepiece, tiktoken, gguf, vocab, merges, or a model's class: albert, bert, roberta, gpt2."
+)
+_WEIGHTS = (
+    "Write a whole GGUF model from this file of its base. TOKENIZER is a folder from extend or trim with --model."
 )
 
 
@@ -23,6 +26,7 @@ def command(
     corpus: CorpusOptions,
     to: Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=_FORMATS)] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder, or a file name for a format of one file.")] = None,
+    weights: Annotated[str | None, typer.Option(metavar="BASE.gguf", help=_WEIGHTS)] = None,
     files: CheckCorpusOption = None,
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
@@ -39,6 +43,8 @@ def command(
     if "format" in corpus.reading and not corpus.names_a_corpus(files):
         raise OutputError("--format says how to read a corpus. Name the export's format with --to.")
     if out is None:
+        if weights is not None or to == "gguf":
+            raise OutputError("Say where to write the export, with --out NAME.gguf.")
         if to is not None:
             raise OutputError("Say where to write the export, with --out FOLDER.")
         choices = formats_for(NotedTokenizer(tokenizer))
@@ -48,7 +54,7 @@ def command(
             show(terminal_formats(choices))
         return
     request = ExportRequest(
-        NotedTokenizer(tokenizer), to, Place.typed(out, overwrite=overwrite), corpus.optional(files)
+        NotedTokenizer(tokenizer), to, Place.typed(out, overwrite=overwrite), corpus.optional(files), weights=weights
     )
     with progress_bar() as progress:
         run = run_export(request, progress)

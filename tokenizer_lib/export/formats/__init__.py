@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tokenizer_lib.errors import Setting, TokenizerError
 from tokenizer_lib.export.formats.format import Format
+from tokenizer_lib.export.formats.gguf_vocabulary import GgufVocabulary
 from tokenizer_lib.export.formats.model_classes import AlbertClass, BertClass, Gpt2Class, RobertaClass
 from tokenizer_lib.export.formats.native import SentencePieceModel, TokenizerJson, TransformersFolder
 from tokenizer_lib.export.formats.tiktoken_ranks import TiktokenRanks
@@ -19,6 +20,7 @@ FORMATS: dict[str, Format] = {
         TokenizerJson(),
         SentencePieceModel(),
         TiktokenRanks(),
+        GgufVocabulary(),
         VocabTxt(),
         VocabAndMerges(),
         AlbertClass(),
@@ -36,21 +38,8 @@ _OTHER_NAMES = {
     "merges.txt": "merges",
     "gpt-2": "gpt2",
 }
-_BY_SUFFIX = {".json": "json", ".model": "sentencepiece", ".txt": "vocab", ".tiktoken": "tiktoken"}
-_OTHER_FILES = (
-    ".gguf",
-    ".zip",
-    ".tar",
-    ".gz",
-    ".bin",
-    ".onnx",
-    ".pt",
-    ".pkl",
-    ".safetensors",
-    ".spm",
-    ".vocab",
-    ".bpe",
-)
+_BY_SUFFIX = {".json": "json", ".model": "sentencepiece", ".txt": "vocab", ".tiktoken": "tiktoken", ".gguf": "gguf"}
+_OTHER_FILES = (".zip", ".tar", ".gz", ".bin", ".onnx", ".pt", ".pkl", ".safetensors", ".spm", ".vocab", ".bpe")
 
 
 def settle_format(name: str | None, out: Path) -> Format:

@@ -1,17 +1,17 @@
 """Which of llama.cpp's tokenizers does what ours does, and what to train where none does."""
 
 import unicodedata
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tokenizer_lib.errors import Message, Setting, TokenizerError
-from tokenizer_lib.export.formats.format import whole_word_entries, whole_word_refusal
 from tokenizer_lib.internals import from_json, json_of, stage_steps
 from tokenizer_lib.recipe import KINDS, Recipe
-from tokenizer_lib.recipe.kinds import kind_of_file
 from tokenizer_lib.recipe.pipeline import STRETCHES
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.as_sentencepiece import as_sentencepiece
+from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.tokenizer.gguf_names import APPROXIMATE, DIGIT, GPT2, GPT4, QWEN2, QWEN35, SUPERBPE, WORD_RULES
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.wording import listed
@@ -55,13 +55,15 @@ def fit_of(tokenizer: Tokenizer) -> Fit:
 def fit_like_base(tokenizer: Tokenizer, base: dict[str, Any]) -> Fit:
     """Extending and trimming change no cut, so the base's settings hold. Only whole words can call for another name."""
     if base["model"] != "gpt2":
-        return Fit({})
+        if tokenizer.model_type == "BPE":
+            _check_no_whole_words(tokenizer)
+        return Fit({}, () if gguf_refusal(tokenizer) else fit_of(tokenizer).limits)
     name = base.get("pre") or "default"
     if rule := WORD_RULES.get(name):
         equals = [other for other, its_rule in WORD_RULES.items() if its_rule.patterns == rule.patterns]
         name = _with_our_flag(tokenizer, [name, *equals]) if not rule.ignore_merges else name
-    elif _unmerged(tokenizer, tokenizer.provenance.new_token_parts):
-        name = _with_our_flag(tokenizer, [])
+    else:
+        _check_no_whole_words(tokenizer)
     return Fit({"pre": name}, _byte_level_limits(tokenizer, name))
 
 
@@ -80,14 +82,15 @@ def nearest_recipe(recipe: Recipe) -> dict[str, Any]:
     elif kind.phrases:
         wanted["split_digits"] = True
     elif kind.byte_level:
-        if recipe.splitting not in ("gpt4", "qwen35") and (recipe.splitting != "gpt2" or recipe.split_digits):
-            wanted["splitting"] = "qwen35" if recipe.splitting == "o200k" else "gpt4"
+        if changes or recipe.splitting == "o200k":
+            wanted["splitting"] = "qwen35"
+        elif recipe.splitting not in ("gpt2", "qwen35") or (recipe.splitting == "gpt2" and recipe.split_digits):
+            wanted["splitting"] = "gpt4"
     else:
-        if kind == kind_of_file("Unigram", byte_level=False, sentencepiece=True):
+        if kind.sentencepiece and kind.model == "Unigram":
             wanted = {}  # its normalisation is a table, which llama.cpp reads
         wanted["byte_fallback"] = kind.model == "BPE"
-        if recipe.splitting != "albert":
-            wanted["splitting"] = "metaspace"
+        wanted["splitting"] = "metaspace"
     if any(len(side.split()) > 1 for side in f" {recipe.template} ".split(" A ")):
         wanted["template"] = "A"
     return changes | {name: value for name, value in wanted.items() if getattr(recipe, name) != value}
@@ -106,7 +109,7 @@ def gguf_refusal(tokenizer: Tokenizer) -> str | None:
 
 
 def _spelt(name: str, value: object) -> Message:
-    return Message("no ", Setting(name)) if value in (None, ()) else Message(Setting(name, value))
+    return Message(Setting(name), " set to none") if value is None else Message(Setting(name, value))
 
 
 def _as_byte_level(tokenizer: Tokenizer) -> Fit:
@@ -151,19 +154,28 @@ def _with_our_flag(tokenizer: Tokenizer, names: list[str]) -> str:
     ours = bool(tokenizer.library.model.ignore_merges)
     if name := next((name for name in names if WORD_RULES[name].ignore_merges == ours), None):
         return name
-    if not (entries := _unmerged(tokenizer, tokenizer.get_vocab().values())):
-        return names[0]
-    consequence = "and llama.cpp looks no whole word up under this pattern"
-    raise TokenizerError(
-        whole_word_refusal(tokenizer, whole_word_entries(tokenizer), consequence)
-        or f"Its merges do not reach {entries[0]!r}, and llama.cpp differs from it on whether to look such a word up."
-    )
+    _check_no_whole_words(tokenizer)
+    if entry := _unmerged(tokenizer, tokenizer.get_vocab().values()):
+        verb = "does not look" if ours else "looks"
+        raise TokenizerError(f"Under this pattern llama.cpp {verb} up words that no merge makes, such as {entry!r}.")
+    return names[0]
 
 
-def _unmerged(tokenizer: Tokenizer, ids: Any) -> list[str]:
+def _check_no_whole_words(tokenizer: Tokenizer) -> None:
+    if tokenizer.library.model.ignore_merges and (entry := _unmerged(tokenizer, tokenizer.provenance.new_token_parts)):
+        raise TokenizerError(
+            f"llama.cpp would never give its whole-word entries, such as {entry!r}. Extend its base again with ",
+            Setting("merges_only", True),
+            ".",
+        )
+
+
+def _unmerged(tokenizer: Tokenizer, ids: Iterable[int]) -> str | None:
+    """The first of these entries that the merges do not make of its own text."""
     merging = from_json({"model": json_of(tokenizer.library.model) | {"ignore_merges": False}}).model
-    pieces = (tokenizer.id_to_token(token_id) for token_id in ids if token_id not in tokenizer.added_tokens)
-    return [piece for piece in pieces if len(merging.tokenize(piece)) > 1]
+    ordinary = (token_id for token_id in ids if token_id not in tokenizer.added_tokens)
+    cut = (token_id for token_id in ordinary if len(merging.tokenize(tokenizer.id_to_token(token_id))) > 1)
+    return next((entry_text(tokenizer, token_id) for token_id in cut), None)
 
 
 def _entry_with_a_mark(tokenizer: Tokenizer) -> str | None:
@@ -199,10 +211,7 @@ def _as_scored_pieces(tokenizer: Tokenizer) -> Fit:
             raise TokenizerError("llama.cpp's BPE never changes text, and this one does.")
         if not byte_fallback:
             raise TokenizerError("llama.cpp's BPE needs byte fallback, or it stops at the first unknown character.")
-        if tokenizer.sentencepiece_model is None and (whole_words := whole_word_entries(tokenizer)):
-            raise TokenizerError(
-                whole_word_refusal(tokenizer, whole_words, "and llama.cpp would not look them up") or ""
-            )
+        _check_no_whole_words(tokenizer)
         return Fit({"model": "llama", **settings}, tuple(limits))
     if byte_fallback:
         raise TokenizerError(

@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.export.gguf.fitting import fit_of, gguf_refusal
+from tokenizer_lib.export.gguf.fitting import fit_of
 from tokenizer_lib.internals import json_of
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer
@@ -15,15 +14,11 @@ from tokenizer_lib.tokenizer.gguf_names import KEY, ROLE_KEYS, TEMPLATE_KEY
 from tokenizer_lib.tokenizer.sentencepiece_proto import CONTROL, NORMAL, UNKNOWN, USER_DEFINED
 from tokenizer_lib.tokenizer.transformers_config import chat_templates
 
-__all__ = ["add_values", "gguf_refusal", "known_limits", "vocabulary_file", "vocabulary_values"]
-
 
 def vocabulary_file(tokenizer: Tokenizer) -> bytes:
     """A file without tensors, which is all that ``llama-tokenize`` needs."""
     from gguf import GGUFWriter
 
-    if reason := gguf_refusal(tokenizer):
-        raise TokenizerError(reason)
     settings = fit_of(tokenizer).settings
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "vocab.gguf")
@@ -34,11 +29,6 @@ def vocabulary_file(tokenizer: Tokenizer) -> bytes:
         writer.write_kv_data_to_file()
         writer.close()
         return path.read_bytes()
-
-
-def known_limits(tokenizer: Tokenizer) -> list[str]:
-    """Where llama.cpp gives other ids with the file of a tokenizer that is not refused."""
-    return list(fit_of(tokenizer).limits)
 
 
 def vocabulary_values(tokenizer: Tokenizer, model: str, size: int) -> dict[str, Any]:

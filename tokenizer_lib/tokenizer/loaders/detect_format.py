@@ -21,17 +21,17 @@ from tokenizer_lib.hub.tokenizer_files import (
     SETTINGS_FILES,
     gguf_among,
     is_gguf,
+    only_rank_file,
     unopened_format,
 )
 from tokenizer_lib.tokenizer.loaders import vocabulary_files
 from tokenizer_lib.tokenizer.loaders.archive import unzip
-from tokenizer_lib.tokenizer.loaders.completion import complete
 from tokenizer_lib.tokenizer.loaders.config_files import read_config, read_json
 from tokenizer_lib.tokenizer.loaders.gguf_file import open_gguf
 from tokenizer_lib.tokenizer.loaders.ranks import is_rank_file, open_ranks
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
 from tokenizer_lib.tokenizer.loaders.tekken import is_tekken, open_tekken
-from tokenizer_lib.tokenizer.loaders.tokenizer_json import parse_library
+from tokenizer_lib.tokenizer.loaders.tokenizer_json import open_tokenizer_json
 from tokenizer_lib.tokenizer.provenance import Provenance, model_encodes
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import listed
@@ -58,7 +58,7 @@ def open_file(path: Path, given: Given) -> Tokenizer:
         _refuse_rank_options({name: value for name, value in given.items() if name != "pattern"})
         return open_gguf(path, given.get("pattern"))
     if is_rank_file(start):
-        return open_ranks(path, read_config(path.parent) if path.name in MAIN_FILES else {}, given)
+        return open_ranks(path, read_config(path.parent) if _is_ranks_of_its_folder(path) else {}, given)
     if path.suffix.lower() == ".zip" or start.startswith(b"PK\3\4"):
         return _open_zip(path, given)
     if _stands_for_its_folder(path):
@@ -86,8 +86,8 @@ def open_folder(folder: Path, given: Given) -> Tokenizer:
     if what := unopened_format(names, config):
         raise TokenizerError(what)
     if names.isdisjoint(MAIN_FILES):
-        gguf = gguf_among(names)
-        return open_file(folder / gguf, given) if gguf else open_folder(_only_subfolder(folder, names), given)
+        file = only_rank_file(names) or gguf_among(names)
+        return open_file(folder / file, given) if file else open_folder(_only_subfolder(folder, names), given)
     for name in (*RANK_FILES, "tokenizer.model"):
         if name in names and (name in RANK_FILES or is_rank_file(_start_of(folder / name))):
             return open_ranks(folder / name, config, given)
@@ -131,7 +131,7 @@ def _open_whole_folder(folder: Path, names: set[str], config: dict[str, Any]) ->
     copied = _read_files(folder, names.intersection(COPIED_FILES))
     # In a folder of ours the model does the encoding, unless it only came along with a pretrained tokenizer.
     model = copied.pop("tokenizer.model", None) if model_encodes(saved) else None
-    tokenizer = complete(parse_library((folder / "tokenizer.json").read_bytes()), config, provenance, model)
+    tokenizer = open_tokenizer_json((folder / "tokenizer.json").read_bytes(), config, provenance, model)
     tokenizer.copied_files = copied
     return tokenizer
 
@@ -141,7 +141,7 @@ def _open_json(content: bytes, config: dict[str, Any]) -> Tokenizer:
         tokenizer = open_tekken(saved, config)
         tokenizer.copied_files = {"tekken.json": content}  # Mistral's own programs read its image and audio settings
         return tokenizer
-    return complete(parse_library(content), config, Provenance())
+    return open_tokenizer_json(content, config, Provenance())
 
 
 def _open_zip(path: Path, given: Given) -> Tokenizer:
@@ -153,6 +153,13 @@ def _open_zip(path: Path, given: Given) -> Tokenizer:
             raise TokenizerError(f"It holds several tokenizers: {names}. Unzip it, and give one of them.")
         inner = found[0] if found else Path(scratch)
         return open_folder(inner, given) if inner.is_dir() else open_file(inner, given)
+
+
+def _is_ranks_of_its_folder(path: Path) -> bool:
+    if path.name in MAIN_FILES:
+        return True
+    has_config = path.with_name("tokenizer_config.json").is_file()
+    return has_config and only_rank_file([file.name for file in path.parent.iterdir()]) == path.name
 
 
 def _stands_for_its_folder(path: Path) -> bool:

@@ -60,8 +60,7 @@ def open_gguf(path: Path, pattern: str | None = None) -> Tokenizer:
     model = _model_name(settings, values)
     if pattern is not None and model != "gpt2":
         raise TokenizerError("It is not byte-level BPE, so it takes no ", Setting("pattern"), ". Leave that out.")
-    ids = _USUAL_IDS[model] | {role: values[key] for role, key in ROLE_KEYS.items() if key in values}
-    ids = {role: token_id for role, token_id in ids.items() if 0 <= token_id < len(settings["tokens"])}
+    ids = _role_ids(model, values)
     entries, notes = _entries(settings, ids)
     if model == "gpt2":
         built = _byte_level(entries, settings, pattern)
@@ -91,6 +90,14 @@ def _model_name(settings: Mapping[str, Any], values: Mapping[str, Any]) -> str:
             "Give the repo that it was converted from."
         )
     return model
+
+
+def _role_ids(model: str, values: Mapping[str, Any]) -> dict[str, int]:
+    """A usual id is not taken where the file has an ordinary entry, which would then be matched in any text."""
+    ordinary = {token_id for token_id, one in enumerate(values.get(f"{KEY}token_type", ())) if one == NORMAL}
+    ids = {role: token_id for role, token_id in _USUAL_IDS[model].items() if role == "unk" or token_id not in ordinary}
+    ids |= {role: values[key] for role, key in ROLE_KEYS.items() if key in values}
+    return {role: token_id for role, token_id in ids.items() if 0 <= token_id < len(values[f"{KEY}tokens"])}
 
 
 def _entries(settings: Mapping[str, Any], ids: Mapping[str, int]) -> tuple[list[_Entry], list[str]]:

@@ -22,10 +22,13 @@ class ExportRequest:
     """Text to read it back on."""
     at_hand: Sequence[CorpusSource] = ()
     """Without a ``corpus``, the one of these that it was trained on is taken."""
+    weights: str | None = None
+    """The base's GGUF file. ``tokenizer`` is then the folder of an extended or a trimmed model."""
 
     @property
     def command(self) -> str:
         words = [self.tokenizer.argument, *(["--to", self.to] if self.to else []), *corpus_flags(self.corpus)]
+        words += ["--weights", self.weights] if self.weights else []
         return command_line("export", *words, "--out", self.out.argument)
 
 
