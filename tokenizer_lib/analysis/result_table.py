@@ -7,7 +7,7 @@ import pandas as pd
 
 from tokenizer_lib.display import Displayed
 
-View = Literal["scores", "health", "stages", "merges", "next best", "ids"]
+View = Literal["scores", "health", "stages", "merges", "next best", "ids", "runtimes"]
 
 
 class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]

@@ -17,8 +17,8 @@ from tokenizer_lib.version import __version__
 
 COMMANDS = {
     "Make": ("serve", "train", "extend", "trim", "count-words", "tokenize", "pack"),
-    "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "corpus"),
-    "Export and share": ("export", "push", "publish-space"),
+    "Judge": ("show", "compare", "differences", "languages", "sweep", "inspect", "check", "diff", "corpus"),
+    "Export and share": ("export", "verify", "push", "publish-space"),
 }
 
 

@@ -8,7 +8,8 @@ import dataclasses
 import functools
 import inspect
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from contextvars import ContextVar
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,19 @@ from tokenizer_lib.wording import listed
 Given = dict[str, Any]
 """Options by name. One whose flag was left out is not among them."""
 
+OPENED = "a tokenizer to open"
+"""Marks an argument, which gives its command the flag --pattern."""
+PATTERNS: ContextVar[Mapping[str, str]] = ContextVar("patterns")
+"""What that flag gave, by the tokenizer as it was typed."""
+_PATTERN = Option(
+    "Pattern",
+    "For a rank file or a GGUF file: gpt2, gpt4, o200k, kimi or a regular expression. "
+    "Among several tokenizers, give it as TOKENIZER=PATTERN.",
+    "PATTERN",
+    flag="--pattern",
+    repeated=True,
+)
+
 
 class FlagsOf:
     def __init__(self, *owners: type, only: Collection[str] | None = None) -> None:
@@ -28,14 +42,28 @@ class FlagsOf:
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer wants it, with one parameter for each flag."""
 
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in _flattened(command)]
+    if opened := [one.name for one in keywords if OPENED in getattr(one.annotation, "__metadata__", ())]:
+        keywords.append(_parameter("patterns", _PATTERN))
+
     @functools.wraps(command)
     def flat(**values: Any) -> None:
+        typed = [one for name in opened for one in ([values[name]] if isinstance(values[name], str) else values[name])]
+        PATTERNS.set(_by_tokenizer(values.get("patterns") or [], typed))
         command(**_arguments(command, values))
 
-    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in _flattened(command)]
     vars(flat)["__signature__"] = inspect.Signature(keywords)
     flat.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
     return flat
+
+
+def _by_tokenizer(patterns: list[str], tokenizers: list[str]) -> dict[str, str]:
+    """A pattern may hold = itself, so what stands before one is a name only if that tokenizer was typed."""
+    found = {}
+    for pattern in patterns:
+        named = {name: pattern[len(name) + 1 :] for name in tokenizers if pattern.startswith(f"{name}=")}
+        found |= named or dict.fromkeys(tokenizers, pattern)
+    return found
 
 
 def _flattened(function: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tokenizer_lib.cli.flags import FlagsOf, Given
+from tokenizer_lib.cli.flags import OPENED, PATTERNS, FlagsOf, Given
 from tokenizer_lib.cli.mix_flags import MixFlags
 from tokenizer_lib.cli.output import note
 from tokenizer_lib.corpus.options import Origin, ReadOptions
-from tokenizer_lib.errors import CorpusError, OutputError
+from tokenizer_lib.errors import CorpusError, Message, OutputError
 from tokenizer_lib.files import PathLike, check_file_target, new_file
 from tokenizer_lib.hub.rate_limit import waits_shown
 from tokenizer_lib.recipe import Recipe
@@ -32,8 +32,11 @@ _FORMS = (
     "or a file: tokenizer.json, a SentencePiece .model, tiktoken ranks or tekken.json."
 )
 
-TokenizerArgument = Annotated[str, typer.Argument(metavar="TOKENIZER", help=_FORMS, show_default=False)]
-TokenizersArgument = Annotated[list[str], typer.Argument(metavar="TOKENIZER...", help=_FORMS, show_default=False)]
+TokenizerArgument = Annotated[str, typer.Argument(metavar="TOKENIZER", help=_FORMS, show_default=False), OPENED]
+TokenizersArgument = Annotated[
+    list[str], typer.Argument(metavar="TOKENIZER...", help=_FORMS, show_default=False), OPENED
+]
+BaseArgument = Annotated[str, typer.Argument(metavar="BASE", help=_FORMS, show_default=False), OPENED]
 FilesArgument = Annotated[
     list[str] | None,
     typer.Argument(metavar="[FILE]...", help="Files, folders or globs; - for standard input.", show_default=False),
@@ -48,11 +51,13 @@ RecipeFlags = Annotated[Given, FlagsOf(Recipe, Start)]
 
 
 class NotedTokenizer(TypedTokenizer):
-    """Prints what opening it had to guess."""
+    """Takes its pattern from the flag, and prints what opening it had to guess."""
 
     def open(self) -> "Tokenizer":
-        tokenizer = super().open()
-        note(*(f"{tokenizer.name}: {text}" for text in tokenizer.provenance.opening_notes))
+        from tokenizer_lib.tokenizer import load
+
+        tokenizer = load(self.argument, pattern=PATTERNS.get({}).get(self.argument))
+        note(*(Message(f"{tokenizer.name}: ", text) for text in tokenizer.provenance.opening_notes))
         return tokenizer
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokenizer_lib.export.read_back import ReadBack
+from tokenizer_lib.export.runtimes.javascript import javascript_snippet
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.version import __version__
 from tokenizer_lib.wording import byte_size, counted, percent
@@ -36,6 +37,8 @@ def model_card(
         "## Load it",
         _fenced(snippet, "python"),
         _agreement(read_back),
+        "In JavaScript, with its `tokenizer.json` downloaded:",
+        _fenced(javascript_snippet(tokenizer, "tokenizer.json"), "js"),
         "## Scores",
         _score_table(scores, scored_on),
     ]

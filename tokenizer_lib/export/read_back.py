@@ -1,28 +1,26 @@
 """Load an export with the library that it is meant for, and compare it with the tokenizer id for id."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenizer_lib.corpus import SAMPLES, Corpus, held_out_again, sample_corpus
+from tokenizer_lib.analysis.compare.same_ids import Difference, sample_texts, shortest_difference
+from tokenizer_lib.corpus import Corpus, held_out_again
 from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
+from tokenizer_lib.export.runtimes import Reader, Runtime, Written
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.model_class import quiet_transformers
-from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts, spread
+from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts
 from tokenizer_lib.wording import counted, listed, percent
 
 _MOST_TEXTS, _MOST_CHARACTERS, _LONGEST_TEXT = 20_000, 500_000, 20_000
-_MOST_SAMPLE_TEXTS, _LONGEST_SAMPLE_TEXT = 200, 300
-_SHOWN_IDS, _SHOWN_CHARACTERS = 6, 80
-
-Encoder = Callable[[list[str]], list[list[int]]]
 
 
 class CheckTexts(NamedTuple):
@@ -30,20 +28,6 @@ class CheckTexts(NamedTuple):
     noun: str
     """What one of them is called in a report."""
     given: bool = True
-
-
-@dataclass(frozen=True)
-class Difference:
-    text: str
-    """A short part of a text that differs."""
-    position: int
-    expected: list[int]
-    found: list[int]
-    """A few ids of each side, from the first that differs."""
-
-    def __str__(self) -> str:
-        shown = self.text if len(self.text) <= _SHOWN_CHARACTERS else self.text[:_SHOWN_CHARACTERS] + "…"
-        return f"{shown!r} gives {self.found} instead of {self.expected}, from token {self.position + 1} on"
 
 
 @dataclass(frozen=True)
@@ -59,6 +43,8 @@ class ReadBack:
     example: Difference | None
     changed_settings: tuple[str, ...] = ()
     """Such as a special token or the chat templates, where the library reads back another than the source had."""
+    cause: str | None = None
+    """Of the other ids, where it shows in what the runtime loaded."""
 
     @property
     def agrees(self) -> bool:
@@ -87,6 +73,10 @@ class UnfitError(TokenizerError):
     """The export differs from the tokenizer in a way that touches every text."""
 
 
+class RefusedError(UnfitError):
+    """The runtime does not load it, or fails on a text."""
+
+
 def texts_to_check(tokenizer: Tokenizer, given: Iterable[str] | None) -> CheckTexts:
     """Of its own corpus, the part that was held out; of other text, the start; with none, the built-in samples."""
     if isinstance(given, str):
@@ -103,74 +93,55 @@ def texts_to_check(tokenizer: Tokenizer, given: Iterable[str] | None) -> CheckTe
             break
     if texts:
         return CheckTexts(texts, noun)
-    return CheckTexts(list(_sample_texts()), "sample text", given=False)
+    return CheckTexts(list(sample_texts()), "sample text", given=False)
 
 
-@functools.cache
-def _sample_texts() -> tuple[str, ...]:
-    paragraphs = ([part for document in sample_corpus(name) for part in document.split("\n\n")] for name in SAMPLES)
-    return tuple(text[:_LONGEST_SAMPLE_TEXT] for texts in paragraphs for text in spread(texts, _MOST_SAMPLE_TEXTS))
-
-
-def read_back(tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTexts) -> ReadBack:
-    probes = [*probe_texts(tokenizer), *entry_probes(tokenizer)]
-    texts = [*probes, *checked.texts]
-    ours = functools.partial(
-        tokenizer.encode_batch, add_special_tokens=False, special_as_text=not form.matches_special_tokens
-    )
-    expected = ours(texts)
+def read_back(
+    tokenizer: Tokenizer, form: Format, place: Path, checked: CheckTexts, runtime: Runtime | None = None
+) -> ReadBack:
+    """Without a ``runtime``, by the first of the format's own that is within reach."""
+    runtime = runtime or next(one for one in form.runtimes if not one.missing())
+    written = Written(tokenizer, place.absolute(), form.snippet(tokenizer, place.absolute().as_posix()))
     try:
-        loaded = _run(form.snippet(tokenizer, place.absolute().as_posix()))
-        _check_whole(tokenizer, form, loaded)
-        theirs = functools.partial(form.encode, loaded)
-        found = theirs(texts)
+        with closing(runtime.open(written)) as reader:
+            return _compared(tokenizer, form, runtime, reader, checked)
     except BaseException as error:
         if isinstance(error, WorkbenchError) or not is_failure(error):
             raise
-        raise UnfitError(f"{form.library} fails on it ({str(error)[:200]}).") from error
+        raise RefusedError(f"{runtime.name} fails on it ({str(error)[:200]}).") from error
+
+
+def _compared(tokenizer: Tokenizer, form: Format, runtime: Runtime, reader: Reader, checked: CheckTexts) -> ReadBack:
+    probes = [*probe_texts(tokenizer), *entry_probes(tokenizer)]
+    texts = [*probes, *checked.texts]
+    ours = functools.partial(
+        tokenizer.encode_batch, add_special_tokens=False, special_as_text=not runtime.matches_special_tokens
+    )
+    expected = ours(texts)
+    _check_whole(tokenizer, form, runtime.name, reader)
+    found = reader.encode(texts)
     differing = [row for row, ids in enumerate(expected) if ids != found[row]]
     in_texts = [row for row in differing if row >= len(probes)]
     shortest = min((texts[row] for row in in_texts or differing), key=len, default=None)
     return ReadBack(
-        library=form.library,
+        library=runtime.name,
         probes=len(probes),
         differing_probes=len(differing) - len(in_texts),
         texts=len(checked.texts),
         differing_texts=len(in_texts),
         text_noun=checked.noun,
-        example=None if shortest is None else _smallest_difference(shortest, ours, theirs),
-        changed_settings=tuple(form.changed_settings(tokenizer, loaded)),
+        example=None if shortest is None else shortest_difference(shortest, ours, reader.encode),
+        changed_settings=tuple(reader.changed_settings()),
+        cause=reader.cause() if differing else None,
     )
 
 
-def _run(snippet: str) -> Any:
-    """Running the lines that the user is given checks those too. They are ours, with every value a literal."""
-    quiet_transformers()
-    names: dict[str, Any] = {}
-    exec(snippet, names)
-    return names["tokenizer"]
-
-
-def _check_whole(tokenizer: Tokenizer, form: Format, loaded: Any) -> None:
-    if (vocabulary := form.vocabulary(loaded)) is not None and vocabulary != (ours := tokenizer.get_vocab()):
+def _check_whole(tokenizer: Tokenizer, form: Format, name: str, reader: Reader) -> None:
+    if (vocabulary := reader.vocabulary()) is not None and vocabulary != (ours := tokenizer.get_vocab()):
         piece = min(piece for piece, _ in vocabulary.items() ^ ours.items())
-        raise UnfitError(f"{form.library} reads back another vocabulary, which differs in {piece!r}.")
-    for texts in [("a",), ("a", "the")] if form.holds_template else ():
-        layout = tokenizer.pair_layout if len(texts) == 2 else tokenizer.layout
-        rows = form.encode(loaded, list(texts))
-        if form.wrapped(loaded, *texts) != (layout.ids(*rows), layout.type_ids(*rows)):
-            raise UnfitError(f"{form.library} puts other special tokens or type ids around a text.")
-
-
-def _smallest_difference(text: str, ours: Encoder, theirs: Encoder) -> Difference:
-    """Cut pieces off both ends for as long as the rest still differs, so that the example shows its cause."""
-    step = len(text) // 2
-    while step and len(text) > _SHOWN_CHARACTERS // 2:
-        shorter = (part for part in (text[:-step], text[step:]) if ours([part]) != theirs([part]))
-        if (found_part := next(shorter, None)) is None:
-            step //= 2
-        else:
-            text = found_part
-    (expected,), (found,) = ours([text]), theirs([text])
-    start = next(place for place, pair in enumerate(zip_longest(expected, found)) if pair[0] != pair[1])
-    return Difference(text, start, expected[start : start + _SHOWN_IDS], found[start : start + _SHOWN_IDS])
+        raise UnfitError(f"{name} reads back another vocabulary, which differs in {piece!r}.")
+    for texts in (["a"], ["a", "the"]) if form.holds_template else ():
+        if (wrapped := reader.wrapped(texts)) is not None:
+            layout, rows = tokenizer.pair_layout if texts[1:] else tokenizer.layout, reader.encode(texts)
+            if wrapped[0] != layout.ids(*rows) or wrapped[1] not in (None, layout.type_ids(*rows)):
+                raise UnfitError(f"{name} puts other special tokens or type ids around a text.")

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup
 
+from tokenizer_lib.analysis.compare.diff import Diff
 from tokenizer_lib.analysis.compare.differences import Differences
 from tokenizer_lib.analysis.scores.formulas import LOSES_TEXT
 from tokenizer_lib.analysis.scores.glossary import SCORES
+from tokenizer_lib.render.diff import diff_html
 from tokenizer_lib.render.parts.charts import SERIES_COLOURS, Bar, bar_chart
 from tokenizer_lib.render.parts.html import badge, folded, heading, hint, joined, lead, plain
 from tokenizer_lib.render.parts.tables import Column, table_html
@@ -113,9 +115,15 @@ def _differences_html(study: Study, differences: Differences) -> Markup:
             lead(*differences.sentences),
             Markup('<div class="tw-sides">{}</div>').format(joined(sides)),
             folded("Words, numbers, punctuation and spacing", bar_chart(kinds)),
+            _changes_html(study.diffs[differences.second]),
             hint(f"{overlap_sentence(differences)} {SCORES['shared'].meaning}"),
         ]
     )
+
+
+def _changes_html(found: Diff) -> Markup:
+    answer = {"same": "Yes, they are the same", "adds": "Yes, it only adds", "breaks": "No"}[found.status]
+    return folded(f"Can a model of {found.old} use {found.new}? {answer}", _spaced(diff_html(found, judged=False)))
 
 
 def _side_html(study: Study, differences: Differences, side: int, colour: int) -> Markup:

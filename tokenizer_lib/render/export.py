@@ -39,6 +39,7 @@ def export_view(run: ExportRun) -> ExportView:
     details = [
         heading(f"Unzip it as {out.argument}, and load it" if out.path.is_dir() else "Load it"),
         code_block(run.snippet.rstrip()),
+        _javascript_html(run.javascript),
         folded("The same from the command line", code_block(run.command)),
     ]
     name = request.tokenizer.name or request.tokenizer.argument
@@ -49,7 +50,11 @@ def export_view(run: ExportRun) -> ExportView:
 
 def export_html(export: Export) -> Markup:
     verdict = _verdict(f"{export.path} is ready for {find_format(export.format).library}", export)
-    return verdict + code_block(export.snippet.rstrip())
+    return verdict + code_block(export.snippet.rstrip()) + _javascript_html(export.javascript)
+
+
+def _javascript_html(snippet: str | None) -> Markup:
+    return folded("In JavaScript", code_block(snippet.rstrip())) if snippet else Markup()
 
 
 def push_html(run: PushRun) -> Markup:
@@ -80,7 +85,8 @@ def refusals_html(choices: Sequence[FormatChoice], chosen: str) -> Markup:
 
 def terminal_export(export: Export) -> Shown:
     wrote = f"Wrote {listed(export.files)} to {export.path}." if export.path.is_dir() else f"Wrote {export.path}."
-    return [line(wrote), *_how_to_load(export)]
+    javascript = ["", *export.javascript.splitlines()] if export.javascript else []
+    return [line(wrote), *_how_to_load(export), *(line(code, "dim") for code in javascript)]
 
 
 def terminal_push(pushed: Pushed) -> Shown:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.analysis.compare.curve import SizeCurve
+from tokenizer_lib.analysis.compare.diff import Diff
 from tokenizer_lib.analysis.compare.differences import Differences
 from tokenizer_lib.analysis.result_table import ResultTable, View
 from tokenizer_lib.corpus import Summary
@@ -15,9 +16,11 @@ from tokenizer_lib.export import Export, Pushed
 from tokenizer_lib.packing.report import Packed
 from tokenizer_lib.packing.token_files.manifest import TokenFiles
 from tokenizer_lib.render import differences, export, extension, inspection, packing, report, run, scores, size_curve
+from tokenizer_lib.render.diff import diff_html
 from tokenizer_lib.render.parts.html import bundle, folded, joined, plain
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.render.preview import preview_html
+from tokenizer_lib.render.runtimes import runtimes_html
 from tokenizer_lib.render.token_files import token_files_html
 from tokenizer_lib.tokenizer.segments import Segments
 from tokenizer_lib.visible import terminal_safe
@@ -62,6 +65,7 @@ def _table_html(table: ResultTable) -> Markup:
 _TABLE_VIEWS: dict[View, Callable[[ResultTable], Markup]] = {
     "scores": lambda table: scores.scores_html(table, table.verdict),
     "health": lambda table: inspection.health_view(table.verdict[0], table),
+    "runtimes": runtimes_html,
     "stages": inspection.stages_html,
     "merges": inspection.merges_view,
     "next best": inspection.next_best_view,
@@ -78,6 +82,7 @@ VIEWS: dict[type, Callable[[Any], Markup]] = {
     Sweep: size_curve.sweep_html,
     Comparison: lambda comparison: report.compared_html(comparison, comparison.scores.index),
     Differences: differences.differences_html,
+    Diff: diff_html,
     Study: report.study_html,
     ExtensionRun: extension.extension_html,
     Export: export.export_html,

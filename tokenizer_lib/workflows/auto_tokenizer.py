@@ -1,16 +1,32 @@
-"""Read an adapted tokenizer back as its user will: with ``AutoTokenizer``, beside the model's ``config.json``.
+"""What ``AutoTokenizer`` makes of a tokenizer, beside its model's ``config.json``.
 
-For some model types ``AutoTokenizer`` insists on the model's own class, which drops whole-word entries.
+A model's own class builds its pipeline anew, and can drop a step or whole-word entries. For some model types
+``AutoTokenizer`` insists on that class.
 """
 
+import hashlib
 import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
+from tokenizer_lib import settings
 from tokenizer_lib.adapting.extension.building import uses_whole_words
+from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.export import check_saved
-from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.export.formats.model_classes import class_is_harmless
+from tokenizer_lib.export.runtimes.libraries import rebuilt_stages
+from tokenizer_lib.export.verifying import as_published
+from tokenizer_lib.internals import is_failure
+from tokenizer_lib.progress import Progress, Step
+from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.tokenizer.model_class import auto_tokenizer
-from tokenizer_lib.tokenizer.saving import folder_files, saved_class
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
+from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts
+from tokenizer_lib.tokenizer.saving import saved_class
 from tokenizer_lib.wording import counted
 
 _MOST_TEXTS, _LONGEST_TEXT = 500, 2_000
@@ -37,7 +53,7 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
     reader = f"AutoTokenizer beside a {model_type} config.json"
     generic = "Load it with PreTrainedTokenizerFast.from_pretrained"
     try:
-        found = _auto_tokenizer_ids(tokenizer, model_type, probes)
+        found = auto_tokenizer(as_published(tokenizer))(probes, add_special_tokens=False, verbose=False)["input_ids"]
     except Exception as error:  # each model type has its own code, which may raise anything
         return Agreement(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
     expected = tokenizer.encode_batch(probes, add_special_tokens=False)
@@ -52,8 +68,53 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
     )
 
 
-def _auto_tokenizer_ids(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> list[list[int]]:
-    # The class is chosen by the model's type alone. A real config could also name code to run.
-    files = folder_files(tokenizer) | {"config.json": json.dumps({"model_type": model_type}).encode()}
-    rows: list[list[int]] = auto_tokenizer(files)(texts, add_special_tokens=False, verbose=False)["input_ids"]
-    return rows
+def with_auto_tokenizer_counts(
+    comparison: Comparison, named: Mapping[str, Tokenizer], again: Callable[..., Comparison], progress: Progress
+) -> Comparison:
+    """With a note where ``AutoTokenizer`` counts otherwise. ``again`` scores other tokenizers on the same text."""
+    twins, causes = {}, {}
+    for name, tokenizer in named.items():
+        if not class_is_harmless(tokenizer):
+            progress(Step(f"Asking AutoTokenizer about {name}"))
+            if found := _rebuilt(tokenizer):
+                twins[name], causes[name] = found
+    # Those that trained on the text come along, because they decide which part of it is scored.
+    trained = {name: tokenizer for name, tokenizer in named.items() if tokenizer.provenance.corpus}
+    ours, theirs = comparison.scores["tokens"], again(trained | twins).scores["tokens"] if twins else {}
+    notes = [
+        f"{name} takes {ours[name]:,} tokens by its own tokenizer.json, but {theirs[name]:,} in AutoTokenizer. {cause}"
+        for name, cause in causes.items()
+        if ours[name] != theirs[name]
+    ]
+    comparison.scores.attrs["notes"] = [*notes, *comparison.notes]
+    return replace(comparison, notes=(*notes, *comparison.notes))
+
+
+@once_per_tokenizer
+def _rebuilt(tokenizer: Tokenizer) -> tuple[Tokenizer, str] | None:
+    """The tokenizer as ``AutoTokenizer`` has it, and why, if that gives other ids."""
+    if (agreed := _agreement_mark(tokenizer)).exists():
+        return None
+    try:
+        loaded = auto_tokenizer(as_published(tokenizer))
+        twin = load(loaded.backend_tokenizer)
+        probes = [*probe_texts(tokenizer), *entry_probes(tokenizer)]
+        if twin.encode_batch(probes, add_special_tokens=False) != tokenizer.encode_batch(
+            probes, add_special_tokens=False
+        ):
+            twin.roles, twin.config, twin.provenance = tokenizer.roles, tokenizer.config, tokenizer.provenance
+            return twin, rebuilt_stages(tokenizer, loaded) or f"It builds it anew as {type(loaded).__name__}."
+    except BaseException as error:  # a class may need code or a package that is not here, and then has no count
+        if not is_failure(error):
+            raise
+        return None
+    with suppress(OSError):
+        agreed.parent.mkdir(parents=True, exist_ok=True)
+        agreed.touch()
+    return None
+
+
+def _agreement_mark(tokenizer: Tokenizer) -> Path:
+    """An empty file, which spares the next run the seconds that importing transformers takes."""
+    facts = [tokenizer.library.to_str(), tokenizer.config, tokenizer.provenance.model_type, version("transformers")]
+    return settings.current().cache_folder / "auto-tokenizer" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import cast
 
 import pandas as pd
 
 from tokenizer_lib.analysis.compare.comparison import Comparison, Documents, full_comparison
 from tokenizer_lib.analysis.compare.costly_words import costliest_of
+from tokenizer_lib.analysis.compare.diff import Diff, diff
 from tokenizer_lib.analysis.compare.differences import Differences, differences_of
 from tokenizer_lib.analysis.compare.languages import LanguageComparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus, conversations_in
 from tokenizer_lib.display import Displayed, short_repr
+from tokenizer_lib.export.read_back import texts_to_check
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.workflows.auto_tokenizer import with_auto_tokenizer_counts
 from tokenizer_lib.workflows.requests.judging import CompareRequest, LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer, open_by_name, pinned
 from tokenizer_lib.workflows.split import SplitRow, split_row
@@ -42,6 +46,8 @@ class Study(Displayed):
     first_sentences: dict[str, str] = field(default_factory=dict)
     command: str = ""
     request: CompareRequest | LanguagesRequest | None = None
+    diffs: dict[str, Diff] = field(default_factory=dict)
+    """What changed from the baseline to each of the others, by its name."""
 
     def __repr__(self) -> str:
         return short_repr(
@@ -106,16 +112,15 @@ def run_compare(request: CompareRequest, progress: Progress = silent) -> Study:
     price, lender = request.price, request.borrow_template
     if isinstance(price, Mapping):
         price = {name if name in named else typed.get(name, name): one for name, one in price.items()}
-    comparison = full_comparison(
-        named,
-        corpus,
-        baseline=baseline,
-        context_length=request.context_length,
-        price=price,
+    score = partial(
+        full_comparison,
+        texts=corpus,
         held_out=not request.whole_corpus,
         borrow_template=lender if isinstance(lender, str | None) else lender.open(),
         progress=progress,
     )
+    comparison = score(named, baseline=baseline, context_length=request.context_length, price=price)
+    comparison = with_auto_tokenizer_counts(comparison, named, partial(score, basic=True), progress)
 
     exact = {name: pinned(named[name], source) for name, source in sources.items()}
     is_first = comparison.baseline == next(iter(named))
@@ -138,13 +143,15 @@ def _explained(
     progress(Step("Finding examples"))
     costly = {name: costliest_of(named[name], costs.of(place(name)), comparison.corpus, top) for name in named}
     wanted = [(name, example) for name, table in costly.items() for example in table["example"]]
-    explained = []
+    explained, diffs = [], {}
+    old, start = named[comparison.baseline], texts_to_check(named[comparison.baseline], iter(comparison.corpus)).texts
     for other in comparison.scores.index.drop(comparison.baseline):
         pair = {name: named[name] for name in (comparison.baseline, other)}
         explained.append(differences_of(pair, comparison, costs.of(*map(place, pair)), top))
+        diffs[other] = diff(old.replace(name=comparison.baseline), named[other].replace(name=other), start)
         examples = [*explained[-1].words["example"], *shown_documents(explained[-1])["text"]]
         wanted += [(name, example) for name in pair for example in examples]
-    return replace(study, splits=example_splits(named, wanted), differences=explained, costly_words=costly)
+    return replace(study, splits=example_splits(named, wanted), differences=explained, costly_words=costly, diffs=diffs)
 
 
 def shown_documents(differences: Differences) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import typer
 
 from tokenizer_lib.adapting.extension.options import GROUP
 from tokenizer_lib.cli.flags import FlagsOf, Given
-from tokenizer_lib.cli.options import CorpusOptions, FilesArgument, NotedTokenizer, TableOptions
+from tokenizer_lib.cli.options import BaseArgument, CorpusOptions, FilesArgument, NotedTokenizer, TableOptions
 from tokenizer_lib.cli.output import note, print_json, progress_bar, show
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.workflows.requests.adapting import ExtensionRequest
@@ -13,7 +13,7 @@ from tokenizer_lib.workflows.sources import Place
 
 
 def command(
-    base: Annotated[str, typer.Argument(metavar="BASE", help="A Hub id, a folder, a tokenizer.json or a .model.")],
+    base: BaseArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save it in.")],
     wanted: Annotated[Given, FlagsOf(ExtensionRequest)],
     corpus: CorpusOptions,

@@ -3,9 +3,9 @@
 import json
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
 
 from tokenizer_lib.errors import Message, Setting
+from tokenizer_lib.export.runtimes import Runtime
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_tables import bpe_merges
 from tokenizer_lib.tokenizer.spelling import readable
@@ -17,18 +17,20 @@ EXAMPLE = '"Hello world"'
 class Format(ABC):
     name: str
     title: str
-    library: str
-    """The library that it is meant for, which reads it back."""
+    runtimes: tuple[Runtime, ...]
+    """The one that it is meant for, and any that read it back where that one is out of reach."""
     file_names: tuple[str, ...]
     """Every file that it may write."""
     holds_template = False
     """If so, the special tokens around a text and around a pair are compared too."""
-    matches_special_tokens = True
-    """Whether its library gives the control id for a ``</s>`` that stands in the text."""
     always_written = False
     """A disagreement, however frequent, is reported and not refused, because no other format would do better."""
     fitting_preset: str | None = None
     """What to train instead, for a format that takes only one pipeline."""
+
+    @property
+    def library(self) -> str:
+        return self.runtimes[0].name
 
     def place_in(self, folder: Path) -> Path:
         """What its library is pointed at: the one file, or else the folder."""
@@ -52,20 +54,12 @@ class Format(ABC):
         ``place`` is the file, for a format of one file, and else the folder. Every value goes in through ``literal``.
         """
 
-    @abstractmethod
-    def encode(self, loaded: Any, texts: list[str]) -> list[list[int]]:
-        """The ids from what the snippet loaded, without a template."""
-
-    def wrapped(self, loaded: Any, *texts: str) -> tuple[list[int], list[int]]:
-        """The ids and type ids of one text or a pair, with the template."""
-        raise NotImplementedError
-
-    def vocabulary(self, loaded: Any) -> dict[str, int] | None:
-        """Every piece with its id, if the library spells pieces as the tokenizer does."""
+    def javascript(self, tokenizer: Tokenizer, place: str) -> str | None:
+        """The same for JavaScript, if it has a ``tokenizer.json``."""
         return None
 
-    def changed_settings(self, tokenizer: Tokenizer, loaded: Any) -> list[str]:
-        """The settings that came with the tokenizer and that its library does not read back the same."""
+    def known_limits(self, tokenizer: Tokenizer) -> list[str]:
+        """Where these files are known to give other ids, whatever runs them."""
         return []
 
     def notes(self, tokenizer: Tokenizer) -> list[str]:

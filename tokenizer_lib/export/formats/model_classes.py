@@ -21,10 +21,11 @@ from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer, saving
 from tokenizer_lib.tokenizer.model_class import ClassChoice
-from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS
+from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, is_generic
 from tokenizer_lib.wording import listed
 
 _BERT_PAIR = "CLS A SEP B:1 SEP:1"
+_CLASS_DEFAULTS = {"add_prefix_space": False, "do_lower_case": True, "tokenize_chinese_chars": True}
 
 
 class _ModelClass(TransformersFolder):
@@ -50,6 +51,13 @@ class _ModelClass(TransformersFolder):
     def notes(self, tokenizer: Tokenizer) -> list[str]:
         """The user chose the class, so nothing is said of the source's."""
         return []
+
+    def leaves_alone(self, tokenizer: Tokenizer) -> bool:
+        """Whether the class, given the tokenizer's own config, builds the pipeline that it has already."""
+        if self.refusal(tokenizer):
+            return False
+        told = _CLASS_DEFAULTS | tokenizer.config
+        return all(told.get(name) == value for name, value in self._settings(tokenizer).items())
 
     def _settings(self, tokenizer: Tokenizer) -> dict[str, Any]:
         """The class's arguments that bring its pipeline closest to the tokenizer's."""
@@ -137,3 +145,14 @@ class AlbertClass(_ModelClass):
     def _settings(self, tokenizer: Tokenizer) -> dict[str, Any]:
         steps = {step["type"] for step in stage_steps(tokenizer.library.normalizer)}
         return {"do_lower_case": "Lowercase" in steps, "keep_accents": "StripAccents" not in steps}
+
+
+def class_is_harmless(tokenizer: Tokenizer) -> bool:
+    """Whether ``AutoTokenizer`` is sure to keep its pipeline, as far as that shows without importing transformers."""
+    named, model_type = tokenizer.config.get("tokenizer_class"), tokenizer.provenance.model_type
+    if model_type is None and (named is None or is_generic(named)):
+        return True
+    return any(
+        (named or model_type) in (form.name, form.class_name, f"{form.class_name}Fast") and form.leaves_alone(tokenizer)
+        for form in (Gpt2Class(), RobertaClass(), BertClass())
+    )

@@ -3,8 +3,6 @@
 tiktoken has no list of merges. It joins any two neighbours that spell an entry, lowest id first.
 """
 
-from typing import Any
-
 from tokenizer_lib.export.formats.format import (
     EXAMPLE,
     Format,
@@ -13,6 +11,7 @@ from tokenizer_lib.export.formats.format import (
     whole_word_entries,
     whole_word_refusal,
 )
+from tokenizer_lib.export.runtimes import TIKTOKEN
 from tokenizer_lib.hub.tokenizer_files import rank_files
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.recipe.pipeline import PATTERNS, STRETCHES
@@ -25,13 +24,14 @@ _WITH_SINGLE_DIGITS = {
     PATTERNS["gpt2"]: PATTERNS["gpt2"].replace(r" ?\p{N}+", r"\p{N}"),
     PATTERNS["gpt4"]: PATTERNS["gpt4"].replace(r"\p{N}{1,3}", r"\p{N}"),
     PATTERNS["o200k"]: PATTERNS["o200k"].replace(r"\p{N}{1,3}", r"\p{N}"),
+    PATTERNS["qwen35"]: PATTERNS["qwen35"],
     PATTERNS["whitespace"]: PATTERNS["whitespace"].replace(r" ?\S+", r"\p{N}| ?[^\s\p{N}]+"),
     STRETCHES: STRETCHES.replace(r"\p{N}{1,3}", r"\p{N}"),
 }
 
 
 class TiktokenRanks(Format):
-    name, title, library = "tiktoken", "tiktoken ranks", "tiktoken"
+    name, title, runtimes = "tiktoken", "tiktoken ranks", (TIKTOKEN,)
     file_names = ("tokenizer.tiktoken", "tiktoken.json")
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
@@ -64,6 +64,7 @@ class TiktokenRanks(Format):
     def snippet(self, tokenizer: Tokenizer, place: str) -> str:
         # load_tiktoken_bpe caches by path, so after a second export it would return the first.
         return (
+            "# pip install tiktoken\n"
             "import base64, json, pathlib, tiktoken\n\n"
             f"folder = pathlib.Path({literal(place)})\n"
             'settings = json.loads((folder / "tiktoken.json").read_bytes())\n'
@@ -76,9 +77,6 @@ class TiktokenRanks(Format):
             ")\n"
             f'ids = tokenizer.encode({EXAMPLE}, allowed_special="all")\n'
         )
-
-    def encode(self, loaded: Any, texts: list[str]) -> list[list[int]]:
-        return [loaded.encode(text, allowed_special="all") for text in texts]
 
 
 def one_pattern(tokenizer: Tokenizer) -> str | None:

@@ -4,14 +4,15 @@ import json
 
 from tokenizer_lib.export.formats.format import (
     EXAMPLE,
+    Format,
     literal,
     needs_byte_level_bpe,
     needs_wordpiece,
     whole_word_entries,
     whole_word_refusal,
 )
-from tokenizer_lib.export.formats.native import ReadByTokenizers
 from tokenizer_lib.export.formats.pipeline_source import pipeline_source, unspeakable_step
+from tokenizer_lib.export.runtimes import TOKENIZERS
 from tokenizer_lib.files import json_bytes
 from tokenizer_lib.hub.tokenizer_files import PIPELINE_FILE, PIPELINE_VERSION
 from tokenizer_lib.tokenizer import Tokenizer, saving
@@ -22,7 +23,9 @@ from tokenizer_lib.tokenizer.model_tables import bpe_merges
 _HEADER = "#version"
 
 
-class _VocabularyFiles(ReadByTokenizers):
+class _VocabularyFiles(Format):
+    runtimes = (TOKENIZERS,)
+
     def companions(self, tokenizer: Tokenizer) -> dict[str, bytes]:
         pipeline = json.loads(saving.tokenizer_json(tokenizer))
         pipeline["model"] = {name: part for name, part in pipeline["model"].items() if name not in ("vocab", "merges")}
@@ -39,7 +42,8 @@ class _VocabularyFiles(ReadByTokenizers):
         return step and f"It holds only a vocabulary, and this tokenizer's ids also depend on its {step} step."
 
     def _snippet(self, tokenizer: Tokenizer, model_source: str) -> str:
-        return pipeline_source(tokenizer, model_source) + f"ids = tokenizer.encode({EXAMPLE}).ids\n"
+        install = '# pip install "tokenizers<1"  # version 1.0 builds a pipeline in another way\n'
+        return install + pipeline_source(tokenizer, model_source) + f"ids = tokenizer.encode({EXAMPLE}).ids\n"
 
 
 class VocabTxt(_VocabularyFiles):

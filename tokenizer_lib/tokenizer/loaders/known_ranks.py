@@ -37,6 +37,8 @@ _LLAMA_4 = [
 _CL100K = _numbered(100_257, ["endoftext", "fim_prefix", "fim_middle", "fim_suffix"]) | {"<|endofprompt|>": 100_276}
 _O200K = {"<|endoftext|>": 199_999, "<|endofprompt|>": 200_018}
 _GPT2 = RankSettings(PATTERNS["gpt2"], {"<|endoftext|>": 50_256})
+# o200k's pattern, with runs of Chinese characters as words of their own, and no slashes after a line end.
+KIMI = r"[\p{Han}]+|" + PATTERNS["o200k"].replace(r"\p{M}]", r"\p{M}&&[^\p{Han}]]").replace(r"\n/]", r"\n]")
 
 # By the start of the file's SHA-256.
 KNOWN_RANKS = {
@@ -44,6 +46,7 @@ KNOWN_RANKS = {
     "94b5ca7dff4d0076": _GPT2,  # p50k_base
     "223921b76ee99bde": RankSettings(PATTERNS["gpt4"], _CL100K),
     "446a9538cb6c348e": RankSettings(PATTERNS["o200k"], _O200K),
+    "b6c497a7469b33ce": RankSettings(KIMI, {}),  # each Kimi model names its special tokens in its config
     "82e9d31979e92ab9": RankSettings(
         PATTERNS["gpt4"], _numbered(128_000, _LLAMA_3), "<|begin_of_text|> A", "<|finetune_right_pad_id|>"
     ),

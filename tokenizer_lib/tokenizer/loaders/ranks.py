@@ -11,22 +11,22 @@ from typing import Any
 from tokenizers import AddedToken, Regex, decoders, models, pre_tokenizers
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, RANK_SETTINGS_FILE, RANK_SETTINGS_VERSION
 from tokenizer_lib.recipe.pipeline import PATTERNS
 from tokenizer_lib.tokenizer.loaders.completion import complete, set_template
-from tokenizer_lib.tokenizer.loaders.config_files import read_json
-from tokenizer_lib.tokenizer.loaders.known_ranks import KNOWN_RANKS, RankSettings
+from tokenizer_lib.tokenizer.loaders.config_files import declared_tokens, read_json
+from tokenizer_lib.tokenizer.loaders.known_ranks import KIMI, KNOWN_RANKS, RankSettings
+from tokenizer_lib.tokenizer.loaders.patterns import for_oniguruma
 from tokenizer_lib.tokenizer.model_class import quiet_transformers
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
-from tokenizer_lib.wording import counted
+from tokenizer_lib.wording import counted, listed
 
 _FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=)[ \t]+[0-9]+\s*[\r\n]")
-_NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": PATTERNS["o200k"]}
+_NAMED_PATTERNS = {"gpt2": PATTERNS["gpt2"], "gpt4": PATTERNS["gpt4"], "o200k": PATTERNS["o200k"], "kimi": KIMI}
+_HOW_TO_GIVE = f'List them as "special_tokens" in a {RANK_SETTINGS_FILE} beside it. In Python, load takes them too.'
 _ACROSS_PUNCTUATION = re.compile(rb'[-._("*][a-z]+|[.:)]\n')
-# An escape, a class, or what the two libraries read differently: a possessive count, and the end of the text.
-_PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{\d+(?:,\d*)?\}\+|\$")
 
 
 def is_rank_file(start: bytes) -> bool:
@@ -34,21 +34,28 @@ def is_rank_file(start: bytes) -> bool:
 
 
 def open_ranks(path: Path, config: dict[str, Any], given: Mapping[str, Any]) -> Tokenizer:
-    """``given`` is the user's ``pattern`` and ``special_tokens``, which win over those in a file beside the ranks."""
+    """``given`` is the user's ``pattern`` and ``special_tokens``, which win over the files beside the ranks."""
     lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
     ranks = _parse(lines)
     digest = hashlib.sha256(b"".join(b" ".join(line.split()) + b"\n" for line in lines if line.strip())).hexdigest()
     known = KNOWN_RANKS.get(digest[:16])
     # A known file under its own name may lie beside the settings of another one.
-    chosen = {} if known and path.name not in MAIN_FILES else _settings_beside(path, config)
+    chosen = {} if known and path.name not in MAIN_FILES and not config else _settings_beside(path)
+    if declared := {token["content"]: int(at) for at, token in config.get("added_tokens_decoder", {}).items()}:
+        chosen.setdefault("special_tokens", declared)
     if known:
         # tiktoken's own spelling of it gives the same ids, but our compiled code knows only the plain one.
         chosen.pop("pattern", None)
     chosen |= given
     notes: tuple[str, ...] = ()
+    if known is None and "pattern" not in chosen and str(config.get("model_type")).startswith("kimi"):
+        chosen["pattern"] = KIMI
     if known is None and "pattern" not in chosen:
         name = _likely_pattern(ranks)
         chosen["pattern"], notes = name, (_guess_note(name, has_special_tokens="special_tokens" in chosen),)
+    elif known and "special_tokens" not in chosen and (config.get("tokenizer_class") or not known.special_tokens):
+        has = "those of the rank file's maker, which its model may not use" if known.special_tokens else "none"
+        notes = (f"No config lists its special tokens, so it has {has}. {_HOW_TO_GIVE}",)
     if "special_tokens" in chosen:
         chosen["special_tokens"] = _with_ids(chosen["special_tokens"], ranks)
     settings = (known or RankSettings("", {}))._replace(**chosen)
@@ -73,7 +80,9 @@ def from_ranks(
     library = LibraryTokenizer(models.BPE(vocab, merges, ignore_merges=True))
     library.pre_tokenizer = _pre_tokenizer(settings.pattern)
     library.decoder = decoders.ByteLevel()
-    library.add_special_tokens([AddedToken(specials[at], special=True, normalized=False) for at in sorted(specials)])
+    flagged = {token.content: token for token in declared_tokens(config, set())}
+    names = (specials[at] for at in sorted(specials))
+    library.add_tokens([flagged.get(name) or AddedToken(name, special=True, normalized=False) for name in names])
     if settings.template and set(settings.template.split()) <= {"A", *specials.values()}:
         set_template(library, settings.template)
     if settings.pad_token in specials.values():
@@ -97,12 +106,11 @@ def _parse(lines: list[bytes]) -> dict[bytes, int]:
     return ranks
 
 
-def _settings_beside(path: Path, config: Mapping[str, Any]) -> dict[str, Any]:
+def _settings_beside(path: Path) -> dict[str, Any]:
     saved = read_json(path.with_name(RANK_SETTINGS_FILE))
     if (version := saved.get("format_version", RANK_SETTINGS_VERSION)) != RANK_SETTINGS_VERSION:
         raise TokenizerError(f"Its {RANK_SETTINGS_FILE} has format version {version!r}. Upgrade Tokenizer Workbench.")
-    declared = {token["content"]: int(at) for at, token in config.get("added_tokens_decoder", {}).items()}
-    found = {"pattern": saved.get("pat_str"), "special_tokens": saved.get("special_tokens", declared or None)}
+    found = {"pattern": saved.get("pat_str"), "special_tokens": saved.get("special_tokens")}
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -129,28 +137,19 @@ def _likely_pattern(ranks: dict[bytes, int]) -> str:
 
 
 def _guess_note(pattern_name: str, *, has_special_tokens: bool) -> str:
-    lacks = "" if has_special_tokens else ", and it has no special tokens"
-    return (
-        f"This rank file is not a known one, so its pattern is a guess ({pattern_name}){lacks}. Put "
-        f'"pat_str" and "special_tokens" in a {RANK_SETTINGS_FILE} beside it. In Python, load takes them too.'
-    )
+    guess = f"This rank file is not a known one, so its pattern is a guess ({pattern_name}). Give the right one with "
+    lacks = "" if has_special_tokens else f" It has no special tokens. {_HOW_TO_GIVE}"
+    return Message(guess, Setting("pattern"), f', or as "pat_str" in a {RANK_SETTINGS_FILE} beside it.{lacks}')
 
 
 def _pre_tokenizer(pattern: str) -> pre_tokenizers.PreTokenizer:
     try:
         pattern = _NAMED_PATTERNS.get(pattern, pattern)
-        words = pre_tokenizers.Split(Regex(_PATTERN_PART.sub(_for_tokenizers, pattern)), "isolated")
+        words = pre_tokenizers.Split(Regex(for_oniguruma(pattern)), "isolated")
     except Exception as error:  # the library raises nothing narrower
         raise TokenizerError(
-            f"Its pattern is not a regular expression ({error}). Give one, or gpt2, gpt4 or o200k."
+            f"Its pattern is not a regular expression ({error}). Give one, or {listed(_NAMED_PATTERNS, 'or')}."
         ) from error
     if pattern == PATTERNS["gpt2"]:
         return pre_tokenizers.ByteLevel(add_prefix_space=False)
     return pre_tokenizers.Sequence([words, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)])
-
-
-def _for_tokenizers(part: re.Match[str]) -> str:
-    """``tokenizers`` would read tiktoken's ``{1,3}+`` as a repeated count, and ``$`` as the end of any line."""
-    if part[0] == "$":
-        return r"\z"
-    return part[0].removesuffix("+") if part[0].startswith("{") else part[0]

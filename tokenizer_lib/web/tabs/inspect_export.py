@@ -15,6 +15,7 @@ from tokenizer_lib.hub.upload import ReplaceError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render import export as shown_as
 from tokenizer_lib.render.parts.html import action, block, button_row, empty_state, hint, notice
+from tokenizer_lib.render.runtimes import known_html_for, verify_html
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area, side_by_side
@@ -25,7 +26,9 @@ from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.export import formats_for, run_export, run_push
 from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.requests.judging import VerifyRequest
 from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
+from tokenizer_lib.workflows.verify import run_verify
 
 _EMPTY = block(empty_state("Choose a format and press Export. It is loaded back and compared id for id first."))
 
@@ -40,12 +43,15 @@ class _ExportView:
         what = {"tokenizer": picker, "format": self.format}
         self.export.runs(self._export, what, [self.result])
         self.push.runs(self._push, {**what, "repo": self.repo, "public": self.public}, [self.pushed])
+        self.verify.runs(self._verify, {"tokenizer": picker}, [self.runtimes])
         self.push.acts(self._answer, "replace", "reviewed", "keep")
         chosen = page.while_open([picker.change, page.stock.change])
-        page.on([chosen, self.format.change], self._explain_formats, what, [self.format, self.refusals])
-        on_show = [self.export.shown, self.push.shown]
+        page.on([chosen, self.format.change], self._explain_formats, what, [self.format, self.refusals, self.known])
+        on_show = [self.export.shown, self.push.shown, self.verify.shown]
         checks = [chosen, *(one.change for one in on_show)]
-        page.on(checks, self._clear_if_outdated, [picker, *on_show], [self.result, self.pushed, *on_show])
+        page.on(
+            checks, self._clear_if_outdated, [picker, *on_show], [self.result, self.pushed, self.runtimes, *on_show]
+        )
 
     def _draw(self, page: Page) -> None:
         with side_by_side() as (left, right):
@@ -54,6 +60,7 @@ class _ExportView:
                 self.format = gr.Dropdown(formats, label="Format", filterable=False, elem_id="export-format")
                 self.refusals = result_area(elem_id="export-refusals")
                 self.export = JobButton(page, "export", "Export")
+                self.verify = JobButton(page, "verify", "Verify in other runtimes", primary=False)
                 with gr.Accordion("Push to the Hub", open=False):
                     self.repo = gr.Textbox(label="Repo", placeholder="my-tokenizer", max_lines=1, elem_id="push-repo")
                     self.public = control(options_of(PushRequest)["public"], elem_id="push-public")
@@ -62,6 +69,8 @@ class _ExportView:
             with right:
                 self.pushed = result_area(elem_id="push-result")
                 self.result = result_area(html=_EMPTY, elem_id="export-result")
+                self.runtimes = result_area(elem_id="verify-result")
+                self.known = result_area(elem_id="export-runtimes")
 
     async def _clear_if_outdated(self, visit: Visit, choice: object, *on_show: str) -> Updates:
         """Another tokenizer's download does not stay under this one's name."""
@@ -70,7 +79,7 @@ class _ExportView:
         except WorkbenchError:
             ref = None
         cleared: dict[Any, str] = {}
-        places = ((self.export, self.result, _EMPTY), (self.push, self.pushed, ""))
+        places = ((self.export, self.result, _EMPTY), (self.push, self.pushed, ""), (self.verify, self.runtimes, ""))
         for result_id, (job, area, empty) in zip(on_show, places, strict=True):
             if (request := visit.made_from(result_id)) and request.tokenizer != ref:
                 cleared |= {area: empty, job.shown: ""}
@@ -80,13 +89,21 @@ class _ExportView:
         try:
             ref = await visit.tokenizer(form["tokenizer"])
             choices = await visit.live(formats_for, ref, key=ref)
+            known = await visit.live(known_html_for, ref, key=ref)
         except WorkbenchError:  # the picker's own tab says what is wrong with it, and so will Export
-            return {self.refusals: ""}
+            return {self.refusals: "", self.known: ""}
         labels = [
             (f"{one.title} (cannot hold it)" if one.refusal else one.title, one.name)
             for one in shown_as.able_first(choices)
         ]
-        return {self.format: gr.update(choices=labels), self.refusals: shown_as.refusals_html(choices, form["format"])}
+        refusals = shown_as.refusals_html(choices, form["format"])
+        return {self.format: gr.update(choices=labels), self.refusals: refusals, self.known: known}
+
+    async def _verify(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        request = VerifyRequest(await visit.tokenizer(form["tokenizer"]))
+        shown = await visit.carry_out(run_verify, request, verify_html)
+        visit.result.carry(request)
+        return {self.runtimes: shown}
 
     async def _export(self, visit: Visit, form: dict[str, Any]) -> Updates:
         ref, chosen = await visit.tokenizer(form["tokenizer"]), find_format(form["format"])

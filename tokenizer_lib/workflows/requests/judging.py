@@ -155,6 +155,34 @@ class CheckRequest:
 
 
 @dataclass(frozen=True)
+class VerifyRequest:
+    tokenizer: TokenizerSource
+    corpus: CorpusSource | None = None
+    python: Sequence[str] = option(
+        (),
+        Option("Python", "Also try the tokenizers of this Python or environment, such as 1.0.", "PATH", repeated=True),
+    )
+    only: Sequence[str] = option(
+        (), Option("Runtimes", "Try only this runtime, and exit 1 unless it is the same.", "RUNTIME", repeated=True)
+    )
+
+    @property
+    def command(self) -> str:
+        return command_line("verify", self.tokenizer.argument, *corpus_flags(self.corpus), *changed_flags(self))
+
+
+@dataclass(frozen=True)
+class DiffRequest:
+    old: TokenizerSource
+    new: TokenizerSource
+    corpus: CorpusSource | None = None
+
+    @property
+    def command(self) -> str:
+        return command_line("diff", self.old.argument, self.new.argument, *corpus_flags(self.corpus))
+
+
+@dataclass(frozen=True)
 class SurveyRequest:
     """A tokenizer's vocabulary and its health together."""
 
