@@ -70,7 +70,7 @@ def test_pretrained_tokenizers_export_with_their_ids(repo, formats, tmp_path):
 
 
 def test_t5_exports_as_a_folder_with_its_sentinels(tmp_path):
-    assert able(pretrained(T5)) == set()
+    assert able(pretrained(T5)) == {"gguf"}
     assert export(pretrained(T5), "transformers", tmp_path, ["a <extra_id_7> b"]).read_back.agrees
 
 
@@ -96,7 +96,7 @@ def test_robertas_class_takes_its_template_without_normalisation(tmp_path):
 def test_alberts_class_is_written_where_texts_agree_and_refused_where_it_would_squeeze_them(tmp_path):
     specials = ("<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]")
     tokenizer = tl.train(prose(), preset="albert", vocab_size=400, special_tokens=specials, byte_fallback=False)
-    with pytest.raises(tl.TokenizerError, match=r"other ids on 1 of 1 text .*For example, 'if a:\\n    b'"):
+    with pytest.raises(tl.TokenizerError, match=r"other ids on 1 of 1 text .*For example, ' ' gives \[\]"):
         export(tokenizer, "albert", tmp_path, ["if a:\n    b"])
     result = export(tokenizer, "albert", tmp_path, [" ".join(text.split()) for text in prose()[:20]]).read_back
     assert result.differing_texts == 0 < result.differing_probes

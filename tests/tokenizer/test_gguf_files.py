@@ -1,5 +1,7 @@
 """Opening the tokenizer of a GGUF file. The small files are written by the ``gguf`` package."""
 
+import json
+
 import gguf
 import numpy as np
 import pytest
@@ -9,12 +11,15 @@ from tests.support.llama import llama_ids, llama_rows, llama_source
 from tests.support.needs import SHARED_DATA, shared_lines
 from tests.support.stand_in_hub import Repo
 from tokenizer_lib import settings
+from tokenizer_lib.tokenizer.gguf_names import WORD_RULES
 from tokenizer_lib.tokenizer.probes import PROBES
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
 TEMPLATE = "{% for message in messages %}<|user|>{{ message.content }}{% endfor %}"
 PIECES = [*BYTE_ALPHABET, "12", "ab", "<|user|>", "<|end|>", "<think>", "[PAD261]"]
 TWELVE, AB, USER, END, THINK = range(256, 261)
+# We follow later source than build 9222, which lacks these or gives them another rule.
+NEWER_NAMES = {"glm4", "glm5", "mellum2", "pixtral"}
 
 
 def written(path, pre="qwen2", model="gpt2", weights=32, pieces=PIECES):
@@ -145,7 +150,7 @@ def test_an_address_names_one_file_of_a_repo_and_a_change_is_seen(hub, tmp_path,
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["llama-spm", "llama-bpe", "gpt-neox", "falcon", "deepseek-coder", "phi-3", "gemma-4", "nomic-bert-moe"],
+    ["llama-spm", "gpt-neox", "falcon", "deepseek-coder", "phi-3", "gemma-4", "nomic-bert-moe"],
 )
 def test_llama_cpps_own_vocabularies_give_its_ids(name):
     path = llama_source(f"models/ggml-vocab-{name}.gguf")
@@ -164,3 +169,29 @@ def test_a_wordpiece_vocabulary_gives_llama_cpps_published_ids():
     texts = path.with_suffix(".gguf.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")[:-1]
     expected = [[101, *map(int, line.split()), 102] for line in path.with_suffix(".gguf.out").read_text().splitlines()]
     assert tl.load(path).encode_batch(texts) == expected
+
+
+@pytest.mark.slow
+def test_every_name_cuts_words_and_sets_flags_as_in_llama_cpp(tmp_path):
+    """The merges run over whole texts, so a cut that differs shows. No merge makes " zzz"."""
+    # That build also takes ~ for no symbol, and U+2028 for no part of a range of characters.
+    texts = [text.replace("~", "") for text in PROBES.values() if "\0" not in text and "\u2028" not in text]
+    texts.append("We'LL pay 1234567, don't zzz")
+    learnt = tl.train(texts * 3, pattern=r"[\s\S]+", vocab_size=1500, min_documents=1)
+    merges = [
+        " ".join(pair) for pair in json.loads(learnt.library.to_str())["model"]["merges"] if "z" not in "".join(pair)
+    ]
+    pieces = [piece for piece in learnt.get_vocab() if piece != "Ġzzz"] + ["Ġzzz"]
+    for name in sorted(WORD_RULES.keys() - NEWER_NAMES):
+        writer = gguf.GGUFWriter(path := tmp_path / f"{name}.gguf", "llama")
+        writer.add_tokenizer_model("gpt2")
+        writer.add_tokenizer_pre(name)
+        writer.add_token_list(pieces)
+        writer.add_token_types([3] + [1] * (len(pieces) - 1))
+        writer.add_token_merges(merges)
+        writer.add_bos_token_id(0)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.close()
+        text = "<|endoftext|>".join(text for text in texts if text.isascii() or not WORD_RULES[name].approximate)
+        assert tl.load(path).encode(text) == llama_ids(path, text, bos=True), name

@@ -53,15 +53,18 @@ def fit_of(tokenizer: Tokenizer) -> Fit:
 
 
 def fit_like_base(tokenizer: Tokenizer, base: dict[str, Any]) -> Fit:
-    """Extending and trimming change no cut, so the base's settings hold. Only whole words can call for another name."""
+    """Extending and trimming change no cut, so the base's settings hold, even where ``fit_of`` finds none."""
+    own = None if gguf_refusal(tokenizer) else fit_of(tokenizer)
     if base["model"] != "gpt2":
         if tokenizer.model_type == "BPE":
             _check_no_whole_words(tokenizer)
-        return Fit({}, () if gguf_refusal(tokenizer) else fit_of(tokenizer).limits)
+        return Fit({}, own.limits if own else ())
     name = base.get("pre") or "default"
+    if name == "default" and own:  # converted before there were names
+        return own
     if rule := WORD_RULES.get(name):
         equals = [other for other, its_rule in WORD_RULES.items() if its_rule.patterns == rule.patterns]
-        name = _with_our_flag(tokenizer, [name, *equals]) if not rule.ignore_merges else name
+        name = name if rule.ignore_merges else _with_our_flag(tokenizer, [name, *equals])
     else:
         _check_no_whole_words(tokenizer)
     return Fit({"pre": name}, _byte_level_limits(tokenizer, name))

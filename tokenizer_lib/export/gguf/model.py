@@ -39,6 +39,8 @@ def open_adapted(tokenizer: Tokenizer, folder: Path, base: Path) -> "AdaptedMode
         return AdaptedModel(tokenizer, folder, base)
     except TokenizerError as error:
         raise TokenizerError(f"Cannot use {base} for the model in {folder}. ", error.message) from error
+    except NotImplementedError as error:
+        raise TokenizerError(f"The gguf package cannot read the quantisation of {base}. Give another.") from error
     except OSError as error:
         raise TokenizerError(f"Cannot read {error.filename}: {error.strerror}. Check its name.") from error
 
@@ -147,7 +149,8 @@ class AdaptedModel:
 def _check_is_whole_model(header: GgufHeader) -> None:
     if header.values.get("split.count", 1) > 1:
         raise TokenizerError("It is one of several parts. Join them first, with llama-gguf-split --merge.")
-    if f"{KEY}tokens" not in header.values or all(tensor.name != _EMBEDDINGS for tensor in header.tensors):
+    has_vocabulary = {f"{KEY}model", f"{KEY}tokens"} <= header.values.keys()
+    if not has_vocabulary or all(tensor.name != _EMBEDDINGS for tensor in header.tensors):
         raise TokenizerError(f"It holds no language model. {_GIVE_THE_BASE}")
 
 
@@ -193,7 +196,7 @@ def _tables(theirs: dict[str, Tensor], ours: dict[str, Tensor], old_size: int, s
 
 
 def _are_close(theirs: Tensor, their_rows: Any, ours: Tensor, our_rows: Any) -> bool:
-    """Quantising to b bits moves numbers by 2 to 3 times 2^-b of their size. Gemma's norms are stored with 1 added."""
+    """Quantising to b bits moves numbers by about 2 * 2^-b of their size. Gemma's norms are stored with 1 added."""
     found, expected = theirs.numbers(their_rows), ours.numbers(our_rows)
     error = min(np.linalg.norm(found - added - expected) for added in (0, 1))
     rounding = 2**-8 if theirs.type == Type.BF16 else 2**-11
