@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer as Library
 
 import tokenizer_lib as tl
 from tests.support.needs import ROOT
@@ -124,6 +125,15 @@ def test_a_later_kind_keeps_its_kind_its_roles_and_its_ids(name):
     assert dataclasses.asdict(tokenizer.roles) == expected["roles"]
     assert tokenizer.encode_batch(probes) == expected["ids"]
     assert AutoTokenizer.from_pretrained(LATER / name)(probes)["input_ids"] == expected["ids"]
+
+
+def test_an_older_superword_unigram_is_saved_in_the_new_layout_which_opens_with_the_same_ids(tmp_path):
+    newer = SAVED.with_name("superword-unigram-v2")
+    saved = tl.load(LATER / "superword-unigram").save(tmp_path / "again")
+    assert json.loads((saved / "tokenizer.json").read_bytes()) == json.loads((newer / "tokenizer.json").read_bytes())
+    probes, expected = LATER_EXPECTED["probes"], LATER_EXPECTED["tokenizers"]["superword-unigram"]["ids"]
+    assert tl.load(newer).encode_batch(probes) == expected
+    assert [row.ids for row in Library.from_file(str(newer / "tokenizer.json")).encode_batch(probes)] == expected
 
 
 def test_a_chat_tokenizer_keeps_its_template_and_its_spare_tokens():

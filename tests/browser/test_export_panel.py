@@ -33,6 +33,19 @@ def test_a_format_is_explained_read_back_and_downloaded_with_lines_that_load_it(
     assert tl.load(visitor.download(result.get_by_role("link", name="Download"), tmp_path)).encode("Hello world") == ids
 
 
+def test_the_table_of_runtimes_tells_what_is_known_from_what_is_measured(visit):
+    visitor = visit()
+    visitor.tab("Inspect", "Export")
+    known = visitor["export-runtimes"]
+    expect(known.get_by_role("row", name="sentencepiece")).to_contain_text("Known It holds only what SentencePiece")
+    expect(known).not_to_contain_text("Measured")
+    expect(visitor.run("verify")).to_have_text("")
+    measured = visitor["verify-result"]
+    expect(measured.get_by_role("row", name="tiktoken")).to_contain_text("Measured")
+    expect(measured.get_by_role("row", name="tokenizers 1.0")).to_contain_text("not tried")
+    expect(known).to_be_hidden()
+
+
 def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, visit, hub, tmp_path):
     # The host is logged in, and a visitor must not be able to borrow that.
     with PageServer(tmp_path, environment={"HF_TOKEN": hub.TOKEN}, hosted=1, live_seconds=30) as server:

@@ -18,8 +18,9 @@ from tokenizer_lib.workflows.train.from_text import train_and_score
 class WrongOnZebras(TiktokenRanks):
     """A format with a fault that no rule foresees."""
 
-    def encode(self, loaded, texts):
-        return super().encode(loaded, [text.replace("zebra", "horse") for text in texts])
+    def snippet(self, tokenizer, place):
+        fault = 'tokenizer.encode = lambda text, **options: encode(text.replace("zebra", "horse"), **options)'
+        return f"{super().snippet(tokenizer, place)}encode = tokenizer.encode\n{fault}\n"
 
 
 def test_a_rare_disagreement_is_shown_with_its_rate_and_a_short_example(monkeypatch, tmp_path):
@@ -28,8 +29,7 @@ def test_a_rare_disagreement_is_shown_with_its_rate_and_a_short_example(monkeypa
     result = tl.export_tokenizer(made("bpe"), "tiktoken", tmp_path / "out", texts=texts).read_back
     assert not result.agrees
     assert "other ids on 1 of 100 texts (1.0%)" in result.summary
-    assert "zebra" in result.example.text
-    assert len(result.example.text) <= 40
+    assert result.example.text == "zebra"
 
 
 def test_a_frequent_disagreement_is_refused_and_the_earlier_export_stays(monkeypatch, tmp_path):

@@ -50,9 +50,9 @@ def test_the_card_reports_a_disagreement_without_its_example(hub):
     specials = ("<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]")
     tokenizer = tl.train(prose(), preset="albert", vocab_size=400, special_tokens=specials, byte_fallback=False)
     pushed = tl.push(tokenizer, "mine", token=hub.TOKEN, format="albert", texts=["a"] * 99 + ["secret  spaces"])
-    assert "secret" in pushed.read_back.summary
+    assert "For example" in pushed.read_back.summary
     assert "1 of 100 texts" in card_of(hub)
-    assert "secret" not in card_of(hub)
+    assert "For example" not in card_of(hub)
 
 
 def test_scores_saved_at_training_reach_the_card_of_a_later_push(hub, tmp_path):

@@ -139,7 +139,9 @@ def test_json_keeps_its_keys(command):
 def test_the_same_recipe_gives_the_same_files():
     now = surface.trained_files()
     for record in RECORDS:
-        assert record["files"].items() - now.items() == set()
+        # Its stages are laid out anew for tokenizers 1.0. test_saved_formats.py holds both layouts to the same ids.
+        changed = {name for name, _ in record["files"].items() - now.items()}
+        assert changed <= {"superword-unigram/tokenizer.json"}
 
 
 @pytest.mark.parametrize("name", MANUALS_IMPORTS)

@@ -57,7 +57,7 @@ RESULTS = {
     "chat scores": (lambda _: tl.compare(chat_tokenizer("preset"), [chat(MARKUP)]), ["1 conversation"]),
     "comparison": (lambda _: tl.full_comparison(pair(), texts()), ["tw-verdict", "Document lengths"]),
     "differences": (lambda _: tl.differences(pair(), texts()), ["tw-verdict", 'aria-label="Words"']),
-    "study": (lambda _: tl.study_corpus(pair(), texts()), ["Why they differ"]),
+    "study": (lambda _: tl.study_corpus(pair(), texts()), ["Why they differ", "Can a model of"]),
     "languages": (lambda _: tl.study_languages(pair()), ["Tokens in each language"]),
     "health": (lambda _: tl.check(named("bpe")), ["tw-checks", "Exact round trip"]),
     "stages": (lambda _: tl.stages(named("bpe"), MARKUP), ["tw-stages"]),
@@ -70,6 +70,8 @@ RESULTS = {
         ["With 5 new tokens", 'aria-label="New tokens"', "<svg"],
     ),
     "export": (lambda folder: tl.export_tokenizer(named("bpe"), "json", folder / "a.json"), ["is ready for"]),
+    "runtimes": (lambda _: tl.verify(named("bpe"), [MARKUP], only="tiktoken"), ["gets the same ids in tiktoken"]),
+    "diff": (lambda _: tl.diff(*pair(), [MARKUP]), ["would break", "renumbered"]),
     "token files": (lambda folder: tl.write_tokens(named("bpe"), texts(), folder / "tokens"), ["np.memmap"]),
     "shards": (packed, ["Packed all 120 pairs", "<svg"]),
 }

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 
 import pytest
 import tiktoken
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 
 import tokenizer_lib as tl
 from tests.support.needs import SHARED_DATA, shared_file, shared_lines
-from tests.support.real_tokenizers import fill_tiktoken_cache, real, real_file
+from tests.support.real_tokenizers import fill_tiktoken_cache, real, real_file, shared_case
 from tests.support.small import awkward_text, prose, small
 from tokenizer_lib.hub import openai
 from tokenizer_lib.hub.names import HubId
@@ -18,6 +19,16 @@ from tokenizer_lib.tokenizer.probes import PROBES
 LLAMA_3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+"
     r"|\s+(?!\S)|\s+"
+)
+
+# Moonshot's own spelling.
+KIMI_PATTERN = (
+    r"[\p{Han}]+"
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
 
@@ -108,7 +119,8 @@ def test_without_a_network_an_openai_name_says_what_to_do(hub, monkeypatch, tmp_
 
 def test_the_guess_for_an_unknown_file_is_said(exported):
     tokenizer = tl.load(exported)
-    assert "its pattern is a guess (gpt4), and it has no special tokens" in tokenizer.provenance.notes[0]
+    assert "its pattern is a guess (gpt4)" in tokenizer.provenance.notes[0]
+    assert "It has no special tokens" in tokenizer.provenance.notes[0]
     assert tokenizer.encode_batch(prose()) == small("bpe", splitting="gpt4").encode_batch(prose())
 
 
@@ -118,6 +130,61 @@ def test_the_user_can_give_a_pattern_in_tiktokens_own_dialect_and_special_tokens
     cut = [word for word, _ in tokenizer.library.pre_tokenizer.pre_tokenize_str("12345  \n$  ")]
     assert cut == ["123", "45", "Ġ", "Ġ", "Ċ", "$", "ĠĠ"]
     assert (tokenizer.encode("<|end|>"), tokenizer.provenance.notes) == ([600], ())
+
+
+def test_the_command_line_gives_a_pattern_to_one_tokenizer_or_to_all(exported, cli):
+    def ids(*arguments):
+        shown = cli("show", *arguments, "--text", "the", "--json")
+        assert "guess" not in shown.err
+        return shown.out
+
+    assert "Give the right one with --pattern" in cli("show", exported, "--text", "the").err
+    assert ids(exported, "--pattern", "(?=t).|.") != ids(exported, "--pattern", "gpt4")
+    assert (
+        cli(
+            "diff",
+            exported,
+            small("bpe", splitting="gpt4").save(exported.with_name("own")),
+            "--pattern",
+            f"{exported}=.",
+        ).code
+        == 1
+    )
+    assert "not a rank file" in cli("show", exported, "sample-code-bpe", "--text", "a", "--pattern", "gpt4").err
+
+
+def test_kimis_pattern_is_known_by_its_model_type_and_cuts_as_tiktoken_does(tmp_path):
+    lines = real_file("o200k").read_bytes().splitlines(keepends=True)[:20_000]
+    (tmp_path / "tiktoken.model").write_bytes(b"".join(lines))
+    (tmp_path / "config.json").write_text('{"model_type": "kimi_k2"}')
+    ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
+    reference = tiktoken.Encoding("kimi", pat_str=KIMI_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    texts = [*PROBES.values(), "abc中文def 的 我们，你 don't .\n//", *shared_lines("flores200/zho_Hans.dev.txt")[:100]]
+    assert tl.load(tmp_path).encode_batch(texts) == list(map(reference.encode_ordinary, texts))
+    assert tl.load(tmp_path, pattern="o200k").encode_batch(texts) != tl.load(tmp_path).encode_batch(texts)
+
+
+def test_the_config_beside_a_rank_file_gives_the_ids_and_flags_of_its_tokens(tmp_path):
+    folder = shutil.copytree(shared_case("rank-file-folder"), tmp_path / "model")
+    lines = real_file("o200k").read_bytes().splitlines(keepends=True)
+    (folder / "tiktoken.model").write_bytes(b"".join(lines[:40_000]))
+    tokenizer = tl.load(folder)
+    assert tokenizer.special_tokens == {"[BOS]": 40_000, "[EOS]": 40_001, "<|turn_end|>": 40_002, "[PAD]": 40_255}
+    assert tokenizer.encode("<|call|>[EOS]") == [40_011, 40_001]
+    assert tokenizer.decode([40_011, 40_001], skip_special_tokens=True) == "<|call|>"
+
+
+@pytest.mark.slow
+def test_a_config_wins_over_the_special_tokens_of_a_well_known_rank_file(tmp_path):
+    shutil.copy(real_file("cl100k"), tmp_path)
+    declared = {
+        "100257": {"content": "<|endoftext|>", "special": True},
+        "100261": {"content": "<|user|>", "special": True},
+    }
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"added_tokens_decoder": declared}))
+    assert tl.load(tmp_path).special_tokens == {"<|endoftext|>": 100_257, "<|user|>": 100_261}
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "OwnTokenizer"}')
+    assert "No config lists its special tokens" in tl.load(tmp_path).provenance.notes[0]
 
 
 def test_a_file_with_a_mark_and_windows_line_ends_opens_the_same(exported):

@@ -59,7 +59,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 def _by_tokenizer(patterns: list[str], tokenizers: list[str]) -> dict[str, str]:
     """A pattern may hold = itself, so what stands before one is a name only if that tokenizer was typed."""
-    found = {}
+    found: dict[str, str] = {}
     for pattern in patterns:
         named = {name: pattern[len(name) + 1 :] for name in tokenizers if pattern.startswith(f"{name}=")}
         found |= named or dict.fromkeys(tokenizers, pattern)

@@ -14,7 +14,7 @@ from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.corpus.recognition import learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.export.formats import Format
-from tokenizer_lib.export.runtimes import Reader, Runtime, Written
+from tokenizer_lib.export.runtimes import Loadable, Reader, Runtime
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts
@@ -101,9 +101,9 @@ def read_back(
 ) -> ReadBack:
     """Without a ``runtime``, by the first of the format's own that is within reach."""
     runtime = runtime or next(one for one in form.runtimes if not one.missing())
-    written = Written(tokenizer, place.absolute(), form.snippet(tokenizer, place.absolute().as_posix()))
+    loadable = Loadable(tokenizer, place.absolute(), form.snippet(tokenizer, place.absolute().as_posix()))
     try:
-        with closing(runtime.open(written)) as reader:
+        with closing(runtime.open(loadable)) as reader:
             return _compared(tokenizer, form, runtime, reader, checked)
     except BaseException as error:
         if isinstance(error, WorkbenchError) or not is_failure(error):

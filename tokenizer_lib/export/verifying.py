@@ -4,7 +4,6 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from tokenizer_lib.export import runtimes
 from tokenizer_lib.export.formats import FORMATS, Format
 from tokenizer_lib.export.read_back import CheckTexts, RefusedError, UnfitError, read_back, texts_to_check
 from tokenizer_lib.export.runtimes import Runtime
-from tokenizer_lib.export.runtimes.other_python import HOW_TO_GET, release_name, tokenizers_in
+from tokenizer_lib.export.runtimes.other_python import NEWEST, release_name, tokenizers_in
 from tokenizer_lib.files import PathLike, write_files
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
@@ -27,7 +26,6 @@ from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.wording import counted, listed
 
-_NEWEST = "tokenizers 1.0"
 _COUNTS = ("texts", "differing_texts", "probes", "differing_probes")
 _COLUMNS = ("status", "measured", *_COUNTS, "example", "ids", "runtime_ids", "cause", "known_limit", "how_to_get")
 
@@ -68,15 +66,17 @@ def verify(
     return result_table(table, "runtimes", _verdict(tokenizer.name, table, checked))
 
 
-def known_table(tokenizer: Tokenizer) -> pd.DataFrame:
+def known_table(tokenizer: Tokenizer) -> ResultTable:
     """What can be said without running anything."""
-    return _table({name: _known(tokenizer, trial) for name, trial in _trials(()).items()})
+    return result_table(_table({name: _known(tokenizer, trial) for name, trial in _trials(()).items()}), "runtimes")
 
 
 def as_published(tokenizer: Tokenizer) -> dict[str, bytes]:
     """The folder that ``AutoTokenizer`` meets: a pretrained one under its source's class, beside its model's config."""
     history = tokenizer.provenance
-    files = folder_files(tokenizer, None if history.recipe or history.base else untried_class(tokenizer))
+    own = None if history.recipe or history.base else untried_class(tokenizer)
+    # transformers would call whatever of its own has that name.
+    files = folder_files(tokenizer, own if own and own.name.endswith(("Tokenizer", "TokenizerFast")) else None)
     # The class is chosen by the model's type alone. A real config could also name code to run.
     config = {"config.json": json.dumps({"model_type": history.model_type}).encode()}
     return files | config if history.model_type else files
@@ -87,7 +87,7 @@ def _trials(pythons: Iterable[PathLike]) -> dict[str, _Trial]:
     for python in pythons:
         found = tokenizers_in(python)
         by_json[f"{found.name} in {python}" if found.name in by_json else found.name] = found
-    by_json.setdefault(_NEWEST, replace(runtimes.TOKENIZERS, missing=lambda: HOW_TO_GET))
+    by_json.setdefault(NEWEST.name, NEWEST)
     return {
         **{name: _Trial(runtime, FORMATS["json"]) for name, runtime in by_json.items()},
         "AutoTokenizer": _Trial(runtimes.TRANSFORMERS, FORMATS["transformers"]),
@@ -154,5 +154,5 @@ def _verdict(name: str, table: pd.DataFrame, checked: CheckTexts) -> list[str]:
         "Not tried:": having("not tried", measured=False),
     }
     sentences = [f"{opening} {names}." for opening, names in findings.items() if names]
-    tried = f"Each was given {counted(len(checked.texts), checked.noun)} and the edge-case probes."
+    tried = f"Each loaded a new export, and encoded {counted(len(checked.texts), checked.noun)} and the probes."
     return [*sentences, tried] if table["measured"].any() else sentences

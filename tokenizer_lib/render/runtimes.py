@@ -11,8 +11,7 @@ from tokenizer_lib.render.parts.html import Tone, badge, block, code_block, fold
 from tokenizer_lib.render.parts.setting_names import with_flags
 from tokenizer_lib.render.parts.tables import Column, records, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line
-from tokenizer_lib.workflows.sources import TokenizerSource
-from tokenizer_lib.workflows.verify import VerifyRun, known_for
+from tokenizer_lib.workflows.verify import VerifyRun
 
 Row = dict[str, Any]
 
@@ -24,12 +23,13 @@ def verify_html(run: VerifyRun) -> Markup:
 
 
 def runtimes_html(table: ResultTable) -> Markup:
-    return lead(*table.verdict, tone="good" if _is_good(table) else "warn") + _table_html(table)
+    return lead(*table.verdict, tone="good" if _is_good(table) else "warn") + _table_html(table, "tw-measured")
 
 
-def known_html_for(source: TokenizerSource) -> Markup:
+def known_html(run: VerifyRun) -> Markup:
     key = hint("This is what is known of this tokenizer. Nothing is measured until you press Verify.")
-    return block(heading("Where it runs"), key, _table_html(known_for(source)))
+    parts = [heading("Where it runs"), key, _table_html(run.table)]
+    return Markup('<div class="tw tw-known-runtimes">{}</div>').format(joined(parts))
 
 
 def terminal_runtimes(table: ResultTable) -> Shown:
@@ -37,7 +37,7 @@ def terminal_runtimes(table: ResultTable) -> Shown:
     shown: Shown = [line(first, "bold green" if _is_good(table) else "bold yellow"), *map(line, others), line()]
     width = max(map(len, table.index)) + 2
     for row in records(table):
-        findings = [Message(f"{label}: " if label else "", text) for label, text in _findings(row)] or [""]
+        findings = [Message(f"{label}: " if label else "", text) for label, text in _findings(row)] or [Message()]
         opening = line(f"{row['runtime']:<{width}}") + line(f"{row['status']:<11}", _COLOURS[_tone(row)])
         shown += [opening + line(findings[0]), *(line(Message(" " * (width + 11), text)) for text in findings[1:])]
     return shown
@@ -47,7 +47,7 @@ def _is_good(table: ResultTable) -> bool:
     return bool(table.attrs["passed"] and table["measured"].any())
 
 
-def _table_html(table: pd.DataFrame) -> Markup:
+def _table_html(table: pd.DataFrame, kind: str = "") -> Markup:
     def findings(row: Row) -> Markup:
         lines = (Markup("{} {}").format(badge(label) if label else "", plain(text)) for label, text in _findings(row))
         return joined(Markup('<div class="tw-finding">{}</div>').format(one) for one in lines)
@@ -57,7 +57,7 @@ def _table_html(table: pd.DataFrame) -> Markup:
         Column("status", "Ids", html=lambda row: badge(row["status"], _tone(row))),
         Column("cause", "Why", html=findings),
     ]
-    return table_html(table, columns, label="Runtimes")
+    return Markup('<div class="tw-runtimes {}">{}</div>').format(kind, table_html(table, columns, label="Runtimes"))
 
 
 def _tone(row: Row) -> Tone:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from tokenizer_lib.analysis.compare.diff import Diff, diff
 from tokenizer_lib.analysis.result_table import ResultTable
 from tokenizer_lib.export.verifying import known_table, verify
@@ -12,7 +10,6 @@ from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
 from tokenizer_lib.workflows.requests.judging import DiffRequest, VerifyRequest
 from tokenizer_lib.workflows.result import Result
-from tokenizer_lib.workflows.sources import TokenizerSource
 
 _known_table = once_per_tokenizer(known_table)
 
@@ -27,8 +24,9 @@ class DiffRun(Result[DiffRequest]):
     diff: Diff
 
 
-def known_for(source: TokenizerSource) -> pd.DataFrame:
-    return _known_table(source.open())
+def run_known(request: VerifyRequest, progress: Progress = silent) -> VerifyRun:
+    """The table before anything is run."""
+    return VerifyRun(request, _known_table(request.tokenizer.open()))
 
 
 def run_verify(request: VerifyRequest, progress: Progress = silent) -> VerifyRun:

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
-import pandas as pd
-
 from tokenizer_lib.internals import Json, stage_steps
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.inputs.template_layout import Layout
@@ -24,7 +22,7 @@ _SHOWN, _BEFORE_A_CHANGE = 120, 30
 _NOT_HELD = "not in this format"
 
 
-class Change(NamedTuple):
+class ChangedPart(NamedTuple):
     part: str
     old: str
     new: str
@@ -32,17 +30,18 @@ class Change(NamedTuple):
     """What it does to a model by itself. With "same", only a text can show an effect."""
 
 
-def changed_entries(old: Tokenizer, new: Tokenizer) -> pd.DataFrame:
-    """Entries are matched by the text that they stand for, however each file spells it."""
+def changed_entries(old: Tokenizer, new: Tokenizer) -> list[tuple[str, str, int | None, int | None]]:
+    """Entries are matched by the text that they stand for, however each file spells it.
+
+    A row has the change, that text, and the old and the new id.
+    """
     before, after = _by_meaning(old), _by_meaning(new)
     keys = {
         "renumbered": [key for key, token_id in before.items() if after.get(key, token_id) != token_id],
         "removed": [key for key in before if key not in after],
         "added": [key for key in after if key not in before],
     }
-    rows = [(how, readable(key[0]), before.get(key), after.get(key)) for how in keys for key in keys[how]]
-    table = pd.DataFrame(rows, columns=["change", "entry", "old_id", "new_id"])
-    return table.astype({"old_id": "Int64", "new_id": "Int64"})
+    return [(how, readable(key[0]), before.get(key), after.get(key)) for how in keys for key in keys[how]]
 
 
 @once_per_tokenizer
@@ -59,7 +58,7 @@ def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, int], int]:
     return ids
 
 
-def changed_table(old: Tokenizer, new: Tokenizer) -> list[Change]:
+def changed_table(old: Tokenizer, new: Tokenizer) -> list[ChangedPart]:
     """The merges or the scores. No list of texts can vouch for other Unigram scores, so those break by themselves."""
     (name, before), (new_name, after) = _table(old), _table(new)
     if name != new_name or before == after:
@@ -72,7 +71,7 @@ def changed_table(old: Tokenizer, new: Tokenizer) -> list[Change]:
     counts = {"added": len(after) - len(kept), "removed": len(before) - len(kept), "changed": moved}
     said = ", ".join(f"{number:,} {how}" for how, number in counts.items() if number)
     effect: Effect = "breaks" if moved and old.model_type == "Unigram" else "same"
-    return [Change(name, f"{len(before):,}", f"{len(after):,} ({said})", effect)] if said else []
+    return [ChangedPart(name, f"{len(before):,}", f"{len(after):,} ({said})", effect)] if said else []
 
 
 def _table(tokenizer: Tokenizer) -> tuple[str, Mapping[Any, float]]:
@@ -99,14 +98,16 @@ def contested_texts(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
                 yield old.spelling.true_bytes("".join([*first, second[1]])).decode(errors="ignore")
 
 
-def changed_stages(old: Tokenizer, new: Tokenizer) -> list[Change]:
+def changed_stages(old: Tokenizer, new: Tokenizer) -> list[ChangedPart]:
     """The stages that lead to ids."""
     return [change for stage in ("normalizer", "pre_tokenizer", "model") for change in changed_stage(old, new, stage)]
 
 
-def changed_stage(old: Tokenizer, new: Tokenizer, stage: str) -> list[Change]:
+def changed_stage(old: Tokenizer, new: Tokenizer, stage: str) -> list[ChangedPart]:
     before, after = _steps(old, stage), _steps(new, stage)
-    return [] if before == after else [Change(stage.replace("_", "-"), _spelt(before, after), _spelt(after, before))]
+    return (
+        [] if before == after else [ChangedPart(stage.replace("_", "-"), _spelt(before, after), _spelt(after, before))]
+    )
 
 
 def _steps(tokenizer: Tokenizer, stage: str) -> list[tuple[str, Json]]:
@@ -137,7 +138,7 @@ def _text(value: object) -> str:
     return str(next(iter(value.values()))) if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
 
 
-def changed_conventions(old: Tokenizer, new: Tokenizer) -> list[Change]:
+def changed_conventions(old: Tokenizer, new: Tokenizer) -> list[ChangedPart]:
     """What a model relies on besides the ids of a text: special tokens, roles and templates."""
     before, after = _conventions(old, new), _conventions(new, old)
     changes = []
@@ -148,11 +149,11 @@ def changed_conventions(old: Tokenizer, new: Tokenizer) -> list[Change]:
         old_holds, new_holds = _holds(old, part), _holds(new, part)
         if old_holds != new_holds:
             changes.append(
-                Change(part, was[:_SHOWN] if old_holds else _NOT_HELD, now[:_SHOWN] if new_holds else _NOT_HELD)
+                ChangedPart(part, was[:_SHOWN] if old_holds else _NOT_HELD, now[:_SHOWN] if new_holds else _NOT_HELD)
             )
         else:
             effect: Effect = "adds" if was == "none" else "breaks"
-            changes.append(Change(part, _from_first_change(was, now), _from_first_change(now, was), effect))
+            changes.append(ChangedPart(part, _from_first_change(was, now), _from_first_change(now, was), effect))
     return changes
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from tokenizer_lib.adapting.reserved import reserved_tokens
 from tokenizer_lib.analysis.compare import changed_parts
-from tokenizer_lib.analysis.compare.changed_parts import Change, Effect
+from tokenizer_lib.analysis.compare.changed_parts import ChangedPart, Effect
 from tokenizer_lib.analysis.compare.same_ids import Difference, sample_texts, shortest_difference
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import TokenizerError
@@ -95,7 +95,8 @@ def diff(
         raise TokenizerError("texts is a list of texts, but one text was given. Put it in a list.")
     with reporting(progress) as report:
         report(Step("Comparing the vocabularies"))
-        entries = changed_parts.changed_entries(old, new)
+        entries = pd.DataFrame(changed_parts.changed_entries(old, new), columns=["change", "entry", "old_id", "new_id"])
+        entries = entries.astype({"old_id": "Int64", "new_id": "Int64"})
         renumbered, removed, added = (entries[entries["change"] == how] for how in ("renumbered", "removed", "added"))
         new_ids = frozenset(added["new_id"])
         # No model has learnt a reserved token, so giving it a name takes nothing away.
@@ -196,7 +197,7 @@ def _probes(old: Tokenizer, new: Tokenizer, *, every_entry: bool, contests: bool
     return list(dict.fromkeys(texts))
 
 
-def _changed_decoder(old: Tokenizer, new: Tokenizer, *, try_it: bool) -> list[Change]:
+def _changed_decoder(old: Tokenizer, new: Tokenizer, *, try_it: bool) -> list[ChangedPart]:
     """It is tried only if every old id is still there."""
     changes = changed_parts.changed_stage(old, new, "decoder")
     rows = _bare_ids(old, list(PROBES.values())) if changes and try_it else []

@@ -9,7 +9,8 @@ from tokenizer_lib.corpus import SAMPLES, sample_corpus
 from tokenizer_lib.tokenizer.probes import spread
 
 _MOST_SAMPLE_TEXTS, _LONGEST_SAMPLE_TEXT = 200, 300
-_SHOWN_IDS, _SHOWN_CHARACTERS, _MOST_PARTS = 6, 80, 32
+_SHOWN_IDS, _SHOWN_CHARACTERS = 6, 80
+_MOST_PARTS, _LONG_TEXT = 32, 2_000
 
 Encoder = Callable[[list[str]], list[list[int]]]
 
@@ -52,10 +53,11 @@ def shortest_difference(text: str, expected: Encoder, found: Encoder) -> Differe
 
 
 def _shortenings(text: str) -> list[str]:
-    """Its halves, quarters and so on, and the text without each of them. The shortest come first."""
+    """Its halves, quarters and so on, and a short text also without each of them. The shortest come first."""
     found, width = [], len(text)
     while width > 1 and width * _MOST_PARTS > len(text):
         width = (width + 1) // 2
         for start in range(0, len(text), width):
-            found += [text[start : start + width], text[:start] + text[start + width :]]
+            found.append(text[start : start + width])
+            found += [text[:start] + text[start + width :]] if len(text) <= _LONG_TEXT else []
     return sorted(dict.fromkeys(filter(None, found)), key=len)

@@ -3,7 +3,7 @@
 from tokenizer_lib.export.runtimes.javascript import JAVASCRIPT
 from tokenizer_lib.export.runtimes.libraries import OUR_LOADER, SENTENCEPIECE, TIKTOKEN, TOKENIZERS, TRANSFORMERS
 from tokenizer_lib.export.runtimes.llama import LLAMA_CPP
-from tokenizer_lib.export.runtimes.runtime import Reader, Runtime, Written
+from tokenizer_lib.export.runtimes.runtime import Loadable, Reader, Runtime
 
 __all__ = [
     "JAVASCRIPT",
@@ -13,7 +13,7 @@ __all__ = [
     "TIKTOKEN",
     "TOKENIZERS",
     "TRANSFORMERS",
+    "Loadable",
     "Reader",
     "Runtime",
-    "Written",
 ]

@@ -7,7 +7,6 @@ const answers = {
     const encoding = tokenizer.encode(text, { text_pair, return_token_type_ids: true });
     return [encoding.ids, encoding.token_type_ids ?? null];
   },
-  vocabulary: () => null,
 };
 for await (const line of createInterface({ input: process.stdin })) {
   const [question, texts] = JSON.parse(line);

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from string import Template
 
-from tokenizer_lib.export.runtimes.runtime import ProgramReader, Runtime, Written, find_program
+from tokenizer_lib.export.runtimes.runtime import Loadable, ProgramReader, Runtime, find_program
 from tokenizer_lib.internals import stage_steps, stages_json
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.stretch_layout import file_stages
@@ -54,8 +54,8 @@ def _missing() -> str | None:
     return None if _project() else f"Run `npm install {_PACKAGE}` in the folder that you work in."
 
 
-def _open(written: Written) -> ProgramReader:
-    source = javascript_snippet(written.tokenizer, str(written.place)) + (_HERE / "driver.js").read_text("utf-8")
+def _open(loadable: Loadable) -> ProgramReader:
+    source = javascript_snippet(loadable.tokenizer, str(loadable.place)) + (_HERE / "driver.js").read_text("utf-8")
     return ProgramReader([str(find_program("node")), "--input-type=module", "--eval", source], _project())
 
 

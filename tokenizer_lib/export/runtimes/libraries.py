@@ -3,7 +3,7 @@
 from typing import Any
 
 from tokenizer_lib.analysis.compare.changed_parts import changed_stages
-from tokenizer_lib.export.runtimes.runtime import Reader, Runtime, Wrapped, Written
+from tokenizer_lib.export.runtimes.runtime import Loadable, Reader, Runtime, Wrapped
 from tokenizer_lib.tokenizer import Tokenizer, load, saving
 from tokenizer_lib.tokenizer.model_class import quiet_transformers
 from tokenizer_lib.tokenizer.transformers_config import ROLE_SETTINGS, chat_templates, extra_tokens, named_tokens
@@ -19,11 +19,11 @@ _ATTRIBUTES = (
 
 
 class _Library(Reader):
-    def __init__(self, written: Written) -> None:
+    def __init__(self, loadable: Loadable) -> None:
         quiet_transformers()
         names: dict[str, Any] = {}
-        exec(written.snippet, names)  # the lines are ours, with every value a literal
-        self.tokenizer, self.loaded = written.tokenizer, names["tokenizer"]
+        exec(loadable.snippet, names)  # the lines are ours, with every value a literal
+        self.tokenizer, self.loaded = loadable.tokenizer, names["tokenizer"]
 
 
 class _Tokenizers(_Library):
@@ -89,8 +89,8 @@ class _Tiktoken(_Library):
 
 
 class _OurLoader(Reader):
-    def __init__(self, written: Written) -> None:
-        self.loaded = load(written.place)
+    def __init__(self, loadable: Loadable) -> None:
+        self.loaded = load(loadable.place)
 
     def encode(self, texts: list[str]) -> list[list[int]]:
         return self.loaded.encode_batch(texts, add_special_tokens=False)

@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tokenizer_lib.export.runtimes.runtime import Reader, Runtime, Wrapped, Written, find_program, last_error
+from tokenizer_lib.export.gguf.vocabulary import vocabulary_file
+from tokenizer_lib.export.runtimes.runtime import Loadable, Reader, Runtime, Wrapped, find_program, last_error
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -16,9 +17,9 @@ _SEPARATOR = "<|next text|>"
 class _LlamaTokenize(Reader):
     """The program takes one text, and starts slowly. So many texts go in as one, with a special token between them."""
 
-    def __init__(self, written: Written) -> None:
-        self._tokenizer = tokenizer = written.tokenizer
-        self._file = self._joining_file = written.place
+    def __init__(self, loadable: Loadable) -> None:
+        self._tokenizer = tokenizer = loadable.tokenizer
+        self._file = self._joining_file = loadable.place
         self._scratch = tempfile.TemporaryDirectory()
         if not (able := [token for token, at in tokenizer.special_tokens.items() if at != tokenizer.unknown_id]):
             self._joining_file = Path(self._scratch.name, "vocab.gguf")
@@ -53,8 +54,7 @@ class _LlamaTokenize(Reader):
 
 
 def _with_a_separator(tokenizer: Tokenizer) -> bytes:
-    from tokenizer_lib.export.gguf.vocabulary import vocabulary_file  # late, because it imports the formats
-
+    """For a tokenizer without a special token: its file again, with one more entry."""
     library = copy_of(tokenizer.library)
     library.add_special_tokens([_SEPARATOR])
     return vocabulary_file(Tokenizer(library, roles=tokenizer.roles))

@@ -13,11 +13,9 @@ def serve(snippet: str) -> None:
         question, texts = json.loads(line)
         if question == "encode":
             answer: Any = [encoding.ids for encoding in tokenizer.encode_batch(texts, add_special_tokens=False)]
-        elif question == "wrapped":
+        else:
             (encoding,) = tokenizer.encode_batch([tuple(texts)] if texts[1:] else texts)
             answer = encoding.ids, encoding.type_ids
-        else:
-            answer = tokenizer.get_vocab()
         sys.stdout.write(json.dumps(answer) + "\n")
         sys.stdout.flush()
 

@@ -18,7 +18,7 @@ Wrapped = tuple[list[int], list[int] | None]
 """Ids, and type ids if the runtime has them."""
 
 
-class Written(NamedTuple):
+class Loadable(NamedTuple):
     tokenizer: Tokenizer
     place: Path
     """Its file, or its folder."""
@@ -55,7 +55,7 @@ class Reader(ABC):
 @dataclass(frozen=True)
 class Runtime:
     name: str
-    open: Callable[[Written], Reader]
+    open: Callable[[Loadable], Reader]
     missing: Callable[[], str | None] = lambda: None
     """How to get it, if it is out of reach."""
     known_limits: Callable[[Tokenizer], list[str]] = lambda _: []
@@ -83,10 +83,6 @@ class ProgramReader(Reader):
     def wrapped(self, texts: list[str]) -> Wrapped:
         ids, type_ids = self._ask("wrapped", texts)
         return ids, type_ids
-
-    def vocabulary(self) -> dict[str, int] | None:
-        pieces = self._ask("vocabulary", [])
-        return None if pieces is None else dict(pieces)
 
     def close(self) -> None:
         self._process.kill()

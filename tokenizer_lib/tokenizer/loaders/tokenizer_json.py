@@ -21,12 +21,6 @@ def open_tokenizer_json(
     return complete(library, roles | config, provenance, model)
 
 
-def parse_library(content: bytes) -> LibraryTokenizer:
-    library = _parse(content)[0]
-    restore_stages(library)
-    return library
-
-
 def _parse(content: bytes) -> tuple[LibraryTokenizer, dict[str, str]]:
     """With the roles that the file names."""
     if content.startswith(b"version https://git-lfs"):

@@ -15,7 +15,7 @@ from tokenizer_lib.hub.upload import ReplaceError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render import export as shown_as
 from tokenizer_lib.render.parts.html import action, block, button_row, empty_state, hint, notice
-from tokenizer_lib.render.runtimes import known_html_for, verify_html
+from tokenizer_lib.render.runtimes import known_html, verify_html
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.result import result_area, side_by_side
@@ -28,7 +28,7 @@ from tokenizer_lib.workflows.export import formats_for, run_export, run_push
 from tokenizer_lib.workflows.repeat import folder_name
 from tokenizer_lib.workflows.requests.judging import VerifyRequest
 from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
-from tokenizer_lib.workflows.verify import run_verify
+from tokenizer_lib.workflows.verify import run_known, run_verify
 
 _EMPTY = block(empty_state("Choose a format and press Export. It is loaded back and compared id for id first."))
 
@@ -89,7 +89,7 @@ class _ExportView:
         try:
             ref = await visit.tokenizer(form["tokenizer"])
             choices = await visit.live(formats_for, ref, key=ref)
-            known = await visit.live(known_html_for, ref, key=ref)
+            known = await visit.at_once(run_known, VerifyRequest(ref), known_html, key=ref)
         except WorkbenchError:  # the picker's own tab says what is wrong with it, and so will Export
             return {self.refusals: "", self.known: ""}
         labels = [
