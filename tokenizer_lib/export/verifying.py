@@ -154,5 +154,5 @@ def _verdict(name: str, table: pd.DataFrame, checked: CheckTexts) -> list[str]:
         "Not tried:": having("not tried", measured=False),
     }
     sentences = [f"{opening} {names}." for opening, names in findings.items() if names]
-    tried = f"Each loaded a new export, and encoded {counted(len(checked.texts), checked.noun)} and the probes."
+    tried = f"Those tried loaded a new export, and encoded {counted(len(checked.texts), checked.noun)} and the probes."
     return [*sentences, tried] if table["measured"].any() else sentences

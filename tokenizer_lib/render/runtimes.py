@@ -55,7 +55,7 @@ def _table_html(table: pd.DataFrame, kind: str = "") -> Markup:
     columns = [
         Column("runtime", "Runtime"),
         Column("status", "Ids", html=lambda row: badge(row["status"], _tone(row))),
-        Column("cause", "Why", html=findings),
+        Column("cause", "Details", html=findings),
     ]
     return Markup('<div class="tw-runtimes {}">{}</div>').format(kind, table_html(table, columns, label="Runtimes"))
 

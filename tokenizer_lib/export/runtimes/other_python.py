@@ -14,7 +14,7 @@ _DRIVER = Path(__file__).with_name("python_driver.py")
 _START_SECONDS = 60
 
 _HOW_TO_GET = Message(
-    "Run `python -m venv v1 && v1/bin/pip install tokenizers`, and give verify v1 as ", Setting("python"), "."
+    "Run `python -m venv v1 && v1/bin/pip install tokenizers`, and verify with ", Setting("python"), " set to v1."
 )
 
 
