@@ -64,7 +64,7 @@ def test_every_pair_of_tokenizer_and_format_keeps_the_ids_or_is_refused(name, tm
 )
 @pytest.mark.slow
 def test_pretrained_tokenizers_export_with_their_ids(repo, formats, tmp_path):
-    assert able(pretrained(repo)) == formats
+    assert able(pretrained(repo)) == {*formats, "gguf"}
     for format in formats:
         assert export(pretrained(repo), format, tmp_path).read_back.agrees
 

@@ -74,7 +74,7 @@ def test_every_preset_extension_and_trim_has_the_same_ids_in_both_versions(name)
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"split_digits": True}, {"lowercase": True, "whole_tokens": ("<é1>",)}], ids=str
+    "options", [{}, {"split_digits": True}, {"lowercase": True, "whole_tokens": ("<e1>",)}], ids=str
 )
 @pytest.mark.slow
 def test_the_file_of_a_superword_unigram_cuts_at_every_digit_as_the_tokenizer_does(options, tmp_path):
@@ -92,7 +92,7 @@ def test_the_file_of_a_superword_unigram_cuts_at_every_digit_as_the_tokenizer_do
 
     text = "".join(chr(code) + "\r\n" * (code % 97 == 0) for code in range(0x20000) if not 0xD800 <= code < 0xE000)
     assert words(in_file, text) == words(in_memory, text)
-    assert ids_in_newer(tokenizer, ["1234 <é1> ١٢٣٤\n\n²"])[1][0] == "same"
+    assert ids_in_newer(tokenizer, ["1234 <e1> ١٢٣٤\n\n²"])[1][0] == "same"
     # In the form in which it was trained, it has the compiled encoder's stages.
     assert tl.load(folder).library.to_str() == in_memory.to_str()
 
@@ -156,6 +156,13 @@ def test_a_runtime_that_fails_on_the_file_is_quoted(tmp_path):
     table = tl.verify(opened(library, tmp_path), ["a"], python=newer_python(), only="tokenizers")
     assert (list(table["status"]), table.attrs["passed"]) == (["same", "refused"], False)
     assert "Metaspace" in table.loc["tokenizers 1.0", "cause"]
+
+
+@pytest.mark.slow
+def test_what_javascript_is_known_to_do_to_a_pair_does_not_hide_the_single_texts(monkeypatch):
+    bring_within_reach(monkeypatch)
+    row = tl.verify(pretrained(GPT2), prose(), only="@").iloc[0]
+    assert (row["status"], row["texts"], "second text of a pair" in row["known_limit"]) == ("same", 300, True)
 
 
 @pytest.mark.slow

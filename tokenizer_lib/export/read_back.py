@@ -143,5 +143,7 @@ def _check_whole(tokenizer: Tokenizer, form: Format, name: str, reader: Reader) 
     for texts in (["a"], ["a", "the"]) if form.holds_template else ():
         if (wrapped := reader.wrapped(texts)) is not None:
             layout, rows = tokenizer.pair_layout if texts[1:] else tokenizer.layout, reader.encode(texts)
-            if wrapped[0] != layout.ids(*rows) or wrapped[1] not in (None, layout.type_ids(*rows)):
-                raise UnfitError(f"{name} puts other special tokens or type ids around a text.")
+            for part, found, meant in zip(("ids", "type ids"), wrapped, (layout.ids, layout.type_ids), strict=True):
+                if found not in (None, meant(*rows)):
+                    example = f"{listed(map(repr, texts))} gives the {part} {found} instead of {meant(*rows)}"
+                    raise UnfitError(f"{name} puts other special tokens or type ids around a text: {example}.")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from string import Template
 
-from tokenizer_lib.export.runtimes.runtime import Loadable, ProgramReader, Runtime, find_program
+from tokenizer_lib.export.runtimes.runtime import Loadable, ProgramReader, Runtime, Wrapped, find_program
 from tokenizer_lib.internals import stage_steps, stages_json
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.stretch_layout import file_stages
@@ -36,6 +36,7 @@ def _known_limits(tokenizer: Tokenizer) -> list[str]:
         "takes U+FEFF for a space": not steps.keys().isdisjoint(("BertPreTokenizer", "Whitespace", "WhitespaceSplit")),
         "lowercases a final Σ to ς, not σ": "Lowercase" in steps or steps.get("BertNormalizer", {}).get("lowercase"),
         "splits off only the digits 0 to 9, and not those of other scripts": "Digits" in steps,
+        "drops the second text of a pair, or gives it other type ids": _spoils_pairs(tokenizer),
         "puts NFKC in place of SentencePiece's own table of normalisation": "Precompiled" in steps,
     }
     return [f"{_PACKAGE} 0.2 {limit}." for limit, applies in limits.items() if applies]
@@ -54,9 +55,21 @@ def _missing() -> str | None:
     return None if _project() else f"Run `npm install {_PACKAGE}` in the folder that you work in."
 
 
-def _open(loadable: Loadable) -> ProgramReader:
-    source = javascript_snippet(loadable.tokenizer, str(loadable.place)) + (_HERE / "driver.js").read_text("utf-8")
-    return ProgramReader([str(find_program("node")), "--input-type=module", "--eval", source], _project())
+def _spoils_pairs(tokenizer: Tokenizer) -> bool:
+    steps = [step["type"] for step in stage_steps(tokenizer.library.post_processor)]
+    return steps in (["ByteLevel"], ["RobertaProcessing"])
 
 
-JAVASCRIPT = Runtime(_PACKAGE, _open, _missing, _known_limits)
+class _Node(ProgramReader):
+    def __init__(self, loadable: Loadable) -> None:
+        driver = (_HERE / "driver.js").read_text("utf-8")
+        source = javascript_snippet(loadable.tokenizer, str(loadable.place)) + driver
+        super().__init__([str(find_program("node")), "--input-type=module", "--eval", source], _project())
+        self._tokenizer = loadable.tokenizer
+
+    def wrapped(self, texts: list[str]) -> Wrapped | None:
+        """A pair that is known to go wrong is not tried, because it would hide the result for single texts."""
+        return None if texts[1:] and _spoils_pairs(self._tokenizer) else super().wrapped(texts)
+
+
+JAVASCRIPT = Runtime(_PACKAGE, _Node, _missing, _known_limits)

@@ -80,7 +80,7 @@ class ProgramReader(Reader):
     def encode(self, texts: list[str]) -> list[list[int]]:
         return list(self._ask("encode", texts))
 
-    def wrapped(self, texts: list[str]) -> Wrapped:
+    def wrapped(self, texts: list[str]) -> Wrapped | None:
         ids, type_ids = self._ask("wrapped", texts)
         return ids, type_ids
 
