@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, ROOT, T5, XLMR, pretrained
+from tests.support.runtimes import in_newer_python
 from tests.support.small import foreign_sentencepiece
+from tokenizer_lib.export.gguf.vocabulary import vocabulary_file
 
 SHIPPED = ROOT / "trained_tokenizers" / "sample-code-bpe"
 
@@ -131,6 +133,23 @@ def test_a_model_with_its_vocab_and_a_second_tokenizer_each_open_under_their_own
     )
     for row, file in enumerate((model, other)):
         assert visitor.shown_ids("compare-splits", row) == tl.load(file).encode(text, add_special_tokens=False)
+
+
+def test_a_gguf_model_of_any_size_and_a_file_of_tokenizers_one_open_with_their_ids(visitor, tmp_path):
+    tokenizer = tl.load(SHIPPED)
+    with (model := tmp_path / "model.gguf").open("wb") as file:
+        file.write(vocabulary_file(tl.load("sample-manual-bpe")))
+        file.truncate(300_000_000)
+    in_newer_python(
+        "Tokenizer.from_file(sys.argv[1]).save(sys.argv[2])", SHIPPED / "tokenizer.json", tmp_path / "two.json"
+    )
+    visitor.choose_all("compare-tokenizers", [])
+    visitor.fill("compare-text", text := "the object 123")
+    visitor.unfold("Upload a tokenizer", within="compare-tab")
+    visitor.upload("compare-tokenizers-upload", model, tmp_path / "two.json")
+    expect(visitor["compare-splits"].locator(".tw-name")).to_have_text(["model", "two"])
+    for row, source in enumerate((tl.load("sample-manual-bpe"), tokenizer)):
+        assert visitor.shown_ids("compare-splits", row) == source.encode(text)
 
 
 def test_the_short_list_leads_with_todays_tokenizers_and_marks_the_gated(visit):

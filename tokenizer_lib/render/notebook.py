@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from tokenizer_lib.analysis.compare.comparison import Comparison
 from tokenizer_lib.analysis.compare.curve import SizeCurve
+from tokenizer_lib.analysis.compare.diff import Diff
 from tokenizer_lib.analysis.compare.differences import Differences
 from tokenizer_lib.analysis.result_table import ResultTable, View
 from tokenizer_lib.corpus import Summary
@@ -26,9 +27,11 @@ from tokenizer_lib.render import (
     scores,
     size_curve,
 )
+from tokenizer_lib.render.diff import diff_html
 from tokenizer_lib.render.parts.html import bundle, folded, joined, plain
 from tokenizer_lib.render.parts.token_view import SHOWN_CHARACTERS, splits_view, token_view
 from tokenizer_lib.render.preview import preview_html
+from tokenizer_lib.render.runtimes import runtimes_html
 from tokenizer_lib.render.token_files import token_files_html
 from tokenizer_lib.tokenizer.segments import Segments
 from tokenizer_lib.visible import terminal_safe
@@ -73,6 +76,7 @@ def _table_html(table: ResultTable) -> Markup:
 _TABLE_VIEWS: dict[View, Callable[[ResultTable], Markup]] = {
     "scores": lambda table: scores.scores_html(table, table.verdict),
     "health": lambda table: inspection.health_view(table.verdict[0], table),
+    "runtimes": runtimes_html,
     "stages": inspection.stages_html,
     "merges": inspection.merges_view,
     "learning": learning.learning_html,
@@ -90,6 +94,7 @@ VIEWS: dict[type, Callable[[Any], Markup]] = {
     Sweep: size_curve.sweep_html,
     Comparison: lambda comparison: report.compared_html(comparison, comparison.scores.index),
     Differences: differences.differences_html,
+    Diff: diff_html,
     Study: report.study_html,
     ExtensionRun: extension.extension_html,
     Export: export.export_html,

@@ -48,7 +48,7 @@ def tokenizer_upload(page: Page, chosen: PagePart) -> None:
     with fold("Upload a tokenizer"):
         box = upload_box(
             "Drop a tokenizer, or browse",
-            "A tokenizer.json, a .model, tiktoken ranks, tekken.json, or a folder's files or zip",
+            "A tokenizer.json, a .model, tiktoken ranks, tekken.json, a GGUF, or a folder's files or zip",
             elem_id=name,
             multiple=True,
             command="show",

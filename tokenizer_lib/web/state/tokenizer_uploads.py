@@ -50,7 +50,7 @@ def take_upload(files: Sequence[Path], folder: Path, most_bytes: int) -> list[Ta
     if not found:
         raise TokenizerError(
             f"There is no tokenizer in {listed([file.name for file in files[:_MOST_AT_ONCE]])}. "
-            "Upload a tokenizer.json, a SentencePiece .model, a rank file, or the zip of a saved folder."
+            "Upload a tokenizer.json, a SentencePiece .model, a rank file, a GGUF, or the zip of a saved folder."
         )
     if len(found) > _MOST_AT_ONCE:
         raise LimitError(f"That is {len(found)} tokenizers. Upload up to {_MOST_AT_ONCE} at a time.")

@@ -8,6 +8,9 @@
     if (answer.error) throw new RangeError(answer.error);
   }
 
+  // A GGUF model starts with its tokenizer. The largest that is known, Gemma's, takes 16 MB.
+  const withoutWeights = (file) => (/\.gguf$/i.test(file.name) ? new File([file.slice(0, 48 << 20)], file.name) : file);
+
   // Returns the reason if it failed.
   async function sendAll(id, files, command, say) {
     const bytes = files.reduce((sum, file) => sum + file.size, 0);
@@ -33,7 +36,7 @@
     const input = element.querySelector("input");
 
     function upload(chosen) {
-      const files = [...chosen].slice(0, input.multiple ? undefined : 1);
+      const files = [...chosen].slice(0, input.multiple ? undefined : 1).map(withoutWeights);
       if (!files.length) return;
       const id = workbench.randomName();
       const names = files.length > 2 ? `${files.length} files` : files.map((file) => file.name).join(", ");

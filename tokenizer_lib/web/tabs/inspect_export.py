@@ -13,6 +13,7 @@ from tokenizer_lib.hub.upload import ReplaceError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render import export as shown_as
 from tokenizer_lib.render.parts.html import action, block, button_row, empty_state, hint, notice
+from tokenizer_lib.render.runtimes import known_html
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.page import Page, Updates
@@ -23,7 +24,9 @@ from tokenizer_lib.web.state.sources import CorpusRef
 from tokenizer_lib.web.state.visit import Visit
 from tokenizer_lib.workflows.export import formats_for, run_export, run_push
 from tokenizer_lib.workflows.repeat import folder_name
+from tokenizer_lib.workflows.requests.judging import VerifyRequest
 from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
+from tokenizer_lib.workflows.verify import run_known
 
 _EMPTY = block(empty_state("Choose a format and press Export. It is loaded back and compared id for id first."))
 
@@ -38,9 +41,11 @@ class _ExportView:
         what = {"tokenizer": picker, "format": self.format}
         self.export.runs(self._export, what, [self.result])
         self.push.runs(self._push, {**what, "repo": self.repo, "public": self.public}, [self.pushed])
+        self.verify.runs(self._verify, {"tokenizer": picker}, [self.runtimes])
         self.push.acts(self._answer, "replace", "reviewed", "keep")
         page.follow(self._explain_formats, {**what, "stock": page.stock}, self.refusals)
-        page.follow(self._clear_if_outdated, [picker, page.stock, self.export.shown, self.push.shown], None)
+        on_show = [self.export.shown, self.push.shown, self.verify.shown]
+        page.follow(self._clear_if_outdated, [picker, page.stock, *on_show], None)
 
     def _draw(self, page: Page) -> None:
         with side_by_side() as (left, right):
@@ -50,6 +55,7 @@ class _ExportView:
                     self.format = select("export-format", "Format", formats[0][1], formats)
                     self.refusals = area("export-refusals")
                 self.export = JobButton(page, "export", "Export")
+                self.verify = JobButton(page, "verify", "Verify in other runtimes", primary=False)
                 with card(), fold("Push to the Hub"):
                     self.repo = text_box("push-repo", "Repo", placeholder="my-tokenizer")
                     self.public = control(options_of(PushRequest)["public"], "push-public")
@@ -58,6 +64,7 @@ class _ExportView:
             with right:
                 self.pushed = area("push-result")
                 self.result = area("export-result", _EMPTY)
+                self.runtimes, self.known = area("verify-result"), area("export-runtimes")
 
     async def _clear_if_outdated(self, visit: Visit, choice: object, _: str, *on_show: str) -> Updates:
         """Another tokenizer's download does not stay under this one's name."""
@@ -66,7 +73,7 @@ class _ExportView:
         except WorkbenchError:
             ref = None
         cleared: dict[Any, str] = {}
-        places = ((self.export, self.result, _EMPTY), (self.push, self.pushed, ""))
+        places = ((self.export, self.result, _EMPTY), (self.push, self.pushed, ""), (self.verify, self.runtimes, ""))
         for result_id, (job, place, empty) in zip(on_show, places, strict=True):
             if (request := visit.made_from(result_id)) and request.tokenizer != ref:
                 cleared |= {place: empty, job.shown: ""}
@@ -76,13 +83,21 @@ class _ExportView:
         try:
             ref = await visit.tokenizer(form["tokenizer"])
             choices = await visit.live(formats_for, ref, key=ref)
+            known = await visit.at_once(run_known, VerifyRequest(ref), known_html, key=ref)
         except WorkbenchError:  # the picker's own tab says what is wrong with it, and so will Export
-            return {self.refusals: ""}
+            return {self.known: ""}
         labels = [
             (f"{one.title} (cannot hold it)" if one.refusal else one.title, one.name)
             for one in shown_as.able_first(choices)
         ]
-        return {self.format: PartChange(choices=labels), self.refusals: shown_as.refusals_html(choices, form["format"])}
+        refusals = shown_as.refusals_html(choices, form["format"])
+        return {self.format: PartChange(choices=labels), self.refusals: refusals, self.known: known}
+
+    async def _verify(self, visit: Visit, form: dict[str, Any]) -> Updates:
+        request = VerifyRequest(await visit.tokenizer(form["tokenizer"]))
+        shown = await visit.carry_out(run_verify, request, verify_html)
+        visit.result.carry(request)
+        return {self.runtimes: shown}
 
     async def _export(self, visit: Visit, form: dict[str, Any]) -> Updates:
         ref, chosen = await visit.tokenizer(form["tokenizer"]), find_format(form["format"])
