@@ -1,5 +1,6 @@
 from .adapting.embeddings import resize_embeddings as resize_embeddings
 from .adapting.extension.extending import extend as extend
+from .adapting.new_rows.training import train_new_rows as train_new_rows
 from .adapting.trimming.trimming import trim as trim
 from .analysis.compare.comparison import compare as compare
 from .analysis.compare.comparison import full_comparison as full_comparison
