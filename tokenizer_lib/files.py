@@ -7,8 +7,10 @@ A target can change while a run works, so it is checked again at the swap. A res
 another name.
 """
 
+import errno
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -30,6 +32,7 @@ _LOCK, _JOURNAL = "lock", "journal.json"
 # Windows refuses a rename while a virus scanner or the search index has a file open.
 _RENAME_PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5)
 _STARTING_SECONDS = 3600
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Draft:
@@ -233,6 +236,39 @@ def write_errors_explained(path: PathLike) -> Iterator[None]:
     except OSError as error:
         raise OutputError(
             f"Cannot write {path}: {error.strerror or error}. Choose a place that is writable and has room."
+        ) from error
+
+
+@contextmanager
+def native_write_errors() -> Iterator[None]:
+    """Libraries written in Rust, such as safetensors, give the system's error only as text. Make it an OSError."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) or not (found := re.search(r"\(os error (\d+)\)", str(error))):
+            raise
+        raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that says so if it runs out of room."""
+    with full_scratch_explained(), tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def full_scratch_explained() -> Iterator[None]:
+    """Around the writing of temporary files. Other errors pass as they are."""
+    try:
+        with native_write_errors():
+            yield
+    except OSError as error:
+        # If every disk is full, Python finds no temporary folder at all.
+        if error.errno not in _NO_ROOM and "No usable temporary directory" not in str(error):
+            raise
+        raise OutputError(
+            f"Cannot write a temporary file: {error.strerror}. Make room, or set TMPDIR to a folder that has some."
         ) from error
 
 

@@ -15,7 +15,7 @@ from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_k
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import COMPRESSED_EXTENSIONS, Unpacker
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.files import PathLike
+from tokenizer_lib.files import PathLike, full_scratch_explained
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import counted
 
@@ -71,7 +71,7 @@ def unpack_aligned_files(archive: PathLike, folder: Path, *, limits: Limits | No
         # Only the last part of a stranger's path is used, in a folder of its own.
         target = unpacked[inner] = folder / str(len(unpacked)) / (Path(inner).name.strip(".") or "file")
         target.parent.mkdir()
-        with target.open("wb") as written:
+        with full_scratch_explained(), target.open("wb") as written:
             written.writelines(iter(lambda: stream.read(1 << 20), b""))
         return iter(())
 

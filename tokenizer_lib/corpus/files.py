@@ -31,7 +31,7 @@ from tokenizer_lib.corpus.streams.repositories import code_among
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import Unpacker
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.files import PathLike
+from tokenizer_lib.files import PathLike, full_scratch_explained
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import byte_size, counted
@@ -46,7 +46,8 @@ def read_corpus(paths: PathLike | Iterable[PathLike], **options: Any) -> Corpus:
     origin = Origin(paths=_typed(paths), options=ReadOptions.of(options))
     skipped: Counter[str] = Counter()
     found = find_files(origin.paths, skipped)
-    pipes = tuple(_PipeCopy(file) for file in found if _is_pipe(file))
+    with full_scratch_explained():
+        pipes = tuple(_PipeCopy(file) for file in found if _is_pipe(file))
     copies = {pipe.original: pipe.file for pipe in pipes}
     source = Files(tuple(copies.get(file, file) for file in found), origin.options, skipped=skipped, pipes=pipes)
     return Corpus.opened(source, name=_corpus_name(origin.paths), origin=origin)

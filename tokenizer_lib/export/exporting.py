@@ -1,6 +1,5 @@
 """Write a tokenizer in a format, read it back, and keep it only if it holds."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, settle_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
-from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained, write_files
+from tokenizer_lib.files import PathLike, new_file, new_folder, scratch_folder, write_errors_explained, write_files
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
@@ -107,8 +106,8 @@ def check_fit(tokenizer: Tokenizer, form: Format) -> None:
 def verify_files(
     tokenizer: Tokenizer, form: Format, files: dict[str, bytes], checked: CheckTexts, progress: Progress
 ) -> ReadBack:
-    with tempfile.TemporaryDirectory() as scratch:
-        return _verified(tokenizer, form, _write(form, files, Path(scratch)), checked, progress)
+    with scratch_folder() as scratch:
+        return _verified(tokenizer, form, _write(form, files, scratch), checked, progress)
 
 
 def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ import math
 import os
 import re
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import HubError, LimitError, OutputError
-from tokenizer_lib.files import draft_in, new_file, write_files
+from tokenizer_lib.files import draft_in, new_file, scratch_folder, write_files
 from tokenizer_lib.hub import openai, tokenizer_files
 from tokenizer_lib.hub.access import HubUnreachableError, explained, token_to_send, transfer_explained
 from tokenizer_lib.hub.names import HubId
@@ -115,9 +114,9 @@ def keep_converted(fetched: Fetched, files: Mapping[str, bytes]) -> Path:
 
 
 def read_file(hub_id: HubId, name: str, *, token: str | None = None) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         commit = _find(hub_id, name, token, [])
-        return _download(hub_id, name, commit, Path(scratch), token).read_bytes() if commit else b""
+        return _download(hub_id, name, commit, scratch, token).read_bytes() if commit else b""
 
 
 def fetch_file(hub_id: HubId, target: Path, *, token: str | None = None) -> None:

@@ -4,12 +4,11 @@ Since version 5 a model's own class builds its pipeline anew around the vocabula
 """
 
 import os
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tokenizer_lib.files import write_files
+from tokenizer_lib.errors import OutputError
+from tokenizer_lib.files import scratch_folder, write_files
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer.probes import entry_probes, probe_texts
 from tokenizer_lib.tokenizer.transformers_config import GENERIC_CLASS, is_generic
@@ -38,8 +37,8 @@ def auto_tokenizer(files: Mapping[str, bytes]) -> Any:
     quiet_transformers()
     from transformers import AutoTokenizer
 
-    with tempfile.TemporaryDirectory() as folder:
-        write_files(Path(folder), files)
+    with scratch_folder() as folder:
+        write_files(folder, files)
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
 
 
@@ -70,6 +69,8 @@ def try_class(tokenizer: "Tokenizer", name: str, files: Mapping[str, bytes]) -> 
         if loaded is None or is_generic(type(loaded).__name__):
             return ClassChoice(GENERIC_CLASS, note=f"{saved_as} is not a class of transformers, and no code is copied.")
         difference = _difference(tokenizer, loaded)
+    except OutputError:
+        raise
     except BaseException as error:  # each class has its own code, which may raise anything
         if not is_failure(error):
             raise

@@ -7,6 +7,7 @@ import json
 from typing import NamedTuple
 
 from tokenizer_lib.adapting.extension.building import uses_whole_words
+from tokenizer_lib.errors import OutputError
 from tokenizer_lib.export import check_saved
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.model_class import auto_tokenizer
@@ -38,6 +39,8 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
     generic = "Load it with PreTrainedTokenizerFast.from_pretrained"
     try:
         found = _auto_tokenizer_ids(tokenizer, model_type, probes)
+    except OutputError:
+        raise
     except Exception as error:  # each model type has its own code, which may raise anything
         return Agreement(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
     expected = tokenizer.encode_batch(probes, add_special_tokens=False)

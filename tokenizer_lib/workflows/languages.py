@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os.path import lexists
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 
 from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus, read_aligned_lines
 from tokenizer_lib.corpus.aligned import unpack_aligned_files
 from tokenizer_lib.errors import CorpusError
-from tokenizer_lib.files import PathLike
+from tokenizer_lib.files import PathLike, scratch_folder
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
@@ -80,9 +79,9 @@ def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None,
     if given is None:
         return None, []
     files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         if len(files) == len(given) == 1:  # one file can only be an archive of them all
-            files = _unpacked(files, Path(scratch), request.limits)
+            files = _unpacked(files, scratch, request.limits)
             given = {language: Place.typed(path) for language, path in files.items()}
         return open_aligned(given, encoding=request.encoding, limits=request.limits)
 

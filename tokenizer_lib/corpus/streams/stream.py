@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO, NoReturn
 
 from tokenizer_lib.errors import LimitError
+from tokenizer_lib.files import full_scratch_explained
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.wording import byte_size
 
@@ -63,7 +64,7 @@ class Stream:
         if self._file is not None:
             yield self._file
             return
-        with tempfile.TemporaryFile() as copy:
+        with full_scratch_explained(), tempfile.TemporaryFile() as copy:
             while data := self.read(1 << 20):
                 copy.write(data)
             yield copy

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from tokenizer_lib.corpus.streams.unpacking import DAMAGE
 from tokenizer_lib.errors import LimitError, TokenizerError
+from tokenizer_lib.files import full_scratch_explained
 from tokenizer_lib.hub.tokenizer_files import MAIN_FILES
 from tokenizer_lib.wording import byte_size
 
@@ -16,7 +17,7 @@ _MOST_FILES, _MOST_DEPTH = 1000, 16
 def unzip(archive: Path, folder: Path, most_bytes: int | None = None) -> None:
     """Unpack what can be part of a tokenizer, and leave weights and the like."""
     try:
-        with zipfile.ZipFile(archive) as zipped:
+        with full_scratch_explained(), zipfile.ZipFile(archive) as zipped:
             members = [member for member in zipped.infolist() if _is_wanted(member)]
             if len(members) > _MOST_FILES:
                 raise TokenizerError(f"{archive.name} holds {len(members):,} files. Zip only the tokenizer's folder.")

@@ -5,12 +5,12 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.errors import TokenizerError
+from tokenizer_lib.files import scratch_folder
 from tokenizer_lib.hub.tokenizer_files import (
     COPIED_FILES,
     MAIN_FILES,
@@ -139,13 +139,13 @@ def _open_json(content: bytes, config: dict[str, Any]) -> Tokenizer:
 
 
 def _open_zip(path: Path, given: Given) -> Tokenizer:
-    with tempfile.TemporaryDirectory() as scratch:
-        unzip(path, Path(scratch))
-        found = tokenizers_under(Path(scratch))
+    with scratch_folder() as scratch:
+        unzip(path, scratch)
+        found = tokenizers_under(scratch)
         if len(found) > 1:
             names = listed(one.relative_to(scratch).as_posix() for one in found[:6])
             raise TokenizerError(f"It holds several tokenizers: {names}. Unzip it, and give one of them.")
-        inner = found[0] if found else Path(scratch)
+        inner = found[0] if found else scratch
         return open_folder(inner, given) if inner.is_dir() else open_file(inner, given)
 
 

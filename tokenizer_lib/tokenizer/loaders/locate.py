@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,8 +11,8 @@ from typing import Any
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib import settings
-from tokenizer_lib.errors import HubError, TokenizerError, WorkbenchError
-from tokenizer_lib.files import PathLike, write_files
+from tokenizer_lib.errors import HubError, OutputError, TokenizerError, WorkbenchError
+from tokenizer_lib.files import PathLike, full_scratch_explained, scratch_folder, write_files
 from tokenizer_lib.hub import download, openai
 from tokenizer_lib.hub.access import HubUnreachableError, NoRepoError
 from tokenizer_lib.hub.names import HubId, is_address, parse_hub_id
@@ -124,24 +123,24 @@ def _local_path(source: PathLike, revision: str | None, repo: str | None, token:
 def _from_memory(source: Any, given: Given) -> Tokenizer:
     """Each library saves its own tokenizer, which leaves the user's object as it is."""
     library = type(source).__module__.partition(".")[0]
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         if isinstance(source, LibraryTokenizer) or (library == "tokenizers" and hasattr(source, "to_str")):
             name = "tokenizer"
-            with _explained("this object"):
+            with _explained("this object"), full_scratch_explained():
                 source.save(str(Path(scratch, "tokenizer.json")))
         elif hasattr(source, "save_pretrained") and hasattr(source, "get_vocab"):
             name = Path(source.name_or_path).name or "tokenizer"
-            with _explained(name):
+            with _explained(name), full_scratch_explained():
                 source.save_pretrained(scratch)
         elif library == "tiktoken":
             name = source.name
-            write_files(Path(scratch), openai.encoding_files(source))
+            write_files(scratch, openai.encoding_files(source))
         else:
             raise TokenizerError(
                 f"Cannot load a {type(source).__name__}. Give a Hub id, the path of a saved tokenizer, "
                 "or a tokenizer of transformers, tokenizers or tiktoken."
             )
-        return load_local(Path(scratch), shown_as=name, given=given).replace(name=name)
+        return load_local(scratch, shown_as=name, given=given).replace(name=name)
 
 
 def _with_template(tokenizer: Tokenizer, template: str, pair_template: str | None) -> Tokenizer:
@@ -190,6 +189,8 @@ def _not_here_either(source: str) -> Iterator[None]:
 def _explained(source: str) -> Iterator[None]:
     try:
         yield
+    except OutputError:  # the disk is at fault, not the tokenizer
+        raise
     except WorkbenchError as error:
         raise TokenizerError(f"Cannot open {source} as a tokenizer. ", error.message) from error
     except OSError as error:
