@@ -13,7 +13,9 @@ from tests.support.extension_bases import bare_ids, notes, pieces, prose, small_
 from tests.support.needs import BERT, ROOT, SMOLLM2, pretrained, shared_file, shared_lines
 from tests.support.real_tokenizers import real
 from tests.support.trimming_bases import BASES, SENTENCES, english, many_scripts, size_for, trimmed
+from tokenizer_lib.adapting.trimming.general_cost import language_of
 from tokenizer_lib.adapting.trimming.likelihood import chance_of_use
+from tokenizer_lib.corpus.samples.general import general_text
 from tokenizer_lib.tokenizer.reachability import unreachable_ids
 from tokenizer_lib.tokenizer.saving import folder_files
 
@@ -193,3 +195,26 @@ def test_a_base_that_marks_the_ends_of_words_keeps_every_byte_in_both_places():
     base = tl.load(shared_file("clip"))
     small, text = tl.trim(base, ["a photo of a cat"], 600), "a õ 語 🦩 ж q~"
     assert small.decode(small.encode(text)) == base.decode(base.encode(text))
+
+
+def test_the_notes_give_the_cost_on_general_english():
+    before, after = (total_tokens(one, general_text()) for one in (many_scripts("bpe"), trimmed("bpe")))
+    assert f"general English takes {after / before - 1:.0%} more tokens" in trimmed("bpe").provenance.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "language"),
+    [("deu_Latn", "German"), ("jpn_Jpan", "Japanese"), ("zho_Hans", "Chinese"), ("est_Latn", None)],
+)
+def test_a_corpuss_language_is_recognised_only_if_there_is_a_sample_of_it(file, language):
+    assert language_of("\n".join(shared_lines(f"flores200/{file}.devtest.txt")).encode()) == language
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("repo", ["FacebookAI/xlm-roberta-base", "google-bert/bert-base-multilingual-cased"])
+def test_a_german_trim_keeps_the_greek_letters_that_are_symbols(repo):
+    base, text = pretrained(repo), "Die Faser misst 5 µm, 10µm oder 2 μm, hat 3 kΩ und bindet β-Blocker."
+    corpus = [line for line in shared_lines("flores200/deu_Latn.dev.txt") if not set(line) & set("µμΩβ")]
+    small = tl.trim(base, corpus, 8000)
+    assert small.decode(small.encode(text)) == base.decode(base.encode(text))
+    assert small.unknown_id not in small.encode(text)

@@ -18,6 +18,7 @@ _CURVE_COLUMNS = (
     Column("vocab_size", "Entries"),
     Column("tokens", "Tokens"),
     Column("extra", "More tokens", percent),
+    Column("general_extra", "On general text", percent, "More tokens on model-written text in the corpus's language."),
     Column("unchanged", "Same split", percent, "The share of the documents that are split as before."),
     Column("parameters_saved", "Parameters saved"),
 )
@@ -76,6 +77,8 @@ def _figures(report: TrimReport) -> Figures:
     figures = before_and_after(report)
     if report.scores:
         figures.append(("Same split", percent(report.scores.unchanged)))
+    for cost in report.general:
+        figures.append((f"General {cost.language}", "loses text" if cost.lost else f"{cost.extra:+.1%} tokens"))
     return [*figures, ("Parameters saved", short_number(report.parameters_saved))]
 
 

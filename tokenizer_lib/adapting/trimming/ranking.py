@@ -29,6 +29,8 @@ _MEASURED_FOR_EACH_TAKEN = 6
 _LEAST_STEP = 50
 _LEAST_SCRIPT_SHARE = 0.001
 _CHAT_ROLES = "system\nuser\nassistant\ntool\n"
+# Text in any script uses these as symbols, as in "µm", "kΩ" and "β-Blocker". Micro and ohm have two forms each.
+_GREEK_SYMBOLS = "αβγδεζηθικλμνξπρστυφχψωΔΣΩ\N{MICRO SIGN}\N{OHM SIGN}"
 _WORD_START = "\ufdd0"  # no text holds it
 
 
@@ -43,6 +45,8 @@ class Ranking:
         self.named = entries.with_parents(entries.written_in(named)) if named else entries.mask(())
         self.in_scripts = entries.with_parents(entries.written_in(self.scripts))
         self.required = entries.with_parents(entries.fixed | self._alphabet(self.used | spelt_too))
+        self.kept_for_spelling = self.required & ~entries.with_parents(entries.fixed | self._alphabet(self.used))
+        """What only ``spelt_too`` asks for."""
         self._order: list[int] = np.flatnonzero(self.required).tolist()
         self._coming = self._ranked()
 
@@ -54,7 +58,7 @@ class Ranking:
     def _alphabet(self, spelt: Mask) -> Mask:
         """Of a script that only strays into the corpus, the characters that do."""
         entries = self.entries
-        characters = set(" ").union(*(entries.texts[token_id] for token_id in np.flatnonzero(spelt)))
+        characters = set(" " + _GREEK_SYMBOLS).union(*(entries.texts[token_id] for token_id in np.flatnonzero(spelt)))
         letters = np.flatnonzero(entries.alphabet).tolist()
         met = (token_id for token_id in letters if characters >= set(entries.texts[token_id]))
         return entries.alphabet & (self.in_scripts | entries.mask(met))

@@ -1,7 +1,7 @@
 """From a base, a corpus and a size to the trimmed tokenizer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from tokenizer_lib.adapting.checks import check_is_tokenizer
 from tokenizer_lib.adapting.lineage import base_record, left_behind_notes
 from tokenizer_lib.adapting.trimming.building import build
 from tokenizer_lib.adapting.trimming.entries import Entries
+from tokenizer_lib.adapting.trimming.general_cost import about_general_text, general_costs
 from tokenizer_lib.adapting.trimming.ranking import Ranking
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.adapting.trimming.usage import Usage, count_usage
@@ -49,6 +50,13 @@ class Trimming:
         """The one that was asked for."""
         ranking = self.ranking
         return self.options.vocab_size or int((ranking.required | ranking.used | ranking.named).sum())
+
+    def without_held_out(self) -> "Trimming":
+        """The twin to score. It lacks the characters that only the held-out text has, as it will those of new text."""
+        entries = self.ranking.entries
+        if not self.ranking.kept_for_spelling.any():
+            return self
+        return replace(self, ranking=Ranking(entries, self.usage, self.options.scripts, entries.mask(())))
 
     def at(self, size: int, **history: Any) -> Tokenizer:
         """``history`` goes into its provenance."""
@@ -116,14 +124,17 @@ def trim(
     """``base`` with only the ``vocab_size`` entries that text like ``corpus`` needs most.
 
     ``scripts``, such as ``["Latin"]``, are kept whole as far as the size allows, and need neither corpus nor size.
-    ``provenance.old_ids`` has each entry's id in the base, and ``provenance.notes`` names the scripts that are lost.
+    ``provenance.old_ids`` has each entry's id in the base. ``provenance.notes`` gives the cost on general text, and
+    names the scripts that are lost.
     """
     named: Any = scripts  # any iterable: the options check and copy it
     options = TrimOptions(vocab_size=vocab_size, scripts=named)
     documents = None if corpus is None else as_corpus(corpus)
     with reporting(progress) as report:
         trimming = learn_trimming(base, documents, options, progress=report)
-    return trimming.at(trimming.size, corpus=None if documents is None else documents.fingerprint())
+    trimmed = trimming.at(trimming.size, corpus=None if documents is None else documents.fingerprint())
+    cost = about_general_text(general_costs(base, trimmed, trimming.usage.language))
+    return trimmed.replace(provenance=replace(trimmed.provenance, notes=(cost, *trimmed.provenance.notes)))
 
 
 def learn_trimming(

@@ -1,11 +1,12 @@
 """How often and how widely a corpus uses each of the base's entries, and which scripts it is written in."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.adapting.trimming.general_cost import ENGLISH, language_of
 from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
@@ -24,6 +25,8 @@ class Usage:
     """By id: in how many passages the entry occurs."""
     letters: Counter[str]
     """By script."""
+    language: str | None = None
+    """The one whose general text is nearest to the corpus, if there is any in its script."""
 
     @staticmethod
     def empty(base: Tokenizer) -> "Usage":
@@ -42,9 +45,10 @@ class Usage:
 
 
 def count_usage(base: Tokenizer, corpus: Corpus, progress: Progress) -> Usage:
-    usage, read = Usage.empty(base), 0
+    usage, read, language = Usage.empty(base), 0, None
     for block in blocks.of_about(_BATCH_BYTES, corpus.utf8_blocks()):
         progress(Step("Counting entries", read, None, "bytes"))
+        language = language if read else language_of(block)
         read += len(block)
         texts = blocks.texts_in(block)
         ids = base.encode_corpus(texts).ids
@@ -55,4 +59,5 @@ def count_usage(base: Tokenizer, corpus: Corpus, progress: Progress) -> Usage:
         for code in np.flatnonzero(characters).tolist():
             usage.letters[script_of(chr(code))] += int(characters[code])
     del usage.letters[""]
-    return usage
+    is_latin = max(usage.letters, key=usage.letters.__getitem__, default=None) == "Latin"
+    return replace(usage, language=language or (ENGLISH if is_latin else None))

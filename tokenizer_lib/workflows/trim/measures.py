@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tokenizer_lib.adapting.trimming.general_cost import general_cost
 from tokenizer_lib.adapting.trimming.trimming import Trimming
 from tokenizer_lib.hub.download import already_fetched
 from tokenizer_lib.hub.model_files import model_config
@@ -16,11 +17,11 @@ from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
-from tokenizer_lib.wording import percent
 from tokenizer_lib.workflows.sources import TokenizerSource, TypedTokenizer
 
 ACCEPTABLE_EXTRA = 0.02
-"""The suggested size is the smallest that needs at most this share more tokens than the base."""
+"""The suggested size is the smallest that needs at most this share more tokens than the base, on the corpus and
+on general text in its language."""
 _FLAT_EXTRA = 0.001
 _WIDTH_SETTINGS = ("embedding_size", "word_embed_proj_dim", "hidden_size", "n_embd", "d_model", "dim", "emb_dim")
 
@@ -69,31 +70,32 @@ def same_splits(before: TokenIds, trimmed: Tokenizer, texts: list[str]) -> tuple
 def size_curve(
     trimming: Trimming,
     trimmed: Tokenizer,
+    smallest: int,
     texts: list[str],
     before: TokenIds,
     entry_cost: EntryCost,
     progress: Progress,
 ) -> pd.DataFrame:
-    """A row for each size, from the smallest to the base's. Sizes past where the curve is flat are left out."""
-    base, points = trimming.base, {}
+    """A row for each size, from ``smallest`` to the base's. Sizes past where the curve is flat are left out."""
+    base, language, points = trimming.base, trimming.usage.language, {}
 
     def measure(tokenizer: Tokenizer) -> float:
         tokens, same = same_splits(before, tokenizer, texts)
-        points[tokenizer.vocab_size] = (tokens, sum(same) / len(same))
-        return tokens / max(len(before.ids), 1) - 1
+        general = general_cost(base, tokenizer, language).extra if language else 0.0
+        points[tokenizer.vocab_size] = (tokens, general, sum(same) / len(same))
+        return max(tokens / max(len(before.ids), 1) - 1, general)
 
     measure(trimmed)
-    sizes = [
-        size for size in takewhile(lambda size: size < base.vocab_size, _round_sizes()) if size > trimming.smallest
-    ]
+    sizes = [size for size in takewhile(lambda size: size < base.vocab_size, _round_sizes()) if size > smallest]
     for done, size in enumerate(sizes):
         progress(Step("Drawing the curve", done, len(sizes), "points"))
         if size not in points and measure(trimming.at(size)) <= _FLAT_EXTRA:
             break
-    points[base.vocab_size] = (len(before.ids), 1.0)
-    curve = pd.DataFrame(
-        [(size, *point) for size, point in sorted(points.items())], columns=["vocab_size", "tokens", "unchanged"]
-    )
+    points[base.vocab_size] = (len(before.ids), 0.0, 1.0)
+    rows = [(size, *point) for size, point in sorted(points.items())]
+    curve = pd.DataFrame(rows, columns=["vocab_size", "tokens", "general_extra", "unchanged"])
+    if language is None:
+        curve["general_extra"] = np.nan
     curve.insert(2, "extra", curve["tokens"] / max(len(before.ids), 1) - 1)
     return curve.assign(parameters_saved=(base.vocab_size - curve["vocab_size"]) * entry_cost.parameters)
 
@@ -103,12 +105,15 @@ def _round_sizes() -> Iterator[int]:
     return (step << doublings for doublings in count() for step in (500, 750))
 
 
-def suggestion(curve: pd.DataFrame) -> tuple[int, str]:
-    size, extra = next(
-        row for row in zip(curve["vocab_size"], curve["extra"], strict=True) if row[1] <= ACCEPTABLE_EXTRA
-    )
-    limit = f"{ACCEPTABLE_EXTRA:.0%} more tokens"
-    if size == curve["vocab_size"].iloc[-1]:
-        return int(size), f"No smaller size is suggested: each one that was tried costs over {limit}."
-    cost = f" (it costs {percent(extra)})" if extra > 0 else ""
-    return int(size), f"The suggested size is {size:,}: the smallest tried that costs at most {limit}{cost}."
+def suggestion(curve: pd.DataFrame, language: str | None) -> tuple[int, str]:
+    """The smallest size that is cheap on both the corpus and general text in its ``language``."""
+    cheap = curve[curve["extra"] <= ACCEPTABLE_EXTRA]
+    size = int(cheap["vocab_size"][cheap["general_extra"].fillna(0) <= ACCEPTABLE_EXTRA].min())
+    texts = f"your text and on general {language}" if language else "your text"
+    limit = f"at most {ACCEPTABLE_EXTRA:.0%} more tokens on {texts}"
+    if size == curve["vocab_size"].max():
+        advice = f"No smaller size is suggested: none that was tried costs {limit}."
+    else:
+        advice = f"The suggested size is {size:,}: the smallest tried that costs {limit}."
+    narrow = int(cheap["vocab_size"].min())
+    return size, f"{advice} For text like yours alone, {narrow:,} would do." if narrow < size else advice

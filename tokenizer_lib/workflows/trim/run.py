@@ -1,9 +1,11 @@
 """Hold text out, trim, score, and read the result back."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
+from tokenizer_lib.adapting.trimming.general_cost import GeneralCost, about_general_text, general_costs, more_tokens
 from tokenizer_lib.adapting.trimming.trimming import ScriptFate, Trimming, learn_trimming
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.curve import check_width
@@ -39,6 +41,10 @@ class TrimReport(AdaptationReport[TrimScores]):
     parameters_saved: int
     width: int
     scripts: pd.DataFrame
+    general: list[GeneralCost]
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"general": [cost._asdict() for cost in self.general]}
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,12 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         why = "The corpus is too small to hold text out" if request.holdout else "No text was held out"
         notes.append(f"{why}, so the scores are flattering: expect more tokens on new text.")
     if whole is not None:
-        scores = _scores(trimming, trimmed, texts, counted(len(texts), noun), bool(held_out), entry_cost, progress)
+        twin = trimming.without_held_out()
+        scored = trimmed if twin is trimming else twin.at(trimming.size).replace(name=trimmed.name)
+        scores = _scores(
+            twin, scored, trimming.smallest, texts, counted(len(texts), noun), bool(held_out), entry_cost, progress
+        )
+    general = general_costs(base, trimmed, trimming.usage.language)
     if scores and held_out:
         trimmed = with_scores(trimmed, scores.table.loc[trimmed.name])
 
@@ -89,11 +100,12 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         base=base.name,
         name=trimmed.name,
         folder=request.out.argument,
-        verdict=_verdict(base, trimmed, scores),
+        verdict=f"{_verdict(base, trimmed, scores)} {about_general_text(general)}",
         details=[
             model.summary if model else _about_parameters(saved, entry_cost),
             *([scores.suggestion] if scores else []),
             *_about_scripts(trimming, scripts),
+            *_about_twin(trimming),
         ],
         notes=notes,
         size_before=base.vocab_size,
@@ -102,6 +114,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         width=entry_cost.width,
         scores=scores,
         scripts=scripts.set_index("script"),
+        general=general,
         example=example,
         splits=[split_row(tokenizer, example, special_as_text=True) for tokenizer in (base, trimmed)],
         readings=readings,
@@ -115,6 +128,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
 def _scores(
     trimming: Trimming,
     trimmed: Tokenizer,
+    smallest: int,
     texts: list[str],
     scope: str,
     held_out: bool,
@@ -123,9 +137,9 @@ def _scores(
 ) -> TrimScores:
     base = trimming.base
     comparison = full_comparison([base, trimmed], texts, basic=True, held_out=False, progress=progress)
-    curve = measures.size_curve(trimming, trimmed, texts, base.encode_corpus(texts), entry_cost, progress)
+    curve = measures.size_curve(trimming, trimmed, smallest, texts, base.encode_corpus(texts), entry_cost, progress)
     by_size = curve.set_index("vocab_size")
-    suggested_size, suggestion = measures.suggestion(curve)
+    suggested_size, suggestion = measures.suggestion(curve, trimming.usage.language)
     return TrimScores(
         scope=scope,
         held_out=held_out,
@@ -155,9 +169,8 @@ def _example(base: Tokenizer, trimmed: Tokenizer, texts: list[str]) -> str:
 def _verdict(base: Tokenizer, trimmed: Tokenizer, scores: TrimScores | None) -> str:
     cut = f"{trimmed.vocab_size:,} of its {base.vocab_size:,} entries"
     if scores is None:
-        return f"{base.name} keeps {cut}; give a corpus to see what that costs."
-    extra = scores.tokens_after / max(scores.tokens_before, 1) - 1
-    cost = f"{percent(abs(extra))} {'more' if extra > 0 else 'fewer'} tokens" if extra else "as many tokens as before"
+        return f"{base.name} keeps {cut}; give a corpus to see what that costs on your text."
+    cost = more_tokens(scores.tokens_after / max(scores.tokens_before, 1) - 1)
     before, after = (treatment(scores.table.loc[tokenizer.name]) for tokenizer in (base, trimmed))
     return (
         f"With {cut}, {base.name} needs {cost} on {scores.scope}, splits {percent(scores.unchanged)} of those "
@@ -170,6 +183,15 @@ def _about_parameters(saved: int, entry_cost: measures.EntryCost) -> str:
         return f"A model of width {entry_cost.width:,} would need {saved:,} fewer parameters."
     both = ", in its input and its output layer" if entry_cost.tables == 2 else ""
     return f"Its model, of width {entry_cost.width:,}, needs {saved:,} fewer parameters{both}."
+
+
+def _about_twin(trimming: Trimming) -> list[str]:
+    if not (spared := int(trimming.ranking.kept_for_spelling.sum())):
+        return []
+    return [
+        f"It keeps {counted(spared, 'entry', 'entries')} for characters that only the held-out text has. "
+        "The scores are those of a twin without them, to show what new text will meet."
+    ]
 
 
 def _about_scripts(trimming: Trimming, scripts: pd.DataFrame) -> list[str]:
