@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tokenizer_lib.adapting import model_settings
 from tokenizer_lib.adapting.checks import check_is_tokenizer
-from tokenizer_lib.adapting.model_settings import give_roles, renumbered_settings
+from tokenizer_lib.adapting.id_tables import resize_tables, row_count
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -16,7 +18,7 @@ _STARTED, _TRIMMED = "tokenizer_workbench_rows", "tokenizer_workbench_trim"
 _MOST_SPARE_ROWS = 4096
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
     """One trim, or one or more extensions in a row."""
 
     old_ids: list[int]
@@ -27,9 +29,16 @@ class _Change(NamedTuple):
     def ids_before(self) -> int:
         return min(self.parts) if self.parts else int(self.base["vocab_size"])
 
-    def fits(self, rows: int) -> bool:
-        most = max(self.parts) + 1 if self.parts else self.ids_before
-        return self.ids_before <= rows <= most + _MOST_SPARE_ROWS
+
+class Stage(NamedTuple):
+    """Where a model stands in its tokenizer's line of changes."""
+
+    rows: int
+    last_trim: str | None
+
+    @staticmethod
+    def of(model: Any) -> "Stage":
+        return Stage(row_count(model), getattr(model.config, _TRIMMED, None))
 
 
 def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
@@ -46,19 +55,19 @@ def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
         )
     if not hasattr(model, "resize_token_embeddings"):
         raise TokenizerError(f"A {type(model).__name__} is not a transformers model. Give one from from_pretrained().")
-    changes, started = _changes(tokenizer), list[int]()
-    for change in _still_to_make(model, changes, tokenizer.name):
+    changes, started = changes_since(Stage.of(model), tokenizer), list[int]()
+    for change in changes:
         if change.old_ids:
             _cut(model, change.old_ids, change.ids_before)
             kept = set(started)
             started = [new_id for new_id, old_id in enumerate(change.old_ids) if old_id in kept]
         else:
             started += _grow(model, change, tokenizer if change is changes[-1] else None)
-    give_roles(model, tokenizer)
+    model_settings.give_roles(model, tokenizer)
     return started
 
 
-def _changes(tokenizer: Tokenizer) -> list[_Change]:
+def _changes(tokenizer: Tokenizer) -> list[Change]:
     """The earliest first."""
     history = tokenizer.provenance
     step: Mapping[str, Any] = {"old_ids": history.old_ids, "new_token_parts": history.new_token_parts}
@@ -66,17 +75,18 @@ def _changes(tokenizer: Tokenizer) -> list[_Change]:
     while base:
         parts = {int(new_id): old for new_id, old in step.get("new_token_parts", {}).items()}
         if parts or step.get("old_ids"):
-            changes.append(_Change(list(step.get("old_ids", ())), parts, base))
+            changes.append(Change(list(step.get("old_ids", ())), parts, base))
         step, base = base, base.get("base")
     return changes[::-1]
 
 
-def _still_to_make(model: Any, changes: list[_Change], name: str) -> list[_Change]:
-    rows, last_trim = _rows(model), getattr(model.config, _TRIMMED, None)
+def changes_since(stage: Stage, tokenizer: Tokenizer) -> list[Change]:
+    """Those that a model at ``stage`` has yet to follow."""
+    (rows, last_trim), changes, name = stage, _changes(tokenizer), tokenizer.name
     made = [place for place, change in enumerate(changes) if change.old_ids and _digest(change.old_ids) == last_trim]
     left = changes[made[-1] + 1 :] if made else changes
     for place, change in enumerate(left):
-        if change.fits(rows):
+        if _fits(rows, left[place:], tokenizer):
             return left[place:]
         if change.old_ids and last_trim:
             raise TokenizerError(f"The model was trimmed for another tokenizer than {name}. Load the original again.")
@@ -88,48 +98,62 @@ def _still_to_make(model: Any, changes: list[_Change], name: str) -> list[_Chang
     return []
 
 
-def _cut(model: Any, old_ids: list[int], ids_before: int) -> None:
-    import torch  # a transformers model has brought it along
+def _fits(rows: int, changes: Sequence[Change], tokenizer: Tokenizer) -> bool:
+    """Only special tokens may lack a row, as the image token does in Gemma 3's models of text alone."""
+    special = set(tokenizer.special_tokens.values())
+    for change in reversed(changes):
+        special = {change.old_ids[one] for one in special} if change.old_ids else special
+    first = changes[0]
+    most = max(first.parts) + 1 if first.parts else first.ids_before
+    return rows <= most + _MOST_SPARE_ROWS and special.issuperset(range(rows, first.ids_before))
 
-    new_ids = {old_id: new_id for new_id, old_id in enumerate(old_ids)}
-    settings = renumbered_settings(model, new_ids, ids_before)  # this may refuse, so nothing has changed yet
-    layers = [layer for layer in model.modules() if getattr(layer, "num_embeddings", None) == _rows(model)]
-    paddings = {layer: new_ids.get(layer.padding_idx) for layer in layers if layer.padding_idx is not None}
-    with torch.no_grad():
-        for table in _tables(model, ids_before):
-            table[: len(old_ids)] = table[old_ids]
-    model.resize_token_embeddings(len(old_ids), mean_resizing=False)
-    for layer, padding in paddings.items():
-        layer.padding_idx = padding
-    for holder, name, value in settings:
-        setattr(holder, name, value)
+
+def _cut(model: Any, old_ids: list[int], ids_before: int) -> None:
+    def kept_rows(rows: Any, number: int) -> Any:
+        """A class may ask for some more rows than its vocabulary has ids."""
+        return rows[[*old_ids[: bisect_left(old_ids, len(rows))], *range(ids_before, len(rows))][:number]]
+
+    rows = row_count(model)
+    model_settings.check_no_times_past(model, ids_before, rows)
+    edits = model_settings.Renumbering(old_ids, ids_before).edits(model, rows)
+    sizes = model_settings.size_settings(model_settings.configs_of(model), rows)
+    edits += [(config, name, bisect_left(old_ids, size)) for config, name, size in sizes]
+    resize_tables(model, edits, kept_rows)
     setattr(model.config, _TRIMMED, _digest(old_ids))
     vars(model.config).pop(_STARTED, None)
 
 
-def _grow(model: Any, change: _Change, tokenizer: Tokenizer | None) -> list[int]:
+def _grow(model: Any, change: Change, tokenizer: Tokenizer | None) -> list[int]:
     """``tokenizer`` is None where a trim follows, which leaves no pieces to check the model's record against."""
-    import torch
+    import torch  # a transformers model has brought it along
 
-    parts, rows = change.parts, _rows(model)
-    size = max(parts) + 1
+    def padded(rows: Any, number: int) -> Any:
+        more = number - len(rows)
+        return torch.cat([rows, _mean(rows[: min(parts)]).expand(more, *rows.shape[1:])]) if more else rows
+
+    parts, size = change.parts, max(change.parts) + 1
+    model_settings.check_no_times_past(model, change.ids_before, size)
     first = _first_unstarted(model, change, tokenizer)
-    if size > rows:
-        model.resize_token_embeddings(size, mean_resizing=False)
+    sizes = model_settings.size_settings(model_settings.configs_of(model), row_count(model))
     started = [new_id for new_id in sorted(parts) if new_id >= first]
-    with torch.no_grad():
-        for table in _tables(model, size):
-            for new_id in started:
-                # A character that the base dropped has no parts, and starts as the average token.
-                old = table[list(parts[new_id])] if parts[new_id] else table[: min(parts)]
-                table[new_id] = old.float().mean(dim=0).to(table.dtype)
+    for table in resize_tables(model, [(config, name, max(old, size)) for config, name, old in sizes], padded):
+        rows = table.rows
+        for new_id in started:
+            # A character that the base dropped has no parts, and starts as the average token.
+            rows[new_id] = _mean(rows[list(parts[new_id])] if parts[new_id] else rows[: min(parts)])
     if tokenizer:
+        model_settings.name_clips_eos(model, tokenizer)
         setattr(model.config, _STARTED, {"ids": size, "digest": _digest(_new_pieces(tokenizer, size))})
     return started
 
 
-def _first_unstarted(model: Any, change: _Change, tokenizer: Tokenizer | None) -> int:
-    record, rows = getattr(model.config, _STARTED, None), _rows(model)
+def _mean(rows: Any) -> Any:
+    """Whole numbers, such as the experts that an id is sent to, have no mean."""
+    return rows.float().mean(dim=0).to(rows.dtype) if rows.is_floating_point() else rows[0]
+
+
+def _first_unstarted(model: Any, change: Change, tokenizer: Tokenizer | None) -> int:
+    record, rows = getattr(model.config, _STARTED, None), row_count(model)
     if isinstance(record, dict):
         ids = int(record.get("ids", 0))
         if tokenizer is None or record.get("digest") == _digest(_new_pieces(tokenizer, ids)):
@@ -145,19 +169,3 @@ def _new_pieces(tokenizer: Tokenizer, size: int) -> list[str]:
 
 def _digest(items: list[Any]) -> str:
     return hashlib.sha256(json.dumps(items).encode()).hexdigest()[:16]
-
-
-def _rows(model: Any) -> int:
-    return len(model.get_input_embeddings().weight)
-
-
-def _tables(model: Any, size: int) -> list[Any]:
-    """Every tensor with a row for each id: embeddings, and the output layer's weights and bias. Tied ones come once."""
-    layers = [model.get_input_embeddings(), model.get_output_embeddings()]
-    if getattr(model.config, "is_encoder_decoder", False):
-        sides = (getattr(model.base_model, side, None) for side in ("encoder", "decoder"))
-        layers += [getattr(side, "embed_tokens", None) for side in sides]
-    tables = [getattr(layer, name, None) for layer in layers for name in ("weight", "bias")]
-    if hasattr(model, "final_logits_bias"):
-        tables.append(model.final_logits_bias[0])
-    return list({table.data_ptr(): table for table in tables if table is not None and len(table) >= size}.values())

@@ -1,4 +1,4 @@
-"""Find and open the model that belongs to a tokenizer. PyTorch is needed only from here on."""
+"""Open the model that belongs to a tokenizer, and write it again. PyTorch is needed only from here on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,14 +7,20 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.adapting.embeddings import resize_embeddings
+from tokenizer_lib.adapting.embeddings import Stage, changes_since, resize_embeddings
+from tokenizer_lib.adapting.id_tables import row_count
+from tokenizer_lib.adapting.model_companions import bound_to_vocabulary, copy_companions
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.hub.download import read_file
-from tokenizer_lib.hub.model_files import companion_files, holds_weights, read_if_there
+from tokenizer_lib.files import native_write_errors, write_errors_explained, write_files
+from tokenizer_lib.hub import model_files
+from tokenizer_lib.hub.model_download import fetch_companions
 from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.internals import is_failure
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.wording import counted
+from tokenizer_lib.tokenizer.saving import folder_files
+from tokenizer_lib.wording import counted, listed
+
+_GENERATION_FILE = "generation_config.json"
 
 
 @dataclass
@@ -22,8 +28,10 @@ class BaseModel:
     source: str
     """A Hub id or a folder."""
     model: Any
-    companions: dict[str, bytes]
-    """Files that are copied as they are."""
+    stage: Stage
+    """Where the model stood in its files, and so where its companions do."""
+    companions: dict[str, Path]
+    """The other files of its folder."""
     notes: list[str]
 
 
@@ -36,15 +44,48 @@ def open_model(base: Tokenizer, argument: str) -> BaseModel:
     """From the folder that ``argument`` names, or else from the repo that the base, or its own base, came from."""
     path = Path(argument).expanduser()
     folder = path.parent if path.is_file() else path
-    if holds_weights(folder):
-        model, notes = load_model(str(folder))
-        files = companion_files(lambda name: read_if_there(folder, name))
-        return BaseModel(str(folder), model, files, notes)
-    repo = _repo_of(base)
-    model, notes = load_model(repo.repo, revision=repo.revision, subfolder=repo.subfolder or "")
-    if not base.provenance.hub_repo:
+    stale: list[str] | None
+    if model_files.holds_weights(folder):
+        model, notes = load_model(source := str(folder))
+        copied, stale = model_files.sort_files(model_files.files_under(folder), model_files.modules_in(folder))
+        files = {name: folder / name for name in copied}
+    else:
+        repo = _repo_of(base)
+        model, notes = load_model(source := repo.repo, revision=repo.revision, subfolder=repo.subfolder or "")
+        with write_errors_explained("the Hub's cache"):
+            files, stale = fetch_companions(repo)
+    if stale is None:
+        notes.append(f"The host does not list the files of {source}, so only the usual ones were copied.")
+    stage = Stage.of(model)
+    if stale := sorted([*(stale or ()), *bound_to_vocabulary(files, stage.rows)]):
+        notes.append(f"Left out, as made for the old vocabulary: {listed(stale)}. Make what you need of those anew.")
+    # A model that has a row for each id may have been resized, and trained, by other means.
+    pending = changes_since(stage, base)
+    if pending and (stage.rows != base.highest_id + 1 or any(change.old_ids for change in pending)):
         resize_embeddings(model, base)
-    return BaseModel(repo.repo, model, companion_files(lambda name: read_file(repo, repo.path_of(name))), notes)
+    return BaseModel(source, model, stage, {name: path for name, path in files.items() if name not in stale}, notes)
+
+
+def write_model(opened: BaseModel, model: Any, made: Tokenizer, folder: Path) -> None:
+    """Fill an empty folder with the adapted ``model``, its tokenizer and the other files of the original."""
+    import transformers
+
+    write_files(folder, folder_files(made))
+    generation = model.generation_config if model.can_generate() else None
+    files = {name: path for name, path in opened.companions.items() if name != _GENERATION_FILE or not generation}
+    sizes = (opened.stage.rows, row_count(model))
+    copied = copy_companions(files, changes_since(opened.stage, made), sizes, made, folder)
+    setattr(model.config, model_files.COPIED_SETTING, copied)
+    if generation:  # transformers loads settings that it will not save, such as a temperature without sampling
+        model.generation_config = transformers.GenerationConfig()
+    try:
+        with quiet_models(), native_write_errors():
+            model.save_pretrained(folder)
+    finally:
+        if generation:
+            model.generation_config = generation
+    if generation:
+        generation.to_json_file(folder / _GENERATION_FILE, use_diff=True, keys_to_pop=["compile_config"])
 
 
 def load_model(source: str, **place: Any) -> tuple[Any, list[str]]:

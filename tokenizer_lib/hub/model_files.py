@@ -1,23 +1,67 @@
-"""What the files of a model are called, in a repo or in a folder."""
+"""What the files of a model are called, in a repo or in a folder, and which of them an adapted model takes along."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-_WEIGHTS = re.compile(r"(?:adapter_|pytorch_)?model(?:-\d+-of-\d+)?\.(?:safetensors|bin)(?:\.index\.json)?")
-# Files that hold no token id, and that other libraries need beside the weights.
-_COMPANIONS = (
+from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES, TEMPLATE_FILE
+
+COPIED_SETTING = "tokenizer_workbench_files"
+"""In the ``config.json`` of an adapted model: the files that were copied, which a later run may replace."""
+USUAL_COMPANIONS = (
     "modules.json",
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
     "preprocessor_config.json",
     "processor_config.json",
 )
-_MODULE_FOLDER = re.compile(r"\d+_\w+")  # such as 1_Pooling, of sentence-transformers
+"""For a mirror that lists no files, and for a folder that was written before the copies were recorded."""
+
+_WEIGHTS = re.compile(r"(?:adapter_|pytorch_)?model(?:-\d+-of-\d+)?\.(?:safetensors|bin)(?:\.index\.json)?")
+# The same weights for other programs, and an optimizer's state.
+_OTHER_WEIGHTS = re.compile(
+    r".*\.(?:onnx(?:[._]data\w*)?|gguf|tflite|mlmodel|h5|msgpack|ot|nemo|ckpt)(?:\.index\.json)?"
+    r"|(?:(?:\w+_)?model|consolidated|optimizer)\b.*\.(?:safetensors|bin|pth?|xml)(?:\.index\..*json)?"
+    r"|openvino_.*\.(?:bin|xml)"
+)
 _MODULE_FILES = ("config.json", "model.safetensors", "pytorch_model.bin")
+
+
+class SortedFiles(NamedTuple):
+    copied: list[str]
+    stale: list[str]
+    """Files and folders that hold the old vocabulary in a form that is not written anew."""
+
+
+def sort_files(paths: Collection[str], modules: Collection[str]) -> SortedFiles:
+    """All but the weights, the config and the tokenizer are copied. ``modules`` are the folders of ``module_folders``.
+
+    A folder with weights or a tokenizer of its own, such as ``onnx`` or ``checkpoint-500``, is stale as a whole.
+    """
+    rewritten = {*MAIN_FILES, *SETTINGS_FILES} - {TEMPLATE_FILE}
+    copied, stale = [], set()
+    for path in map(PurePosixPath, sorted(paths)):
+        top = path.parts[0]
+        if top in rewritten or _WEIGHTS.fullmatch(top) or any(part.startswith(".") for part in path.parts[:-1]):
+            continue
+        if top not in modules and (_OTHER_WEIGHTS.fullmatch(path.name) or path.name in MAIN_FILES):
+            stale.add(top)
+        copied.append(path)
+    return SortedFiles([str(path) for path in copied if path.parts[0] not in stale], sorted(stale))
+
+
+def module_folders(modules_json: bytes) -> list[str]:
+    """Those that sentence-transformers runs after the model, such as 1_Pooling."""
+    with suppress(ValueError, TypeError, KeyError):
+        return [module["path"] for module in json.loads(modules_json) if re.fullmatch(r"\w+", module["path"])]
+    return []
+
+
+def usual_files(modules: Collection[str]) -> list[str]:
+    return [*USUAL_COMPANIONS, *(f"{folder}/{name}" for folder in modules for name in _MODULE_FILES)]
 
 
 def model_config(folder: Path) -> dict[str, Any]:
@@ -36,28 +80,31 @@ def holds_model(folder: Path) -> bool:
 
 
 def model_files_in(folder: Path) -> set[str]:
-    """The files and folders there that writing a model makes."""
-    known = {"config.json", "generation_config.json", *_COMPANIONS}
-    modules = _module_folders(read_if_there(folder, "modules.json"))
-    known |= {name for name in modules if set(_names_in(folder / name)) <= set(_MODULE_FILES)}
-    return {name for name in _names_in(folder) if name in known or _WEIGHTS.fullmatch(name)}
+    """The files and folders there that writing a model made."""
+    copied = model_config(folder).get(COPIED_SETTING)
+    known = {"config.json", "generation_config.json", *usual_files(modules_in(folder))}
+    known.update(map(str, copied) if isinstance(copied, list) else ())
+
+    def is_known(name: str) -> bool:
+        if (folder / name).is_dir():
+            inside = {f"{name}/{path}" for path in files_under(folder / name)}
+            return bool(inside) and inside <= known
+        return name in known or bool(_WEIGHTS.fullmatch(name))
+
+    return set(filter(is_known, _names_in(folder)))
 
 
-def read_if_there(folder: Path, name: str) -> bytes:
-    return (folder / name).read_bytes() if (folder / name).is_file() else b""
-
-
-def companion_files(read: Callable[[str], bytes]) -> dict[str, bytes]:
-    """``read`` gives a file of the model's repo or folder, or nothing if there is none."""
-    files = {name: content for name in _COMPANIONS if (content := read(name))}
-    inner = (f"{folder}/{name}" for folder in _module_folders(files.get("modules.json", b"")) for name in _MODULE_FILES)
-    return files | {name: content for name in inner if (content := read(name))}
-
-
-def _module_folders(modules_json: bytes) -> list[str]:
-    with suppress(ValueError, TypeError, KeyError):
-        return [module["path"] for module in json.loads(modules_json) if _MODULE_FOLDER.fullmatch(module["path"])]
+def modules_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return module_folders((folder / "modules.json").read_bytes())
     return []
+
+
+def files_under(folder: Path) -> list[str]:
+    """Relative paths. A link to a folder is followed only at the top."""
+    tops = [folder / name for name in _names_in(folder)]
+    paths = (path for top in tops for path in (top, *top.rglob("*")))
+    return [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
 
 
 def _names_in(folder: Path) -> list[str]:
