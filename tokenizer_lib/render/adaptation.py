@@ -3,9 +3,10 @@
 from markupsafe import Markup
 
 from tokenizer_lib.render.parts import html
-from tokenizer_lib.render.parts.terminal import Shown, line
+from tokenizer_lib.render.parts.terminal import LINE_MARKS, Shown, line
 from tokenizer_lib.render.parts.terminal_splits import terminal_splits
 from tokenizer_lib.workflows.adaptation import AdaptationReport, AdaptationScores
+from tokenizer_lib.workflows.model_report import Generation
 
 Report = AdaptationReport[AdaptationScores]
 Figures = list[tuple[str, str]]
@@ -38,14 +39,20 @@ def terminal_adaptation(report: Report, figures: Figures, tables: Shown, about_m
     """``about_model`` is said if the model was not written."""
     width = max(len(label) for label, _ in figures)
     parts: list[Shown] = [[line(f"{label:{width}}  {value}") for label, value in figures]]
+    if report.model:
+        parts += map(_terminal_generation, report.model.generations)
     if report.splits[0].segments:
         parts.append(terminal_splits(report.splits))
     parts += [[table] for table in tables]
     parts.append([line(reading.summary) for reading in report.readings if reading.agrees])
     saved = f"Saved in {report.folder}, with the model." if report.model else f"Saved in {report.folder}. {about_model}"
     parts.append([line(f"{saved.rstrip()} To repeat this:"), line(f"  {report.command}")])
+    headline, *details = report.lead
+    return [line(headline, "bold"), *map(line, details), *(one for part in parts for one in (line(), *part))]
+
+
+def _terminal_generation(generation: Generation) -> Shown:
+    labels = ("Given ", "Before", "After ")
     return [
-        line(report.verdict, "bold"),
-        *map(line, report.details),
-        *(one for part in parts for one in (line(), *part)),
+        line(f"{label}  {text.strip().translate(LINE_MARKS)}") for label, text in zip(labels, generation, strict=True)
     ]

@@ -92,7 +92,7 @@ def extension_html(run: ExtensionRun) -> Markup:
 def extension_verdict(report: ExtensionReport) -> Markup:
     scores = report.scores
     gained = scores is not None and scores.held_out and scores.tokens_after < scores.tokens_before
-    lead = html.lead(report.verdict, *report.details, tone="good" if gained else "plain")
+    lead = html.lead(*report.lead, tone="good" if gained and not report.model else "plain")
     return html.joined([lead, *map(html.notice, report.warnings), html.figures(_figures(report))])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tokenizer_lib.display import short_repr
 from tokenizer_lib.workflows.auto_tokenizer import Agreement
-from tokenizer_lib.workflows.model_writing import ModelReport
+from tokenizer_lib.workflows.model_report import ModelReport
 from tokenizer_lib.workflows.split import SplitRow
 
 
@@ -51,7 +51,12 @@ class AdaptationReport(Generic[Scores]):
     """The same with the model."""
 
     def __repr__(self) -> str:
-        return short_repr(self, self.verdict)
+        return short_repr(self, self.lead[0])
+
+    @property
+    def lead(self) -> list[str]:
+        """The opening sentences. Where there is a model, the first says whether it got better or worse."""
+        return [*([self.model.headline] if self.model and self.model.headline else []), self.verdict, *self.details]
 
     @property
     def warnings(self) -> list[str]:

@@ -1,40 +1,19 @@
 """The last step of extending and trimming: save the tokenizer, with its model if that was asked for, and check both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tokenizer_lib.adapting.embeddings import resize_embeddings
-from tokenizer_lib.adapting.model_folder import BaseModel, check_torch, load_model, open_model, quiet_models
-from tokenizer_lib.adapting.model_measures import bits_per_byte, fitting_texts, is_language_model, sentence_vectors
-from tokenizer_lib.files import check_folder_target, new_folder, write_files
+from tokenizer_lib.adapting.model_folder import BaseModel, check_torch, load_model, open_model, write_model
+from tokenizer_lib.adapting.model_proof import prove_same, record_outputs
+from tokenizer_lib.files import check_folder_target, new_folder
 from tokenizer_lib.hub.model_files import holds_model, model_config, model_files_in
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target, folder_files
-from tokenizer_lib.wording import counted, percent
+from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target
+from tokenizer_lib.workflows.model_report import ModelReport, Trial, judged
 from tokenizer_lib.workflows.sources import Place
-
-# Past these, a trimmed model is called worse.
-_MOST_EXTRA_BITS, _LEAST_COSINE = 0.02, 0.99
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelReport:
-    source: str
-    architecture: str
-    parameters_before: int
-    parameters_after: int
-    new_rows: int
-    texts: int = 0
-    """How many it was checked on."""
-    bits_per_byte_before: float | None = None
-    bits_per_byte_after: float | None = None
-    mean_cosine: float | None = None
-    lowest_cosine: float | None = None
-    summary: str = ""
-    warnings: tuple[str, ...] = ()
 
 
 def check_out(out: Place | None, *, with_model: bool) -> None:
@@ -66,45 +45,32 @@ def save_with_model(
 ) -> ModelReport:
     """What is checked is the folder as it was written. ``noun`` says what one of ``texts`` is."""
     model, opened.model = opened.model, None  # so that only one copy is in memory at a time
-    texts, parameters = fitting_texts(model, texts), model.num_parameters()
-    before = _measured(model, base, texts, progress)
+    trial, parameters = Trial.of(model, base, made, texts, noun), model.num_parameters()
+    original = record_outputs(model, base, made, trial.texts)
+    before = trial.run(model, base, progress)
+    new_ids = resize_embeddings(model, made)
     progress(Step("Writing the model"))
-    writing = new_folder(out.path, overwrite=out.overwrite, own_files=_own_files(out.path), checked=True)
-    with writing as draft, quiet_models():
-        new_rows = len(resize_embeddings(model, made))
-        model.save_pretrained(draft)
-        write_files(draft, opened.companions | folder_files(made))
+    with new_folder(out.path, overwrite=out.overwrite, own_files=_own_files(out.path), checked=True) as draft:
+        write_model(opened, model, made, draft)
         del model
         model, _ = load_model(str(draft))
-        after = _measured(model, made, texts, progress)
-        warnings = [*opened.notes, *_disagreement(draft, made, texts)]
+        proof = prove_same(original, model)
+        after = trial.run(model, made, progress)
+        warnings = [*proof.unchecked, *opened.notes, *_disagreement(draft, made, trial.texts)]
         report = ModelReport(
             source=opened.source,
             architecture=type(model).__name__,
             parameters_before=parameters,
             parameters_after=model.num_parameters(),
-            new_rows=new_rows,
+            new_rows=len(new_ids),
         )
         del model  # Windows cannot rename a file that is mapped
-    report = _with_figures(report, before, after, len(texts))
-    summary = _summary(report, counted(report.texts, noun))
-    return replace(report, summary=summary, warnings=(*_advice(report, before), *warnings))
+    report = judged(report, trial, before, after)
+    return replace(report, summary=f"{report.summary} {proof.summary}".rstrip(), warnings=(*report.warnings, *warnings))
 
 
 def _own_files(folder: Path) -> frozenset[str]:
     return TOKENIZER_FILES | model_files_in(folder)
-
-
-def _measured(model: Any, tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> Any:
-    """Bits per byte, or sentence vectors, or a text that says why there are neither."""
-    if not texts:
-        return "there is no text to try it on"
-    measure = bits_per_byte if is_language_model(model) else sentence_vectors
-    try:
-        with quiet_models():
-            return measure(model, tokenizer, texts, progress)
-    except (TypeError, ValueError, AttributeError) as error:  # such as a model of speech or of images
-        return f"it does not run on text alone ({str(error)[:100]})"
 
 
 def _disagreement(folder: Path, made: Tokenizer, texts: Sequence[str]) -> list[str]:
@@ -119,45 +85,3 @@ def _disagreement(folder: Path, made: Tokenizer, texts: Sequence[str]) -> list[s
     except Exception as error:  # each model type has its own code, which may raise anything
         problem = f"fails ({str(error)[:200]})"
     return [f"Beside this model AutoTokenizer {problem}. Load it with PreTrainedTokenizerFast.from_pretrained."]
-
-
-def _with_figures(report: ModelReport, before: Any, after: Any, texts: int) -> ModelReport:
-    if isinstance(before, str) or isinstance(after, str):
-        return report
-    if isinstance(before, float):
-        return replace(report, texts=texts, bits_per_byte_before=before, bits_per_byte_after=after)
-    cosines = (before * after).sum(axis=1).clip(-1, 1)
-    return replace(report, texts=texts, mean_cosine=float(cosines.mean()), lowest_cosine=float(cosines.min()))
-
-
-def _summary(report: ModelReport, scope: str) -> str:
-    size = (
-        f"The {report.architecture} of {report.source} now has {report.parameters_after:,} parameters, "
-        f"and had {report.parameters_before:,}."
-    )
-    if report.bits_per_byte_before is not None:
-        bits = f"{report.bits_per_byte_after:.3f} bits per byte (before: {report.bits_per_byte_before:.3f})"
-        return f"{size} On {scope} its loss is {bits}."
-    if report.mean_cosine is not None:
-        cosines = f"{report.mean_cosine:.4f} on average, and {report.lowest_cosine:.4f} at the lowest"
-        return f"{size} On {scope}, the cosine between its old and new sentence vectors is {cosines}."
-    return size
-
-
-def _advice(report: ModelReport, before: Any) -> list[str]:
-    extra_bits = (report.bits_per_byte_after or 1) / (report.bits_per_byte_before or 1) - 1
-    harm = ""
-    if extra_bits > _MOST_EXTRA_BITS:
-        harm = f"it predicts this text worse than the original, with {percent(extra_bits)} more bits per byte"
-    elif report.mean_cosine is not None and report.mean_cosine < _LEAST_COSINE:
-        harm = "its sentence vectors differ from the original's"
-    advice = []
-    if report.new_rows:
-        rows = counted(report.new_rows, "new row needs", "new rows need")
-        until = f" Until then, {harm}." if harm else ""
-        advice.append(f"The model's {rows} training on your text: each starts as an average of old ones.{until}")
-    elif harm:
-        advice.append(f"The model has changed: {harm}. Keep more entries, or fine-tune it.")
-    if not report.texts:
-        advice.append(f"The model was not checked: {before if isinstance(before, str) else 'it failed to run'}.")
-    return advice

@@ -54,7 +54,7 @@ class ExtensionRun(Result[ExtensionRequest], Displayed):
     report: ExtensionReport
 
     def __repr__(self) -> str:
-        return short_repr(self, self.report.verdict)
+        return short_repr(self, self.report.lead[0])
 
 
 def run_extension(
