@@ -13,6 +13,7 @@ import tokenizer_lib as tl
 from benchmarks.extending import lengths, lines
 from benchmarks.harness import Report
 from tokenizer_lib.adapting.trimming.building import build
+from tokenizer_lib.adapting.trimming.general_cost import ENGLISH, general_cost
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.adapting.trimming.trimming import learn_trimming
 from tokenizer_lib.corpus import as_corpus
@@ -43,6 +44,15 @@ def by_frequency(base: tl.Tokenizer, texts: list[str], size: int) -> tl.Tokenize
     return build(base, entries.content, sorted(kept), name="by frequency", provenance=Provenance())
 
 
+def general_text_against_flores(report: Report) -> None:
+    """The report's general English is model-written. It should tell of the same cost as text that people wrote."""
+    base = tl.load("HuggingFaceTB/SmolLM2-135M-Instruct")
+    trimmed = tl.trim(base, lines("biomedical/train.txt"), vocab_size=16_000)
+    before, after = (sum(lengths(one.library, lines(TEST[0]))) for one in (base, trimmed))
+    costs = f"+{general_cost(base, trimmed, ENGLISH).extra:.1%}, and +{after / before - 1:.1%} on FLORES English"
+    report.figure(f"{base.name} at 16,000 for biomedical text: tokens on general English", costs)
+
+
 def main() -> None:
     report = Report("Trimming")
     training, test = ([line for name in names for line in lines(name) if line.strip()] for names in (TRAINING, TEST))
@@ -57,6 +67,7 @@ def main() -> None:
         detail = f"+{ours / before - 1:.2%} against +{theirs / before - 1:.2%}; {seconds:.1f} s"
         report.at_most(f"{base.name} at {size:,}: extra tokens, to those by frequency", ratio, 1, detail)
         report.figure("  A fifth less", "reached" if ratio <= AIM else "not reached")
+    general_text_against_flores(report)
     report.finish()
 
 

@@ -14,6 +14,7 @@ from tokenizer_lib.adapting.id_tables import id_tables
 from tokenizer_lib.adapting.model_proof import prove_same, record_outputs
 
 TEXT = "The patient took warfarin."
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +53,6 @@ def outputs(torch, model, ids):
         return next(value for value in model(**inputs).values() if torch.is_tensor(value))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("how", ["trim", "extend"])
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_a_saved_model_gives_the_originals_outputs_on_text_that_is_split_as_before(torch, name, how, tmp_path):
@@ -114,10 +114,12 @@ def test_a_special_token_may_lie_past_the_last_row_as_in_gemma_3(how, rows):
 def test_ids_follow_under_any_name_but_layer_numbers_and_other_vocabularies_do_not():
     model, old_ids = random_model("LlavaForConditionalGeneration", 600), adapted("trim").provenance.old_ids
     model.config.update({"im_newline_id": old_ids[390], "hook_ids": [5, 11], "routes": {"stop_token_id": 599}})
+    model.config.label2id = {"customer_id": 599}
     model.config.vision_config.update({"vocab_size": 8192, "eos_token_id": 599})
     tl.resize_embeddings(model, adapted("trim"))
     config = model.config
     assert (config.image_token_index, config.im_newline_id, config.routes) == (399, 390, {"stop_token_id": 399})
+    assert config.label2id == {"customer_id": 599}
     assert (config.hook_ids, config.vision_config.vocab_size, config.vision_config.eos_token_id) == ([5, 11], 8192, 599)
 
 

@@ -57,13 +57,13 @@ def open_model(base: Tokenizer, argument: str) -> BaseModel:
     if stale is None:
         notes.append(f"The host does not list the files of {source}, so only the usual ones were copied.")
     stage = Stage.of(model)
-    if stale := sorted([*(stale or ()), *bound_to_vocabulary(files, stage.rows)]):
-        notes.append(f"Left out, as made for the old vocabulary: {listed(stale)}. Make what you need of those anew.")
+    if left := sorted([*(stale or ()), *bound_to_vocabulary(files, stage.rows)]):
+        notes.append(f"Left out, as made for the old vocabulary: {listed(left)}. Make what you need of those anew.")
     # A model that has a row for each id may have been resized, and trained, by other means.
     pending = changes_since(stage, base)
     if pending and (stage.rows != base.highest_id + 1 or any(change.old_ids for change in pending)):
         resize_embeddings(model, base)
-    return BaseModel(source, model, stage, {name: path for name, path in files.items() if name not in stale}, notes)
+    return BaseModel(source, model, stage, {name: path for name, path in files.items() if name not in left}, notes)
 
 
 def write_model(opened: BaseModel, model: Any, made: Tokenizer, folder: Path) -> None:

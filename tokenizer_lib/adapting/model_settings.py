@@ -11,7 +11,7 @@ Edit = tuple[Any, str, Any]
 """A config, the name of one of its settings, and a value."""
 
 # These names say that they hold a token: eos_token_id, image_token_index, DeBERTa's pad_index, Whisper's lang_to_id.
-_TOKEN = re.compile(r".*token_(ids?|index)|(bos|eos|pad|unk|mask)_index|.*_to_id|vocabulary_map")
+_TOKEN = re.compile(r".*token_(ids?|index)|(bos|eos|pad|unk|mask)_index|(lang|task)_to_id|vocabulary_map")
 # These do if their value is too large to count layers or languages: image_patch_id, vocab_offset.
 _PERHAPS_TOKEN, _LEAST_UNNAMED_ID = re.compile(r".*_ids?|(.*token|vocab)_offset"), 256
 # One vocabulary can have several sizes, with and without padding or image tokens.
@@ -66,7 +66,7 @@ class Renumbering:
         """The setting's value after the trim. A ban on an entry that was dropped goes with it."""
         if _TOKEN.fullmatch(name):
             return self._needed(name, value)
-        if not isinstance(value, int | list | tuple | dict) or not value:
+        if not value or name == "label2id":  # a label has any name
             return value
         if name == "forced_decoder_ids":
             return [[place, self._needed(name, old_id)] for place, old_id in value]

@@ -1,5 +1,6 @@
 """Fetch the files that lie beside a model's weights. They go into the cache where ``transformers`` keeps those."""
 
+from functools import partial
 from pathlib import Path
 
 from tokenizer_lib import settings
@@ -16,12 +17,16 @@ def fetch_companions(hub_id: HubId) -> tuple[dict[str, Path], list[str] | None]:
 
     modules, paths = module_folders(read_file(hub_id, hub_id.path_of("modules.json"))), _paths_in(hub_id)
     copied, stale = sort_files(paths, modules) if paths else (usual_files(modules), None)
-    place = {"revision": hub_id.revision, "token": token_to_send(None), "endpoint": settings.current().hub_endpoint}
+    fetch = partial(
+        hf_hub_download, revision=hub_id.revision, token=token_to_send(None), endpoint=settings.current().hub_endpoint
+    )
+    disable_progress_bars("huggingface_hub.http_get")
+    disable_progress_bars("huggingface_hub.xet_get")
     files = {}
     for name in copied:
         if paths or read_file(hub_id, hub_id.path_of(name)):
-            with transfer_explained(str(hub_id)), explained(str(hub_id)), disable_progress_bars():
-                files[name] = Path(hf_hub_download(hub_id.repo, hub_id.path_of(name), **place))
+            with transfer_explained(str(hub_id)), explained(str(hub_id)):
+                files[name] = Path(fetch(hub_id.repo, hub_id.path_of(name)))
     return files, stale
 
 

@@ -48,7 +48,7 @@ def id_table(trimmed: Tokenizer) -> pd.DataFrame:
 
 def trim_view(run: TrimRun) -> TrimResultView:
     report, scores = run.report, run.report.scores
-    lead = html.lead(report.verdict, *report.details)
+    lead = html.lead(*report.lead)
     tables = {"Size curve": scores.curve} if scores else {}
     details = [
         *(_curve(report, scores) if scores else ()),
@@ -93,6 +93,9 @@ def _curve(report: TrimReport, scores: TrimScores) -> list[Markup]:
         points=[Point(name, size, tokens[size], chosen=size == report.size_after) for size, name in marks.items()],
     )
     parts = [html.heading("How many are worth keeping?"), chart]
-    if scores.suggested_size not in (report.size_after, report.size_before):
-        parts.append(html.button_row(html.action(f"Trim to {scores.suggested_size:,}", "size", scores.suggested_size)))
+    size, label = scores.suggested_size, f"Trim to {scores.suggested_size:,}"
+    if size == report.size_before:
+        size, label = scores.narrow_size, f"Trim to {scores.narrow_size:,}, for your text alone"
+    if size not in (report.size_after, report.size_before):
+        parts.append(html.button_row(html.action(label, "size", size)))
     return [*parts, html.folded("Each size in figures", table_html(scores.curve, _CURVE_COLUMNS, label="Sizes"))]

@@ -23,6 +23,7 @@ ACCEPTABLE_EXTRA = 0.02
 """The suggested size is the smallest that needs at most this share more tokens than the base, on the corpus and
 on general text in its language."""
 _FLAT_EXTRA = 0.001
+_LEAST_SAVING = 0.1  # a trim that drops a smaller share of the entries is not worth new ids
 _WIDTH_SETTINGS = ("embedding_size", "word_embed_proj_dim", "hidden_size", "n_embd", "d_model", "dim", "emb_dim")
 
 
@@ -86,7 +87,8 @@ def size_curve(
         return max(tokens / max(len(before.ids), 1) - 1, general)
 
     measure(trimmed)
-    sizes = [size for size in takewhile(lambda size: size < base.vocab_size, _round_sizes()) if size > smallest]
+    largest = (1 - _LEAST_SAVING) * base.vocab_size
+    sizes = [size for size in takewhile(lambda size: size <= largest, _round_sizes()) if size > smallest]
     for done, size in enumerate(sizes):
         progress(Step("Drawing the curve", done, len(sizes), "points"))
         if size not in points and measure(trimming.at(size)) <= _FLAT_EXTRA:
@@ -105,8 +107,8 @@ def _round_sizes() -> Iterator[int]:
     return (step << doublings for doublings in count() for step in (500, 750))
 
 
-def suggestion(curve: pd.DataFrame, language: str | None) -> tuple[int, str]:
-    """The smallest size that is cheap on both the corpus and general text in its ``language``."""
+def suggestion(curve: pd.DataFrame, language: str | None) -> tuple[int, int, str]:
+    """The smallest size that is cheap on both the corpus and general text, the smallest for the corpus, and advice."""
     cheap = curve[curve["extra"] <= ACCEPTABLE_EXTRA]
     size = int(cheap["vocab_size"][cheap["general_extra"].fillna(0) <= ACCEPTABLE_EXTRA].min())
     texts = f"your text and on general {language}" if language else "your text"
@@ -116,4 +118,4 @@ def suggestion(curve: pd.DataFrame, language: str | None) -> tuple[int, str]:
     else:
         advice = f"The suggested size is {size:,}: the smallest tried that costs {limit}."
     narrow = int(cheap["vocab_size"].min())
-    return size, f"{advice} For text like yours alone, {narrow:,} would do." if narrow < size else advice
+    return size, narrow, f"{advice} For text like yours alone, {narrow:,} would do." if narrow < size else advice

@@ -33,6 +33,8 @@ class TrimScores(AdaptationScores):
     unchanged: float
     """The share of the documents whose split is the same."""
     suggested_size: int
+    narrow_size: int
+    """What would do for the corpus alone, at any cost on general text."""
     suggestion: str
 
 
@@ -139,7 +141,7 @@ def _scores(
     comparison = full_comparison([base, trimmed], texts, basic=True, held_out=False, progress=progress)
     curve = measures.size_curve(trimming, trimmed, smallest, texts, base.encode_corpus(texts), entry_cost, progress)
     by_size = curve.set_index("vocab_size")
-    suggested_size, suggestion = measures.suggestion(curve, trimming.usage.language)
+    suggested_size, narrow_size, suggestion = measures.suggestion(curve, trimming.usage.language)
     return TrimScores(
         scope=scope,
         held_out=held_out,
@@ -149,6 +151,7 @@ def _scores(
         table=comparison.scores.loc[[base.name, trimmed.name]],
         curve=curve,
         suggested_size=suggested_size,
+        narrow_size=narrow_size,
         suggestion=suggestion,
     )
 
