@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WORKBENCH := $(BIN)/python -m tokenizer_lib
-BENCHMARKS ?= splitting reading training superwords parity comparing extending trimming encoding encoding_corpora token_files packing hosting
+BENCHMARKS ?= splitting reading training superwords parity comparing extending new_rows trimming encoding encoding_corpora token_files packing hosting
 BENCH_CORPORA ?= $(HOME)/.cache/tokenizer-workbench/corpora
 BENCH_MEMORY_KB ?= 12000000
 export BENCH_CORPORA
@@ -28,7 +28,7 @@ lint: .venv/.has-dev
 # One at a time, each under a cap on time and memory. A missed target does not stop the others.
 bench: .venv/.has-bench
 	@status=0; for name in $(BENCHMARKS); do \
-		(ulimit -d $(BENCH_MEMORY_KB); timeout 1800 $(BIN)/python -m benchmarks.$$name) || status=1; \
+		(ulimit -d $(BENCH_MEMORY_KB); timeout 3600 $(BIN)/python -m benchmarks.$$name) || status=1; \
 	done; exit $$status
 
 corpora:

@@ -1,9 +1,10 @@
 """How a long call tells its caller where it is. The library prints only under ``progress=True``."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tokenizer_lib.wording import byte_size
+from tokenizer_lib.wording import byte_size, duration
 
 
 class Step(NamedTuple):
@@ -13,6 +14,7 @@ class Step(NamedTuple):
     done: int = 0
     total: int | None = None
     unit: str = ""
+    seconds_left: float | None = None
 
     @property
     def share(self) -> float | None:
@@ -24,7 +26,13 @@ class Step(NamedTuple):
         amounts = [self.done, self.total] if self.total else [self.done]
         if self.unit == "bytes":
             return f"{self.stage}: {' of '.join(map(byte_size, amounts))}"
-        return f"{self.stage}: {' of '.join(f'{amount:,}' for amount in amounts)} {self.unit}"
+        left = "" if self.seconds_left is None else f", about {_rounded_up(self.seconds_left)} to go"
+        return f"{self.stage}: {' of '.join(f'{amount:,}' for amount in amounts)} {self.unit}{left}"
+
+
+def _rounded_up(seconds: float) -> str:
+    size = 60 if seconds > 60 else 10
+    return duration(max(math.ceil(seconds / size), 1) * size)
 
 
 Progress = Callable[[Step], None]

@@ -33,7 +33,9 @@ def test_an_extended_language_model_is_one_folder_with_true_bits_per_byte(cli, f
 
     report = cli("extend", "base", "notes.txt", "--new-tokens", 20, "--model", "--out", "grown", "--json").json
     assert not any(token["whole_word"] for token in report["tokens"])
-    assert "20 new rows need training" in report["model"]["warnings"][0]
+    assert (report["model"]["trained_rows"], report["model"]["train_steps"]) == (20, 60)
+    assert report["model"]["headline"].startswith("The model got better on your text (")
+    assert "on general English" in report["model"]["headline"]
     texts = tl.hold_out(tl.read_corpus("notes.txt")).held_out
     for name, key in (("base", "bits_per_byte_before"), ("grown", "bits_per_byte_after")):
         model, tokenizer = AutoModelForCausalLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
@@ -42,8 +44,14 @@ def test_an_extended_language_model_is_one_folder_with_true_bits_per_byte(cli, f
         assert report["model"][key] == pytest.approx(nats / math.log(2) / len("".join(texts).encode()), rel=1e-4)
 
     again = [*shlex.split(report["command"])[1:], "--overwrite"]
-    assert "--merges-only" in again
-    assert cli(*again).code == 0
+    assert {"--merges-only", "--train-steps"} <= set(again)
+    weights = (folder / "grown" / "model.safetensors").read_bytes()
+    shown = cli(*again).out
+    assert shown.startswith(report["model"]["headline"])
+    assert f"Given   {report['model']['generations'][0]['prompt']}" in shown
+    assert (folder / "grown" / "model.safetensors").read_bytes() == weights
+    assert "20 new rows are untrained" in cli(*again, "--train-steps", 0).err
+    assert "Add --model" in cli("extend", "base", "notes.txt", "--train-steps", 5, "--out", "alone").err
     whole = cli("extend", "base", "--term", "zolpidem", "--model", "--no-merges-only", "--out", "whole")
     assert "--no-merges-only" in whole.out.splitlines()[-1]
     assert "2 whole-word entries" in whole.err

@@ -20,7 +20,7 @@ from tests.support.real_tokenizers import fill_tiktoken_cache, real, real_file
 def recipe(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(fill_tiktoken_cache(tmp_path / "tiktoken")))
-    return lambda title: follow(section("recipes.md", title), cli)
+    return lambda title, *flags: follow(section("recipes.md", title), lambda *words: cli(*words, *flags))
 
 
 def write_lines(path, lines):
@@ -86,13 +86,15 @@ def test_make_a_tokenizer_for_a_new_chat_model(recipe):
 def test_teach_a_model_a_new_language(recipe):
     write_lines("estonian.txt", shared_lines("flores200/est_Latn.dev.txt"))
     base = pretrained(SMOLLM2)
-    (outcome,), names = recipe("Teach a model a new language")
+    # The whole training takes minutes, so benchmarks/new_rows.py holds the recipe to a better model.
+    (outcome,), names = recipe("Teach a model a new language", "--train-steps", 3)
 
-    assert "bits per byte" in outcome.out
+    assert re.match(r"The model got \w+ on your text .* on general English", outcome.out)
+    assert "Its 500 new rows were trained for 3 steps" in outcome.out
     unseen = shared_lines("flores200/est_Latn.devtest.txt")
-    assert tokens(tl.load("smol-et"), unseen) < 0.8 * tokens(base, unseen)
+    assert tokens(tl.load("smol-et"), unseen) < 0.85 * tokens(base, unseen)
     tokenizer, model = names["tokenizer"], names["model"]
-    assert len(tokenizer) == model.get_input_embeddings().num_embeddings == len(base) + 1000
+    assert len(tokenizer) == model.get_input_embeddings().num_embeddings == len(base) + 500
     chat = [{"role": "user", "content": "What is the capital of France?"}]
     prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
     assert "Paris" in tokenizer.decode(model.generate(**prompt, max_new_tokens=8, do_sample=False)[0])

@@ -1,8 +1,9 @@
 """Checks of what extending and trimming are handed. ``--help`` imports this module, so it loads no heavy library."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from tokenizer_lib.errors import RecipeError
+from tokenizer_lib.errors import RecipeError, Setting
 
 
 def check_is_tokenizer(given: object, name: str) -> None:
@@ -10,6 +11,11 @@ def check_is_tokenizer(given: object, name: str) -> None:
 
     if not isinstance(given, Tokenizer):
         raise RecipeError(f"{name} is a {type(given).__name__}, not a Tokenizer. Open one with load() first.")
+
+
+def check_steps(steps: Any, name: str) -> None:
+    if steps is not None and (isinstance(steps, bool) or not hasattr(steps, "__index__") or steps < 0):
+        raise RecipeError(Setting(name), f" is {steps!r}. Give a whole number, such as 600, or 0 for no training.")
 
 
 def checked_texts(given: object, name: str) -> list[str]:

@@ -22,8 +22,10 @@ def opening_ids(tokenizer: Tokenizer) -> list[int]:
 
 
 def encoder_of(model: Any) -> Any:
-    """The part that turns ids into hidden states."""
-    return model.get_encoder() if model.config.is_encoder_decoder else model.base_model
+    """The part that turns ids into hidden states. CLIP has one for text and one for images."""
+    if model.config.is_encoder_decoder:
+        return model.get_encoder()
+    return getattr(model.base_model, "text_model", model.base_model)
 
 
 def most_positions(model: Any) -> int:

@@ -137,7 +137,7 @@ def extension_details(report: ExtensionReport) -> Markup:
             html.folded("Effect on general text", table_html(report.general, _GENERAL_COLUMNS, label="General text")),
             model_help(
                 report,
-                "The new ids need rows in the model, and some training before they mean anything to it.",
+                "The new ids need rows in the model, and those need training.",
                 model_snippet(report.folder, report.base_repo),
             ),
             csv_links(tables | {"General text": report.general}),
@@ -153,7 +153,10 @@ def model_snippet(folder: str, repo: str | None) -> str:
         "from transformers import AutoModel, AutoTokenizer\n\n"
         "# AutoModel has no head. For text generation, take AutoModelForCausalLM.\n"
         f"model = AutoModel.from_pretrained({repo or 'your-model'!r})\n"
-        f"tl.resize_embeddings(model, tl.load({folder!r}))\n"
+        f"extended = tl.load({folder!r})\n"
+        "tl.resize_embeddings(model, extended)\n"
+        "# Give your corpus too, as in tl.read_corpus('notes.txt'), for the rows to learn from it.\n"
+        "tl.train_new_rows(model, extended, progress=True)\n"
         f"tokenizer = AutoTokenizer.from_pretrained({folder!r})"
     )
 
@@ -166,7 +169,9 @@ def terminal_extension(report: ExtensionReport, *, most: int) -> Shown:
     if most:
         tables.append(terminal_table(report.tokens, _token_columns(report), most=most))
     tables += terminal_rare_entries(report.rarest_entries)
-    return terminal_adaptation(report, _figures(report), tables, "Add --model to give the model its new rows too.")
+    return terminal_adaptation(
+        report, _figures(report), tables, "Add --model to give the model its new rows, and train them."
+    )
 
 
 def _token_columns(report: ExtensionReport) -> list[Column]:

@@ -10,7 +10,7 @@ from tokenizer_lib.adapting.extension.borrowing import Borrowed
 from tokenizer_lib.adapting.extension.extending import Extension, learn_extension
 from tokenizer_lib.adapting.extension.terms import Term
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
-from tokenizer_lib.corpus import aligned_sample, as_corpus, hold_out
+from tokenizer_lib.corpus import as_corpus, hold_out
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, RecipeError, Setting
 from tokenizer_lib.export import with_scores
@@ -30,6 +30,10 @@ from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
 from tokenizer_lib.workflows.split import split_row
 
 _EXAMPLE_WORDS = 12
+_TERM_FRAMES = (
+    "The meaning of {} is explained in the second chapter.",
+    "She asked about {0}, so I told her what {0} is.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +94,8 @@ def run_extend(request: ExtensionRequest, progress: Progress = silent) -> Extens
     options = replace(request, from_tokenizer=request.lender.open() if request.lender else None)
     whole = request.corpus.open() if request.corpus else None
     split = None if whole is None else hold_out(whole, holdout, progress=progress)
-    extension = learn_extension(base, split.training if split else None, options, progress=progress)
+    learnt_from = split.training if split else None
+    extension = learn_extension(base, learnt_from, options, progress=progress)
     request = replace(request, merges_only=extension.options.merges_only)
     if out:
         _check_worth_saving(extension)
@@ -121,8 +126,11 @@ def run_extend(request: ExtensionRequest, progress: Progress = silent) -> Extens
     readings, model = read_back(extended, texts), None
     if out and opened:
         noun = f"{'held-out' if scores and scores.held_out else 'training'} {whole.unit}" if whole is not None else ""
-        tried = (texts, noun) if texts else (aligned_sample()["English"], "model-written sentence")
-        model = model_writing.save_with_model(opened, base, extended, out, *tried, progress)
+        tried = (texts, noun) if texts else (_sentences_with(extension.terms), "model-written sentence")
+        model = model_writing.save_with_model(
+            opened, base, extended, out, *tried, progress, corpus=learnt_from, steps=request.train_steps
+        )
+        request = replace(request, train_steps=model.train_steps or request.train_steps)
     elif out:
         notes += model_writing.save_alone(extended, out)
     report = ExtensionReport(
@@ -195,6 +203,11 @@ def _details(extension: Extension, extended: Tokenizer, general: pd.DataFrame) -
     if not all(token.special for token in extension.tokens):
         details.append(verdict.about_general_text(general))
     return details
+
+
+def _sentences_with(terms: list[Term]) -> list[str]:
+    """Without a corpus, the model is tried on these. Nothing like them is trained on."""
+    return [frame.format(term.term) for term in terms if term.outcome == "added" for frame in _TERM_FRAMES]
 
 
 def _from_vocabulary(extension: Extension, tokens: pd.DataFrame) -> str:

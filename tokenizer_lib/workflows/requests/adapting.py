@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from tokenizer_lib.adapting.checks import check_steps
 from tokenizer_lib.adapting.extension.options import ExtensionOptions
 from tokenizer_lib.adapting.trimming.request import TrimOptions
+from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option, options_of
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
 from tokenizer_lib.workflows.repeat import changed_flags, command_line, corpus_arguments, folder_name, path_argument
@@ -30,6 +32,22 @@ class ExtensionRequest(ExtensionOptions):
     out: Place | None = None
     name: str | None = None
     model: bool = option(False, _MODEL)
+    train_steps: int | None = option(
+        None,
+        Option(
+            "Training steps",
+            "How long --model trains the new rows; 0 leaves them as averages of old ones.",
+            "N",
+            "Model",
+            unset="1.2 for each new row, and at least 60",
+        ),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_steps(self.train_steps, "train_steps")
+        if self.train_steps and not self.model:
+            raise RecipeError(Setting("train_steps"), " trains the model's new rows. Add ", Setting("model"), ".")
 
     @property
     def folder(self) -> str:

@@ -1,0 +1,1 @@
+"""Train the rows that an extension gave a model, and nothing else."""

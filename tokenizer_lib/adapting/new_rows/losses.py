@@ -1,0 +1,126 @@
+"""What the new rows are trained to do. Each loss is a sum over a batch of snippets."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from tokenizer_lib.adapting.model_running import encoder_of, is_language_model, opening_ids
+from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
+from tokenizer_lib.adapting.new_rows.snippets import Ids, old_split
+from tokenizer_lib.tokenizer import Tokenizer
+
+# A snippet starts in mid-sentence, so its first tokens cannot be predicted.
+_UNSCORED = 2
+# An encoder is used through the mean of its states, in which the parts of a word counted once each.
+_POOLED_WEIGHT = 10
+
+
+class NextToken:
+    """A language model's own loss, on real text and on the second half of runs that are said twice."""
+
+    def __init__(
+        self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay, counts: Counter[int], sample: Sequence[Ids]
+    ) -> None:
+        """``counts`` are of the corpus, and ``sample`` is some of the snippets that are drawn from it."""
+        self.model, self.overlay, self.opening = model, overlay, opening_ids(tokenizer)
+        # Snippets are richer in new tokens than the corpus. With this added to their logits in training, the rows learn
+        # the corpus's rates, as in a case-control study.
+        drawn, ids = Counter(one for snippet in sample for one in snippet[_UNSCORED:]), overlay.ids.tolist()
+        old_drawn, old_counted = (max(each.total() - sum(each[one] for one in ids), 1) for each in (drawn, counts))
+        ratios = [drawn[one] / old_drawn / (counts[one] / old_counted) if drawn[one] else 1.0 for one in ids]
+        self.excess = torch.tensor(ratios).log()
+
+    def __call__(self, snippets: Sequence[Ids], runs: Sequence[Ids]) -> torch.Tensor:
+        rows = [*snippets, *(run + run for run in runs)]
+        firsts = [*(min(_UNSCORED, len(one) - 1) for one in snippets), *(len(run) + 1 for run in runs)]
+        logits, targets = scored_logits(self.model, self.overlay, self.opening, rows, firsts)
+        real = sum(len(snippet) - first for snippet, first in zip(snippets, firsts, strict=False))
+        logits[:real, self.overlay.ids.to(logits.device)] += self.excess.to(logits.device)
+        return functional.cross_entropy(logits, targets, reduction="sum")
+
+
+class Restraint:
+    """Keeps new tokens from crowding into general text. Its hidden states are computed once, so it is nearly free."""
+
+    def __init__(self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay, passages: Sequence[Ids]) -> None:
+        self.overlay, pieces = overlay, []
+        for at in range(0, len(passages), 8):
+            rows = passages[at : at + 8]
+            with torch.no_grad():
+                logits, targets = scored_logits(model, overlay, opening_ids(tokenizer), rows, [0] * len(rows))
+            states, *self.layer = overlay.last_output_call
+            ids = overlay.ids.to(logits.device)
+            # Some models scale their logits after the output layer.
+            raw = overlay.new_logits(states[0], *self.layer).detach()
+            self.scale = float((logits[:, ids] * raw).sum() / raw.square().sum().clamp(min=1e-30))
+            logits[:, ids] = -torch.inf
+            pieces.append(
+                (states[0], logits.logsumexp(dim=1, keepdim=True), overlay.places.to(ids.device)[targets] + 1)
+            )
+        self.states, self.old_logit, self.targets = map(torch.cat, zip(*pieces, strict=True))
+
+    def __call__(self) -> torch.Tensor:
+        """The mean loss of choosing between each new token and "an old one"."""
+        new = self.scale * self.overlay.new_logits(self.states, *self.layer)
+        return functional.cross_entropy(torch.cat([self.old_logit, new], dim=1), self.targets)
+
+
+class Distillation:
+    """The new split should give the last hidden states of the old (Token Distillation, Dobler et al., 2025)."""
+
+    def __init__(self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay) -> None:
+        self.encoder, self.overlay, writes = encoder_of(model), overlay, is_language_model(model)
+        self.parts: Mapping[int, Sequence[int]] = tokenizer.provenance.new_token_parts
+        self.opening = opening_ids(tokenizer) if writes else tokenizer.layout.opening
+        self.closing = [] if writes else tokenizer.layout.special_ids[len(self.opening) :]
+        # CLIP, and encoders that were made from a language model, also read only to the left.
+        one, other = self._states([[10, 11], [10, 12]])
+        self.causal = writes or torch.allclose(one[0], other[0])
+
+    def __call__(self, snippets: Sequence[Ids]) -> torch.Tensor:
+        rows = [[*self.opening, *snippet, *self.closing] for snippet in snippets]
+        olds, ends = zip(*(old_split(row, self.parts) for row in rows), strict=True)
+        with torch.no_grad():
+            wanted = self._states(olds)
+        with self.overlay:
+            found = self._states(rows)
+        return torch.stack([self._distance(*each) for each in zip(found, wanted, ends, strict=True)]).sum()
+
+    def _states(self, rows: Sequence[Ids]) -> list[torch.Tensor]:
+        ids, mask = padded(rows, self.overlay.ids.device)
+        states = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
+        return [one[: len(row)] for one, row in zip(states, rows, strict=True)]
+
+    def _distance(self, found: torch.Tensor, wanted: torch.Tensor, ends: list[int]) -> torch.Tensor:
+        if self.causal:  # only a word's last part has seen all of it
+            return _relative_error(found, wanted[ends]).sum()
+        spans = torch.stack([part.mean(dim=0) for part in wanted.tensor_split([end + 1 for end in ends[:-1]])])
+        pooled = _relative_error(found.mean(dim=0), wanted.mean(dim=0))
+        return _relative_error(found, spans).mean() + _POOLED_WEIGHT * pooled
+
+
+def _relative_error(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    return (found - wanted).square().sum(dim=-1) / wanted.square().sum(dim=-1).clamp(min=1e-30)
+
+
+def scored_logits(
+    model: Any, overlay: RowOverlay, opening: Ids, rows: Sequence[Ids], firsts: Sequence[int]
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The logits that predict each row's tokens from its place in ``firsts`` on, and those tokens."""
+    targets, filled = padded(rows, overlay.ids.device)
+    ids, _ = padded([[*opening, *row[:-1]] for row in rows], overlay.ids.device)
+    scored = filled & (torch.arange(ids.shape[1]) >= torch.tensor(firsts)[:, None]).to(filled.device)
+    overlay.scored = scored
+    with overlay:
+        logits = model(input_ids=ids, attention_mask=filled.long(), use_cache=False).logits
+    return logits[0].float(), targets[scored].to(logits.device)
+
+
+def padded(rows: Sequence[Ids], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """The rows at one length, and the mask of their own tokens."""
+    length = max(map(len, rows))
+    ids = torch.tensor([row + row[-1:] * (length - len(row)) for row in rows], device=device)
+    return ids, torch.tensor([[place < len(row) for place in range(length)] for row in rows], device=device)
