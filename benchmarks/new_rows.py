@@ -10,6 +10,7 @@ import re
 import resource
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,7 +140,7 @@ def encoder_gap(report: Report, repo: str, folder: Path) -> None:
     )
 
 
-CASES = {
+CASES: dict[str, Callable[[Report, Path], None]] = {
     "biomedical": biomedical,
     "language": language,
     "minilm": lambda report, folder: encoder_gap(report, ENCODERS[0], folder),

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, needs_torch
 from tests.support.small import prose, small
+from tests.support.tiny_models import tiny_model
 
 
 def pack(progress):
@@ -21,6 +22,14 @@ def pack(progress):
 
 def pair():
     return [small("bpe"), small("unigram")]
+
+
+def train_new_rows(**shown):
+    needs_torch()
+    extended = tl.extend(small("bpe"), terms=["zolpidem"])
+    model = tiny_model("llama", small("bpe").vocab_size)
+    tl.resize_embeddings(model, extended)
+    tl.train_new_rows(model, extended, prose(), steps=2, **shown)
 
 
 CALLS = {
@@ -44,6 +53,7 @@ CALLS = {
     "sweep": lambda **shown: tl.sweep(prose(), kinds=["bpe"], sizes=[300], **shown),
     "train": lambda **shown: tl.train(prose(), vocab_size=300, **shown),
     "train_and_score": lambda **shown: tl.train_and_score(prose(), tl.Plan(tl.Recipe(vocab_size=300)), **shown),
+    "train_new_rows": train_new_rows,
     "trim": lambda **shown: tl.trim(small("bpe"), prose(), 400, **shown),
     "vocabulary": lambda **shown: tl.vocabulary(small("bpe"), **shown),
     "write_tokens": lambda **shown: tl.write_tokens(small("bpe"), prose(), "tokens", **shown),

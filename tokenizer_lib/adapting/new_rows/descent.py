@@ -48,7 +48,7 @@ def descend(overlay: RowOverlay, lessons: Lessons, steps: int, progress: Progres
         left = (time.monotonic() - began) / done * (steps - done) if done else None
         progress(Step("Training the new rows", done, steps, "steps", left))
         optimizer.zero_grad()
-        lessons.loss(batch).backward()  # type: ignore[no-untyped-call]
+        lessons.loss(batch).backward()
         optimizer.step()
         schedule.step()
         if done + 1 in checks and (reached := point(done + 1)).loss < best.loss:

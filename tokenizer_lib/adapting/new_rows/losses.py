@@ -38,7 +38,8 @@ class NextToken:
         firsts = [*(min(_UNSCORED, len(one) - 1) for one in snippets), *(len(run) + 1 for run in runs)]
         logits, targets = scored_logits(self.model, self.overlay, self.opening, rows, firsts)
         real = sum(len(snippet) - first for snippet, first in zip(snippets, firsts, strict=False))
-        logits[:real, self.overlay.ids.to(logits.device)] += self.excess.to(logits.device)
+        with torch.no_grad():  # a constant changes no gradient, and autograd would copy all of the logits
+            logits[:real, self.overlay.ids.to(logits.device)] += self.excess.to(logits.device)
         return functional.cross_entropy(logits, targets, reduction="sum")
 
 
@@ -116,7 +117,7 @@ def scored_logits(
     overlay.scored = scored
     with overlay:
         logits = model(input_ids=ids, attention_mask=filled.long(), use_cache=False).logits
-    return logits[0].float(), targets[scored].to(logits.device)
+    return logits.squeeze(0).float(), targets[scored].to(logits.device)
 
 
 def padded(rows: Sequence[Ids], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:

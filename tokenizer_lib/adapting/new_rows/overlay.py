@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from tokenizer_lib.adapting.id_tables import id_tables
 
 
-class RowOverlay(TorchFunctionMode):
+class RowOverlay(TorchFunctionMode):  # type: ignore[misc]
     """Inside ``with overlay:`` the model computes as if ``write`` had been called."""
 
     def __init__(self, model: Any, ids: Sequence[int]) -> None:
