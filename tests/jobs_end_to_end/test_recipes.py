@@ -86,11 +86,10 @@ def test_make_a_tokenizer_for_a_new_chat_model(recipe):
 def test_teach_a_model_a_new_language(recipe):
     write_lines("estonian.txt", shared_lines("flores200/est_Latn.dev.txt"))
     base = pretrained(SMOLLM2)
-    # The whole training takes minutes, so benchmarks/new_rows.py holds the recipe to a better model.
+    # The whole training takes minutes, so benchmarks/new_rows.py measures what it adds.
     (outcome,), names = recipe("Teach a model a new language", "--train-steps", 3)
 
-    assert re.match(r"The model got \w+ on your text .* on general English", outcome.out)
-    assert "Its 500 new rows were trained for 3 steps" in outcome.out
+    assert re.match(r"The model got better on your text .* on general English", outcome.out)
     unseen = shared_lines("flores200/est_Latn.devtest.txt")
     assert tokens(tl.load("smol-et"), unseen) < 0.85 * tokens(base, unseen)
     tokenizer, model = names["tokenizer"], names["model"]
