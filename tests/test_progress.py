@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, needs_torch
 from tests.support.small import prose, small
+from tests.support.tiny_models import tiny_model
 
 
 def pack(progress):
@@ -23,18 +24,28 @@ def pair():
     return [small("bpe"), small("unigram")]
 
 
+def train_new_rows(**shown):
+    needs_torch()
+    extended = tl.extend(small("bpe"), terms=["zolpidem"])
+    model = tiny_model("llama", small("bpe").vocab_size)
+    tl.resize_embeddings(model, extended)
+    tl.train_new_rows(model, extended, prose(), steps=2, **shown)
+
+
 CALLS = {
     "check": lambda **shown: tl.check(small("bpe"), **shown),
     "compare": lambda **shown: tl.compare(pair(), prose(), **shown),
     "compare_languages": lambda **shown: tl.compare_languages(pair(), **shown),
     "costly_words": lambda **shown: tl.costly_words(small("bpe"), prose(), **shown),
     "count_words": lambda **shown: tl.count_words(prose(), **shown),
+    "diff": lambda **shown: tl.diff(*pair(), **shown),
     "differences": lambda **shown: tl.differences(pair(), prose(), **shown),
     "export_tokenizer": lambda **shown: tl.export_tokenizer(small("bpe"), "json", "a.json", **shown),
     "extend": lambda **shown: tl.extend(small("bpe"), prose(), 5, **shown),
     "full_comparison": lambda **shown: tl.full_comparison(pair(), prose(), **shown),
     "hold_out": lambda **shown: tl.hold_out(prose(), **shown),
     "learn": lambda **shown: tl.learn(prose(), tl.Recipe(vocab_size=300), **shown),
+    "learning_steps": lambda **shown: tl.learning_steps(prose(), **shown),
     "pack": pack,
     "push": lambda **shown: tl.push(small("bpe"), "tester/mine", **shown),
     "run_extension": lambda **shown: tl.run_extension(small("bpe"), prose(), **shown),
@@ -44,7 +55,9 @@ CALLS = {
     "sweep": lambda **shown: tl.sweep(prose(), kinds=["bpe"], sizes=[300], **shown),
     "train": lambda **shown: tl.train(prose(), vocab_size=300, **shown),
     "train_and_score": lambda **shown: tl.train_and_score(prose(), tl.Plan(tl.Recipe(vocab_size=300)), **shown),
+    "train_new_rows": train_new_rows,
     "trim": lambda **shown: tl.trim(small("bpe"), prose(), 400, **shown),
+    "verify": lambda **shown: tl.verify(small("bpe"), **shown),
     "vocabulary": lambda **shown: tl.vocabulary(small("bpe"), **shown),
     "write_tokens": lambda **shown: tl.write_tokens(small("bpe"), prose(), "tokens", **shown),
 }

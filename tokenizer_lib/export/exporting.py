@@ -1,7 +1,6 @@
 """Write a tokenizer in a format, read it back, and keep it only if it holds."""
 
 import shlex
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import Message, OutputError, Setting, TokenizerError
 from tokenizer_lib.export.formats import FORMATS, Format, settle_format
 from tokenizer_lib.export.read_back import CheckTexts, ReadBack, UnfitError, read_back, texts_to_check
-from tokenizer_lib.files import PathLike, new_file, new_folder, write_errors_explained, write_files
+from tokenizer_lib.files import PathLike, new_file, new_folder, scratch_folder, write_errors_explained, write_files
 from tokenizer_lib.hub.tokenizer_files import is_gguf
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
@@ -119,8 +118,8 @@ def check_fit(tokenizer: Tokenizer, form: Format) -> None:
 def verify_files(
     tokenizer: Tokenizer, form: Format, files: dict[str, bytes], checked: CheckTexts, progress: Progress
 ) -> ReadBack:
-    with tempfile.TemporaryDirectory() as scratch:
-        return _verified(tokenizer, form, _write(form, files, Path(scratch)), checked, progress)
+    with scratch_folder() as scratch:
+        return _verified(tokenizer, form, _write(form, files, scratch), checked, progress)
 
 
 def export_notes(tokenizer: Tokenizer, form: Format, result: ReadBack) -> tuple[str, ...]:

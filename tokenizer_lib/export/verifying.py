@@ -2,9 +2,7 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,7 +15,7 @@ from tokenizer_lib.export.formats import FORMATS, Format
 from tokenizer_lib.export.read_back import CheckTexts, RefusedError, UnfitError, read_back, texts_to_check
 from tokenizer_lib.export.runtimes import Runtime
 from tokenizer_lib.export.runtimes.other_python import NEWEST, release_name, tokenizers_in
-from tokenizer_lib.files import PathLike, write_files
+from tokenizer_lib.files import PathLike, scratch_folder, write_files
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
@@ -120,12 +118,10 @@ def _known(tokenizer: Tokenizer, trial: _Trial) -> dict[str, Any]:
 
 def _measured(tokenizer: Tokenizer, trial: _Trial, checked: CheckTexts) -> dict[str, Any]:
     runtime, form = trial
-    with tempfile.TemporaryDirectory() as scratch:
-        write_files(
-            Path(scratch), as_published(tokenizer) if runtime is runtimes.TRANSFORMERS else form.files(tokenizer)
-        )
+    with scratch_folder() as scratch:
+        write_files(scratch, as_published(tokenizer) if runtime is runtimes.TRANSFORMERS else form.files(tokenizer))
         try:
-            result = read_back(tokenizer, form, form.place_in(Path(scratch)), checked, runtime)
+            result = read_back(tokenizer, form, form.place_in(scratch), checked, runtime)
         except UnfitError as error:
             status = "refused" if isinstance(error, RefusedError) else "differs"
             return {"status": status, "measured": True, "cause": error.message}

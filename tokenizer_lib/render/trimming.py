@@ -18,6 +18,7 @@ _CURVE_COLUMNS = (
     Column("vocab_size", "Entries"),
     Column("tokens", "Tokens"),
     Column("extra", "More tokens", percent),
+    Column("general_extra", "On general text", percent, "More tokens on model-written text in the corpus's language."),
     Column("unchanged", "Same split", percent, "The share of the documents that are split as before."),
     Column("parameters_saved", "Parameters saved"),
 )
@@ -47,7 +48,7 @@ def id_table(trimmed: Tokenizer) -> pd.DataFrame:
 
 def trim_view(run: TrimRun) -> TrimResultView:
     report, scores = run.report, run.report.scores
-    lead = html.lead(report.verdict, *report.details)
+    lead = html.lead(*report.lead)
     tables = {"Size curve": scores.curve} if scores else {}
     details = [
         *(_curve(report, scores) if scores else ()),
@@ -76,6 +77,8 @@ def _figures(report: TrimReport) -> Figures:
     figures = before_and_after(report)
     if report.scores:
         figures.append(("Same split", percent(report.scores.unchanged)))
+    for cost in report.general:
+        figures.append((f"General {cost.language}", "loses text" if cost.lost else f"{cost.extra:+.1%} tokens"))
     return [*figures, ("Parameters saved", short_number(report.parameters_saved))]
 
 
@@ -90,6 +93,9 @@ def _curve(report: TrimReport, scores: TrimScores) -> list[Markup]:
         points=[Point(name, size, tokens[size], chosen=size == report.size_after) for size, name in marks.items()],
     )
     parts = [html.heading("How many are worth keeping?"), chart]
-    if scores.suggested_size not in (report.size_after, report.size_before):
-        parts.append(html.button_row(html.action(f"Trim to {scores.suggested_size:,}", "size", scores.suggested_size)))
+    size, label = scores.suggested_size, f"Trim to {scores.suggested_size:,}"
+    if size == report.size_before:
+        size, label = scores.narrow_size, f"Trim to {scores.narrow_size:,}, for your text alone"
+    if size not in (report.size_after, report.size_before):
+        parts.append(html.button_row(html.action(label, "size", size)))
     return [*parts, html.folded("Each size in figures", table_html(scores.curve, _CURVE_COLUMNS, label="Sizes"))]

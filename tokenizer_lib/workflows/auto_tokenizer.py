@@ -16,6 +16,7 @@ from typing import NamedTuple
 from tokenizer_lib import settings
 from tokenizer_lib.adapting.extension.building import uses_whole_words
 from tokenizer_lib.analysis.compare.comparison import Comparison
+from tokenizer_lib.errors import OutputError
 from tokenizer_lib.export import check_saved
 from tokenizer_lib.export.formats.model_classes import class_is_harmless
 from tokenizer_lib.export.runtimes.libraries import rebuilt_stages
@@ -54,6 +55,8 @@ def _beside_config(tokenizer: Tokenizer, model_type: str, texts: list[str]) -> A
     generic = "Load it with PreTrainedTokenizerFast.from_pretrained"
     try:
         found = auto_tokenizer(as_published(tokenizer))(probes, add_special_tokens=False, verbose=False)["input_ids"]
+    except OutputError:
+        raise
     except Exception as error:  # each model type has its own code, which may raise anything
         return Agreement(False, f"{reader} fails on it ({str(error)[:200]}). {generic}.")
     expected = tokenizer.encode_batch(probes, add_special_tokens=False)

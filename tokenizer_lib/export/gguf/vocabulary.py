@@ -1,11 +1,10 @@
 """Write a tokenizer as the keys of a GGUF file."""
 
 import re
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.export.gguf.fitting import fit_of
+from tokenizer_lib.files import scratch_folder
 from tokenizer_lib.internals import json_of
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer import Tokenizer
@@ -20,8 +19,8 @@ def vocabulary_file(tokenizer: Tokenizer) -> bytes:
     from gguf import GGUFWriter
 
     settings = fit_of(tokenizer).settings
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "vocab.gguf")
+    with scratch_folder() as scratch:
+        path = scratch / "vocab.gguf"
         writer = GGUFWriter(path, "llama")  # llama.cpp wants an architecture, and any will do
         add_values(writer, {KEY + name: value for name, value in settings.items()})
         add_values(writer, vocabulary_values(tokenizer, settings["model"], tokenizer.highest_id + 1))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tokenizer_lib.export.gguf.vocabulary import vocabulary_file
 from tokenizer_lib.export.runtimes.runtime import Loadable, Reader, Runtime, Wrapped, find_program, last_error
+from tokenizer_lib.files import full_scratch_explained
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -23,7 +24,8 @@ class _LlamaTokenize(Reader):
         self._scratch = tempfile.TemporaryDirectory()
         if not (able := [token for token, at in tokenizer.special_tokens.items() if at != tokenizer.unknown_id]):
             self._joining_file = Path(self._scratch.name, "vocab.gguf")
-            self._joining_file.write_bytes(_with_a_separator(tokenizer))
+            with full_scratch_explained():
+                self._joining_file.write_bytes(_with_a_separator(tokenizer))
         self._separator = able[-1] if able else _SEPARATOR  # the probes spell out the first ones
 
     def encode(self, texts: list[str]) -> list[list[int]]:

@@ -13,7 +13,7 @@ from tokenizer_lib.hub.upload import ReplaceError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render import export as shown_as
 from tokenizer_lib.render.parts.html import action, block, button_row, empty_state, hint, notice
-from tokenizer_lib.render.runtimes import known_html
+from tokenizer_lib.render.runtimes import known_html, verify_html
 from tokenizer_lib.web.components.form import control
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.page import Page, Updates
@@ -26,7 +26,7 @@ from tokenizer_lib.workflows.export import formats_for, run_export, run_push
 from tokenizer_lib.workflows.repeat import folder_name
 from tokenizer_lib.workflows.requests.judging import VerifyRequest
 from tokenizer_lib.workflows.requests.writing import ExportRequest, PushRequest
-from tokenizer_lib.workflows.verify import run_known
+from tokenizer_lib.workflows.verify import run_known, run_verify
 
 _EMPTY = block(empty_state("Choose a format and press Export. It is loaded back and compared id for id first."))
 
