@@ -112,10 +112,11 @@ def biomedical(report: Report, folder: Path) -> None:
     report.at_least(
         "New words kept, of 40, in a sentence that it is asked to repeat", kept[2], 36, side_by_side([*kept], "d")
     )
-    answers = [" ".join(answer(loaded, "What is doxorubicin used for?", "", 32).split()) for loaded in models]
+    answers = [" ".join(answer(loaded, "What is doxorubicin used for?", "", 48).split()) for loaded in models]
     for column, said in zip(COLUMNS[:2], answers, strict=False):
         report.figure(f"What is doxorubicin used for? ({column})", said)
-    report.holds("What is doxorubicin used for? (trained)", "doxorubicin" in answers[2].lower(), answers[2], "names it")
+    is_right = "doxorubicin" in answers[2].lower() and bool(re.search("cancer|chemotherap|tumou?r", answers[2]))
+    report.holds("What is doxorubicin used for? (trained)", is_right, answers[2], "names it, and cancer")
 
 
 def language(report: Report, folder: Path) -> None:

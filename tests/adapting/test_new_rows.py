@@ -12,7 +12,7 @@ import tokenizer_lib as tl
 from tests.support.extension_bases import notes, small_base
 from tests.support.needs import needs_torch, pretrained, shared_lines
 from tests.support.tiny_models import ARCHITECTURES, random_model, tiny_model
-from tokenizer_lib.adapting.new_rows.snippets import find_uses, old_split, random_runs, real_snippets
+from tokenizer_lib.adapting.new_rows.snippets import FOR_WRITING, find_uses, old_split, random_runs, real_snippets
 from tokenizer_lib.progress import Step, silent
 
 OLD = 800
@@ -65,7 +65,7 @@ def test_the_same_steps_give_the_same_rows_whatever_the_callers_seed_and_mode():
 
 def test_rows_that_only_get_worse_on_held_out_text_are_not_kept(monkeypatch):
     model = grown("llama")
-    monkeypatch.setattr("tokenizer_lib.adapting.new_rows.descent._RATE", 1e5)
+    monkeypatch.setattr("tokenizer_lib.adapting.new_rows.lessons._WRITING_RATE", 1e5)
     done = tl.train_new_rows(model, extended(), notes(), steps=4)
     assert (done.best_step, changed_rows(grown("llama"), model)) == (0, {})
 
@@ -121,7 +121,7 @@ def test_every_twentieth_text_is_held_out_and_never_drawn_for_training():
     texts = [f"{number} zolpidem" for number in range(1, 41)]
     training, held_out = find_uses(tokenizer, texts, list(tokenizer.provenance.new_token_parts), silent)
     drawn = [
-        set(tokenizer.decode_batch(list(islice(real_snippets(uses, random.Random(0)), 99))))
+        set(tokenizer.decode_batch(list(islice(real_snippets(uses, FOR_WRITING, random.Random(0)), 99))))
         for uses in (training, held_out)
     ]
     assert drawn == [set(texts) - {"20 zolpidem", "40 zolpidem"}, {"20 zolpidem", "40 zolpidem"}]

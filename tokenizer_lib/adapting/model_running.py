@@ -1,13 +1,16 @@
 """Run a model where it is fastest, and hand it back as it came."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.chat.template import document_end
 
 # The rest of a GPU's free memory is left for activations.
 _MOST_OF_GPU = 0.6
+_LEAST_LAYERS = 3
 
 
 def is_language_model(model: Any) -> bool:
@@ -17,8 +20,10 @@ def is_language_model(model: Any) -> bool:
 
 def opening_ids(tokenizer: Tokenizer) -> list[int]:
     """What a language model reads before a text, so that it predicts the first token too."""
-    openers = [one for one in (tokenizer.bos_token_id, tokenizer.eos_token_id) if one is not None]
-    return openers[:1] or tokenizer.encode("\n", add_special_tokens=False)[-1:]
+    if tokenizer.layout.opening:
+        return list(tokenizer.layout.opening)
+    opener = document_end(tokenizer) or tokenizer.roles.bos or tokenizer.roles.eos
+    return tokenizer.encode(opener or "\n", add_special_tokens=False)[-1:]
 
 
 def encoder_of(model: Any) -> Any:
@@ -31,6 +36,22 @@ def encoder_of(model: Any) -> Any:
 def most_positions(model: Any) -> int:
     limit = getattr(model.config.get_text_config(), "max_position_embeddings", None)
     return limit if isinstance(limit, int) and limit > 0 else 1 << 30
+
+
+@contextmanager
+def first_layers(model: Any, share: float) -> Iterator[None]:
+    """Inside the block only that share of the model's layers run. Each later one hands on the last result."""
+    import torch
+
+    stacks = (one for one in encoder_of(model).modules() if isinstance(one, torch.nn.ModuleList))
+    layers = list(max(stacks, key=lambda stack: sum(one.numel() for one in stack.parameters()), default=()))
+    depth, results = max(round(share * len(layers)), _LEAST_LAYERS), dict[str, Any]()
+    with ExitStack() as undo:
+        if depth < len(layers):
+            undo.enter_context(layers[depth - 1].register_forward_hook(lambda *call: results.update(last=call[-1])))
+        for layer in layers[depth:]:
+            undo.enter_context(patch.object(layer, "forward", lambda *_, **__: results["last"]))
+        yield
 
 
 @contextmanager

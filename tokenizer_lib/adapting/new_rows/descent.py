@@ -2,23 +2,24 @@
 
 import math
 import time
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import torch
 
-from tokenizer_lib.adapting.new_rows.lessons import Lessons
+from tokenizer_lib.adapting.new_rows.lessons import Lessons, Stage
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
 from tokenizer_lib.progress import Progress, Step
 
-# The first step's size, as a share of the spread of a table's old values. Rows that also give logits bear less.
-_RATE, _ENCODER_RATE = 0.09, 0.15
 # Adam moves a row further at each of its turns the rarer these are, so beyond this many rows the rate falls.
 _FEW_ROWS = 64
+# What all new rows have in common is learnt once, from every batch, at this share of the rate.
+_SHARED_RATE = 0.3
 _WARM_UP_STEPS = 3
 # The shares of the steps after which the held-out loss is taken. The rate falls to zero, so the best point is late.
-_CHECKS = (0.4, 0.7, 1.0)
-_STEPS_PER_HELD_OUT_BATCH, _LEAST_HELD_OUT, _MOST_HELD_OUT = 40, 2, 50
+_CHECKS = (0.5, 0.75, 1.0)
+_STEPS_PER_HELD_OUT_BATCH, _LEAST_HELD_OUT, _MOST_HELD_OUT = 60, 2, 50
 
 
 class Point(NamedTuple):
@@ -36,24 +37,41 @@ def descend(overlay: RowOverlay, lessons: Lessons, steps: int, progress: Progres
         with torch.no_grad():
             return Point(step, sum(float(lessons.loss(batch)) for batch in held_out) / batches, overlay.snapshot())
 
-    rate = (_RATE if lessons.writes else _ENCODER_RATE) * math.sqrt(min(_FEW_ROWS / len(overlay.ids), 1))
-    groups = [{"params": [overlay.rows[id(table)]], "lr": rate * _spread(table)} for table in overlay.tables]
+    best = start = point(0)
+    done = 0
+    for stage in lessons.stages(steps):
+        began = time.monotonic()
+        for in_stage in _steps_of(stage, overlay):
+            done += 1
+            left = (time.monotonic() - began) / in_stage * (steps - done)
+            progress(Step("Training the new rows", done, steps, "steps", left))
+            if done in checks and (reached := point(done)).loss < best.loss:
+                best = reached
+    return start, best
+
+
+def _steps_of(stage: Stage, overlay: RowOverlay) -> Iterator[int]:
+    """Move the overlay's rows, and yield the number of each step once it is taken."""
+    own = [rows.requires_grad_() for rows in overlay.snapshot()]
+    shared = [torch.zeros_like(rows[0], requires_grad=True) for rows in own]
+    rate = stage.rate * math.sqrt(min(_FEW_ROWS / len(overlay.ids), 1))
+    groups = [
+        {"params": [tensor], "lr": share * rate * _spread(table)}
+        for tensors, share in ((own, 1), (shared, _SHARED_RATE))
+        for tensor, table in zip(tensors, overlay.tables, strict=True)
+    ]
     optimizer = torch.optim.Adam(groups, betas=(0.8, 0.99))
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda done: min((done + 1) / _WARM_UP_STEPS, 1) * (1 - done / steps)
+        optimizer, lambda done: min((done + 1) / _WARM_UP_STEPS, 1) * (1 - done / stage.steps)
     )
-    best = start = point(0)
-    began = time.monotonic()
-    for done, batch in enumerate(islice(lessons.training, steps)):
-        left = (time.monotonic() - began) / done * (steps - done) if done else None
-        progress(Step("Training the new rows", done, steps, "steps", left))
+    overlay.lay(map(torch.add, own, shared))
+    for number in range(1, stage.steps + 1):
         optimizer.zero_grad()
-        lessons.loss(batch).backward()
+        stage.next_loss().backward()
         optimizer.step()
         schedule.step()
-        if done + 1 in checks and (reached := point(done + 1)).loss < best.loss:
-            best = reached
-    return start, best
+        overlay.lay(map(torch.add, own, shared))
+        yield number
 
 
 def _spread(table: torch.Tensor) -> float:

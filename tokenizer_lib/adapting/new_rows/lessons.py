@@ -1,22 +1,38 @@
-"""What a step trains on, for a language model and for an encoder."""
+"""What each step trains on, for a language model and for an encoder."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import torch
 
-from tokenizer_lib.adapting.model_running import is_language_model, most_positions, opening_ids
+from tokenizer_lib.adapting.model_running import first_layers, is_language_model, opening_ids
 from tokenizer_lib.adapting.new_rows.losses import Distillation, NextToken, Restraint
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
-from tokenizer_lib.adapting.new_rows.snippets import Ids, Uses, planted_snippets, random_runs, real_snippets
+from tokenizer_lib.adapting.new_rows.own_writing import answers_to, free_writing
+from tokenizer_lib.adapting.new_rows.snippets import (
+    FOR_READING,
+    FOR_WRITING,
+    Ids,
+    Scored,
+    Uses,
+    planted_snippets,
+    random_runs,
+    real_snippets,
+)
 from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.tokenizer import Tokenizer
 
-_SNIPPETS, _RUNS, _ENCODER_SNIPPETS = 5, 3, 16
-_DISTILLATION_WEIGHT, _RESTRAINT_WEIGHT = 30, 64
-_LEAST_WRITTEN, _MOST_WRITTEN, _WRITTEN_TOKENS = 8, 96, 32
+# A batch's snippets. A step of reading takes about as long as one of writing.
+_ENCODER_SNIPPETS, _READING_SNIPPETS, _WRITING_SNIPPETS, _RUNS = 20, 56, 10, 4
+# The first step's size, as a share of the spread of a table's old values.
+_ENCODER_RATE, _READING_RATE, _WRITING_RATE = 0.15, 0.25, 0.09
+# A model joins the parts of a word in its first layers, so reading is learnt from those alone, which is cheap.
+_READING_STEPS, _READING_LAYERS = 0.3, 0.27
+_DISTILLATION_WEIGHT = 30
+_GENERAL_WEIGHT, _ANSWERS_WEIGHT, _CORPUS_WEIGHT = 128, 64, 200
+_LEAST_WRITTEN, _MOST_WRITTEN = 8, 96
 _SAMPLE_PER_ROW = 200
 _LEAST_USES, _TURNS_OF_A_WORD = 3, 4
 
@@ -27,77 +43,105 @@ class Batch(NamedTuple):
     runs: list[Ids]
 
 
+class Stage(NamedTuple):
+    steps: int
+    rate: float
+    next_loss: Callable[[], torch.Tensor]
+
+
 class Lessons:
     """An encoder is distilled: it should read the new split as it read the old.
 
-    A language model must also write the new tokens. Real snippets teach it when one comes and what follows, and runs
-    teach it to copy one. Only the tokens that the corpus lacks are planted in other text and distilled.
+    A language model first learns to read in that way, and then to write the new tokens. Real snippets teach it when one
+    comes and what follows, and runs teach it to copy one. Tokens that the corpus lacks are planted in other text.
     """
 
     def __init__(
         self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay, training: Uses, held_out: Uses, steps: int
     ) -> None:
-        self.ids: list[int] = overlay.ids.tolist()
-        self.writes = is_language_model(model)
-        lacking = _turns_to_plant(tokenizer, self.ids, training)
-        self.distillation = Distillation(model, tokenizer, overlay)
-        if self.writes:
-            general = _written_by(model, tokenizer, min(max(steps // 6, _LEAST_WRITTEN), _MOST_WRITTEN))
-            sample = list(islice(real_snippets(training, random.Random(0)), _SAMPLE_PER_ROW * len(self.ids)))
-            self.next_token = NextToken(model, tokenizer, overlay, training.counts, sample)
-            self.restraint = Restraint(model, tokenizer, overlay, general)
+        self._model, self._tokenizer, self._overlay, self._uses = model, tokenizer, overlay, training
+        self._ids: list[int] = overlay.ids.tolist()
+        self._writes = is_language_model(model)
+        self._turns = _turns(tokenizer, self._ids, training)
+        self._distillation = Distillation(model, tokenizer, overlay)
+        self._written = min(max(steps // 5, _LEAST_WRITTEN), _MOST_WRITTEN)
+        if self._writes:
+            self._own_writing = free_writing(model, tokenizer, self._written)
+            general = [row.ids[row.first :] for row in self._own_writing]
+            drawn = real_snippets(training, FOR_WRITING, random.Random(0))
+            sample = list(islice(drawn, _SAMPLE_PER_ROW * len(self._ids)))
+            self._next_token = NextToken(model, tokenizer, overlay, training.counts, sample)
         else:
             general = tokenizer.encode_batch(aligned_sample()["English"], add_special_tokens=False)
         cut = len(general) * 3 // 4
-        self.training = self._batches(training, lacking, general[:cut], random.Random(1))
+        lacking = [one for one in self._turns if training.counts[one] < _LEAST_USES]
+        self._reading = self._reading_snippets(training, lacking, general[:cut], random.Random(0))
+        self._training = self._batches(training, lacking, general[:cut], random.Random(1))
         self.held_out = self._batches(held_out, [], general[cut:], random.Random(2))
 
+    def stages(self, steps: int) -> Iterator[Stage]:
+        """Each is prepared with the rows that the one before has left."""
+        if not self._writes:
+            yield Stage(steps, _ENCODER_RATE, lambda: self.loss(next(self._training)))
+            return
+        if reading := int(steps * _READING_STEPS):
+            yield Stage(reading, _READING_RATE, self._reading_loss)
+        restraints = self._restraints()
+        yield Stage(
+            steps - reading,
+            _WRITING_RATE,
+            lambda: self.loss(next(self._training)) + sum(weight * one() for weight, one in restraints),
+        )
+
     def loss(self, batch: Batch) -> torch.Tensor:
-        if not self.writes:
-            return self.distillation(batch.real + batch.planted)
-        loss = self.next_token(batch.real, batch.runs) + _RESTRAINT_WEIGHT * self.restraint()
-        return loss + _DISTILLATION_WEIGHT * self.distillation(batch.planted) if batch.planted else loss
+        if not self._writes:
+            return self._distillation(batch.real + batch.planted)
+        loss = self._next_token(batch.real, batch.runs)
+        return loss + _DISTILLATION_WEIGHT * self._distillation(batch.planted) if batch.planted else loss
+
+    def _reading_loss(self) -> torch.Tensor:
+        with first_layers(self._model, _READING_LAYERS):
+            return self._distillation(list(islice(self._reading, _READING_SNIPPETS)))
+
+    def _restraints(self) -> list[tuple[int, Restraint]]:
+        """Snippets show only where new tokens are near. These texts show how rare they are elsewhere."""
+        opening, questions = opening_ids(self._tokenizer), list(islice(self._reading, self._written))
+        corpus = [Scored([*opening, *start], len(opening)) for start in self._uses.starts[: 3 * self._written]]
+        texts = [
+            (_GENERAL_WEIGHT, self._own_writing),
+            (_ANSWERS_WEIGHT, answers_to(self._model, self._tokenizer, questions)),
+            (_CORPUS_WEIGHT, corpus),
+        ]
+        return [(weight, Restraint(self._model, self._overlay, rows)) for weight, rows in texts if rows]
+
+    def _planted_share(self, uses: Uses, lacking: list[int]) -> float:
+        return len(lacking) / len(self._turns) if uses.snippets else 1
+
+    def _reading_snippets(
+        self, uses: Uses, lacking: list[int], general: Sequence[Ids], draw: random.Random
+    ) -> Iterator[Ids]:
+        real = real_snippets(uses, FOR_READING, draw)
+        planted = planted_snippets(lacking, [*uses.starts, *general], FOR_READING.length, draw)
+        while True:
+            yield next(planted if draw.random() < self._planted_share(uses, lacking) else real)
 
     def _batches(self, uses: Uses, lacking: list[int], general: Sequence[Ids], draw: random.Random) -> Iterator[Batch]:
-        passages = [*chain.from_iterable(uses.snippets.values()), *general]
-        real = real_snippets(uses, draw)
-        planted = planted_snippets(lacking or self.ids, passages, draw)
-        runs = random_runs(self.ids, list(chain.from_iterable(passages)), draw)
-        size = _SNIPPETS if self.writes else _ENCODER_SNIPPETS
-        planted_share = len(lacking) / _TURNS_OF_A_WORD / len(self.ids) if uses.snippets else 1
+        passages = [*uses.starts, *general]
+        real = real_snippets(uses, FOR_WRITING, draw)
+        planted = planted_snippets(lacking or self._ids, passages, FOR_WRITING.length, draw)
+        runs = random_runs(self._turns, list(chain.from_iterable(passages)), draw)
+        size = _WRITING_SNIPPETS if self._writes else _ENCODER_SNIPPETS
         while True:
-            repeated = list(islice(runs, _RUNS if self.writes else 0))
-            if draw.random() < planted_share:
-                yield Batch([], list(islice(planted, size)), repeated)
+            repeated = list(islice(runs, _RUNS if self._writes else 0))
+            if draw.random() < self._planted_share(uses, lacking):
+                yield Batch([], list(islice(planted, size // 2 if self._writes else size)), repeated)
             else:
                 yield Batch(list(islice(real, size)), [], repeated)
 
 
-def _turns_to_plant(tokenizer: Tokenizer, ids: Sequence[int], uses: Uses) -> list[int]:
-    """The ids that the corpus hardly uses. One that only leads up to a longer token gets fewer turns than a word."""
+def _turns(tokenizer: Tokenizer, ids: Sequence[int], uses: Uses) -> list[int]:
+    """Each id several times, but only once if it is hardly used and just leads up to a longer token."""
     texts = {one: tokenizer.decode([one]).strip().removeprefix("##") for one in ids}
     every_text = "\0".join(set(texts.values()))
-    lacking = (one for one in ids if uses.counts[one] < _LEAST_USES)
-    return [one for one in lacking for _ in range(1 if every_text.count(texts[one]) > 1 else _TURNS_OF_A_WORD)]
-
-
-def _written_by(model: Any, tokenizer: Tokenizer, passages: int) -> list[Ids]:
-    """Samples of the model's own writing, which is general text in whatever languages it knows."""
-    opening = opening_ids(tokenizer)
-    start = torch.tensor([opening] * passages, device=model.device)
-    length = min(_WRITTEN_TOKENS, most_positions(model) - 1)
-    written = model.generate(
-        input_ids=start,
-        attention_mask=torch.ones_like(start),
-        do_sample=True,
-        num_beams=1,
-        temperature=1.0,
-        top_k=0,
-        top_p=1.0,
-        min_new_tokens=length,
-        max_new_tokens=length,
-        suppress_tokens=list(tokenizer.provenance.new_token_parts),
-    )
-    known = [[one for one in row if one <= tokenizer.highest_id] for row in written[:, 1:].tolist()]
-    rows = tokenizer.encode_batch(tokenizer.decode_batch(known), add_special_tokens=False)
-    return [row[:length] or opening for row in rows]
+    leading_up = {one for one in ids if uses.counts[one] < _LEAST_USES and every_text.count(texts[one]) > 1}
+    return [one for one in ids for _ in range(1 if one in leading_up else _TURNS_OF_A_WORD)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
@@ -9,17 +10,23 @@ from torch.nn import functional
 
 from tokenizer_lib.adapting.model_running import encoder_of, is_language_model, opening_ids
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
-from tokenizer_lib.adapting.new_rows.snippets import Ids, old_split
+from tokenizer_lib.adapting.new_rows.snippets import Ids, Scored, old_split
 from tokenizer_lib.tokenizer import Tokenizer
 
 # A snippet starts in mid-sentence, so its first tokens cannot be predicted.
 _UNSCORED = 2
+_COMMON_IDS, _SAMPLED_IDS = 4_000, 2_000
+_RESTRAINED_POSITIONS = 2_000
 # An encoder is used through the mean of its states, in which the parts of a word counted once each.
 _POOLED_WEIGHT = 10
 
 
 class NextToken:
-    """A language model's own loss, on real text and on the second half of runs that are said twice."""
+    """A language model's own loss, on real text and on the second half of runs that are said twice.
+
+    Logits for a whole vocabulary can cost more than the model's layers. So they are computed for the common ids and
+    those of the batch, and a random sample stands in for the rest.
+    """
 
     def __init__(
         self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay, counts: Counter[int], sample: Sequence[Ids]
@@ -32,26 +39,43 @@ class NextToken:
         old_drawn, old_counted = (max(each.total() - sum(each[one] for one in ids), 1) for each in (drawn, counts))
         ratios = [drawn[one] / old_drawn / (counts[one] / old_counted) if drawn[one] else 1.0 for one in ids]
         self.excess = torch.tensor(ratios).log()
+        self.is_old = torch.ones(tokenizer.highest_id + 1, dtype=torch.bool)
+        self.is_old[ids] = False
+        # A new token's strongest rivals are its own parts.
+        parts = chain.from_iterable(tokenizer.provenance.new_token_parts.values())
+        self.common = [*dict(counts.most_common(_COMMON_IDS)), *parts, *tokenizer.special_tokens.values()]
 
     def __call__(self, snippets: Sequence[Ids], runs: Sequence[Ids]) -> torch.Tensor:
-        rows = [*snippets, *(run + run for run in runs)]
-        firsts = [*(min(_UNSCORED, len(one) - 1) for one in snippets), *(len(run) + 1 for run in runs)]
-        logits, targets = scored_logits(self.model, self.overlay, self.opening, rows, firsts)
-        real = sum(len(snippet) - first for snippet, first in zip(snippets, firsts, strict=False))
-        with torch.no_grad():  # a constant changes no gradient, and autograd would copy all of the logits
-            logits[:real, self.overlay.ids.to(logits.device)] += self.excess.to(logits.device)
-        return functional.cross_entropy(logits, targets, reduction="sum")
+        start = len(self.opening)
+        real = [Scored([*self.opening, *one], start + min(_UNSCORED, len(one) - 1)) for one in snippets]
+        rows = [*real, *(Scored([*self.opening, *run, *run], start + len(run) + 1) for run in runs)]
+        columns, weights = self._columns(rows)
+        logits, targets = scored_logits(self.model, self.overlay, rows, columns)
+        offsets = torch.cat([weights.log(), torch.zeros_like(self.excess)]).repeat(len(logits), 1)
+        offsets[: sum(len(row.ids) - row.first for row in real), len(columns) :] = self.excess
+        places = torch.zeros(len(self.is_old), dtype=torch.long)
+        places[torch.cat([columns, self.overlay.ids.cpu()])] = torch.arange(offsets.shape[1])
+        device = logits.device
+        return functional.cross_entropy(logits + offsets.to(device), places.to(device)[targets], reduction="sum")
+
+    def _columns(self, rows: Sequence[Scored]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Old ids, and how many each stands for. Outside training they are all there, so that losses compare."""
+        certain = torch.zeros_like(self.is_old)
+        certain[[*self.common, *chain.from_iterable(row.ids for row in rows)]] = True
+        sure, others = ((self.is_old & mask).nonzero()[:, 0] for mask in (certain, ~certain))
+        drawn = others[torch.randperm(len(others))[:_SAMPLED_IDS]] if torch.is_grad_enabled() else others
+        weights = torch.full((len(drawn),), len(others) / max(len(drawn), 1))
+        return torch.cat([sure, drawn]), torch.cat([torch.ones(len(sure)), weights])
 
 
 class Restraint:
-    """Keeps new tokens from crowding into general text. Its hidden states are computed once, so it is nearly free."""
+    """Keeps new tokens from crowding into some texts. Their hidden states are computed once, so it is nearly free."""
 
-    def __init__(self, model: Any, tokenizer: Tokenizer, overlay: RowOverlay, passages: Sequence[Ids]) -> None:
+    def __init__(self, model: Any, overlay: RowOverlay, rows: Sequence[Scored]) -> None:
         self.overlay, pieces = overlay, []
-        for at in range(0, len(passages), 8):
-            rows = passages[at : at + 8]
+        for at in range(0, len(rows), 8):
             with torch.no_grad():
-                logits, targets = scored_logits(model, overlay, opening_ids(tokenizer), rows, [0] * len(rows))
+                logits, targets = scored_logits(model, overlay, rows[at : at + 8])
             states, *self.layer = overlay.last_output_call
             ids = overlay.ids.to(logits.device)
             # Some models scale their logits after the output layer.
@@ -64,9 +88,10 @@ class Restraint:
         self.states, self.old_logit, self.targets = map(torch.cat, zip(*pieces, strict=True))
 
     def __call__(self) -> torch.Tensor:
-        """The mean loss of choosing between each new token and "an old one"."""
-        new = self.scale * self.overlay.new_logits(self.states, *self.layer)
-        return functional.cross_entropy(torch.cat([self.old_logit, new], dim=1), self.targets)
+        """The mean loss of choosing between each new token and "an old one", at a sample of the positions."""
+        chosen = torch.randperm(len(self.states))[:_RESTRAINED_POSITIONS]
+        new = self.scale * self.overlay.new_logits(self.states[chosen], *self.layer)
+        return functional.cross_entropy(torch.cat([self.old_logit[chosen], new], dim=1), self.targets[chosen])
 
 
 class Distillation:
@@ -108,16 +133,16 @@ def _relative_error(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
 
 
 def scored_logits(
-    model: Any, overlay: RowOverlay, opening: Ids, rows: Sequence[Ids], firsts: Sequence[int]
+    model: Any, overlay: RowOverlay, rows: Sequence[Scored], columns: torch.Tensor | None = None
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The logits that predict each row's tokens from its place in ``firsts`` on, and those tokens."""
-    targets, filled = padded(rows, overlay.ids.device)
-    ids, _ = padded([[*opening, *row[:-1]] for row in rows], overlay.ids.device)
-    scored = filled & (torch.arange(ids.shape[1]) >= torch.tensor(firsts)[:, None]).to(filled.device)
-    overlay.scored = scored
+    """The logits that predict the scored ids of all rows, and those ids. ``columns`` are the overlay's."""
+    ids, filled = padded([row.ids for row in rows], overlay.ids.device)
+    firsts = torch.tensor([row.first for row in rows])[:, None]
+    scored = (filled & (torch.arange(ids.shape[1]) >= firsts).to(filled.device))[:, 1:]
+    overlay.scored, overlay.columns = scored, columns
     with overlay:
-        logits = model(input_ids=ids, attention_mask=filled.long(), use_cache=False).logits
-    return logits.squeeze(0).float(), targets[scored].to(logits.device)
+        logits = model(input_ids=ids[:, :-1], attention_mask=filled[:, :-1].long(), use_cache=False).logits
+    return logits.squeeze(0).float(), ids[:, 1:][scored].to(logits.device)
 
 
 def padded(rows: Sequence[Ids], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:

@@ -13,40 +13,63 @@ from tokenizer_lib.tokenizer import Tokenizer
 Item = TypeVar("Item")
 Ids = list[int]
 
-LENGTH = 16
+
+class Window(NamedTuple):
+    """A snippet's length, and how many of its tokens come before the new one."""
+
+    length: int
+    before: int
+
+
 # A new token is predicted from what comes before it, and shows what it means in what comes after.
-_BEFORE = 9
-_MOST_KEPT = 200
+FOR_WRITING, FOR_READING = Window(16, 9), Window(10, 3)
+_MOST_KEPT, _MOST_STARTS, _START_LENGTH = 200, 2_000, 32
 _MOST_CHARACTERS, _PIECE_CHARACTERS = 50_000_000, 20_000
 _PASSAGE, _HELD_OUT_EVERY = 128, 20
 _NEW_IN_A_RUN, _OLD_IN_A_RUN = 5, 3
 
 
+class Scored(NamedTuple):
+    """A text whose ids are to be predicted, from the one at ``first`` on."""
+
+    ids: Ids
+    first: int
+
+
 class Uses(NamedTuple):
     """Where a text uses the new tokens."""
 
-    snippets: dict[int, list[Ids]]
-    """By new id. A frequent token has an even sample of its uses."""
+    snippets: dict[int, list[tuple[Ids, int]]]
+    """By new id, the tokens around it and its place among them. A frequent token has an even sample of its uses."""
     counts: Counter[int]
     """Of all ids, old and new."""
+    starts: list[Ids]
+    """An even sample of the passages, in no order, each cut short."""
 
 
 def find_uses(tokenizer: Tokenizer, texts: Iterable[str], ids: Sequence[int], progress: Progress) -> tuple[Uses, Uses]:
     """Those to train on, and those in every twentieth passage, which is held out. No snippet spans two passages."""
-    training, held_out = Uses({}, Counter()), Uses({}, Counter())
+    training, held_out = Uses({}, Counter(), []), Uses({}, Counter(), [])
     wanted, draw = set(ids), random.Random(0)
     for number, passage in enumerate(_passages(tokenizer, texts, progress), 1):
         uses = training if number % _HELD_OUT_EVERY else held_out
+        _sample(uses.starts, _MOST_STARTS, passage[:_START_LENGTH], number, draw)
         for place, one in enumerate(passage):
             uses.counts[one] += 1
             if one in wanted:
-                start = max(0, min(place - _BEFORE, len(passage) - LENGTH))
-                kept = uses.snippets.setdefault(one, [])
-                if len(kept) < _MOST_KEPT:
-                    kept.append(passage[start : start + LENGTH])
-                elif (slot := draw.randrange(uses.counts[one])) < _MOST_KEPT:
-                    kept[slot] = passage[start : start + LENGTH]
+                start = max(0, place - FOR_WRITING.length)
+                around = passage[start : place + FOR_WRITING.length], place - start
+                _sample(uses.snippets.setdefault(one, []), _MOST_KEPT, around, uses.counts[one], draw)
+    draw.shuffle(training.starts)
     return training, held_out
+
+
+def _sample(kept: list[Item], most: int, item: Item, number: int, draw: random.Random) -> None:
+    """Offer the ``number``-th item to a reservoir sample."""
+    if len(kept) < most:
+        kept.append(item)
+    elif (slot := draw.randrange(number)) < most:
+        kept[slot] = item
 
 
 def _passages(tokenizer: Tokenizer, texts: Iterable[str], progress: Progress) -> Iterator[Ids]:
@@ -59,19 +82,22 @@ def _passages(tokenizer: Tokenizer, texts: Iterable[str], progress: Progress) ->
             yield from (row[at : at + _PASSAGE] for at in range(0, len(row), _PASSAGE))
 
 
-def real_snippets(uses: Uses, draw: random.Random) -> Iterator[Ids]:
+def real_snippets(uses: Uses, window: Window, draw: random.Random) -> Iterator[Ids]:
     """Endless, unless there are none. A token with four times the uses comes twice as often."""
     turns = [one for one in uses.snippets for _ in range(round(math.sqrt(uses.counts[one])))]
     snippets = {one: shuffled_forever(kept, draw) for one, kept in uses.snippets.items()}
-    return (next(snippets[one]) for one in shuffled_forever(turns, draw))
+    for one in shuffled_forever(turns, draw):
+        around, place = next(snippets[one])
+        start = max(0, min(place - window.before, len(around) - window.length))
+        yield around[start : start + window.length]
 
 
-def planted_snippets(ids: Sequence[int], passages: Sequence[Ids], draw: random.Random) -> Iterator[Ids]:
+def planted_snippets(ids: Sequence[int], passages: Sequence[Ids], length: int, draw: random.Random) -> Iterator[Ids]:
     """Bits of ``passages`` with two of ``ids`` put in, for tokens that the corpus lacks."""
     turns = shuffled_forever(ids, draw)
     for passage in shuffled_forever(passages if ids else [], draw):
-        start = draw.randrange(max(len(passage) - LENGTH, 0) + 1)
-        snippet = passage[start : start + LENGTH - 2]
+        start = draw.randrange(max(len(passage) - length, 0) + 1)
+        snippet = passage[start : start + length - 2]
         for one in islice(turns, 2):
             snippet.insert(draw.randint(0, max(len(snippet) - 3, 0)), one)
         yield snippet
@@ -81,7 +107,7 @@ def random_runs(ids: Sequence[int], old_ids: Sequence[int], draw: random.Random)
     """Half a snippet of new and old tokens in no order. Said twice, it can only be predicted by copying."""
     turns = shuffled_forever(ids, draw)
     while True:
-        new = list(islice(turns, min(_NEW_IN_A_RUN, len(ids))))
+        new = list(dict.fromkeys(islice(turns, _NEW_IN_A_RUN)))
         first, *others = draw.choices(old_ids, k=_NEW_IN_A_RUN + _OLD_IN_A_RUN - len(new))
         yield [first, *draw.sample([*new, *others], len(new) + len(others))]
 

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS
 from tokenizer_lib.corpus.blocks import joined, texts_in
-from tokenizer_lib.corpus.options import USUAL_SEPARATORS
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.formats import EncodedRows
@@ -24,10 +23,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
-from tokenizer_lib.tokenizer.transformers_config import chat_templates
 from tokenizer_lib.wording import listed
-
-_ENDS_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>")
 
 
 class EncodedBlock(NamedTuple):
@@ -142,14 +138,6 @@ class BlockEncoder:
             choices = (tokenizer.token_to_id(character), byte_id, tokenizer.unknown_id)
             ids += [choice for choice in choices if choice is not None][:1]
         return ids
-
-
-def document_end(tokenizer: Tokenizer) -> str | None:
-    """A chat model's EOS only ends a turn. Its documents end with the token that it was pretrained with."""
-    eos = tokenizer.roles.eos
-    if eos in USUAL_SEPARATORS or not chat_templates(tokenizer.config):
-        return None
-    return next((token for token in _ENDS_OF_TEXT if token in tokenizer.special_tokens), None)
 
 
 def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:

@@ -29,7 +29,7 @@ from tokenizer_lib.files import (
     write_files,
 )
 from tokenizer_lib.options import keywords_from
-from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock, document_end
+from tokenizer_lib.packing.token_files.encoding import BlockEncoder, EncodedBlock
 from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
 from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
@@ -40,6 +40,7 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
+from tokenizer_lib.tokenizer.chat.template import document_end
 from tokenizer_lib.tokenizer.model_class import ClassChoice
 from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer

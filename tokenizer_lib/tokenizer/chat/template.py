@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from tokenizer_lib.corpus.options import USUAL_SEPARATORS
 from tokenizer_lib.errors import Setting, TokenizerError
 from tokenizer_lib.recipe.chat_markers import CHATML_TEMPLATE
 from tokenizer_lib.tokenizer.model_class import quiet_transformers
@@ -18,6 +19,7 @@ PLAIN_CONVERSATION = ({"role": "user", "content": "What do zebras do?"}, {"role"
 """Any template should be able to write this."""
 
 _LONGEST_REASON = 200
+_ENDS_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>")
 
 
 class RejectedError(TokenizerError):
@@ -95,6 +97,14 @@ def check_messages(messages: object) -> None:
             f"Expected one conversation, but got {repr(messages)[:60]}. "
             'Give a list such as [{"role": "user", "content": "Hi"}].'
         )
+
+
+def document_end(tokenizer: "Tokenizer") -> str | None:
+    """A chat model's EOS only ends a turn. Its documents end with the token that it was pretrained with."""
+    eos = tokenizer.roles.eos
+    if eos in USUAL_SEPARATORS or not chat_templates(tokenizer.config):
+        return None
+    return next((token for token in _ENDS_OF_TEXT if token in tokenizer.special_tokens), None)
 
 
 def _tokens_of(tokenizer: "Tokenizer") -> dict[str, str]:
