@@ -1,8 +1,8 @@
 """What training the new rows does for a model: ``python -m benchmarks.new_rows [CASE...]``.
 
 Each case runs ``extend --model`` with no other option than the number of tokens, and scores the folder with
-``transformers`` alone. The method and its settings were chosen on other corpora: the Linux kernel's documentation for
-SmolLM2, and FLORES German for MiniLM.
+``transformers`` alone. The method and its settings were chosen on other corpora: the Linux kernel's documentation and
+WikiText-2 for SmolLM2, and FLORES German for MiniLM.
 """
 
 import math

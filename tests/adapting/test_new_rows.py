@@ -12,6 +12,7 @@ import tokenizer_lib as tl
 from tests.support.extension_bases import notes, small_base
 from tests.support.needs import needs_torch, pretrained, shared_lines
 from tests.support.tiny_models import ARCHITECTURES, random_model, tiny_model
+from tokenizer_lib.adapting.model_running import first_layers, opening_ids
 from tokenizer_lib.adapting.new_rows.snippets import FOR_WRITING, find_uses, old_split, random_runs, real_snippets
 from tokenizer_lib.progress import Step, silent
 
@@ -152,6 +153,60 @@ def test_the_overlay_computes_what_the_model_does_once_its_rows_are_written(name
         assert not torch.allclose(model(ids).logits, laid_over, atol=1e-3)
         overlay.write(overlay.snapshot())
         assert torch.allclose(model(ids).logits, laid_over, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["LlamaForCausalLM", "Qwen3MoeForCausalLM", "OPTForCausalLM", "BloomForCausalLM", "MambaForCausalLM"]
+)
+def test_the_first_layers_give_what_a_model_with_no_others_does(name):
+    torch = needs_torch()
+    setting = "n_layer" if name.startswith("Bloom") else "num_hidden_layers"
+    deep, shallow = (random_model(name, OLD, **{setting: layers}) for layers in (8, 4))
+    shallow.load_state_dict(deep.state_dict(), strict=False)
+    ids = torch.tensor([[5, 700, 9, 701]])
+    whole = deep(ids, use_cache=False).logits
+    with first_layers(deep, 0.5):
+        assert torch.equal(deep(ids, use_cache=False).logits, shallow(ids, use_cache=False).logits)
+    assert torch.equal(deep(ids, use_cache=False).logits, whole)
+
+
+def test_a_sample_of_the_vocabulary_stands_in_for_it_only_in_training(monkeypatch):
+    torch = needs_torch()
+    from tokenizer_lib.adapting.new_rows import losses
+    from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
+
+    monkeypatch.setattr(losses, "_SAMPLED_IDS", 100)
+    model, run = grown("llama").requires_grad_(False), [40, OLD + 1, 300, OLD + 5]
+    loss = losses.NextToken(model, extended(), RowOverlay(model, range(OLD, OLD + 12)), Counter(), [])
+    ids = torch.tensor([[extended().eos_token_id, *run, *run]])
+    expected = 3 * model(ids, labels=ids.masked_fill(torch.arange(9) < 6, -100)).loss.item()
+    with torch.no_grad():
+        assert loss([], [run]).item() == pytest.approx(expected, rel=1e-6)
+    sampled = {loss([], [run]).item() for _ in range(3)}
+    assert len(sampled) == 3
+    assert all(one == pytest.approx(expected, rel=0.01) for one in sampled)
+
+
+def test_a_chat_model_reads_plain_text_after_the_token_that_ended_its_documents():
+    chat = pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    assert (chat.roles.bos, chat.decode(opening_ids(chat))) == ("<|im_start|>", "<|endoftext|>")
+
+
+def test_only_a_chat_model_answers_and_only_its_answer_is_scored():
+    needs_torch()
+    from tokenizer_lib.adapting.new_rows.own_writing import answers_to
+
+    base = tl.train(notes(), preset="chat", vocab_size=400)
+    chat = tl.extend(base, terms=["zolpidem"])
+    model = tiny_model("llama", base.vocab_size)
+    tl.resize_embeddings(model, chat)
+    told = ["Is zolpidem safe?", "No"]
+    answers = answers_to(model, chat, chat.encode_batch(told))
+    prompts = [f"<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\n" for text in told]
+    assert [chat.decode(one.ids[: one.first]) for one in answers] == prompts
+    assert all(one.ids[one.first :] for one in answers)
+    assert answers_to(grown("llama"), extended(), extended().encode_batch(told)) == []
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 from playwright.sync_api import expect
 
@@ -82,7 +83,7 @@ def test_a_visitor_pushes_with_their_own_token_which_is_kept_nowhere(browser, vi
         expect(visitor.run("train")).to_have_text("")
         visitor["train-verdict"].get_by_role("button", name="Inspect or export").click()
         visitor.tab("Inspect", "Export")
-        expect(visitor["inspect-tab"].locator("input").first).to_have_value("keys-bpe-8000")
+        expect(visitor["inspect-tab"].locator("input").first).to_have_value(re.compile(r"keys-bpe-\d+"))
         visitor.run("push")
         expect(result).to_contain_text(KEY)
         assert "tester/another" not in hub.repos

@@ -18,7 +18,7 @@ _FEW_ROWS = 64
 _SHARED_RATE = 0.3
 _WARM_UP_STEPS = 3
 # The shares of the steps after which the held-out loss is taken. The rate falls to zero, so the best point is late.
-_CHECKS = (0.5, 0.75, 1.0)
+_CHECKS = (0.6, 0.8, 1.0)
 _STEPS_PER_HELD_OUT_BATCH, _LEAST_HELD_OUT, _MOST_HELD_OUT = 60, 2, 50
 
 

@@ -25,11 +25,12 @@ from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.tokenizer import Tokenizer
 
 # A batch's snippets. A step of reading takes about as long as one of writing.
-_ENCODER_SNIPPETS, _READING_SNIPPETS, _WRITING_SNIPPETS, _RUNS = 20, 56, 10, 4
-# The first step's size, as a share of the spread of a table's old values.
-_ENCODER_RATE, _READING_RATE, _WRITING_RATE = 0.15, 0.25, 0.09
+_ENCODER_SNIPPETS, _READING_SNIPPETS, _WRITING_SNIPPETS, _RUNS = 28, 56, 10, 4
+# The first step's size, as a share of the spread of a table's old values. Larger steps of writing lower the loss
+# further, but the words drift from what they meant.
+_ENCODER_RATE, _READING_RATE, _WRITING_RATE = 0.15, 0.15, 0.06
 # A model joins the parts of a word in its first layers, so reading is learnt from those alone, which is cheap.
-_READING_STEPS, _READING_LAYERS = 0.3, 0.27
+_READING_STEPS, _READING_LAYERS = 0.4, 0.33
 _DISTILLATION_WEIGHT = 30
 _GENERAL_WEIGHT, _ANSWERS_WEIGHT, _CORPUS_WEIGHT = 128, 64, 200
 _LEAST_WRITTEN, _MOST_WRITTEN = 8, 96
@@ -64,7 +65,7 @@ class Lessons:
         self._writes = is_language_model(model)
         self._turns = _turns(tokenizer, self._ids, training)
         self._distillation = Distillation(model, tokenizer, overlay)
-        self._written = min(max(steps // 5, _LEAST_WRITTEN), _MOST_WRITTEN)
+        self._written = min(max(steps // 4, _LEAST_WRITTEN), _MOST_WRITTEN)
         if self._writes:
             self._own_writing = free_writing(model, tokenizer, self._written)
             general = [row.ids[row.first :] for row in self._own_writing]

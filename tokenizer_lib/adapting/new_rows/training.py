@@ -15,7 +15,7 @@ from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 
-_LEAST_STEPS = 60
+_STEPS_PER_ROW, _LEAST_STEPS = 0.7, 60
 
 
 class CannotTrainError(TokenizerError):
@@ -45,7 +45,7 @@ def train_new_rows(
     """Train in place the rows that ``resize_embeddings`` gave ``model``. Every other weight stays bit for bit.
 
     New tokens that ``corpus`` lacks learn to stand for their old split, except special ones, which stay as they are.
-    ``steps`` is by default one for each row, and at least 60. On a CPU, the same steps give the same rows.
+    ``steps`` is by default 0.7 for each row, and at least 60. On a CPU, the same steps give the same rows.
     """
     check_is_tokenizer(tokenizer, "The tokenizer")
     check_steps(steps, "steps")
@@ -80,7 +80,7 @@ def train_rows(
     special = set(tokenizer.special_tokens.values())
     if not (ids := [one for one in ids if one not in special or training.counts[one]]):
         return RowTraining()
-    steps = int(steps or max(len(ids), _LEAST_STEPS))
+    steps = int(steps or max(round(_STEPS_PER_ROW * len(ids)), _LEAST_STEPS))
     progress(Step("Preparing to train the new rows"))
     gpus = range(torch.cuda.device_count())
     with (

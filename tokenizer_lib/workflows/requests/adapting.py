@@ -39,7 +39,7 @@ class ExtensionRequest(ExtensionOptions):
             "How long --model trains the new rows; 0 leaves them as averages of old ones.",
             "N",
             "Model",
-            unset="one for each new row, and at least 60",
+            unset="0.7 for each new row, and at least 60",
         ),
     )
 
