@@ -80,6 +80,10 @@ def keeps(loaded: Loaded, word: str) -> bool:
     return bool(re.match(rf" {word}\b", said))
 
 
+def names_it(loaded: Loaded, word: str) -> bool:
+    return word.lower() in answer(loaded, f"What is {word} used for?", "", 12).lower()
+
+
 def side_by_side(values: list[float], spelling: str = ".3f") -> str:
     return ", ".join(f"{column} {value:{spelling}}" for column, value in zip(COLUMNS, values, strict=True))
 
@@ -112,6 +116,8 @@ def biomedical(report: Report, folder: Path) -> None:
     report.at_least(
         "New words kept, of 40, in a sentence that it is asked to repeat", kept[2], 36, side_by_side([*kept], "d")
     )
+    named = [sum(names_it(loaded, word) for word in words[::2]) for loaded in models]
+    report.figure("Answers that name the word, of 20, when asked what it is used for", side_by_side([*named], "d"))
     answers = [" ".join(answer(loaded, "What is doxorubicin used for?", "", 48).split()) for loaded in models]
     for column, said in zip(COLUMNS[:2], answers, strict=False):
         report.figure(f"What is doxorubicin used for? ({column})", said)

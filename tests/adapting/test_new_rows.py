@@ -193,20 +193,22 @@ def test_a_chat_model_reads_plain_text_after_the_token_that_ended_its_documents(
     assert (chat.roles.bos, chat.decode(opening_ids(chat))) == ("<|im_start|>", "<|endoftext|>")
 
 
-def test_only_a_chat_model_answers_and_only_its_answer_is_scored():
+@pytest.mark.slow
+def test_a_chat_models_answer_about_a_new_word_is_made_to_begin_with_its_token():
     needs_torch()
-    from tokenizer_lib.adapting.new_rows.own_writing import answers_to
+    from transformers import AutoModelForCausalLM
 
-    base = tl.train(notes(), preset="chat", vocab_size=400)
-    chat = tl.extend(base, terms=["zolpidem"])
-    model = tiny_model("llama", base.vocab_size)
+    from tokenizer_lib.adapting.new_rows.own_writing import answers_about
+
+    repo = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    chat = tl.extend(pretrained(repo), terms=["lidocaine", "tamoxifen"])
+    model = AutoModelForCausalLM.from_pretrained(repo, dtype="float32")
     tl.resize_embeddings(model, chat)
-    told = ["Is zolpidem safe?", "No"]
-    answers = answers_to(model, chat, chat.encode_batch(told))
-    prompts = [f"<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\n" for text in told]
-    assert [chat.decode(one.ids[: one.first]) for one in answers] == prompts
-    assert all(one.ids[one.first :] for one in answers)
-    assert answers_to(grown("llama"), extended(), extended().encode_batch(told)) == []
+    words = chat.encode(" lidocaine tamoxifen")
+    answers = answers_about(model, chat, [*chat.encode("lidocaine"), *words], most=2)
+    assert [one.ids[one.first] for one in answers] == words
+    assert chat.decode(answers[0].ids[: answers[0].first]).endswith("lidocaine?<|im_end|>\n<|im_start|>assistant\n")
+    assert answers_about(grown("llama"), extended(), range(OLD, OLD + 12), most=2) == []
 
 
 @pytest.mark.slow

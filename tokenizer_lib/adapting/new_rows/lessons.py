@@ -1,6 +1,7 @@
 """What each step trains on, for a language model and for an encoder."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import torch
 from tokenizer_lib.adapting.model_running import first_layers, is_language_model, opening_ids
 from tokenizer_lib.adapting.new_rows.losses import Distillation, NextToken, Restraint
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
-from tokenizer_lib.adapting.new_rows.own_writing import answers_to, free_writing
+from tokenizer_lib.adapting.new_rows.own_writing import answers_about, free_writing
 from tokenizer_lib.adapting.new_rows.snippets import (
     FOR_READING,
     FOR_WRITING,
@@ -25,14 +26,14 @@ from tokenizer_lib.corpus import aligned_sample
 from tokenizer_lib.tokenizer import Tokenizer
 
 # A batch's snippets. A step of reading takes about as long as one of writing.
-_ENCODER_SNIPPETS, _READING_SNIPPETS, _WRITING_SNIPPETS, _RUNS = 28, 56, 10, 4
+_ENCODER_SNIPPETS, _READING_SNIPPETS, _WRITING_SNIPPETS, _RUNS = 28, 56, 9, 5
 # The first step's size, as a share of the spread of a table's old values. Larger steps of writing lower the loss
 # further, but the words drift from what they meant.
-_ENCODER_RATE, _READING_RATE, _WRITING_RATE = 0.15, 0.15, 0.06
+_ENCODER_RATE, _READING_RATE, _WRITING_RATE = 0.15, 0.15, 0.07
 # A model joins the parts of a word in its first layers, so reading is learnt from those alone, which is cheap.
 _READING_STEPS, _READING_LAYERS = 0.4, 0.33
 _DISTILLATION_WEIGHT = 30
-_GENERAL_WEIGHT, _ANSWERS_WEIGHT, _CORPUS_WEIGHT = 128, 64, 200
+_GENERAL_WEIGHT, _ANSWERS_WEIGHT, _CORPUS_WEIGHT = 128, 256, 200
 _LEAST_WRITTEN, _MOST_WRITTEN = 8, 96
 _SAMPLE_PER_ROW = 200
 _LEAST_USES, _TURNS_OF_A_WORD = 3, 4
@@ -87,7 +88,7 @@ class Lessons:
             return
         if reading := int(steps * _READING_STEPS):
             yield Stage(reading, _READING_RATE, self._reading_loss)
-        restraints = self._restraints()
+        restraints = self._restraints(steps)
         yield Stage(
             steps - reading,
             _WRITING_RATE,
@@ -104,13 +105,14 @@ class Lessons:
         with first_layers(self._model, _READING_LAYERS):
             return self._distillation(list(islice(self._reading, _READING_SNIPPETS)))
 
-    def _restraints(self) -> list[tuple[int, Restraint]]:
-        """Snippets show only where new tokens are near. These texts show how rare they are elsewhere."""
-        opening, questions = opening_ids(self._tokenizer), list(islice(self._reading, self._written))
+    def _restraints(self, steps: int) -> list[tuple[int, Restraint]]:
+        """Snippets show only where new tokens are near. These texts show how often they belong elsewhere."""
+        opening = opening_ids(self._tokenizer)
+        words = [one for one, turns in Counter(self._turns).items() if turns == _TURNS_OF_A_WORD]
         corpus = [Scored([*opening, *start], len(opening)) for start in self._uses.starts[: 3 * self._written]]
         texts = [
             (_GENERAL_WEIGHT, self._own_writing),
-            (_ANSWERS_WEIGHT, answers_to(self._model, self._tokenizer, questions)),
+            (_ANSWERS_WEIGHT, answers_about(self._model, self._tokenizer, words, steps)),
             (_CORPUS_WEIGHT, corpus),
         ]
         return [(weight, Restraint(self._model, self._overlay, rows)) for weight, rows in texts if rows]

@@ -69,7 +69,7 @@ class NextToken:
 
 
 class Restraint:
-    """Keeps new tokens from crowding into some texts. Their hidden states are computed once, so it is nearly free."""
+    """Keeps new tokens to their places in some texts. The hidden states are computed once, so it is nearly free."""
 
     def __init__(self, model: Any, overlay: RowOverlay, rows: Sequence[Scored]) -> None:
         self.overlay, pieces = overlay, []
