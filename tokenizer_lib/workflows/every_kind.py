@@ -33,7 +33,7 @@ def kinds_that_fit(fields: Mapping[str, Any]) -> tuple[list[Recipe], list[str]]:
             refusals[kind] = error
     if not recipes:
         raise next(iter(refusals.values()))
-    return recipes, [f"Left out, because your options do not fit: {listed(refusals)}."] * bool(refusals)
+    return recipes, [f"Left out, because your options do not fit: {listed(refusals)}."] if refusals else []
 
 
 def run_every_kind(request: EveryKindRequest, progress: Progress = silent) -> EveryKind:

@@ -111,7 +111,8 @@ class Outcome:
 
         async def split(visit: Visit, text: str, choice: str, result_id: str) -> Updates:
             shown = visit.made_from(result_id)
-            rows = [shown.request.base, shown.made.ref] if shown else [choice] * bool(choice)
+            chosen = [choice] if choice else []
+            rows = [shown.request.base, shown.made.ref] if shown else chosen
             return {self.splits: await live_splits(visit, rows, text, stand_in=True)}
 
         self._page.follow(split, [self.text, base, job.shown], self.splits)
