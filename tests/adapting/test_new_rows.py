@@ -12,6 +12,7 @@ import tokenizer_lib as tl
 from tests.support.extension_bases import notes, small_base
 from tests.support.needs import needs_torch, pretrained, shared_lines
 from tests.support.tiny_models import ARCHITECTURES, random_model, tiny_model
+from tokenizer_lib.adapting.model_measures import continuation
 from tokenizer_lib.adapting.model_running import first_layers, opening_ids
 from tokenizer_lib.adapting.new_rows.snippets import FOR_WRITING, find_uses, old_split, random_runs, real_snippets
 from tokenizer_lib.progress import Step, silent
@@ -56,12 +57,25 @@ def test_only_the_new_rows_change_and_the_model_comes_back_as_it_was():
 
 def test_the_same_steps_give_the_same_rows_whatever_the_callers_seed_and_mode():
     torch = needs_torch()
-    first, second = grown("llama"), grown("llama")
+    first, second, untrained = (grown("llama").to(torch.bfloat16) for _ in range(3))
     tl.train_new_rows(first, extended(), notes(), steps=5)
     torch.manual_seed(7)
     with torch.inference_mode():
         tl.train_new_rows(second, extended(), iter(notes()), steps=5)
-    assert changed_rows(first, second) == {} != changed_rows(first, grown("llama"))
+    assert changed_rows(first, second) == {} != changed_rows(first, untrained)
+    assert not any(tensor.is_inference() for tensor in second.parameters())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"stop_strings": ["END"]}, {"do_sample": True, "num_return_sequences": 2}, {"return_dict_in_generate": True}],
+)
+def test_a_models_own_generation_settings_stop_neither_training_nor_its_trial(settings):
+    model = grown("llama")
+    for name, value in settings.items():
+        setattr(model.generation_config, name, value)
+    assert tl.train_new_rows(model, extended(), notes(), steps=5).best_step
+    assert continuation(model, extended(), "The patient")
 
 
 def test_rows_that_only_get_worse_on_held_out_text_are_not_kept(monkeypatch):

@@ -52,8 +52,8 @@ def test_the_page_and_the_command_do_what_the_walkthrough_says(visit, cli, tmp_p
     photograph(page, pictures / "size.png", visitor["train-sizes"], visitor["train-splits"])
     visitor.press("train-watch", "train-verdict", "Watch it learn")
     learning = visitor["train-learning"]
-    learning.get_by_role("slider").fill("9")
-    expect(learning.locator(".tw-choice:visible")).to_contain_text("Merge 9 of 50")
+    learning.get_by_role("slider").fill("11")
+    expect(learning.locator(".tw-choice:visible")).to_contain_text("Merge 11 of 50")
     photograph(page, pictures / "learning.png", learning, learning.locator(".tw-after"))
     bottom = learning.locator(".tw-choices").bounding_box()
     clip = {"x": 0, "y": 0, "width": 1280, "height": bottom["y"] + bottom["height"] + 8}

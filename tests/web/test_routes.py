@@ -76,3 +76,10 @@ def test_a_run_that_the_server_does_not_know_is_said_to_have_ended(client):
 def test_a_value_that_no_control_holds_is_refused(client, values):
     answer = client.post("events/train-splits", json={"values": values}).json()
     assert "did not come from the page" in answer["updates"]["train-splits"]["value"]
+
+
+def test_an_event_that_another_site_could_send_is_refused(server):
+    body = '{"values": {}, "action": "delete", "value": "mine"}'
+    address, headers = "events/inspect-naming-pressed", {"Origin": "https://other.example"}
+    with httpx2.Client(base_url=server.url, headers=headers, trust_env=False) as stranger:
+        assert stranger.post(address, content=body, headers={"Content-Type": "text/plain"}).status_code == 403

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.adapting.model_running import encoder_of, most_positions, opening_ids
+from tokenizer_lib.adapting.model_running import encoder_of, most_positions, opening_ids, written_after
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.probes import spread
@@ -59,8 +59,8 @@ def continuation(model: Any, tokenizer: Tokenizer, prompt: str) -> str:
 
     row = [*opening_ids(tokenizer), *tokenizer.encode(prompt, add_special_tokens=False, special_as_text=True)]
     ids, room = torch.tensor([row], device=model.device), min(_CONTINUED_TOKENS, most_positions(model) - len(row))
-    written = model.generate(input_ids=ids, attention_mask=torch.ones_like(ids), do_sample=False, max_new_tokens=room)
-    known = [one for one in written[0].tolist() if one <= tokenizer.highest_id]  # a model may have spare rows
+    (written,) = written_after(model, ids, torch.ones_like(ids), do_sample=False, max_new_tokens=room)
+    known = [one for one in (*row, *written) if one <= tokenizer.highest_id]  # a model may have spare rows
     # Decoded alone, the first token could lose its leading space.
     return tokenizer.decode(known, skip_special_tokens=True).removeprefix(
         tokenizer.decode(row, skip_special_tokens=True)

@@ -26,6 +26,14 @@ def opening_ids(tokenizer: Tokenizer) -> list[int]:
     return tokenizer.encode(opener or "\n", add_special_tokens=False)[-1:]
 
 
+def written_after(model: Any, ids: Any, attention_mask: Any, **decoding: Any) -> list[list[int]]:
+    """One continuation of each row, whatever else the model's own generation settings ask for."""
+    plain = {"num_beams": 1, "num_return_sequences": 1, "stop_strings": None, "return_dict_in_generate": False}
+    written = model.generate(input_ids=ids, attention_mask=attention_mask, **plain, **decoding)
+    rows: list[list[int]] = written[:, ids.shape[1] :].tolist()
+    return rows
+
+
 def encoder_of(model: Any) -> Any:
     """The part that turns ids into hidden states. CLIP has one for text and one for images."""
     if model.config.is_encoder_decoder:

@@ -119,6 +119,15 @@ def transformers_config(tokenizer: "Tokenizer", choice: ClassChoice) -> dict[str
     return config | roles
 
 
+def switched_on(tokenizer: "Tokenizer") -> list[str]:
+    """Which of padding, truncation and dropout its file has on. Other programs obey those, though we do not."""
+    library, provenance = tokenizer.library, tokenizer.provenance
+    baked = [name for name in ("padding", "truncation") if name in provenance.baked_lengths or getattr(library, name)]
+    if provenance.baked_dropout or getattr(library.model, "dropout", None):
+        baked.append("dropout")
+    return baked
+
+
 def without_baked_lengths(library: LibraryTokenizer) -> LibraryTokenizer:
     if library.padding is None and library.truncation is None:
         return library

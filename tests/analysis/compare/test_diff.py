@@ -65,6 +65,25 @@ def test_an_extension_only_adds_and_the_way_back_breaks(kind):
     assert tl.diff(new, small(kind), TEXTS).status == "breaks"
 
 
+@pytest.mark.parametrize("setting", ["truncation", "dropout"])
+def test_a_setting_that_other_programs_obey_breaks_only_when_it_is_switched_on(setting, tmp_path):
+    def switch_on(saved):
+        if setting == "dropout":
+            saved["model"]["dropout"] = 0.5
+        else:
+            saved["truncation"] = {"direction": "Right", "max_length": 8, "strategy": "LongestFirst", "stride": 0}
+
+    new = edited(small("bpe"), tmp_path, switch_on)
+    assert tl.diff(small("bpe"), new, TEXTS).status == "breaks"
+    assert tl.diff(new, small("bpe"), TEXTS).same
+
+
+def test_a_replacement_is_tried_on_the_string_that_it_names(tmp_path):
+    step = {"type": "Replace", "pattern": {"String": "œ"}, "content": "oe"}
+    found = tl.diff(small("bpe"), edited(small("bpe"), tmp_path, lambda saved: saved.update(normalizer=step)), TEXTS)
+    assert (found.status, found.example.text) == ("breaks", "œ")
+
+
 def test_new_entries_do_not_hide_another_change(tmp_path):
     extended = tl.extend(small("bpe"), terms=["doxorubicin"])
     new = edited(extended, tmp_path, lambda saved: saved.update(normalizer={"type": "Lowercase"}))

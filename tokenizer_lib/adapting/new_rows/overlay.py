@@ -54,7 +54,7 @@ class RowOverlay(TorchFunctionMode):  # type: ignore[misc]
 
     def write(self, snapshot: Sequence[torch.Tensor]) -> None:
         for table, rows in zip(self.tables, snapshot, strict=True):
-            table.data[self.ids.to(table.device)] = rows.to(table.dtype)
+            table.data[self.ids.to(table.device)] = rows.to(table.device, table.dtype)
 
     def _embed(self, ids: torch.Tensor, table: torch.Tensor) -> torch.Tensor:
         places = self.places.to(ids.device)[ids]

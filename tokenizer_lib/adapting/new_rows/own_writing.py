@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from tokenizer_lib.adapting.model_running import most_positions, opening_ids
+from tokenizer_lib.adapting.model_running import most_positions, opening_ids, written_after
 from tokenizer_lib.adapting.new_rows.snippets import Ids, Scored, old_split
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
@@ -57,16 +57,16 @@ def _continued(
     for at in range(0, len(prompts), _AT_ONCE):
         rows = [old_split(prompt, parts)[0] for prompt in prompts[at : at + _AT_ONCE]]
         width = max(map(len, rows))
-        written = model.generate(
-            input_ids=torch.tensor([row[:1] * (width - len(row)) + row for row in rows], device=model.device),
-            attention_mask=torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows]).to(model.device),
-            num_beams=1,
+        written = written_after(
+            model,
+            torch.tensor([row[:1] * (width - len(row)) + row for row in rows], device=model.device),
+            torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows]).to(model.device),
             min_new_tokens=length,
             max_new_tokens=length,
             suppress_tokens=list(parts),
             **decoding,
         )
-        known = [[one for one in row if one <= tokenizer.highest_id] for row in written[:, width:].tolist()]
+        known = [[one for one in row if one <= tokenizer.highest_id] for row in written]
         texts += tokenizer.decode_batch(known)
     return texts
 

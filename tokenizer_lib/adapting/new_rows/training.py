@@ -85,9 +85,9 @@ def train_rows(
     gpus = range(torch.cuda.device_count())
     with (
         quiet_models(),
+        torch.inference_mode(False),  # first, or the widened weights could never be trained again
         ready_to_run(model),
         torch.random.fork_rng(gpus),
-        torch.inference_mode(False),
         torch.enable_grad(),
     ):
         torch.manual_seed(0)

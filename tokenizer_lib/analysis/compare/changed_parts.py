@@ -11,6 +11,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.inputs.template_layout import Layout
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import TEMPLATE_GUESS
 from tokenizer_lib.tokenizer.model_tables import bpe_merges, once_per_tokenizer, sentencepiece_pieces, unigram_scores
+from tokenizer_lib.tokenizer.saving import switched_on
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE, readable
 from tokenizer_lib.tokenizer.transformers_config import TOKEN_FLAGS, chat_templates, named_tokens, token_text
 
@@ -96,6 +97,22 @@ def contested_texts(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
         for second in starting_with[first[1]]:
             if (before[first] < before[second]) != (after.get(first, never) < after.get(second, never)):
                 yield old.spelling.true_bytes("".join([*first, second[1]])).decode(errors="ignore")
+
+
+def spelt_out_texts(tokenizer: Tokenizer) -> list[str]:
+    """The strings that its stages replace or split at, alone and inside a word."""
+    steps = [*_steps(tokenizer, "normalizer"), *_steps(tokenizer, "pre_tokenizer")]
+    strings = filter(None, (settings.get("pattern", {}).get("String") for _, settings in steps))
+    return [text for string in strings for text in (string, f"a{string}b")]
+
+
+def changed_switches(old: Tokenizer, new: Tokenizer) -> list[ChangedPart]:
+    """Switching padding, truncation or dropout on changes the ids in other programs. Switching it off does no harm."""
+    before, after = switched_on(old), switched_on(new)
+    return [
+        *(ChangedPart(name, "off", "on", "breaks") for name in after if name not in before),
+        *(ChangedPart(name, "on", "off") for name in before if name not in after),
+    ]
 
 
 def changed_stages(old: Tokenizer, new: Tokenizer) -> list[ChangedPart]:
@@ -184,9 +201,8 @@ def _holds(tokenizer: Tokenizer, part: str) -> bool:
 
 def _template(tokenizer: Tokenizer, layout: Layout) -> str:
     names = (tokenizer.id_to_token(part.token_id) if part.text is None else "AB"[part.text] for part in layout.parts)
-    return " ".join(
-        name + f":{part.type_id}" * bool(part.type_id) for name, part in zip(names, layout.parts, strict=True)
-    )
+    pairs = zip(names, layout.parts, strict=True)
+    return " ".join(f"{name}:{part.type_id}" if part.type_id else name for name, part in pairs)
 
 
 def _from_first_change(text: str, other: str) -> str:

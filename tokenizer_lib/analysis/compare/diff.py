@@ -106,6 +106,7 @@ def diff(
         changes = [
             *changed_parts.changed_table(old, new),
             *changed_parts.changed_stages(old, new),
+            *changed_parts.changed_switches(old, new),
             *_changed_decoder(old, new, try_it=not breaks),
             *changed_parts.changed_conventions(old, new),
         ]
@@ -193,6 +194,7 @@ def _probes(old: Tokenizer, new: Tokenizer, *, every_entry: bool, contests: bool
         words = [tokenizer.token_bytes(token_id).decode(errors="ignore") for token_id in chosen]
         texts += [*words, *(first + second.lstrip() for first, second in pairwise(words))]
     texts += [f"a {token.content} b{token.content}c" for one in (old, new) for token in one.added_tokens.values()]
+    texts += [*changed_parts.spelt_out_texts(old), *changed_parts.spelt_out_texts(new)]
     texts += islice(changed_parts.contested_texts(old, new), _MOST_CONTESTS if contests else 0)
     return list(dict.fromkeys(texts))
 

@@ -7,6 +7,7 @@ from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.entries import pieces_by_id
+from tokenizer_lib.tokenizer.saving import switched_on
 from tokenizer_lib.wording import counted, listed, percent
 
 
@@ -44,11 +45,7 @@ def numbering(tokenizer: Tokenizer) -> Finding:
 
 
 def baked_settings(tokenizer: Tokenizer) -> Finding:
-    """Loading switches them off, but whoever opens the file with `tokenizers` gets them."""
-    library, provenance = tokenizer.library, tokenizer.provenance
-    baked = [name for name in ("padding", "truncation") if name in provenance.baked_lengths or getattr(library, name)]
-    if provenance.baked_dropout or getattr(library.model, "dropout", None):
-        baked.append("dropout")
+    baked = switched_on(tokenizer)
     if not baked:
         return Finding("pass", "The file has no padding, truncation or dropout.")
     return Finding(

@@ -96,6 +96,9 @@ def event_route(site: Site) -> Route:
             return JSONResponse({"error": "This page has changed since you opened it. Reload it."}, 404)
         event = {key: asked[key] for key in _EVENT_KEYS if isinstance(asked.get(key), str)}
         visit = Visit(site, request.headers, signed_in=signed_in_token(request.scope), event=event)
+        # Another site can make a browser post here, but cannot add the visitor's header.
+        if not visit.known:
+            return JSONResponse({"error": "This did not come from the page. Reload it."}, 403)
         return _json({"updates": await handler(visit, asked["values"])})
 
     return Route("/events/{name}", respond, methods=["POST"])
