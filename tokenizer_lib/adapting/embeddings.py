@@ -18,7 +18,7 @@ _STARTED, _TRIMMED = "tokenizer_workbench_rows", "tokenizer_workbench_trim"
 _MOST_SPARE_ROWS = 4096
 
 
-class Change(NamedTuple):
+class VocabularyChange(NamedTuple):
     """One trim, or one or more extensions in a row."""
 
     old_ids: list[int]
@@ -42,7 +42,7 @@ class Stage(NamedTuple):
 
 
 def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
-    """Change ``model`` in place to fit an extended or a trimmed tokenizer. Returns the ids whose rows are new.
+    """VocabularyChange ``model`` in place to fit an extended or a trimmed tokenizer. Returns the ids whose rows are new.
 
     After an extension, each new id's rows start at the mean of those of the old ids that spell it. Spare rows are
     used first, and rows that an earlier call started are left alone, since they may have been trained.
@@ -67,7 +67,7 @@ def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
     return started
 
 
-def _changes(tokenizer: Tokenizer) -> list[Change]:
+def _changes(tokenizer: Tokenizer) -> list[VocabularyChange]:
     """The earliest first."""
     history = tokenizer.provenance
     step: Mapping[str, Any] = {"old_ids": history.old_ids, "new_token_parts": history.new_token_parts}
@@ -75,12 +75,12 @@ def _changes(tokenizer: Tokenizer) -> list[Change]:
     while base:
         parts = {int(new_id): old for new_id, old in step.get("new_token_parts", {}).items()}
         if parts or step.get("old_ids"):
-            changes.append(Change(list(step.get("old_ids", ())), parts, base))
+            changes.append(VocabularyChange(list(step.get("old_ids", ())), parts, base))
         step, base = base, base.get("base")
     return changes[::-1]
 
 
-def changes_since(stage: Stage, tokenizer: Tokenizer) -> list[Change]:
+def changes_since(stage: Stage, tokenizer: Tokenizer) -> list[VocabularyChange]:
     """Those that a model at ``stage`` has yet to follow."""
     (rows, last_trim), changes, name = stage, _changes(tokenizer), tokenizer.name
     made = [place for place, change in enumerate(changes) if change.old_ids and _digest(change.old_ids) == last_trim]
@@ -98,7 +98,7 @@ def changes_since(stage: Stage, tokenizer: Tokenizer) -> list[Change]:
     return []
 
 
-def _fits(rows: int, changes: Sequence[Change], tokenizer: Tokenizer) -> bool:
+def _fits(rows: int, changes: Sequence[VocabularyChange], tokenizer: Tokenizer) -> bool:
     """Only special tokens may lack a row, as the image token does in Gemma 3's models of text alone."""
     special = set(tokenizer.special_tokens.values())
     for change in reversed(changes):
@@ -123,7 +123,7 @@ def _cut(model: Any, old_ids: list[int], ids_before: int) -> None:
     vars(model.config).pop(_STARTED, None)
 
 
-def _grow(model: Any, change: Change, tokenizer: Tokenizer | None) -> list[int]:
+def _grow(model: Any, change: VocabularyChange, tokenizer: Tokenizer | None) -> list[int]:
     """``tokenizer`` is None where a trim follows, which leaves no pieces to check the model's record against."""
     import torch  # a transformers model has brought it along
 
@@ -152,7 +152,7 @@ def _mean(rows: Any) -> Any:
     return rows.float().mean(dim=0).to(rows.dtype) if rows.is_floating_point() else rows[0]
 
 
-def _first_unstarted(model: Any, change: Change, tokenizer: Tokenizer | None) -> int:
+def _first_unstarted(model: Any, change: VocabularyChange, tokenizer: Tokenizer | None) -> int:
     record, rows = getattr(model.config, _STARTED, None), row_count(model)
     if isinstance(record, dict):
         ids = int(record.get("ids", 0))

@@ -21,6 +21,7 @@ _OTHER_FILES = (
     "CHANGELOG.md",
     "LICENSE",
     f"{_PACKAGE}/corpus/samples/aligned.json",
+    f"{_PACKAGE}/corpus/samples/general.txt",
     *(f"{SHIPPED_FOLDER}/{file}" for file in SHIPPED_FILES),
 )
 

@@ -60,7 +60,7 @@ class Results(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class ModelTrial:
     """The texts that both models are tried on."""
 
     texts: list[str]
@@ -70,7 +70,7 @@ class Trial:
     prompts: list[str]
 
     @classmethod
-    def of(cls, model: Any, base: Tokenizer, made: Tokenizer, texts: Sequence[str], noun: str) -> "Trial":
+    def of(cls, model: Any, base: Tokenizer, made: Tokenizer, texts: Sequence[str], noun: str) -> "ModelTrial":
         own, general = fitting_texts(model, texts), fitting_texts(model, general_text())
         prompts = [*_prompts(own, base, made, 2), *_prompts(general, base, made, 1)]
         return cls(own, noun, general, prompts if is_language_model(model) else [])
@@ -88,7 +88,7 @@ class Trial:
             return f"it does not run on text alone ({str(error)[:100]})"
 
 
-def judged(report: ModelReport, trial: Trial, before: Results | str, after: Results | str) -> ModelReport:
+def judged(report: ModelReport, trial: ModelTrial, before: Results | str, after: Results | str) -> ModelReport:
     """``report`` with its figures, its headline, and a warning if the model got much worse."""
     size = (
         f"The {report.architecture} of {report.source} now has {report.parameters_after:,} parameters, "
@@ -112,7 +112,9 @@ def judged(report: ModelReport, trial: Trial, before: Results | str, after: Resu
     )
 
 
-def _by_bits(report: ModelReport, trial: Trial, before: Results, after: Results) -> tuple[ModelReport, list[str], bool]:
+def _by_bits(
+    report: ModelReport, trial: ModelTrial, before: Results, after: Results
+) -> tuple[ModelReport, list[str], bool]:
     scores = [("your text", before.own, after.own)] if trial.texts else []
     scores.append((_GENERAL, before.general, after.general))
     figures = [
@@ -139,7 +141,7 @@ def _about_bits(text: str, change: float) -> str:
 
 
 def _by_cosine(
-    report: ModelReport, trial: Trial, before: Results, after: Results
+    report: ModelReport, trial: ModelTrial, before: Results, after: Results
 ) -> tuple[ModelReport, list[str], bool]:
     vectors = [("your text", before.own, after.own)] if trial.texts else []
     vectors.append((_GENERAL, before.general, after.general))
@@ -163,7 +165,7 @@ def _by_cosine(
     return report, findings, min(means.values()) < _LEAST_COSINE
 
 
-def _scopes(trial: Trial) -> list[str]:
+def _scopes(trial: ModelTrial) -> list[str]:
     own = [counted(len(trial.texts), trial.noun)] if trial.texts else []
     return [*own, f"{len(trial.general)} model-written passages of {_GENERAL}"]
 

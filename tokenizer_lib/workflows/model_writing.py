@@ -16,7 +16,7 @@ from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import TOKENIZER_FILES, check_save_target
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.model_report import ModelReport, Trial, judged
+from tokenizer_lib.workflows.model_report import ModelReport, ModelTrial, judged
 from tokenizer_lib.workflows.sources import Place
 
 
@@ -58,7 +58,7 @@ def save_with_model(
 ) -> ModelReport:
     """New rows are trained on ``corpus``. The folder as it was written is then tried on ``texts``, each a ``noun``."""
     model, opened.model = opened.model, None  # so that only one copy is in memory at a time
-    trial, parameters = Trial.of(model, base, made, texts, noun), model.num_parameters()
+    trial, parameters = ModelTrial.of(model, base, made, texts, noun), model.num_parameters()
     original = record_outputs(model, base, made, trial.texts)
     before = trial.run(model, base, progress)
     new_ids = resize_embeddings(model, made)

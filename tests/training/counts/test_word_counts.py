@@ -10,6 +10,7 @@ import pytest
 
 from tokenizer_lib.corpus import as_corpus, read_corpus
 from tokenizer_lib.errors import CorpusError, OutputError, RecipeError
+from tokenizer_lib.progress import Step
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
 from tokenizer_lib.words.cutting import word_cutting
@@ -52,7 +53,7 @@ def test_progress_counts_the_bytes_of_the_file(many_words, tmp_path):
     steps = []
     count_words(read_corpus(tmp_path / "words.txt"), progress=steps.append)
     size = (tmp_path / "words.txt").stat().st_size
-    assert steps[-1] == ("Counting words", size, size, "bytes")
+    assert steps[-1] == Step("Counting words", size, size, "bytes")
     assert 0 < steps[0].done < size
 
 

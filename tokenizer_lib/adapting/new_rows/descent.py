@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from tokenizer_lib.adapting.new_rows.lessons import Lessons, Stage
+from tokenizer_lib.adapting.new_rows.lessons import Lessons, Phase
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
 from tokenizer_lib.progress import Progress, Step
 
@@ -22,39 +22,39 @@ _CHECKS = (0.6, 0.8, 1.0)
 _STEPS_PER_HELD_OUT_BATCH, _LEAST_HELD_OUT, _MOST_HELD_OUT = 60, 2, 50
 
 
-class Point(NamedTuple):
+class Checkpoint(NamedTuple):
     step: int
     loss: float
     rows: list[torch.Tensor]
 
 
-def descend(overlay: RowOverlay, lessons: Lessons, steps: int, progress: Progress) -> tuple[Point, Point]:
+def descend(overlay: RowOverlay, lessons: Lessons, steps: int, progress: Progress) -> tuple[Checkpoint, Checkpoint]:
     """Returns the starting point and the best one, which may be the same."""
     batches = min(max(steps // _STEPS_PER_HELD_OUT_BATCH, _LEAST_HELD_OUT), _MOST_HELD_OUT)
     held_out, checks = list(islice(lessons.held_out, batches)), {math.ceil(share * steps) for share in _CHECKS}
 
-    def point(step: int) -> Point:
+    def point(step: int) -> Checkpoint:
         with torch.no_grad():
-            return Point(step, sum(float(lessons.loss(batch)) for batch in held_out) / batches, overlay.snapshot())
+            return Checkpoint(step, sum(float(lessons.loss(batch)) for batch in held_out) / batches, overlay.snapshot())
 
     best = start = point(0)
     done = 0
-    for stage in lessons.stages(steps):
+    for phase in lessons.phases(steps):
         began = time.monotonic()
-        for in_stage in _steps_of(stage, overlay):
+        for in_phase in _steps_of(phase, overlay):
             done += 1
-            left = (time.monotonic() - began) / in_stage * (steps - done)
+            left = (time.monotonic() - began) / in_phase * (steps - done)
             progress(Step("Training the new rows", done, steps, "steps", left))
             if done in checks and (reached := point(done)).loss < best.loss:
                 best = reached
     return start, best
 
 
-def _steps_of(stage: Stage, overlay: RowOverlay) -> Iterator[int]:
+def _steps_of(phase: Phase, overlay: RowOverlay) -> Iterator[int]:
     """Move the overlay's rows, and yield the number of each step once it is taken."""
     own = [rows.requires_grad_() for rows in overlay.snapshot()]
     shared = [torch.zeros_like(rows[0], requires_grad=True) for rows in own]
-    rate = stage.rate * math.sqrt(min(_FEW_ROWS / len(overlay.ids), 1))
+    rate = phase.rate * math.sqrt(min(_FEW_ROWS / len(overlay.ids), 1))
     groups = [
         {"params": [tensor], "lr": share * rate * _spread(table)}
         for tensors, share in ((own, 1), (shared, _SHARED_RATE))
@@ -62,12 +62,12 @@ def _steps_of(stage: Stage, overlay: RowOverlay) -> Iterator[int]:
     ]
     optimizer = torch.optim.Adam(groups, betas=(0.8, 0.99))
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda done: min((done + 1) / _WARM_UP_STEPS, 1) * (1 - done / stage.steps)
+        optimizer, lambda done: min((done + 1) / _WARM_UP_STEPS, 1) * (1 - done / phase.steps)
     )
     overlay.lay(map(torch.add, own, shared))
-    for number in range(1, stage.steps + 1):
+    for number in range(1, phase.steps + 1):
         optimizer.zero_grad()
-        stage.next_loss().backward()
+        phase.next_loss().backward()
         optimizer.step()
         schedule.step()
         overlay.lay(map(torch.add, own, shared))

@@ -16,7 +16,7 @@ from tokenizer_lib.adapting.new_rows.snippets import (
     FOR_READING,
     FOR_WRITING,
     Ids,
-    Scored,
+    ScoredText,
     Uses,
     planted_snippets,
     random_runs,
@@ -45,7 +45,7 @@ class Batch(NamedTuple):
     runs: list[Ids]
 
 
-class Stage(NamedTuple):
+class Phase(NamedTuple):
     steps: int
     rate: float
     next_loss: Callable[[], torch.Tensor]
@@ -81,15 +81,15 @@ class Lessons:
         self._training = self._batches(training, lacking, general[:cut], random.Random(1))
         self.held_out = self._batches(held_out, [], general[cut:], random.Random(2))
 
-    def stages(self, steps: int) -> Iterator[Stage]:
+    def phases(self, steps: int) -> Iterator[Phase]:
         """Each is prepared with the rows that the one before has left."""
         if not self._writes:
-            yield Stage(steps, _ENCODER_RATE, lambda: self.loss(next(self._training)))
+            yield Phase(steps, _ENCODER_RATE, lambda: self.loss(next(self._training)))
             return
         if reading := int(steps * _READING_STEPS):
-            yield Stage(reading, _READING_RATE, self._reading_loss)
+            yield Phase(reading, _READING_RATE, self._reading_loss)
         restraints = self._restraints(steps)
-        yield Stage(
+        yield Phase(
             steps - reading,
             _WRITING_RATE,
             lambda: self.loss(next(self._training)) + sum(weight * one() for weight, one in restraints),
@@ -109,7 +109,7 @@ class Lessons:
         """Snippets show only where new tokens are near. These texts show how often they belong elsewhere."""
         opening = opening_ids(self._tokenizer)
         words = [one for one, turns in Counter(self._turns).items() if turns == _TURNS_OF_A_WORD]
-        corpus = [Scored([*opening, *start], len(opening)) for start in self._uses.starts[: 3 * self._written]]
+        corpus = [ScoredText([*opening, *start], len(opening)) for start in self._uses.starts[: 3 * self._written]]
         texts = [
             (_GENERAL_WEIGHT, self._own_writing),
             (_ANSWERS_WEIGHT, answers_about(self._model, self._tokenizer, words, steps)),

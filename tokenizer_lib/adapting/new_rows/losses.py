@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from tokenizer_lib.adapting.model_running import encoder_of, is_language_model, opening_ids
 from tokenizer_lib.adapting.new_rows.overlay import RowOverlay
-from tokenizer_lib.adapting.new_rows.snippets import Ids, Scored, old_split
+from tokenizer_lib.adapting.new_rows.snippets import Ids, ScoredText, old_split
 from tokenizer_lib.tokenizer import Tokenizer
 
 # A snippet starts in mid-sentence, so its first tokens cannot be predicted.
@@ -47,8 +47,8 @@ class NextToken:
 
     def __call__(self, snippets: Sequence[Ids], runs: Sequence[Ids]) -> torch.Tensor:
         start = len(self.opening)
-        real = [Scored([*self.opening, *one], start + min(_UNSCORED, len(one) - 1)) for one in snippets]
-        rows = [*real, *(Scored([*self.opening, *run, *run], start + len(run) + 1) for run in runs)]
+        real = [ScoredText([*self.opening, *one], start + min(_UNSCORED, len(one) - 1)) for one in snippets]
+        rows = [*real, *(ScoredText([*self.opening, *run, *run], start + len(run) + 1) for run in runs)]
         columns, weights = self._columns(rows)
         logits, targets = scored_logits(self.model, self.overlay, rows, columns)
         offsets = torch.cat([weights.log(), torch.zeros_like(self.excess)]).repeat(len(logits), 1)
@@ -58,7 +58,7 @@ class NextToken:
         device = logits.device
         return functional.cross_entropy(logits + offsets.to(device), places.to(device)[targets], reduction="sum")
 
-    def _columns(self, rows: Sequence[Scored]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _columns(self, rows: Sequence[ScoredText]) -> tuple[torch.Tensor, torch.Tensor]:
         """Old ids, and how many each stands for. Outside training they are all there, so that losses compare."""
         certain = torch.zeros_like(self.is_old)
         certain[[*self.common, *chain.from_iterable(row.ids for row in rows)]] = True
@@ -71,7 +71,7 @@ class NextToken:
 class Restraint:
     """Keeps new tokens to their places in some texts. The hidden states are computed once, so it is nearly free."""
 
-    def __init__(self, model: Any, overlay: RowOverlay, rows: Sequence[Scored]) -> None:
+    def __init__(self, model: Any, overlay: RowOverlay, rows: Sequence[ScoredText]) -> None:
         self.overlay, pieces = overlay, []
         for at in range(0, len(rows), 8):
             with torch.no_grad():
@@ -133,7 +133,7 @@ def _relative_error(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
 
 
 def scored_logits(
-    model: Any, overlay: RowOverlay, rows: Sequence[Scored], columns: torch.Tensor | None = None
+    model: Any, overlay: RowOverlay, rows: Sequence[ScoredText], columns: torch.Tensor | None = None
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The logits that predict the scored ids of all rows, and those ids. ``columns`` are the overlay's."""
     ids, filled = padded([row.ids for row in rows], overlay.ids.device)

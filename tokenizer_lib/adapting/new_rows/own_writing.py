@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tokenizer_lib.adapting.model_running import most_positions, opening_ids, written_after
-from tokenizer_lib.adapting.new_rows.snippets import Ids, Scored, old_split
+from tokenizer_lib.adapting.new_rows.snippets import Ids, ScoredText, old_split
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.tokenizer import Tokenizer
 
@@ -16,14 +16,14 @@ _AT_ONCE = 48
 _SAMPLING = {"do_sample": True, "temperature": 1.0, "top_k": 0, "top_p": 1.0}
 
 
-def free_writing(model: Any, tokenizer: Tokenizer, passages: int) -> list[Scored]:
+def free_writing(model: Any, tokenizer: Tokenizer, passages: int) -> list[ScoredText]:
     """General text, in whatever languages the model knows."""
     prompts = [opening_ids(tokenizer)] * passages
     length = min(_FREE_TOKENS, most_positions(model) - len(prompts[0]))
     return _scored(tokenizer, prompts, _continued(model, tokenizer, prompts, length, _SAMPLING), length)
 
 
-def answers_about(model: Any, tokenizer: Tokenizer, ids: Sequence[int], most: int) -> list[Scored]:
+def answers_about(model: Any, tokenizer: Tokenizer, ids: Sequence[int], most: int) -> list[ScoredText]:
     """How a chat model begins to explain each of ``ids`` that is a word. Any other model gives no answers.
 
     It tends to begin with the word, capitalised. Once that is one token it can no longer spell it, and would go on to
@@ -71,6 +71,6 @@ def _continued(
     return texts
 
 
-def _scored(tokenizer: Tokenizer, prompts: Sequence[Ids], texts: Sequence[str], length: int) -> list[Scored]:
+def _scored(tokenizer: Tokenizer, prompts: Sequence[Ids], texts: Sequence[str], length: int) -> list[ScoredText]:
     pairs = zip(prompts, tokenizer.encode_batch(texts, add_special_tokens=False), strict=True)
-    return [Scored([*prompt, *(row[:length] or prompt[:1])], len(prompt)) for prompt, row in pairs]
+    return [ScoredText([*prompt, *(row[:length] or prompt[:1])], len(prompt)) for prompt, row in pairs]

@@ -29,7 +29,7 @@ _PASSAGE, _HELD_OUT_EVERY = 128, 20
 _NEW_IN_A_RUN, _OLD_IN_A_RUN = 5, 3
 
 
-class Scored(NamedTuple):
+class ScoredText(NamedTuple):
     """A text whose ids are to be predicted, from the one at ``first`` on."""
 
     ids: Ids
