@@ -42,7 +42,7 @@ class Stage(NamedTuple):
 
 
 def resize_embeddings(model: Any, tokenizer: Tokenizer) -> list[int]:
-    """VocabularyChange ``model`` in place to fit an extended or a trimmed tokenizer. Returns the ids whose rows are new.
+    """Change ``model`` in place to fit an extended or a trimmed tokenizer. Returns the ids whose rows are new.
 
     After an extension, each new id's rows start at the mean of those of the old ids that spell it. Spare rows are
     used first, and rows that an earlier call started are left alone, since they may have been trained.

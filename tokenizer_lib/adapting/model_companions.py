@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lib.adapting.embeddings import Change
+from tokenizer_lib.adapting.embeddings import VocabularyChange
 from tokenizer_lib.adapting.model_settings import Renumbering
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.files import json_bytes
@@ -35,7 +35,11 @@ def bound_to_vocabulary(files: Mapping[str, Path], rows: int) -> list[str]:
 
 
 def copy_companions(
-    files: Mapping[str, Path], changes: Sequence[Change], sizes: tuple[int, int], made: Tokenizer, folder: Path
+    files: Mapping[str, Path],
+    changes: Sequence[VocabularyChange],
+    sizes: tuple[int, int],
+    made: Tokenizer,
+    folder: Path,
 ) -> list[str]:
     """Returns the names that were written. ``sizes`` are the model's rows before and after the ``changes``."""
     modules, written = _modules(files), []
