@@ -234,10 +234,10 @@ def test_each_architecture_trains_its_new_rows_alone_or_says_that_it_cannot(name
     before, tensors = copy.deepcopy(model), len(list(model.parameters()))
     if name.startswith(NEED_MORE_THAN_TEXT):
         with pytest.raises(tl.TokenizerError, match="could not be trained on text alone"):
-            tl.train_new_rows(model, extended(), notes(), steps=6)
+            tl.train_new_rows(model, extended(), notes(), steps=20)
         assert changed_rows(before, model) == {}
     else:
-        tl.train_new_rows(model, extended(), notes(), steps=6)
+        tl.train_new_rows(model, extended(), notes(), steps=20)
         assert min(set().union(*changed_rows(before, model).values())) >= OLD
     assert len(list(model.parameters())) == tensors  # tied tables count once
 
