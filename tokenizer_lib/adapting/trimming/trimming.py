@@ -10,7 +10,7 @@ from tokenizer_lib.adapting.checks import check_is_tokenizer
 from tokenizer_lib.adapting.lineage import base_record, left_behind_notes
 from tokenizer_lib.adapting.trimming.building import build
 from tokenizer_lib.adapting.trimming.entries import Entries
-from tokenizer_lib.adapting.trimming.general_cost import about_general_text, general_costs
+from tokenizer_lib.adapting.trimming.general_cost import GeneralCost, about_general_text, general_costs
 from tokenizer_lib.adapting.trimming.ranking import Ranking
 from tokenizer_lib.adapting.trimming.request import TrimOptions
 from tokenizer_lib.adapting.trimming.usage import Usage, count_usage
@@ -70,6 +70,13 @@ class Trimming:
             **history,
         )
         return build(base, self.ranking.entries.content, old_ids, name=f"{base.name}-trimmed", provenance=provenance)
+
+    def delivered(self, **history: Any) -> tuple[Tokenizer, list[GeneralCost]]:
+        """The size that was asked for, and its costs on general text, which its first note also gives."""
+        trimmed = self.at(self.size, **history)
+        costs = general_costs(self.base, trimmed, self.usage.language)
+        notes = (about_general_text(costs), *trimmed.provenance.notes)
+        return trimmed.replace(provenance=replace(trimmed.provenance, notes=notes)), costs
 
     def scripts(self, old_ids: Sequence[int]) -> list[ScriptFate]:
         """The one with the most entries first."""
@@ -132,9 +139,8 @@ def trim(
     documents = None if corpus is None else as_corpus(corpus)
     with reporting(progress) as report:
         trimming = learn_trimming(base, documents, options, progress=report)
-    trimmed = trimming.at(trimming.size, corpus=None if documents is None else documents.fingerprint())
-    cost = about_general_text(general_costs(base, trimmed, trimming.usage.language))
-    return trimmed.replace(provenance=replace(trimmed.provenance, notes=(cost, *trimmed.provenance.notes)))
+    trimmed, _ = trimming.delivered(corpus=None if documents is None else documents.fingerprint())
+    return trimmed
 
 
 def learn_trimming(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from tokenizer_lib.adapting.trimming.general_cost import GeneralCost, about_general_text, general_costs, more_tokens
+from tokenizer_lib.adapting.trimming.general_cost import GeneralCost, more_tokens
 from tokenizer_lib.adapting.trimming.trimming import ScriptFate, Trimming, learn_trimming
 from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.curve import check_width
@@ -66,10 +66,12 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
     trimming = learn_trimming(base, training, request.options, held_out=held_out, progress=progress)
     opened = model_writing.open_base_model(base, request.base.argument, progress) if request.model else None
     history = {"corpus": whole.fingerprint(), "holdout": split.rule} if whole is not None and split else {}
-    trimmed = trimming.at(trimming.size, **history).replace(name=request.name)
+    trimmed, general = trimming.delivered(**history)
+    trimmed = trimmed.replace(name=request.name)
     entry_cost = measures.cost_of_an_entry(base, request.base, request.width)
 
-    notes, scores = list(trimmed.provenance.notes), None
+    general_cost, *notes = trimmed.provenance.notes
+    scores = None
     if whole is None:
         texts, noun = _sample_sentences(trimming), "model-written sentence"
     elif held_out:
@@ -84,7 +86,6 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         scores = _scores(
             twin, scored, trimming.smallest, texts, counted(len(texts), noun), bool(held_out), entry_cost, progress
         )
-    general = general_costs(base, trimmed, trimming.usage.language)
     if scores and held_out:
         trimmed = with_scores(trimmed, scores.table.loc[trimmed.name])
 
@@ -102,7 +103,7 @@ def run_trim(request: TrimRequest, progress: Progress = silent) -> TrimRun:
         base=base.name,
         name=trimmed.name,
         folder=request.out.argument,
-        verdict=f"{_verdict(base, trimmed, scores)} {about_general_text(general)}",
+        verdict=f"{_verdict(base, trimmed, scores)} {general_cost}",
         details=[
             model.summary if model else _about_parameters(saved, entry_cost),
             *([scores.suggestion] if scores else []),
