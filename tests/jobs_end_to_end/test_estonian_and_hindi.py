@@ -42,7 +42,7 @@ def test_in_the_browser(visit):
     visitor.fill("train-size", 4000)
     expect(visitor.run("train")).to_have_text("")
     expect(visitor["train-verdict"]).to_contain_text("fewer tokens than gpt2")
-    trained = visitor["train-splits"].locator(".tw-name").first.inner_text()
+    trained = visitor.trained_name()
 
     visitor.tab("Adapt")
     visitor.choose("extend-corpus", "est_Latn.dev.txt")
@@ -52,10 +52,10 @@ def test_in_the_browser(visit):
     expect(visitor["extend-verdict"]).not_to_contain_text(WHY_A_FLOOR)
 
     visitor.tab("Compare", "Corpus")
-    visitor.choose_all("compare-tokenizers", [GPT2, "gpt2-extended", trained])
+    visitor.choose_all("compare-tokenizers", [GPT2, "gpt2-extended-51257", trained])
     visitor.choose("compare-corpus", "est_Latn.dev.txt")
     expect(visitor.run("scores")).to_have_text("")
-    winner = rf"held-out lines, {re.escape(trained)} needs [\d.]+% fewer tokens than gpt2-extended"
+    winner = rf"held-out lines, {re.escape(trained)} needs [\d.]+% fewer tokens than gpt2-extended-51257"
     expect(visitor["scores-result"]).to_contain_text(re.compile(winner))
 
     visitor.tab("Adapt")

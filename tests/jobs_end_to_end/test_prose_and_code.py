@@ -1,7 +1,6 @@
 """Prose and code in JSON Lines: pick a kind and a size from the curve, export to tiktoken, and repeat the run."""
 
 import json
-import re
 import shlex
 
 import pytest
@@ -52,7 +51,7 @@ def test_in_the_browser(visit, cli, corpus, tmp_path):
     for kind in ("Unigram", "Byte-level BPE"):
         visitor.choose("train-kind", kind)
         visitor.run("train")
-    visitor.finish("train", visitor["train-details"].get_by_role("button", name=re.compile("^4,000")).click)
+    visitor.take_size(4000)
     expect(visitor["train-size"].locator("input")).to_have_value("4000")
     command = visitor["train-details"].locator("code").inner_text()
     (downloads := tmp_path / "downloads").mkdir()
@@ -63,7 +62,7 @@ def test_in_the_browser(visit, cli, corpus, tmp_path):
     visitor.tab("Inspect", "Export")
     visitor.choose("export-format", "tiktoken ranks")
     expect(visitor.run("export")).to_have_text("")
-    visitor.download_folder(visitor["export-result"].get_by_role("link"), tmp_path)
+    visitor.download_folder(visitor["export-result"].get_by_role("link", name="Download"), tmp_path)
     assert ids_from(visitor["export-result"].locator("code").first.inner_text()) == tl.load(folder).encode(PROBE)
 
     assert cli(*shlex.split(command)[1:]).code == 0

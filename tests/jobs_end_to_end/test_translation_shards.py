@@ -79,7 +79,7 @@ def test_in_the_browser(visit, pairs, tmp_path):
     for side, file in files.items():
         visitor.upload_corpus("train-corpus", file)
         expect(visitor.run("train")).to_have_text("")
-        trained[side] = visitor["train-splits"].locator(".tw-name").first.text_content()
+        trained[side] = visitor.trained_name()
 
     visitor.tab("Pack", "Parallel text")
     for side, file in files.items():

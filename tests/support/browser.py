@@ -96,6 +96,10 @@ class Visitor:
         self.drag_to(size)
         self.press("train", "train-sizes", f"{size:,}")
 
+    def trained_name(self):
+        """From the result itself, since the splits below it follow a moment later."""
+        return self["train-verdict"].inner_text().partition(" · trained on")[0].strip()
+
     def own_tokenizers(self):
         """Those that Train's list offers, as the server has them now."""
         self.page.evaluate("workbench.takeStock()")
