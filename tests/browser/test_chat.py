@@ -32,13 +32,16 @@ def test_the_chat_view_shows_each_prompt_with_the_template_set_apart(visit, tmp_
     expect(prompts).to_contain_text("gpt2 borrows the template of ChatML")
     first.locator(".tw-t", has_text="sky").hover()
     expect(prompts.locator(".tw-lit")).to_have_text([" sky", " sky"])
+    prompts.get_by_role("button", name="Shade what is learnt").click()
+    assert "".join(first.locator(".tw-learnt").all_text_contents()) == f"{texts[2]}<|im_end|>"
+    expect(first.locator(".tw-t:not(.tw-learnt)", has_text="sky")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 390
 
     visitor.unfold("Tools, and a template")
     visitor.fill("chat-tools", "[{")
     expect(prompts).to_contain_text("The tools are not valid JSON")
     visitor.fill("chat-tools", json.dumps([WEATHER]))
-    expect(prompts).to_contain_text("The template of SmolLM2-135M-Instruct leaves out 1 part")
+    expect(prompts).to_contain_text("The template of SmolLM2-135M-Instruct leaves out 25 characters of tools")
 
     visitor.unfold("Upload a tokenizer")
     visitor.upload("compare-tokenizers-upload", *with_template(TAKES_TURNS).save(tmp_path / "strict").iterdir())

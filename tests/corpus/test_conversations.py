@@ -121,12 +121,18 @@ def test_parts_that_are_not_text_are_counted_and_said(read, tmp_path):
     assert "Skipped 2 image_url parts." in found.notes
 
 
-def test_preference_data_asks_which_answer(tmp_path):
+def test_preference_data_gives_the_chosen_answer_and_says_so(tmp_path):
     path = saved(tmp_path, [{"prompt": QUESTION, "chosen": PLAIN[1:], "rejected": chat(QUESTION, "Lyon")}] * 2)
-    with pytest.raises(tl.ColumnError, match=r"several conversations in each row. Choose 'chosen' or 'rejected'"):
-        tl.read_conversations(path)
-    assert tl.read_conversations(path, column="chosen")[0] == PLAIN
+    chats = tl.read_conversations(path)
+    assert chats[0] == PLAIN
+    assert "its prompt and its chosen answer. For the other, give column='rejected'." in chats.notes[0]
     assert tl.read_conversations(path, column="rejected")[0] == chat(QUESTION, "Lyon")
+
+
+def test_other_rows_with_several_conversations_ask_which(tmp_path):
+    path = saved(tmp_path, [{"model_a": PLAIN, "model_b": chat(QUESTION, "Lyon")}] * 2)
+    with pytest.raises(tl.ColumnError, match=r"several conversations in each row. Choose 'model_a' or 'model_b'"):
+        tl.read_conversations(path)
 
 
 @pytest.mark.parametrize(

@@ -289,13 +289,23 @@ def test_a_visitors_limits_hold(tmp_path):
 def test_the_view_shows_the_start_of_the_file_and_the_command(tmp_path, name):
     request = request_for(tmp_path, ["<b>one", "two"])
     run = run_tokenize(replace(request, options=replace(request.options, format=name)))
-    assert "".join(text for _, text in run.first_tokens) == "<b>one<|endoftext|>two<|endoftext|>"
+    assert "".join(stretch.text for stretch in run.files.sample) == "<b>one<|endoftext|>two<|endoftext|>"
     view = token_files_view(run)
     assert "tw-good" in view.lead
     assert "--out tokens" in view.details
     assert "no validation file" in view.details
     assert "<b>" not in view.details
     assert str(tmp_path) not in view.lead + view.details
+
+
+def test_the_sample_of_a_long_text_shows_its_start_and_its_eos(tmp_path):
+    path = tmp_path / "book.txt"
+    path.write_text("".join(f"Line {number} of the book.\n" for number in range(200_000)))
+    files = tl.write_tokens(pretrained(GPT2), tl.read_corpus(path), tmp_path / "out", validation=0)
+    start, gap, end, eos = files.sample
+    assert start.text.startswith("Line 0 of the book.\nLine 1")
+    assert (gap.kind, eos) == ("gap", ("<|endoftext|>", "special", False))
+    assert end.text.endswith("Line 199999 of the book.\n")
 
 
 def test_the_view_opens_with_what_was_lost(tmp_path):

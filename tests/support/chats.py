@@ -5,7 +5,7 @@ import json
 import random
 
 import tokenizer_lib as tl
-from tests.support.needs import SMOLLM2, pretrained
+from tests.support.needs import SHARED_DATA, SMOLLM2, missing, pretrained
 from tests.support.real_tokenizers import real
 from tests.support.training import manual
 
@@ -47,6 +47,13 @@ def seeded_records(count, seed=0):
             record["tools"] = [WEATHER]
         records.append(record)
     return records
+
+
+def chat_case(name):
+    path = SHARED_DATA.parent / "cases" / "chats" / name
+    if not path.exists():
+        missing(f"needs ../shared/cases/chats/{name}")
+    return path
 
 
 def write_jsonl(path, records):

@@ -4,8 +4,8 @@ import tokenizer_lib as tl
 from tests.support.chats import TAKES_TURNS, WEATHER, chat, chat_tokenizer, seeded_records, with_template
 from tests.support.needs import GPT2, SMOLLM2, pretrained
 from tests.support.real_tokenizers import real_file, shared_case
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation
-from tokenizer_lib.tokenizer.chat.authors import authored_prompt
+from tokenizer_lib.corpus.formats.chat_messages import Conversation
+from tokenizer_lib.tokenizer.chat.prompts import PromptWriter
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 
 
@@ -70,7 +70,9 @@ def test_a_tokenizer_without_a_template_says_how_to_get_one():
 
 
 def written(tokenizer, messages, tools=None):
-    prompt = authored_prompt(ChatTemplate.of(tokenizer), Conversation(messages, tools))
+    prompt = PromptWriter(ChatTemplate.of(tokenizer), tokenizer.special_tokens).prompt(
+        Conversation(messages, tools), with_authors=True
+    )
     return [(part.author, prompt.text[part.start : part.end]) for part in prompt.authored], prompt
 
 
@@ -95,9 +97,58 @@ def test_what_a_template_does_not_write_is_counted():
         "tool_calls": [{"function": {"name": "weather", "arguments": {"days": 2}}}],
     }
     parts, prompt = written(chat_tokenizer("qwen3"), [*chat("Hi"), call], [WEATHER])
-    assert ([author for author, _ in parts], parts[-1][1], prompt.left_out) == (
-        ["tools", "user", "assistant"],
-        '{"days": 2}',
-        0,
-    )
-    assert written(chat_tokenizer("smollm2"), [*chat("Hi"), call], [WEATHER])[1].left_out == 2
+    assert parts[1:] == [("user", "Hi"), ("assistant", "weather"), ("assistant", '{"days": 2}')]
+    assert (parts[0][0], prompt.left_out, prompt.lost) == ("tools", [], None)
+    prompt = written(chat_tokenizer("smollm2"), [*chat("Hi"), call], [WEATHER])[1]
+    assert prompt.left_out == [("tool_calls", "weather"), ("tools", "weather"), ("tools", "Tomorrow’s weather")]
+    assert prompt.lost == "a call"
+
+
+def test_encode_chat_passes_on_a_templates_own_options():
+    mine, theirs = chat_tokenizer("qwen3"), auto(real_file("qwen3"))
+    for options in ({"add_generation_prompt": True, "enable_thinking": False}, {"continue_final_message": True}):
+        expected = theirs.apply_chat_template(chat("Hi", "So"), **options)["input_ids"]
+        assert mine.encode_chat(chat("Hi", "So"), **options) == expected
+        assert mine.encode_chat(chat("Hi", "So"), add_generation_prompt="enable_thinking" in options) != expected
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% set r = range(9999) %}{% for a in r %}{% for b in r %}{% for c in r %}{% endfor %}{% endfor %}{% endfor %}",
+        "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(60) }}",
+        "{% set ns = namespace(s='ab') %}{% for a in range(60) %}{% set ns.s = ns.s ~ ns.s %}{% endfor %}",
+        "{% set s = 'a' * 9999999 %}{% for a in range(99999) %}{{ s }}{% endfor %}",
+        "{% set s = 'a' * 9999999 %}{% set t %}{% for a in range(99999) %}{{ s }}{% endfor %}{% endset %}",
+        "{{ 'a' * 10 ** 11 }}",
+        "{{ 9 ** (9 ** 9) }}",
+    ],
+)
+def test_a_template_without_end_is_stopped(template, monkeypatch):
+    monkeypatch.setattr("tokenizer_lib.tokenizer.chat.sandbox.MOST_SECONDS", 0.5)
+    with pytest.raises(tl.TokenizerError, match=r"The chat template of odd (was still running|writes over|works out)"):
+        tl.compare(with_template(template), [chat("Hi")] * 1000)
+
+
+@pytest.mark.parametrize(
+    "reach",
+    [
+        "messages.__class__.__mro__",
+        "messages[0].pop('role')",
+        "namespace().__class__.__mro__",
+        "namespace(a=1)._Namespace__attrs.a",
+    ],
+)
+def test_the_limited_sandbox_keeps_python_out_of_reach(reach):
+    with pytest.raises(tl.TokenizerError, match="unsafe"):
+        written(with_template(f"{{{{ {reach} }}}}"), chat("Hi"))
+
+
+def test_stop_tokens_come_from_the_generation_config_and_outlast_saving(tmp_path):
+    folder = chat_tokenizer("preset").save(tmp_path / "model")
+    assert ChatTemplate.of(tl.load(folder)).stop_tokens == ("<|im_end|>",)
+    ids = [chat_tokenizer("preset").token_to_id(token) for token in ("<|endoftext|>", "<|im_end|>")]
+    (folder / "generation_config.json").write_text(f'{{"eos_token_id": {ids}}}')
+    copy = tl.load(folder).save(tmp_path / "copy")
+    assert ChatTemplate.of(tl.load(copy)).stop_tokens == ("<|endoftext|>", "<|im_end|>")
+    assert auto(copy).eos_token == "<|im_end|>"

@@ -11,7 +11,8 @@ from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.dataset import read_dataset
 from tokenizer_lib.corpus.files import read_corpus
 from tokenizer_lib.corpus.formats.chat_documents import UNIT, ConversationTexts, as_document, from_document
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation, NoConversationError, conversation_of, is_message
+from tokenizer_lib.corpus.formats.chat_messages import Conversation, NoConversationError, conversation_of, is_message
+from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, shapes_of
 from tokenizer_lib.corpus.memory import Blocks, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, Source
@@ -105,32 +106,37 @@ def conversations_in(given: object) -> Conversations | None:
         return None
     if is_message(given[0]):
         raise CorpusError("Expected conversations, but got the messages of one. Put them in a list: [messages].")
-    left_out: Counter[str] = Counter()
-    documents = (as_document(_given(one, row, left_out)) for row, one in enumerate(given, 1))
-    source = ConversationTexts(_Given(Blocks(tuple(in_blocks(encoded(documents)))), left_out))
+    skipped: Counter[str] = Counter()
+    documents = (as_document(_given(one, row, skipped)) for row, one in enumerate(given, 1))
+    source = ConversationTexts(_Given(Blocks(tuple(in_blocks(encoded(documents)))), skipped))
     origin = Origin(options=ReadOptions(chat=True))
     return Conversations(Corpus(source, name="the given conversations", unit=UNIT, origin=origin))
 
 
-def _given(one: Any, row: int, left_out: Counter[str]) -> Conversation:
-    messages, tools = (
-        (one.get("messages"), one.get("tools")) if isinstance(one, dict) else (one, getattr(one, "tools", None))
-    )
+def _given(one: Any, row: int, skipped: Counter[str]) -> Conversation:
+    """A list of messages, or a row of any shape that a file may have."""
     try:
-        found = conversation_of(messages, tools, left_out)
+        if isinstance(one, dict):
+            shape = next(iter(shapes_of(one)), ChatShape(("messages",)))
+            found = shape.conversation(shape.holders(one)[0], skipped)
+        else:
+            found = conversation_of(one, getattr(one, "tools", None), skipped)
     except NoConversationError as error:
         raise CorpusError(f'Conversation {row:,} {error}. Give lists of {{"role": ..., "content": ...}}.') from None
-    found.file, found.row = (one.file, one.row) if isinstance(one, Conversation) and one.row else ("", row)
+    found.row = row
+    if isinstance(one, Conversation):
+        found.options, found.fields = one.options, one.fields | found.fields
+        found.file, found.row = one.file, one.row or row
     return found
 
 
 @dataclass(frozen=True)
 class _Given:
     held: Blocks
-    left_out: Counter[str]
+    skipped: Counter[str]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
-        reading.skipped.update(self.left_out)
+        reading.skipped.update(self.skipped)
         return self.held.blocks(reading)
 
     def parts(self, target_bytes: int) -> list[Source]:

@@ -24,6 +24,7 @@ from tokenizer_lib.hub.names import HubId
 from tokenizer_lib.hub.tokenizer_files import COPIED_FILES, MAIN_FILES, SETTINGS_FILES, TEMPLATES_FOLDER
 from tokenizer_lib.wording import byte_size, listed
 
+_FILE_LIST = "2"  # raise it when another file is fetched, so that copies without that file are replaced
 _ORIGIN, _CONVERTED, _ARRIVING = "origin.json", "converted", ".new"
 _ANSWER_SECONDS = 15
 _ANSWER_SECONDS_WITH_A_COPY = 3
@@ -51,10 +52,11 @@ class Fetched(NamedTuple):
 def fetch_tokenizer(hub_id: HubId, *, token: str | None = None, cache: Path | None = None) -> Fetched:
     """The folder with the tokenizer's files as they are today. An earlier copy serves if the Hub does not answer."""
     copy = already_fetched(hub_id, token=token, cache=cache)
-    if copy and _never_changes(hub_id):
+    is_complete = copy is not None and _has_all_files(copy)
+    if copy and is_complete and _never_changes(hub_id):
         return copy
     try:
-        if not (copy and _is_current(hub_id, copy, token)):
+        if not (copy and is_complete and _is_current(hub_id, copy, token)):
             copy = _fetch_anew(hub_id, token, cache)
     except HubUnreachableError:
         if not (copy := copy or _in_client_cache(hub_id)):
@@ -82,6 +84,10 @@ def _never_changes(hub_id: HubId) -> bool:
     return bool(openai.encoding_name(hub_id) or _COMMIT.fullmatch(hub_id.revision or ""))
 
 
+def _has_all_files(copy: Fetched) -> bool:
+    return copy.commit is None or _origin(copy.folder).get("file_list") == _FILE_LIST
+
+
 def _asked_at(folder: Path) -> float:
     try:
         return (folder / _ORIGIN).stat().st_mtime
@@ -105,8 +111,8 @@ def _fetch_anew(hub_id: HubId, token: str | None, cache: Path | None) -> Fetched
             write_files(draft, openai.fetch_encoding(encoding))
         commit, file = (None, None) if encoding else _download_any(hub_id, draft, token)
         shutil.rmtree(draft / _ARRIVING, ignore_errors=True)
-        folder = stem if commit is None else stem.with_name(f"{stem.name}-{_digest(commit)}")
-        _keep(draft, folder, repo=hub_id.repo, commit=commit, file=file)
+        folder = stem if commit is None else stem.with_name(f"{stem.name}-{_digest([commit, _FILE_LIST])}")
+        _keep(draft, folder, repo=hub_id.repo, commit=commit, file=file, file_list=_FILE_LIST)
     return Fetched(folder, commit)
 
 
@@ -235,7 +241,9 @@ def _download_tokenizer(hub_id: HubId, folder: Path, token: str | None) -> str |
     fetch = functools.partial(_fetch, hub_id, folder=folder, token=token, sizes=[])
     with ThreadPoolExecutor(8) as pool:
         commit = fetch("tokenizer.json")
-        others = dict.fromkeys([*(COPIED_FILES if commit else MAIN_FILES[1:]), *SETTINGS_FILES])
+        others = dict.fromkeys(
+            [*(COPIED_FILES if commit else MAIN_FILES[1:]), *SETTINGS_FILES, tokenizer_files.GENERATION_FILE]
+        )
         commits = dict(zip(others, pool.map(fetch, others), strict=True))
         commit = commit or next(filter(None, map(commits.get, MAIN_FILES)), None)
         if commit is None:

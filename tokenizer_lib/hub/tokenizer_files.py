@@ -29,6 +29,8 @@ SETTINGS_FILES = (
     PIPELINE_FILE,
     SPELLINGS_FILE,
 )
+GENERATION_FILE = "generation_config.json"
+"""The model's file, which is only read for the tokens that stop it."""
 COPIED_FILES = (*OLDER_VOCABULARY_FILES, "tekken.json", SPELLINGS_FILE)
 """Other programs read these, so a saved copy of a pretrained tokenizer has them as they came."""
 

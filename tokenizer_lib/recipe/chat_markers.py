@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-CHATML = "chatml"
+CHATML, CHATML_END = "chatml", "<|im_end|>"
 CHATML_TEMPLATE = (Path(__file__).parent / "chatml.jinja").read_text(encoding="utf-8")
 
 # <|im_end|>, <｜User｜>, <start_of_turn>, </s> and [INST]. Plain tags such as <tools> are often meant as text.

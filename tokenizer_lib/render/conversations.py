@@ -13,6 +13,7 @@ from tokenizer_lib.wording import counted
 _SHARES = (*dict.fromkeys(SHARES.values()), OTHER_SHARE)
 _LENGTHS = ("median_length", "p95_length", "max_length", "over_context")
 _PLACE = [Column("file", "File"), Column("row", "Row"), Column("tokenizer", "Tokenizer")]
+_LEFT_OUT = [Column(name, name.title()) for name in ("tokenizer", "field", "texts", "characters")]
 _SHOWN_ROWS = 20
 
 
@@ -30,6 +31,13 @@ def conversations_html(comparison: Comparison, chat: ChatTally) -> Markup:
     if len(chat.rejected):
         table = table_html(chat.rejected, [*_PLACE, Column("reason", "Reason")], label="Rejected", most=_SHOWN_ROWS)
         parts.append(folded("Conversations that a template rejects", table))
+    if len(chat.left_out):
+        table = table_html(chat.left_out, _LEFT_OUT, label="Left out", most=_SHOWN_ROWS)
+        parts.append(folded("Text that reaches no prompt, by field", table))
+    if len(chat.problems):
+        shown = [*_PLACE[:2], Column("problem", "Has"), _PLACE[2]]
+        table = table_html(chat.problems, shown, label="Problems for training", most=_SHOWN_ROWS)
+        parts.append(folded("Conversations with a problem for training", table))
     return joined(parts)
 
 
@@ -45,6 +53,10 @@ def terminal_conversations(comparison: Comparison, chat: ChatTally) -> Shown:
         shown.append(line(f"{_too_long_in_words(comparison, chat)}. List them with --csv FILE --table over-context."))
     if len(chat.rejected):
         shown.append(line("List the rejected ones with --csv FILE --table rejected."))
+    if len(chat.left_out):
+        shown.append(line("List what reaches no prompt with --csv FILE --table left-out."))
+    if len(chat.problems):
+        shown.append(line("List the rows with a problem for training with --csv FILE --table problems."))
     return shown
 
 

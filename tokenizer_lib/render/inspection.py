@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 from pandas import DataFrame
 
-from tokenizer_lib.analysis.health.checks import CHAT_MEANINGS, MEANINGS, verdict
+from tokenizer_lib.analysis.health.checks import ALL_MEANINGS, verdict
 from tokenizer_lib.render.inspection_tables import (
     ID_COLUMNS,
     legible,
@@ -215,7 +215,7 @@ def _check(row: Record) -> Markup:
         row["check"].capitalize(),
         plain(row["finding"]),
         example,
-        hint(f"To pass: {(MEANINGS | CHAT_MEANINGS)[row['check']]}") if row["status"] != "pass" else "",
+        hint(f"To pass: {ALL_MEANINGS[row['check']]}") if row["status"] != "pass" else "",
     )
 
 

@@ -27,6 +27,7 @@ from tokenizer_lib.tokenizer.inputs.template_layout import Layout, find_layout
 from tokenizer_lib.tokenizer.provenance import Provenance
 from tokenizer_lib.tokenizer.segments import Located, Segments, build_segments
 from tokenizer_lib.tokenizer.spelling import Spelling
+from tokenizer_lib.tokenizer.transformers_config import STOP_TOKENS
 from tokenizer_lib.wording import listed
 
 if TYPE_CHECKING:
@@ -82,6 +83,8 @@ class Tokenizer(ModelTokens):
         twin.roles = self._changed_roles(roles)
         # Named there, a role is saved in place of the default of a model's class.
         twin.config = self.config | {f"{role}_token": token for role, token in roles.items()}
+        if roles.get("eos") and STOP_TOKENS in twin.config:
+            twin.config[STOP_TOKENS] = list(dict.fromkeys([roles["eos"], *twin.config[STOP_TOKENS]]))
         return twin
 
     # What it is
@@ -227,11 +230,15 @@ class Tokenizer(ModelTokens):
         messages: Sequence[Mapping[str, Any]],
         tools: Sequence[Any] | None = None,
         add_generation_prompt: bool = False,
+        **template_options: Any,
     ) -> list[int]:
-        """The ids of ``apply_chat_template``. A conversation from ``read_conversations`` brings its own tools."""
+        """The ids of ``apply_chat_template``, with the template's own options, such as ``enable_thinking=False``.
+
+        A conversation from ``read_conversations`` brings its tools and options, and is put in the template's form.
+        """
         check_messages(messages)
-        offered = getattr(messages, "tools", None) if tools is None else tools
-        prompt = ChatTemplate.required(self).render(messages, offered, add_generation_prompt=add_generation_prompt)
+        template = ChatTemplate.required(self)
+        prompt = template.as_transformers_does(messages, tools, add_generation_prompt, template_options)
         return self.encode(prompt, add_special_tokens=False)
 
     @keywords_from(InputOptions, Variation)

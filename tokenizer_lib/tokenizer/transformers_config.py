@@ -8,6 +8,8 @@ from tokenizer_lib.recipe.roles import USUAL_NAMES
 # The one name of the class that takes tokenizer.json as it is, which both versions know.
 GENERIC_CLASS = "PreTrainedTokenizerFast"
 ROLE_SETTINGS = frozenset(f"{role}_token" for role in USUAL_NAMES)
+STOP_TOKENS = "stop_tokens"
+"""Our own entry: a chat model's ``eos_token_id`` from ``generation_config.json``, as texts, unless that is just EOS."""
 TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 _GENERIC_CLASSES = (GENERIC_CLASS, "TokenizersBackend", "PreTrainedTokenizer", "PythonBackend", "MistralCommonBackend")

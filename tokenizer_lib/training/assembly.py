@@ -11,7 +11,8 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.chat_markers import CHATML_TEMPLATE
 from tokenizer_lib.recipe.pipeline import build_pipeline
 from tokenizer_lib.tokenizer import Provenance, Tokenizer
-from tokenizer_lib.tokenizer.chat.template import PLAIN_CONVERSATION, ChatTemplate, RejectedError
+from tokenizer_lib.tokenizer.chat.forms import ANSWER, QUESTION
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
 from tokenizer_lib.tokenizer.loaders.completion import set_template
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.tokenizer.transformers_config import chat_templates, extra_tokens, for_both_versions, named_tokens
@@ -107,7 +108,7 @@ def _template_faults(template: str, recipe: Recipe) -> tuple[str, ...]:
         return ()
     tokens = {f"{role}_token": token for role, token in recipe.roles.assigned().items()}
     try:
-        ChatTemplate(recipe.kind, {"default": template}, tokens).render(PLAIN_CONVERSATION)
+        ChatTemplate(recipe.kind, {"default": template}, tokens).run([QUESTION, ANSWER])
     except RejectedError as error:
         return (f"Your chat template fails on a plain question and its answer: {error.reason}. Correct it.",)
     return ()

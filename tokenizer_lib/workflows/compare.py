@@ -67,7 +67,7 @@ class Study(Displayed):
         if self.comparison is not None:
             tables |= {"scores": self.comparison.scores, "document lengths": self.comparison.length_distribution()}
         if self.comparison is not None and (chat := self.comparison.chat):
-            tables |= {"over context": chat.longer_than(self.comparison.context_length), "rejected": chat.rejected}
+            tables |= {name.replace("_", " "): one for name, one in chat.tables(self.comparison.context_length).items()}
         if self.costly_words:
             tables["worst words"] = pd.concat(self.costly_words, names=["tokenizer"])
         if self.comparison is not None and self.differences:

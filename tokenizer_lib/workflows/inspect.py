@@ -91,7 +91,8 @@ def run_vocabulary(request: VocabularyRequest, progress: Progress = silent) -> L
 
 def run_check(request: CheckRequest, progress: Progress = silent) -> Health:
     tokenizer, corpus = request.tokenizer.open(), request.corpus.open() if request.corpus else None
-    return Health(request, tokenizer.name, check(tokenizer, corpus, up_to=request.up_to, progress=progress))
+    table = check(tokenizer, corpus, up_to=request.up_to, context_length=request.context_length, progress=progress)
+    return Health(request, tokenizer.name, table)
 
 
 def run_survey(request: SurveyRequest, progress: Progress = silent) -> Survey:

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from tokenizer_lib.analysis.scores.chat_counts import TEMPLATE, ChatCounter, template_to_lend
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
+from tokenizer_lib.analysis.scores.left_out import LeftOut
 from tokenizer_lib.corpus.conversations import conversations_in
-from tokenizer_lib.corpus.formats.chat_shapes import ChatMessage, Conversation, is_message
+from tokenizer_lib.corpus.formats.chat_messages import ChatMessage, Conversation, is_message
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.tokenizer import Segment
-from tokenizer_lib.tokenizer.chat.authors import Authored, Prompt
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
+from tokenizer_lib.tokenizer.chat.authors import Authored
+from tokenizer_lib.tokenizer.chat.prompts import Prompt, Span
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, EndlessTemplateError, RejectedError
 from tokenizer_lib.workflows.requests.judging import PromptRequest, SplitRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer, TokenizerSource, open_by_name
 from tokenizer_lib.workflows.split import SplitRow, Splits, Written, run_split, split_row
@@ -40,11 +42,14 @@ def run_prompts(request: PromptRequest, progress: Progress = silent) -> Splits:
     for name, tokenizer in open_by_name(request.tokenizers).items():
         try:
             rows.append(_row(ChatCounter(tokenizer, name, lent), request.conversation, request))
-        except RejectedError as error:
+        except (RejectedError, EndlessTemplateError) as error:
             rejections.append(str(error))
     if not rows:
         raise TokenizerError(" ".join(rejections))
-    return Splits(request, rows, notes=tuple(rejections))
+    unused = LeftOut()
+    unused.add(request.conversation.unused_texts(), request.conversation)
+    about_row = [f"The row also holds {unused.in_words()}, which no prompt takes."] if unused else []
+    return Splits(request, rows, notes=(*rejections, *about_row))
 
 
 def lent_template(lender: TokenizerSource | str | None) -> ChatTemplate | None:
@@ -53,7 +58,7 @@ def lent_template(lender: TokenizerSource | str | None) -> ChatTemplate | None:
 
 def _row(counter: ChatCounter, conversation: Conversation, request: PromptRequest) -> SplitRow:
     prompt = counter.prompt(conversation, add_generation_prompt=request.add_generation_prompt)
-    (counts,) = counter.tokens_by_author([conversation], [prompt])
+    counts = counter.counts([conversation], [prompt])[0].by_author
     row = split_row(counter.tokenizer, prompt.text, name=counter.name)
     # The markers and the spaces around them are not the visitor's text, so only that is judged.
     texts = [prompt.text[part.start : part.end] for part in prompt.authored or ()]
@@ -65,6 +70,7 @@ def _row(counter: ChatCounter, conversation: Conversation, request: PromptReques
         tokens=counts.total(),
         exact=all(one.exact for one in own) if own else row.exact,
         written=None if prompt.authored is None else [_written(part, prompt.authored) for part in row.segments],
+        learnt=None if prompt.learnt is None else [_is_learnt(part, prompt.learnt) for part in row.segments],
         template_tokens=None if prompt.authored is None or counter.basis == "none" else counts[TEMPLATE],
         estimate=counter.basis == "estimate",
         remarks=tuple(counter.notes()),
@@ -90,3 +96,7 @@ def _written(segment: Segment, authored: Sequence[Authored]) -> Written | None:
         return None
     part = authored[place]
     return Written(part.author, part.part, segment.start - part.start)
+
+
+def _is_learnt(segment: Segment, spans: Sequence[Span]) -> bool:
+    return any(start < segment.end and segment.start < end for start, end in spans)

@@ -5,6 +5,7 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 from tokenizer_lib.display import Displayed, short_repr
@@ -47,6 +48,8 @@ class SplitRow:
     # For the prompt of a conversation.
     written: list[Written | None] | None = None
     """For each segment, or None where the template wrote it."""
+    learnt: list[bool] | None = None
+    """For each segment, whether a model would learn it."""
     template_tokens: int | None = None
     estimate: bool = False
     remarks: tuple[str, ...] = ()
@@ -72,6 +75,7 @@ class SplitRow:
             self,
             segments=self.segments[:kept],
             written=None if self.written is None else self.written[:kept],
+            learnt=None if self.learnt is None else self.learnt[:kept],
             characters_left_out=self.characters_left_out + sum(len(segment.text) for segment in self.segments[kept:]),
         )
 
@@ -83,6 +87,7 @@ class SplitRow:
             self,
             segments=self.segments[cut:],
             written=None if self.written is None else self.written[cut:],
+            learnt=None if self.learnt is None else self.learnt[cut:],
             characters_left_out=sum(len(segment.text) for segment in self.segments[:cut]),
             shows_the_end=True,
         )
@@ -94,12 +99,18 @@ class SplitRow:
         """
         if self.written is None:
             return whole_characters(self.segments)
+        return whole_characters([one._replace(start=at) for one, at in zip(self.segments, self._starts(), strict=True)])
+
+    def learnt_starts(self) -> set[int]:
+        """Of the drawn slices that a model would learn."""
+        return set(compress(self._starts(), self.learnt)) if self.learnt else set()
+
+    def _starts(self) -> list[int]:
         below_zero = -_PART_LENGTH * (1 + zlib.crc32(ascii(self.name).encode()) % 2**16)
-        starts = (
+        return [
             below_zero + segment.start if written is None else (1 + written.part) * _PART_LENGTH + written.offset
-            for segment, written in zip(self.segments, self.written, strict=True)
-        )
-        return whole_characters([one._replace(start=start) for one, start in zip(self.segments, starts, strict=True)])
+            for segment, written in zip(self.segments, self.written or (), strict=True)
+        ]
 
     @property
     def fidelity(self) -> str:
@@ -108,7 +119,12 @@ class SplitRow:
         return "exact" if self.exact else "changes text"
 
     def to_dict(self) -> dict[str, Any]:
-        prompt = {"template_tokens": self.template_tokens, "estimate": self.estimate, "notes": self.remarks}
+        prompt: dict[str, Any] = {
+            "template_tokens": self.template_tokens,
+            "estimate": self.estimate,
+            "notes": self.remarks,
+        }
+        prompt["learnt"] = self.learnt
         return {
             "name": self.name,
             "vocab_size": self.vocab_size,

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import tokenizer_lib as tl
-from tests.support.chats import TAKES_TURNS, chat, chat_tokenizer, seeded_records, with_template, write_jsonl
+from tests.support.chats import TAKES_TURNS, chat, chat_case, chat_tokenizer, seeded_records, with_template, write_jsonl
 from tests.support.needs import BERT, GPT2, pretrained
 from tests.support.real_tokenizers import real
+from tokenizer_lib.internals import copy_of
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,7 @@ def test_what_is_changed_left_out_or_taken_for_a_marker_is_said():
     notes = " ".join(scores.attrs["notes"])
     assert scores.loc["bert", "fidelity"] == "changes text"
     assert "special token of smol 1 time (<|im_end|>), first in conversation 2" in notes
-    assert "The template of smol leaves out 1 part" in notes
+    assert "The template of smol leaves out 2 characters of reasoning" in notes
 
 
 def test_a_price_gives_the_cost_of_conversations_and_of_text():
@@ -121,3 +122,64 @@ def test_conversations_that_were_trained_on_are_not_scored_unnoticed(chats_file)
     assert tl.full_comparison(whole.tokenizer, chats).scope == f"{len(whole.texts)} held-out conversations"
     apart = tl.train_and_score(tl.read_corpus(chats_file), plan)
     assert "trained on the messages of these conversations" in tl.compare(apart.tokenizer, chats).attrs["notes"][0]
+
+
+def test_openais_tools_cost_what_its_cookbook_prints():
+    place = {"type": "string", "description": "The city and state, e.g. San Francisco, CA"}
+    unit = {"type": "string", "description": "The unit of temperature to return", "enum": ["celsius", "fahrenheit"]}
+    parameters = {"type": "object", "properties": {"location": place, "unit": unit}, "required": ["location"]}
+    function = {"name": "get_current_weather", "description": "Get the current weather in a given location"}
+    system = "You are a helpful assistant that can answer to questions about the weather."
+    row = {
+        "messages": [{"role": "system", "content": system}, *chat("What's the weather like in San Francisco?")],
+        "tools": [{"type": "function", "function": function | {"parameters": parameters}}],
+    }
+    named = {name: real(name) for name in ("cl100k", "o200k")}
+    assert tl.compare(named, [row])["tokens"].to_dict() == {"o200k": 101, "cl100k": 105}
+    assert tl.compare(named, tl.read_conversations(chat_case("tool-cost.jsonl"))).loc["o200k", "tokens"] == 71
+
+
+def test_the_encoding_of_gpt_oss_is_not_estimated_and_is_told_where_its_template_is():
+    library = copy_of(real("o200k").library)
+    library.add_special_tokens(["<|channel|>", "<|message|>"])
+    scores = tl.compare({"harmony": tl.Tokenizer(library)}, [chat("Hi", "Hello")])
+    assert scores.loc["harmony", "template"] == "none"
+    assert "publishes that template with the model: give openai/gpt-oss-20b" in scores.attrs["notes"][0]
+
+
+def test_a_template_that_rejects_rows_gets_no_credit_for_them():
+    wordy = with_template(TAKES_TURNS.replace("<|im_end|>", "<|im_end|>" * 9))
+    rows = [chat("Hello", "Hi"), chat("Hello " * 200, "Hi")[::-1]]
+    comparison = tl.full_comparison({"preset": chat_tokenizer("preset"), "wordy": wordy}, rows)
+    assert comparison.scores.loc["wordy", "tokens"] < comparison.scores.loc["preset", "tokens"]
+    assert comparison.scores.loc["wordy", "saving"] < 0
+    assert comparison.sentences[1:] == ["wordy rejects 1 conversation."]
+
+
+def test_problems_for_training_are_named_by_row():
+    call = {"role": "assistant", "content": "", "tool_calls": [{"id": "a", "function": {"name": "f", "arguments": {}}}]}
+    rows = [
+        [*chat("Hi"), call, {"role": "tool", "tool_call_id": "a", "content": "1"}, *chat("", "One")[1:]],
+        chat("Hi"),
+        chat("Hi", " "),
+        [*chat("Hi", "Yes"), {"role": "tool", "content": "1"}],
+        [*chat("Hi"), call, {"role": "tool", "tool_call_id": "b", "content": "1"}],
+        [*chat("Hi", "Yes"), chat("", "Again")[1]],
+        [{"role": "narrator", "content": "Once"}, *chat("Hi", "Yes")],
+        chat("word " * 300, "Yes"),
+    ]
+    problems = tl.compare(chat_tokenizer("preset"), rows, context_length=200).attrs["problems"]
+    assert [(one["row"], one["problem"]) for one in problems] == [
+        (2, "no answer"),
+        (3, "an empty answer"),
+        (4, "a tool result with no call"),
+        (5, "a tool result with no call"),
+        (6, "two assistant turns in a row"),
+        (7, "the unknown role 'narrator'"),
+        (8, "no answer within the first 200 tokens"),
+    ]
+    status, finding = tl.check(chat_tokenizer("preset"), rows, context_length=200).loc["conversations"][:2]
+    assert status == "warn"
+    assert "2 conversations have a tool result with no call: conversations 4 and 5." in finding
+    assert "no answer within the first 200 tokens: conversation 8." in finding
+    assert tl.check(chat_tokenizer("preset"), rows[:1]).loc["conversations", "status"] == "pass"

@@ -94,8 +94,9 @@ def test_a_model_that_raises_on_what_it_lacks_fails_instead_of_raising(model):
     assert (table.loc["unreachable entries", "status"], table.loc["digits", "status"]) == ("pass", "fail")
 
 
-def test_digits_pass_when_their_place_decides_the_cut():
-    assert outcome(tl.check(pretrained(GPT2)), "digits") == ("warn", "362", "36|2")
+def test_digits_that_are_cut_unevenly_are_said_and_pass():
+    status, finding = tl.check(pretrained(GPT2)).loc["digits", ["status", "finding"]]
+    assert (status, finding[-16:]) == ("pass", "but 362 is 36|2.")
     assert tl.check(pretrained(SMOLLM2)).loc["digits", "finding"] == "Each digit is a token."
 
 
@@ -155,6 +156,7 @@ def test_only_telling_text_looks_private(text, look):
 
 def test_the_verdict_names_what_is_wrong():
     table = tl.check(pretrained(GPT2))
-    assert verdict("gpt2", table) == "gpt2 fails no check, with warnings on digits and indentation."
-    assert verdict("gpt2", table.assign(status="pass")) == "gpt2 passes all 10 checks."
+    warned = table.assign(status=["warn" if name in ("ids", "digits") else "pass" for name in table.index])
+    assert verdict("gpt2", warned) == "gpt2 fails no check, with warnings on ids and digits."
+    assert verdict("gpt2", table) == "gpt2 passes all 10 checks."
     assert json.loads(table.to_json())["example"]["baked settings"] is None

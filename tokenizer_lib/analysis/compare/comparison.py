@@ -78,6 +78,8 @@ class Comparison(Displayed):
         best = str(tokens.index[0])
         if best in self.with_phrases and (tokens.drop(list(self.with_phrases)) > tokens[best]).any():
             sentences.append(has_phrases(best))
+        if self.chat and self.chat.unused:
+            sentences.append(f"The rows also hold {self.chat.unused}, which no prompt takes.")
         return sentences
 
     def saving(self, name: str, against: str) -> Saving:
@@ -117,7 +119,7 @@ def compare(
     ``attrs["notes"]`` says so either way. A ``price`` per million tokens, one for all or one by name, adds the cost.
 
     Conversations are counted whole, under each tokenizer's chat template. One that has none can ``borrow_template``
-    from another tokenizer, or "chatml". ``attrs["over_context"]`` and ``attrs["rejected"]`` then list the rows.
+    from another, or "chatml". ``attrs`` then has ``over_context``, ``rejected``, ``problems`` and ``left_out``.
     """
     comparison = full_comparison(
         tokenizers,
@@ -162,7 +164,11 @@ def full_comparison(
     text = fair_text(named, corpus, held_out=held_out)
     with reporting(progress) as report:
         totals = tally(named, text.corpus, report)
-        chat = None if conversations is None else tally_conversations(named, conversations, text, lent, report)
+        chat = (
+            None
+            if conversations is None
+            else tally_conversations(named, conversations, text, lent, context_length, report)
+        )
         rows = {name: basic_scores(tokenizer, name, totals) for name, tokenizer in named.items()}
         for name, tokenizer in named.items() if not (basic or chat) else ():
             report(Step(f"Checking the vocabulary of {name}"))
@@ -181,21 +187,28 @@ def full_comparison(
             rows[name]["boundary_agreement"] = agreement.loc[name, baseline]
         if name in prices:
             rows[name]["cost"] = rows[name]["tokens"] * prices[name] / 1e6
-    scores = ranked(rows)
+    scores = ranked(rows, _comparable_tokens(lengths))
     notes = tuple(dict.fromkeys([*text.notes, *(chat.notes if chat else verdicts.notes(totals)), *text.reading.notes]))
     scores.attrs["notes"] = list(notes)
     if chat:
-        scores.attrs["over_context"] = chat.longer_than(context_length).to_dict("records")
-        scores.attrs["rejected"] = chat.rejected.to_dict("records")
+        scores.attrs |= {name: table.to_dict("records") for name, table in chat.tables(context_length).items()}
     phrases = tuple(name for name, tokenizer in named.items() if tokenizer.traits.phrases)
     return Comparison(
         scores, lengths[scores.index], agreement, baseline, context_length, text.unit, notes, text.corpus, chat, phrases
     )
 
 
-def ranked(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+def _comparable_tokens(lengths: pd.DataFrame) -> dict[str, float] | None:
+    """Where a template rejects conversations, the tokens of those that all can count."""
+    if not lengths.isna().any(axis=None):
+        return None
+    counted_by_all = lengths.dropna(axis=1, how="all").dropna()
+    return {str(name): float(tokens) for name, tokens in counted_by_all.sum().items()} if len(counted_by_all) else None
+
+
+def ranked(rows: Mapping[str, Mapping[str, Any]], tokens: Mapping[str, float] | None = None) -> pd.DataFrame:
     """By class first and then by tokens, so that no tokenizer wins by losing text. Equals share a rank."""
-    keys = {name: (verdicts.catches(row), row["tokens"]) for name, row in rows.items()}
+    keys = {name: (verdicts.catches(row), (tokens or {}).get(name, row["tokens"])) for name, row in rows.items()}
     order = sorted(keys, key=keys.__getitem__)
     records = [{"rank": 1 + sum(key < keys[name] for key in keys.values()), **rows[name]} for name in order]
     table = pd.DataFrame(records, index=pd.Index(order, name="tokenizer"))

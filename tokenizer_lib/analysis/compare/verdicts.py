@@ -22,7 +22,9 @@ def treatment(row: Mapping[str, Any]) -> str:
     if row.get("rejected"):
         return f"rejects {counted(row['rejected'], 'conversation')}"
     if row["fidelity"] == EXACT and row.get("left_out"):
-        return f"leaves out {counted(row['left_out'], 'part')} (such as tools or reasoning)"
+        return f"leaves out {counted(row['left_out'], 'text')} ({row['left_out_fields']})"
+    if row["fidelity"] == EXACT and row.get("unused"):
+        return "keeps all of the messages"
     if row["fidelity"] == EXACT:
         return "loses nothing"
     if row["fidelity"] == LOSES_TEXT:
@@ -45,7 +47,8 @@ def _is_incomplete(row: Mapping[str, Any]) -> bool:
 def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Saving]) -> list[str]:
     """The best against the closest that needs no fewer tokens, and then the catch of those that need fewer."""
     best = scores.iloc[0]
-    cheaper = scores[scores["tokens"] < best["tokens"]]
+    fewer = {name: _fewer_tokens(row, best, saving) for name, row in scores.iterrows()}
+    cheaper = scores[[share > 0 for share in fewer.values()]]
     others = scores.iloc[1:].drop(cheaper.index)
     claim = f"needs {counted(best['tokens'], 'token')}"
     if complete := [name for name, row in others.iterrows() if not _is_incomplete(row)]:
@@ -55,11 +58,23 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     if others.empty and not cheaper.empty and not any(catches(best)) and "template" not in best:
         sentences = [f"On {scope}, only {best.name} brings all the text back, but it needs the most tokens."]
     for name, row in cheaper.iterrows():
-        fewer = percent(1 - row["tokens"] / best["tokens"])
-        sentences.append(f"{name} needs {fewer} fewer tokens than {best.name}, but {treatment(row)}.")
+        where = " where both can count" if row.get("rejected") or best.get("rejected") else ""
+        sentences.append(
+            f"{name} needs {percent(fewer[name])} fewer tokens than {best.name}{where}, but {treatment(row)}."
+        )
+    sentences += [
+        f"{name} {treatment(row)}." for name, row in others.iterrows() if row.get("rejected") or row.get("left_out")
+    ]
     if estimated := [name for name, row in scores.iterrows() if row.get("template") == "estimate"]:
         sentences.append(f"The count for {listed(estimated)} is an estimate.")
     return sentences
+
+
+def _fewer_tokens(row: "pd.Series[Any]", best: "pd.Series[Any]", saving: Callable[[str, str], Saving]) -> float:
+    """The share that it saves. A total that lacks rejected conversations would flatter it."""
+    if row.name != best.name and (row.get("rejected") or best.get("rejected")):
+        return saving(str(row.name), str(best.name)).share
+    return float(1 - row["tokens"] / best["tokens"]) if best["tokens"] else 0.0
 
 
 def is_near_floor(tokens: int, floor: int) -> bool:

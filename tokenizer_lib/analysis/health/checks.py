@@ -1,19 +1,20 @@
 """Run every check, and sum them up in a sentence."""
 
 from collections.abc import Callable, Iterable
+from typing import cast
 
 import pandas as pd
 
-from tokenizer_lib.analysis.health import chat, contents, habits, privacy, round_trips
+from tokenizer_lib.analysis.health import chat, chat_data, contents, habits, privacy, round_trips
 from tokenizer_lib.analysis.health.equivalence import equivalence
 from tokenizer_lib.analysis.health.finding import Finding
 from tokenizer_lib.analysis.result_table import result_table
-from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.corpus import as_corpus, conversations_in
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate
+from tokenizer_lib.tokenizer.chat.template import ChatTemplate, Messages
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.wording import counted, listed
 
@@ -23,25 +24,24 @@ MEANINGS = {
     "lost characters": "No visible character becomes unknown or vanishes.",
     "unreachable entries": "Each entry is produced by some text, so no embedding row is dead weight.",
     "ids": "The ids have no gaps, and no two entries share one.",
-    "digits": "Every digit survives, and numbers of one length are cut in the same places.",
-    "indentation": "Line ends, tabs and leading spaces survive, at less than a token a space.",
+    "digits": "Every digit survives.",
+    "indentation": "Line ends, tabs and leading spaces survive.",
     "special-token text": "A text that spells a special token can be kept from becoming that token.",
     "baked settings": "The file does not switch on padding, truncation or dropout.",
     "private entries": "No single entry looks like an e-mail address, a key or a long number, and no phrase like a "
     "name. Other names, and secrets in several entries, are not looked for.",
 }
-CHAT_MEANINGS = {
-    "chat markers": "Each marker that the chat template writes is one token.",
-    "end of turn": "The token that ends the assistant's turn is the EOS token, at which a model stops.",
-}
-"""These checks follow the others, for a tokenizer that has a chat template."""
+CONVERSATIONS = "conversations"
+ALL_MEANINGS = MEANINGS | chat.CHAT_MEANINGS | {CONVERSATIONS: "Each conversation has an answer that can be learnt."}
+"""A tokenizer with a chat template gets more checks, and so do conversations."""
 
 
 def check(
     tokenizer: Tokenizer,
-    texts: Iterable[str] | None = None,
+    texts: Iterable[str] | Iterable[Messages] | None = None,
     *,
     up_to: str | Iterable[str] | None = None,
+    context_length: int | None = None,
     progress: Progress | bool = silent,
 ) -> pd.DataFrame:
     """One row a check: ``status`` (pass, warn or fail), ``finding``, the smallest ``example`` and its ``result``.
@@ -49,10 +49,14 @@ def check(
     Round trips are tried on built-in edge cases (probes) and on all ``texts``. With ``texts``, a probe can only warn.
     ``up_to`` says what a round trip may change: any of NFC, NFD, NFKC, NFKD, case, accents and spacing, or "nothing".
     By default that is spacing and whatever the tokenizer's own normalizer does.
+    Conversations are also checked as training data, for a model of this ``context_length``.
     """
     require_tokenizer(tokenizer)
     same = equivalence(tokenizer, up_to)
-    corpus = None if texts is None else as_corpus(texts)
+    conversations = conversations_in(texts)
+    corpus = (
+        None if texts is None else as_corpus(cast(Iterable[str], texts if conversations is None else conversations))
+    )
     with reporting(progress) as report:
         report(Step("Trying awkward texts"))
         if refusal := round_trips.refused_text(tokenizer):
@@ -78,15 +82,17 @@ def check(
         contents.baked_settings(tokenizer),
         privacy.private_entries(tokenizer),
     ]
-    names = list(MEANINGS)
+    named = dict(zip(MEANINGS, findings, strict=True))
     if template := ChatTemplate.of(tokenizer):
-        names += CHAT_MEANINGS
-        findings += [
-            _unless_it_raises(lambda: chat.single_markers(tokenizer, template)),
-            _unless_it_raises(lambda: chat.end_of_turn(tokenizer, template)),
-        ]
-    columns = dict(zip(Finding._fields, zip(*findings, strict=True), strict=True))
-    table = pd.DataFrame(columns, pd.Index(names, name="check"), dtype=object)
+        try:
+            named |= chat.template_findings(tokenizer, template)
+        except TokenizerError:
+            named[chat.RUNS] = Finding("fail", "Encoding raises an error on the chat template's prompts.")
+    if conversations is not None:
+        runs = template is not None and named[chat.RUNS].status != "fail"
+        named[CONVERSATIONS] = chat_data.data_finding(conversations, tokenizer if runs else None, context_length)
+    columns = dict(zip(Finding._fields, zip(*named.values(), strict=True), strict=True))
+    table = pd.DataFrame(columns, pd.Index(named, name="check"), dtype=object)
     return result_table(table, "health", [verdict(tokenizer.name, table)])
 
 

@@ -1,4 +1,7 @@
-"""How a tokenizer treats digits, indentation and the text of its special tokens."""
+"""How a tokenizer treats digits, indentation and the text of its special tokens.
+
+Uneven numbers and costly indentation are said, but pass: they lose nothing, and follow from the text that it learnt.
+"""
 
 import random
 from collections.abc import Iterator
@@ -27,7 +30,7 @@ def digits(tokenizer: Tokenizer) -> Finding:
         if odd := next((group for group in groups if list(map(len, group)) != usual), None):
             cuts = f"{''.join(groups[0])} is {'|'.join(groups[0])} but {''.join(odd)} is {'|'.join(odd)}"
             return Finding(
-                "warn", f"Numbers of one length are cut in different places: {cuts}.", "".join(odd), "|".join(odd)
+                "pass", f"Every digit comes back. Numbers of one length are cut in different places: {cuts}."
             )
     rule = "Each digit is a token." if longest == 1 else f"Numbers are cut alike, up to {longest} digits a token."
     return Finding("pass", rule)
@@ -49,10 +52,7 @@ def indentation(tokenizer: Tokenizer) -> Finding:
     finding = (
         f"Indentation comes back, and {_DEEP_INDENT} spaces cost {counted(max(cost(_DEEP_INDENT), 0), 'more token')}"
     )
-    if cost(_DEEP_INDENT) < _DEEP_INDENT - 1:
-        return Finding("pass", f"{finding}.")
-    example = "a\n  a"
-    return Finding("warn", f"{finding}, which makes code costly.", example, _tokens(tokenizer, example))
+    return Finding("pass", f"{finding}{'' if cost(_DEEP_INDENT) < _DEEP_INDENT - 1 else ', which makes code costly'}.")
 
 
 def special_token_text(tokenizer: Tokenizer, matched_in_corpus: int) -> Finding:

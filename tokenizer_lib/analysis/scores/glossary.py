@@ -63,7 +63,9 @@ SCORES = {
     "other_share": Score("Other roles", "The tokens of messages with any other role.", percent),
     "rejected": Score("Rejected", "Conversations that its template will not write. Its tokens leave them out, and its "
                       "saving is measured on the others.", _whole),
-    "left_out": Score("Left out", "Texts, tools and tool calls that its template does not write.", _whole),
+    "left_out": Score("Left out", "The texts in messages, tools and calls that its template does not write.", _whole),
+    "left_out_fields": Score("Left out from", "The fields of those texts, the largest first.", str),
+    "unused": Score("Unused", "The texts in a row's other fields, such as an id or a rejected answer.", _whole),
     "lost_share": Score("Lost", "Characters that became an unknown token or vanished, whitespace aside. "
                         "A whole word that becomes one unknown token is all lost.", percent),
     "round_trip_share": Score("Round trips", "Documents that decode to exactly what went in.", percent),

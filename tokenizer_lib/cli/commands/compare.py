@@ -17,15 +17,15 @@ def command(
     files: CorpusFiles = None,
     everything: Annotated[bool, typer.Option("--all", help="Print every score, and what it means.")] = False,
     table: Annotated[
-        Literal["scores", "lengths", "agreement", "over-context", "rejected"],
-        typer.Option(help="The table for --csv. The last two list conversations by row."),
+        Literal["scores", "lengths", "agreement", "over-context", "rejected", "problems", "left-out"],
+        typer.Option(help="The table for --csv. The last four are about conversations."),
     ] = "scores",
 ) -> None:
     """Score tokenizers on a corpus. With `--chat`, count whole conversations under each one's chat template.
 
     Example: `tokenizer-workbench compare openai-community/gpt2 my-tokenizer --corpus notes.txt --report report.html`
     """
-    if table in ("over-context", "rejected") and not corpus.reading.get("chat"):
+    if table not in ("scores", "lengths", "agreement") and not corpus.reading.get("chat"):
         raise WorkbenchError(f"--table {table} lists conversations. Add --chat.")
 
     from tokenizer_lib.render.conversations import terminal_conversations
@@ -44,7 +44,7 @@ def command(
         "agreement": comparison.agreement,
     }
     if chat := comparison.chat:
-        tables |= {"over_context": chat.longer_than(comparison.context_length), "rejected": chat.rejected}
+        tables |= chat.tables(comparison.context_length)
     if output.as_json:
         facts = {"verdict": comparison.verdict, "notes": study.notes, "documents": len(comparison.lengths)}
         asked = {"baseline": comparison.baseline, "context_length": comparison.context_length}

@@ -30,7 +30,7 @@ def command(
     """Turn a corpus into files of ids for training a language model, with EOS after each document.
 
     A text file is one document with its line ends, unless separator lines part it or `--unit` is given.
-    With `--chat`, each conversation is written by the tokenizer's chat template, and no EOS is added.
+    With `--chat`, each conversation is written by the chat template, with labels for what the assistant says.
 
     Example: `tokenizer-workbench tokenize openai-community/gpt2 books.jsonl --out tokens --to megatron`
     """

@@ -1,7 +1,7 @@
 """Conversations among a file's records: taken apart into messages, or kept whole.
 
 A whole conversation travels as a document like any other, so that it can be sampled and copied. Its first line is its
-JSON, and its second is its place. ``ConversationTexts`` turns such documents into text for whoever wants a corpus.
+JSON, and its second has its place and its row's other fields. ``ConversationTexts`` turns such documents into text.
 """
 
 import json
@@ -13,14 +13,8 @@ from typing import Any
 
 from tokenizer_lib.corpus.blocks import documents_in, joined
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
-from tokenizer_lib.corpus.formats.chat_shapes import (
-    ChatShape,
-    Conversation,
-    NoConversationError,
-    is_bare_message,
-    shapes_of,
-    texts_of,
-)
+from tokenizer_lib.corpus.formats.chat_messages import Conversation, NoConversationError, is_bare_message, texts_of
+from tokenizer_lib.corpus.formats.chat_shapes import PREFERENCES, ChatShape, shapes_of
 from tokenizer_lib.corpus.formats.columns import TEXT_NAMES, ColumnError, folded
 from tokenizer_lib.corpus.reading import NotTextError, Reading, Source
 from tokenizer_lib.errors import CorpusError, Message, Setting
@@ -36,7 +30,8 @@ TAKEN_APART = Message(
 RECORDS_TO_DECIDE = 20
 
 _START = b"\x1e["
-_SHAPES = "messages with a role and content, ShareGPT, Alpaca, or prompt and completion"
+_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_SHAPES = "messages with a role and content, ShareGPT, Alpaca, or a prompt and its answer"
 
 
 def text_shape(records: Iterable[Any], asked: str | None) -> ChatShape | None:
@@ -48,7 +43,9 @@ def text_shape(records: Iterable[Any], asked: str | None) -> ChatShape | None:
         is_plain_field = any(asked in _keys(record) and isinstance(record[asked], str) for record in head)
         return named[0] if len(named) == 1 and not is_plain_field else None
     has_own_text = any(folded(name) in TEXT_NAMES for record in head for name in _keys(record))
-    return shapes[0] if len(shapes) == 1 and not has_own_text else None
+    # A preference in plain texts is a table, whose columns can be chosen as any others.
+    is_clear = len(shapes) == 1 or (_is_preference(shapes) and any(map(_holds_lists, head)))
+    return shapes[0] if is_clear and not has_own_text else None
 
 
 def _whole_shape(records: Iterable[Any], context: FileContext) -> ChatShape:
@@ -57,6 +54,10 @@ def _whole_shape(records: Iterable[Any], context: FileContext) -> ChatShape:
         raise no_conversations(context.name)
     named = shapes if asked is None else [shape for shape in shapes if _is_named(shape, asked)]
     names = [shape.fields[-1] if shape.fields else shape.text_key for shape in shapes]
+    if asked is None and _is_preference(shapes):
+        named = shapes[:1]
+        taken = f"Each row is read as its prompt and its {names[0]} answer. For the other, give "
+        context.reading.note(Message(taken, Setting("column", names[1]), "."))
     if len(named) != 1:
         problem = (
             "has several conversations in each row" if asked is None else f"has no conversations in {asked[:100]!r}"
@@ -97,8 +98,8 @@ def conversation_rows(
 
 
 def as_document(conversation: Conversation) -> str:
-    whole = json.dumps([conversation, conversation.tools], ensure_ascii=False, default=str)
-    return f"\x1e{whole}\n{json.dumps([conversation.file, conversation.row])}"
+    whole = _to_json([conversation, conversation.tools, conversation.options])
+    return f"\x1e{whole}\n{json.dumps([conversation.file, conversation.row, conversation.fields], default=str)}"
 
 
 def without_place(document: bytes) -> bytes:
@@ -111,7 +112,8 @@ def from_document(document: bytes) -> Conversation:
             "Conversations are read from files and datasets. For this text, leave out ", Setting("chat"), "."
         )
     whole, _, place = document[1:].partition(b"\n")
-    return Conversation(*json.loads(whole), *json.loads(place))
+    (messages, tools, options), (file, row, fields) = json.loads(whole.decode()), json.loads(place.decode())
+    return Conversation(messages, tools, options, file, row, fields)
 
 
 @dataclass(frozen=True)
@@ -138,10 +140,19 @@ def _shapes(head: list[Any]) -> list[ChatShape]:
     return [shape for shape, count in votes.items() if 2 * count >= len(head)]
 
 
+def _is_preference(shapes: list[ChatShape]) -> bool:
+    answers = [name for shape in shapes for name in shape.fields[-1:]]
+    return len(answers) == 2 and PREFERENCES.get(answers[0]) == answers[1]
+
+
 def _is_named(shape: ChatShape, asked: str) -> bool:
     """``messages``, ``messages.content`` and ``content`` all name a list of messages."""
     names = (shape.column, shape.column.rpartition(".")[0], *shape.fields[-1:], shape.text_key)
     return folded(asked) in map(folded, names)
+
+
+def _holds_lists(record: Any) -> bool:
+    return any(isinstance(record[name], list) for name in _keys(record))
 
 
 def _keys(record: Any) -> Iterable[str]:

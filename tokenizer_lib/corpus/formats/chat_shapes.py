@@ -1,19 +1,29 @@
-"""The shapes that conversations are saved in, each turned into OpenAI's: a list of messages with a role and content.
+"""Where the rows of a file hold their conversation.
 
-OpenAI     {"messages": [{"role": "user", "content": "Hi"}], "tools": [...]}
-ShareGPT   {"conversations": [{"from": "human", "value": "Hi"}], "system": "..."}
-Alpaca     {"instruction": "Greet", "input": "", "output": "Hi"}
-A pair     {"prompt": "Greet", "completion": "Hi"}, where either may also be a list of messages
+OpenAI, Anthropic   {"messages": [{"role": "user", "content": "Hi"}], "tools": [...], "system": "..."}
+Responses           {"instructions": "...", "input": [...], "output": [...]}
+ShareGPT            {"conversations": [{"from": "human", "value": "Hi"}], "system": "..."}
+Alpaca              {"instruction": "Greet", "input": "", "output": "Hi"}
+A pair              {"prompt": "Greet", "completion": "Hi"}, where either may also be messages
+A preference        {"prompt": "Greet", "chosen": "Hi", "rejected": "No"}, likewise
 """
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-ChatMessage = dict[str, Any]
+from tokenizer_lib.corpus.formats.chat_messages import (
+    Conversation,
+    NoConversationError,
+    conversation_of,
+    is_message,
+    unpacked,
+)
+
+TEMPLATE_OPTIONS = "chat_template_kwargs"
+PREFERENCES = {"chosen": "rejected", "preferred_output": "non_preferred_output"}
+"""The field of the better answer, and that of the other."""
 
 _USUAL_LISTS = ("messages", "conversations", "conversation")
 # Each lists the fields of a question, and then that of the answer.
@@ -24,38 +34,16 @@ _PAIRS = (
     ("prompt", "completion"),
     ("prompt", "response"),
 )
-CHAT_FIELDS = frozenset({"role", "from", "instruction", "prompt", *_USUAL_LISTS})
+_QUESTIONS = (*((name,) for name in _USUAL_LISTS), ("instruction", "input"), ("prompt",), ("question",), ("input",))
+CHAT_FIELDS = frozenset({"role", "from", "instruction", "instructions", "prompt", *_USUAL_LISTS})
 """A record that holds a conversation has a field of one of these names, at some depth."""
-_SYSTEM_FIELDS = ("system", "system_prompt")
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "chatgpt": "assistant", "observation": "tool"}
-_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_MESSAGE_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "from", "value"}
-
-
-class Conversation(list[ChatMessage]):
-    """Its messages, with the ``tools`` that came with them. ``file`` and ``row`` (from 1) say where it stood."""
-
-    def __init__(
-        self, messages: Iterable[ChatMessage] = (), tools: list[Any] | None = None, file: str = "", row: int = 0
-    ) -> None:
-        super().__init__(messages)
-        self.tools, self.file, self.row = tools, file, row
-
-    @property
-    def place(self) -> str:
-        return f"row {self.row:,} of {self.file}" if self.file else f"conversation {self.row:,}"
-
-
-class NoConversationError(Exception):
-    """Why a record is no conversation, as the rest of a sentence that starts with its place."""
+_SYSTEM_FIELDS = ("system", "system_prompt", "instructions")
 
 
 @dataclass(frozen=True)
 class ChatShape:
-    """Where a file's records hold their conversation."""
-
     fields: tuple[str, ...]
-    """One with a list of messages, or those of a pair. Empty where a record is that list itself."""
+    """One with a list of messages, or those of a question and its answer. Empty where a record is that list itself."""
     text_key: str = "content"
     within: str | None = None
     """A field around all that, such as the ``body`` of a batch request."""
@@ -68,27 +56,36 @@ class ChatShape:
         return ".".join([*start, *self.fields, self.text_key])
 
     def holders(self, record: Any) -> list[Any]:
-        """The parts of a record that each hold one conversation."""
+        """The parts of a record that each hold one conversation. The first also gets the record's other fields."""
         if self.within is None or not isinstance(record, dict):
             return [record]
         inner = record.get(self.within)
-        return inner if isinstance(inner, list) else [inner]
+        holders = list(inner) if isinstance(inner, list) else [inner]
+        if holders and isinstance(first := holders[0], dict):
+            outer = {f"outer {name}" if name in first else name: value for name, value in record.items()}
+            holders[0] = {name: value for name, value in outer.items() if value is not inner} | first
+        return holders
 
-    def conversation(self, holder: Any, left_out: Counter[str]) -> Conversation:
+    def conversation(self, holder: Any, skipped: Counter[str]) -> Conversation:
+        """Each field that is used is taken out of the row, and what remains goes along in ``fields``."""
         if not self.fields:
-            return conversation_of(holder, None, left_out)
+            return conversation_of(holder, None, skipped)
         if not isinstance(holder, dict) or holder.get(self.fields[-1]) is None:
             raise NoConversationError(f"has no {self.fields[-1]}")
-        messages = _unpacked(holder[self.fields[0]]) if len(self.fields) == 1 else _pair(holder, self.fields)
-        found = conversation_of(messages, holder.get("tools"), left_out)
-        system = next((holder[name] for name in _SYSTEM_FIELDS if holder.get(name)), None)
-        if isinstance(system, str) and found[0]["role"] != "system":
-            found.insert(0, {"role": "system", "content": system})
+        rest = {name: value for name, value in holder.items() if value is not None}
+        messages = unpacked(rest.pop(self.fields[0])) if len(self.fields) == 1 else _exchange(rest, self.fields)
+        if isinstance(messages, list) and messages and not _starts_with_system(messages):
+            system = next((name for name in _SYSTEM_FIELDS if rest.get(name)), None)
+            if system and isinstance(rest[system], str | list):
+                messages = [{"role": "system", "content": rest.pop(system)}, *messages]
+        found = conversation_of(messages, rest.pop("tools", None) or rest.pop("functions", None), skipped)
+        found.options = _template_options(rest)
+        found.fields = rest | found.fields
         return found
 
 
 def shapes_of(record: Any) -> list[ChatShape]:
-    """The ways in which a record holds a conversation. More than one means that the user must choose."""
+    """The ways in which a record holds a conversation. Of a preference's two, the better answer's comes first."""
     if shapes := _own_shapes(record):
         return shapes
     inner = record.items() if isinstance(record, dict) else ()
@@ -99,138 +96,103 @@ def shapes_of(record: Any) -> list[ChatShape]:
     ]
 
 
-def is_message(value: Any) -> bool:
-    return isinstance(value, Mapping) and (isinstance(value.get("role"), str) or {"from", "value"} <= value.keys())
-
-
-def is_bare_message(value: Any) -> bool:
-    """With any other field, such as an id, it is more likely a row of a table of many conversations."""
-    return is_message(value) and value.keys() <= _MESSAGE_KEYS
-
-
-def conversation_of(messages: Any, tools: Any, left_out: Counter[str]) -> Conversation:
-    """Typed parts become one text, since most templates drop a list of them or fail on it."""
-    if not isinstance(messages, list | tuple) or not messages:
-        raise NoConversationError("has no list of messages")
-    tools = _unpacked(tools) or None
-    if not isinstance(tools, list | None):
-        raise NoConversationError("has tools that are not a list")
-    return Conversation([_message(message, left_out) for message in messages], tools)
-
-
-def texts_of(message: ChatMessage) -> Iterator[str]:
-    """All that its author wrote: the reasoning, the content, and the arguments of each tool call."""
-    for text in (message.get("reasoning_content"), message["content"], *arguments_of(message)):
-        if text:
-            yield text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
-
-
-def arguments_of(message: Mapping[str, Any]) -> list[Any]:
-    """Of each tool call, as JSON text or as a table."""
-    return [(call.get("function") or call).get("arguments") for call in message.get("tool_calls") or ()]
-
-
 def _own_shapes(record: Any) -> list[ChatShape]:
     if _text_key(record):
         return [ChatShape((), _text_key(record))]
     if not isinstance(record, dict):
         return []
-    lists = [ChatShape((name,), key) for name, value in record.items() if (key := _text_key(_unpacked(value)))]
+    if preference := _preference_shapes(record):
+        return preference
+    lists = [ChatShape((name,), key) for name, value in record.items() if (key := _text_key(unpacked(value)))]
     if usual := [shape for shape in lists if shape.fields[0] in _USUAL_LISTS]:
         return usual
     pairs = [pair for pair in _PAIRS if all(_is_turn(record.get(name)) for name in (pair[0], pair[-1]))]
     if pairs:
         return [ChatShape(max(pairs, key=lambda pair: all(name in record for name in pair)))]
+    # Two plain texts under these names are as likely a translation.
+    if _is_turn(record.get("input")) and _is_turn(record.get("output")) and (lists or "instructions" in record):
+        return [ChatShape(("input", "output"))]
     if "prompt" in record and len(answers := [shape for shape in lists if shape.fields != ("prompt",)]) > 1:
-        # Preference data: each answer goes on from the prompt, unless it repeats it.
-        return [shape if _starts_itself(record, shape) else ChatShape(("prompt", *shape.fields)) for shape in answers]
+        return [_answer_shape(record, ("prompt",), shape.fields[0]) for shape in answers]
     return lists
 
 
+def _preference_shapes(record: dict[str, Any]) -> list[ChatShape]:
+    answers = next((pair for pair in PREFERENCES.items() if all(_is_turn(record.get(name)) for name in pair)), ())
+    question = next((fields for fields in _QUESTIONS if _is_turn(record.get(fields[0]))), ())
+    if not question and not (answers and _has_own_question(record[answers[0]])):
+        return []
+    return [_answer_shape(record, question, answer) for answer in answers]
+
+
+def _answer_shape(record: dict[str, Any], question: tuple[str, ...], answer: str) -> ChatShape:
+    if _has_own_question(record[answer]):
+        return ChatShape((answer,), _text_key(unpacked(record[answer])))
+    return ChatShape((*question, answer))
+
+
+def _has_own_question(answer: Any) -> bool:
+    messages = _messages_in(answer)
+    return len(messages) > 1 and messages[0].get("role", messages[0].get("from")) not in ("assistant", "gpt", None)
+
+
 def _is_turn(value: Any) -> bool:
-    return isinstance(value, str) or bool(_text_key(value))
+    return isinstance(value, str) or bool(_messages_in(value))
 
 
-def _starts_itself(record: dict[str, Any], shape: ChatShape) -> bool:
-    return bool(_unpacked(record[shape.fields[0]])[0].get("role") != "assistant")
+def _messages_in(value: Any) -> list[Any]:
+    """From one message, a list of them, or an object around that list. Empty for anything else."""
+    value = unpacked(value)
+    if is_message(value):
+        return [value]
+    messages = value.get("messages") if isinstance(value, dict) else value
+    return messages if isinstance(messages, list) and _text_key(messages) else []
 
 
 def _text_key(messages: Any) -> str:
     """Empty for anything but a list of messages."""
     if not isinstance(messages, list) or not messages or not is_message(messages[0]):
         return ""
-    if "role" not in messages[0]:
+    if "from" in messages[0] and "role" not in messages[0]:
         return "value"
-    return "content" if any(isinstance(one, dict) and "content" in one for one in messages) else ""
+    keys = ("content", "tool_calls", "arguments", "summary")
+    return "content" if any(isinstance(one, dict) and not one.keys().isdisjoint(keys) for one in messages) else ""
 
 
-def _unpacked(value: Any) -> Any:
-    """Tables often hold a list as JSON text."""
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        with suppress(ValueError):
-            return json.loads(value)
-    return value
+def _starts_with_system(messages: list[Any]) -> bool:
+    return is_message(messages[0]) and messages[0].get("role", messages[0].get("from")) == "system"
 
 
-def _pair(holder: dict[str, Any], fields: Sequence[str]) -> list[Any]:
-    *question, answer = (holder.get(name) for name in fields)
-    history = holder.get("history")
-    earlier = (
-        [turn for turn in history if isinstance(turn, list) and len(turn) == 2] if isinstance(history, list) else []
-    )
-    if all(isinstance(part, str | None) for part in question):
-        question = ["\n\n".join(filter(None, question))]
-    messages: list[Any] = []
-    for turn in (*earlier, (question[0], answer)):
-        for role, said in zip(("user", "assistant"), turn, strict=True):
-            messages += said if _text_key(said) else [{"role": role, "content": said}]
-    return messages
+def _exchange(rest: dict[str, Any], fields: Sequence[str]) -> list[Any]:
+    """Any history, the question and the answer, taken out of ``rest``."""
+    turns: list[tuple[str, Any]] = []
+    history = rest.get("history")
+    if isinstance(history, list) and all(isinstance(turn, list) and len(turn) == 2 for turn in history):
+        turns += [turn for earlier in rest.pop("history") for turn in zip(("user", "assistant"), earlier, strict=True)]
+    elif _messages_in(history):
+        turns.append(("user", rest.pop("history")))
+    question = rest.pop(fields[0], "")
+    if fields[0] in _USUAL_LISTS:
+        question = unpacked(question)
+    if isinstance(question, dict) and "messages" in question:  # OpenAI's preferences keep their tools there too
+        rest |= {name: value for name, value in question.items() if name != "messages" and name not in rest}
+    elif isinstance(question, str):
+        details = [rest.pop(name) for name in fields[1:-1] if isinstance(rest.get(name), str)]
+        question = "\n\n".join(filter(None, [question, *details]))
+    turns += [("user", question), ("assistant", rest.pop(fields[-1]))]
+    # A text stays a text, even if it spells a message: an answer may well be such JSON.
+    return [
+        message
+        for role, said in turns
+        for message in (not isinstance(said, str) and _messages_in(said)) or [{"role": role, "content": said}]
+    ]
 
 
-def _message(given: Any, left_out: Counter[str]) -> ChatMessage:
-    if not is_message(given):
-        raise NoConversationError(f"has {repr(given)[:60]} where a message with a role should be")
-    message = {key: value for key, value in given.items() if value is not None}
-    if not isinstance(message.get("role"), str):
-        message.pop("role", None)
-        message = {"role": str(message.pop("from", "")), "content": message.pop("value", ""), **message}
-    # A template drops a message whose role it does not know, or writes the role as it is spelt.
-    speaker = message["role"].strip().lower()
-    message["role"] = _SHAREGPT_ROLES.get(speaker, speaker)
-    if message["role"] == "function_call":
-        return {"role": "assistant", "content": "", "tool_calls": _calls(message.get("content"))}
-    calls = _unpacked(message.get("tool_calls", []))
-    if not isinstance(calls, list) or not all(
-        isinstance(call, dict) and isinstance(call.get("function") or call, dict) for call in calls
-    ):
-        raise NoConversationError("has tool calls that are not a list of objects")
-    message |= {"content": _text(message.get("content", ""), left_out), "tool_calls": calls}
-    if not calls:
-        del message["tool_calls"]
-    return message
-
-
-def _calls(text: Any) -> list[dict[str, Any]]:
-    """ShareGPT has a call as a message of its own, with the name and the arguments as JSON text."""
-    with suppress(ValueError, TypeError):
-        found = json.loads(text)
-        functions = found if isinstance(found, list) else [found]
-        if all(isinstance(function, dict) for function in functions):
-            return [{"type": "function", "function": function} for function in functions]
-    raise NoConversationError("has a function call that is not a JSON object")
-
-
-def _text(content: Any, left_out: Counter[str]) -> str:
-    if isinstance(content, str):
-        return content
-    if not isinstance(content, list):
-        return json.dumps(content, ensure_ascii=False, default=str)  # what a tool returned, or a bare number
-    texts = []
-    for part in content:
-        kind = part.get("type", "text") if isinstance(part, dict) else "text"
-        text = part.get("text", part.get("refusal")) if isinstance(part, dict) else part
-        if kind in _TEXT_PARTS and isinstance(text, str):
-            texts.append(text)
-        else:
-            left_out[f"{str(kind)[:30]} part"] += 1
-    return "\n".join(texts)
+def _template_options(rest: dict[str, Any]) -> dict[str, Any]:
+    options = unpacked(rest.pop(TEMPLATE_OPTIONS, None)) or {}
+    if not isinstance(options, dict):
+        raise NoConversationError(f"has {TEMPLATE_OPTIONS} that are not an object")
+    documents = rest.get("documents")
+    if isinstance(documents, list) and documents and all(isinstance(one, dict) for one in documents):
+        options = {"documents": rest.pop("documents"), **options}
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,5 +1,6 @@
 """Parquet, a batch of one column at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import RECORDS_TO_DECIDE, conversation_rows, text_shape
-from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, ChatShape
+from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, TEMPLATE_OPTIONS, ChatShape
 from tokenizer_lib.corpus.formats.columns import named_columns, text_columns
 from tokenizer_lib.corpus.formats.records import FieldPath, Record, message_rows, values_at
 from tokenizer_lib.corpus.reading import UnreadableError
@@ -27,7 +28,8 @@ def parquet_rows(stream: Stream, context: FileContext, budget: Budget) -> Iterat
         leaves = [leaf for field in table.schema_arrow for leaf in _text_leaves(field.type, (field.name,))]
         tops = list(dict.fromkeys(path[0] for path, is_string in leaves if is_string))
         if context.options.chat:
-            yield from conversation_rows(_records(table, tops, context, budget), context)
+            options = [name for name in table.schema_arrow.names if name == TEMPLATE_OPTIONS and name not in tops]
+            yield from conversation_rows(_records(table, [*tops, *options], context, budget), context)
         elif shape := _chat_shape(table, leaves, tops, context):
             yield from message_rows(_records(table, tops, context, budget), shape, context)
         else:
@@ -55,17 +57,28 @@ def _values(table: Any, columns: list[str], context: FileContext, budget: Budget
 
 
 def _records(table: Any, columns: list[str], context: FileContext, budget: Budget) -> Iterator[Record]:
-    return (
-        (number, _filled(dict(zip(columns, row, strict=True))))
-        for number, row in _values(table, columns, context, budget)
-    )
+    types = {field.name: field.type for field in table.schema_arrow}
+    for number, row in _values(table, columns, context, budget):
+        yield number, _as_saved(dict(zip(columns, row, strict=True)), types)
 
 
-def _filled(value: Any) -> Any:
-    """A column gives every object the fields of all the others, as None, and a chat template would write those."""
+def _as_saved(value: Any, kind: Any) -> Any:
+    """The value as it went into the table. ``kind`` is its Arrow type, or for an object the type of each field.
+
+    A column gives every object the fields of all the others, as None, and holds free-form values as JSON text.
+    """
     if isinstance(value, dict):
-        return {key: _filled(item) for key, item in value.items() if item is not None}
-    return list(map(_filled, value)) if isinstance(value, list) else value
+        types = kind if isinstance(kind, dict) else {field.name: field.type for field in kind}
+        return {key: _as_saved(item, types[key]) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        if hasattr(kind, "item_type"):  # a map, which comes as pairs
+            return {key: _as_saved(item, kind.item_type) for key, item in value}
+        return [_as_saved(item, kind.value_type) for item in value]
+    return json.loads(value) if isinstance(value, str) and _is_json(kind) else value
+
+
+def _is_json(kind: Any) -> bool:
+    return getattr(kind, "extension_name", None) == "arrow.json"
 
 
 def _text_size(value: Any) -> int:
@@ -81,7 +94,8 @@ def _chat_shape(
     if CHAT_FIELDS.isdisjoint(path[-1] for path, _ in leaves):
         return None
     head = next(table.iter_batches(RECORDS_TO_DECIDE, columns=tops, use_threads=False)).to_pylist()
-    if shape := text_shape(map(_filled, head), context.options.column):
+    types = {field.name: field.type for field in table.schema_arrow}
+    if shape := text_shape((_as_saved(record, types) for record in head), context.options.column):
         context.found(shape.column, (".".join(path) for path, _ in leaves))
     return shape
 
@@ -112,7 +126,7 @@ def _text_leaves(kind: Any, path: FieldPath) -> Iterator[tuple[FieldPath, bool]]
             yield from _text_leaves(field.type, (*path, field.name))
     elif hasattr(kind, "value_type"):  # a list, or a column of categories
         yield from _text_leaves(kind.value_type, path)
-    elif "string" in str(kind) and not types.is_nested(kind):
+    elif _is_json(kind) or ("string" in str(kind) and not types.is_nested(kind)):
         yield path, True
     elif types.is_binary(kind) or types.is_large_binary(kind):
         yield path, False

@@ -11,7 +11,8 @@ from typing import Any
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART, conversation_rows, text_shape
-from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, NoConversationError
+from tokenizer_lib.corpus.formats.chat_messages import NoConversationError
+from tokenizer_lib.corpus.formats.chat_shapes import ChatShape
 from tokenizer_lib.corpus.formats.columns import text_columns
 from tokenizer_lib.corpus.reading import UnreadableError
 

@@ -5,14 +5,13 @@ Nothing here depends on an earlier block, so it does not matter which machine en
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from operator import ne
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS
+from tokenizer_lib.analysis.scores.characters import edges_of
 from tokenizer_lib.corpus.blocks import joined, texts_in
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
@@ -20,7 +19,6 @@ from tokenizer_lib.packing.token_files.formats import EncodedRows
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.packing.token_files.running_text import Passage, without_context
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
@@ -39,25 +37,11 @@ class EncodedBlock(NamedTuple):
 class BlockEncoder:
     tokenizer: Tokenizer
     bos_id: int | None
-    eos_id: int | None
-    """None for prompts, whose template has written all their special tokens."""
-
-    @staticmethod
-    def for_prompts(tokenizer: Tokenizer, options: TokenFileOptions) -> "BlockEncoder":
-        ChatTemplate.required(tokenizer)
-        if options.bos or options.eos_token is not None:
-            needless = Setting("bos" if options.bos else "eos_token")
-            raise PackError(
-                "A chat template writes all the special tokens of a conversation. Leave out ", needless, "."
-            )
-        return BlockEncoder(tokenizer, None, None)
+    eos_id: int
 
     @staticmethod
     def of(tokenizer: Tokenizer, options: TokenFileOptions) -> "BlockEncoder":
-        if options.eos_token in tokenizer.special_tokens:
-            tokenizer = tokenizer.with_roles(eos=options.eos_token)
-        elif options.eos_token is not None:
-            raise _no_eos(tokenizer, f"{options.eos_token!r} is not a special token of {tokenizer.name}.")
+        tokenizer = with_eos(tokenizer, options.eos_token)
         ids = found_ids(tokenizer)
         if "eos" not in ids:
             raise _no_eos(tokenizer, f"{tokenizer.name} has no EOS token to put after each document.")
@@ -69,35 +53,26 @@ class BlockEncoder:
         """A block of whole documents, or passages of running text."""
         block = given if isinstance(given, bytes) else joined(passage.before + passage.text for passage in given)
         texts = texts_in(block)
-        found, is_changed = self._prompts(texts) if self.eos_id is None else self._texts(texts, block)
+        found = self._bare_ids(texts)
+        is_changed = changed_documents(self.tokenizer, block, found.ids.astype(np.int64), found.offsets)
         bare, opens = found, np.ones(len(texts), np.bool_)
         closes = opens
         if isinstance(given, list):
             bare = without_context(given, found, self._bare_ids)
             opens, closes = np.array([(passage.opens, passage.closes) for passage in given]).T
         changed = np.flatnonzero(is_changed)[:CHANGE_EXAMPLES].tolist()
-        unknown_id = self.tokenizer.unknown_id
         return EncodedBlock(
-            EncodedRows(bare.ids, bare.offsets, closes) if self.eos_id is None else self._wrapped(bare, opens, closes),
-            unknown_ids=0 if unknown_id is None else int(np.count_nonzero(bare.ids == unknown_id)),
+            self._wrapped(bare, opens, closes),
+            unknown_ids=unknown_ids(self.tokenizer, bare.ids),
             is_changed=is_changed,
             changed_examples=[texts[number][:EXAMPLE_CHARACTERS] for number in changed],
             notes=found.notes,
         )
 
     def _bare_ids(self, texts: list[str]) -> TokenIds:
-        return self._without_special_ids(self.tokenizer.encode_corpus(texts))
-
-    def _texts(self, texts: list[str], block: bytes) -> tuple[TokenIds, NDArray[np.bool_]]:
-        bare = self._bare_ids(texts)
-        return bare, changed_documents(self.tokenizer, block, bare.ids.astype(np.int64), bare.offsets)
-
-    def _prompts(self, texts: list[str]) -> tuple[TokenIds, NDArray[np.bool_]]:
-        """Here special tokens are matched, which only the library does."""
-        rows = self.tokenizer.encode_batch(texts, add_special_tokens=False)
-        ids = np.fromiter(chain.from_iterable(rows), np.uint32)
-        is_changed = np.fromiter(map(ne, self.tokenizer.decode_batch(rows), texts), bool)
-        return TokenIds(ids, np.cumsum([0, *map(len, rows)])), is_changed
+        bare = self.tokenizer.encode_corpus(texts)
+        spelt = self._speller.spelt(bare.ids)
+        return TokenIds(spelt.ids, edges_of(spelt.sizes)[bare.offsets], bare.notes) if spelt else bare
 
     def _wrapped(self, bare: TokenIds, opens: NDArray[np.bool_], closes: NDArray[np.bool_]) -> EncodedRows:
         with_bos = opens & (self.bos_id is not None)
@@ -111,23 +86,36 @@ class BlockEncoder:
         ids[is_text] = bare.ids
         return EncodedRows(ids, offsets, closes)
 
-    def _without_special_ids(self, bare: TokenIds) -> TokenIds:
-        """A Unigram model cannot help reading the text ``</s>`` as EOS. Such an id is spelt a character at a time."""
-        places = np.flatnonzero(self._is_special.take(bare.ids))
-        if not len(places):
-            return bare
-        spellings = [self._character_ids(token_id) for token_id in bare.ids[places].tolist()]
-        sizes = np.ones(len(bare.ids), np.int64)
-        sizes[places] = list(map(len, spellings))
-        ids = np.repeat(bare.ids, sizes)
-        ids[self._is_special.take(ids)] = [token_id for spelling in spellings for token_id in spelling]
-        new_places = np.concatenate(([0], np.cumsum(sizes)))
-        return TokenIds(ids, new_places[bare.offsets], bare.notes)
-
     @cached_property
-    def _is_special(self) -> NDArray[np.bool_]:
-        special_ids = set(self.tokenizer.special_tokens.values()) - {self.tokenizer.unknown_id}
-        return np.isin(np.arange(self.tokenizer.highest_id + 1), list(special_ids))
+    def _speller(self) -> "SpecialSpeller":
+        return SpecialSpeller(self.tokenizer)
+
+
+class Spelt(NamedTuple):
+    ids: NDArray[Any]
+    sizes: NDArray[np.int64]
+    """How many ids each of the given ones became."""
+
+
+class SpecialSpeller:
+    """A Unigram model cannot help reading the text ``</s>`` as EOS. Such an id is spelt a character at a time."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        special_ids = set(tokenizer.special_tokens.values()) - {tokenizer.unknown_id}
+        self._is_special = np.isin(np.arange(tokenizer.highest_id + 1), list(special_ids))
+
+    def spelt(self, ids: NDArray[Any], kept: NDArray[np.bool_] | None = None) -> Spelt | None:
+        """None if there is no special id but those that are ``kept``."""
+        unwanted = self._is_special.take(ids) if kept is None else self._is_special.take(ids) & ~kept
+        if not unwanted.any():
+            return None
+        spellings = [self._character_ids(token_id) for token_id in ids[unwanted].tolist()]
+        sizes = np.ones(len(ids), np.int64)
+        sizes[unwanted] = list(map(len, spellings))
+        longer = np.repeat(ids, sizes)
+        longer[np.repeat(unwanted, sizes)] = [token_id for spelling in spellings for token_id in spelling]
+        return Spelt(longer, sizes)
 
     def _character_ids(self, token_id: int) -> list[int]:
         """Each character's own id, or else that of its byte, or else the unknown id."""
@@ -138,6 +126,16 @@ class BlockEncoder:
             choices = (tokenizer.token_to_id(character), byte_id, tokenizer.unknown_id)
             ids += [choice for choice in choices if choice is not None][:1]
         return ids
+
+
+def unknown_ids(tokenizer: Tokenizer, ids: NDArray[Any]) -> int:
+    return 0 if tokenizer.unknown_id is None else int(np.count_nonzero(ids == tokenizer.unknown_id))
+
+
+def with_eos(tokenizer: Tokenizer, token: str | None) -> Tokenizer:
+    if token is not None and token not in tokenizer.special_tokens:
+        raise _no_eos(tokenizer, f"{token!r} is not a special token of {tokenizer.name}.")
+    return tokenizer if token is None else tokenizer.with_roles(eos=token)
 
 
 def _no_eos(tokenizer: Tokenizer, problem: str) -> PackError:

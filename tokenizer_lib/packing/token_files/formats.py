@@ -2,6 +2,7 @@
 
 import struct
 from abc import ABC, abstractmethod
+from contextlib import closing
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,11 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-COLUMN = "input_ids"
+COLUMN, LABELS = "input_ids", "labels"
+NOT_LEARNT = -100
+MASK_ENDING = "_mask"
 
 _INDEX_HEADER = struct.Struct("<9sQBQQ")  # magic, version, code of the id type, sequences, document edges
 _INDEX_MAGIC = b"MMIDIDX\0\0"
-_INDEX_TYPE_CODES = {"uint16": 8, "int32": 4}
+_INDEX_TYPE_CODES = {"uint8": 1, "uint16": 8, "int32": 4}
 _INDEX_ENTRIES_AT_ONCE = 1 << 16
 _ROW_GROUP_TOKENS = 500_000
 
@@ -26,6 +29,8 @@ class EncodedRows(NamedTuple):
     offsets: NDArray[np.int64]
     closes: NDArray[np.bool_]
     """Whether each row is the last of its document."""
+    learnt: NDArray[np.bool_] | None = None
+    """For conversations, whether a model should learn each id."""
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -33,7 +38,9 @@ class EncodedRows(NamedTuple):
 
     def between(self, start: int, stop: int) -> "EncodedRows":
         offsets = self.offsets[start : stop + 1]
-        return EncodedRows(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.closes[start:stop])
+        tokens = slice(offsets[0], offsets[-1])
+        learnt = None if self.learnt is None else self.learnt[tokens]
+        return EncodedRows(self.ids[tokens], offsets - offsets[0], self.closes[start:stop], learnt)
 
 
 class PartWriter(ABC):
@@ -55,10 +62,25 @@ class PartWriter(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    @staticmethod
-    @abstractmethod
-    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
-        """Read back from the first of a part's files."""
+    @classmethod
+    def with_labels(cls, stem: Path, id_type: str) -> "PartWriter":
+        return _WithMask(cls(stem, id_type), cls(stem.with_name(stem.name + MASK_ENDING), "uint8"))
+
+
+class _WithMask(PartWriter):
+    """Beside the ids, files of the same format with a byte for each: 1 if it is learnt, and else 0."""
+
+    def __init__(self, ids: PartWriter, mask: PartWriter) -> None:
+        self._ids, self._mask, self.paths = ids, mask, [*ids.paths, *mask.paths]
+
+    def write(self, rows: EncodedRows) -> None:
+        assert rows.learnt is not None
+        self._ids.write(rows)
+        self._mask.write(rows._replace(ids=rows.learnt))
+
+    def close(self) -> None:
+        with closing(self._mask):
+            self._ids.close()
 
 
 class BinWriter(PartWriter):
@@ -76,11 +98,6 @@ class BinWriter(PartWriter):
 
     def close(self) -> None:
         self._file.close()
-
-    @staticmethod
-    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
-        ids: list[int] = np.fromfile(path, np.dtype(id_type).newbyteorder("<"), count).tolist()
-        return ids
 
 
 class MegatronWriter(BinWriter):
@@ -137,12 +154,16 @@ class ParquetWriter(PartWriter):
     suffixes = (".parquet",)
     id_types = ("int32",)
 
-    def __init__(self, stem: Path, id_type: str) -> None:
+    def __init__(self, stem: Path, id_type: str, columns: tuple[str, ...] = (COLUMN,)) -> None:
         super().__init__(stem, id_type)
-        self._schema = pa.schema({COLUMN: pa.list_(pa.int32())})
+        self._schema = pa.schema(dict.fromkeys(columns, pa.list_(pa.int32())))
         self._writer = pq.ParquetWriter(self.paths[0], self._schema, compression="zstd")
         self._waiting: list[EncodedRows] = []
         self._waiting_tokens = 0
+
+    @classmethod
+    def with_labels(cls, stem: Path, id_type: str) -> "PartWriter":
+        return cls(stem, id_type, (COLUMN, LABELS))
 
     def write(self, rows: EncodedRows) -> None:
         self._waiting.append(rows)
@@ -157,14 +178,16 @@ class ParquetWriter(PartWriter):
 
     def _write_row_group(self) -> None:
         waiting, self._waiting, self._waiting_tokens = self._waiting, [], 0
-        rows = [pa.ListArray.from_arrays(offsets, ids.astype(np.int32)) for ids, offsets, _ in waiting]
-        self._writer.write_table(pa.table([pa.chunked_array(rows)], schema=self._schema))
+        columns = [
+            pa.chunked_array([pa.ListArray.from_arrays(rows.offsets, _values(name, rows)) for rows in waiting])
+            for name in self._schema.names
+        ]
+        self._writer.write_table(pa.table(columns, schema=self._schema))
 
-    @staticmethod
-    def first_ids(path: Path, id_type: str, count: int) -> list[int]:
-        with pq.ParquetFile(path) as file:
-            ids: list[int] = next(file.iter_batches(count))[COLUMN].flatten()[:count].to_pylist()
-        return ids
+
+def _values(column: str, rows: EncodedRows) -> NDArray[np.int32]:
+    ids = rows.ids.astype(np.int32)
+    return ids if column == COLUMN or rows.learnt is None else np.where(rows.learnt, ids, np.int32(NOT_LEARNT))
 
 
 WRITERS: dict[str, type[PartWriter]] = {"bin": BinWriter, "megatron": MegatronWriter, "parquet": ParquetWriter}

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lib.display import Displayed, short_repr
+from tokenizer_lib.packing.token_files.sample import Stretch
 from tokenizer_lib.tokenizer.saving import FOLDER_FILES
 from tokenizer_lib.wording import counted
 
 FORMAT_VERSION = 1
+LABELLED_VERSION = 2
+"""For conversations: the same, with labels or mask files, ``learnt_tokens`` and ``left_out``."""
 MANIFEST_FILE = "manifest.json"
 
-_PART_NAME = re.compile(r"(train|val)(-\d+)?\.(bin|idx|parquet)")
+_PART_NAME = re.compile(r"(train|val)(-\d+)?(_mask)?\.(bin|idx|parquet)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class WrittenSplit:
     changed_documents: int
     """Those whose ids decode to other text."""
     parts: tuple[WrittenPart, ...]
+    learnt_tokens: int | None = None
+    """Only for conversations."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +59,12 @@ class TokenFiles(Displayed):
     """Its fingerprint."""
     tokenizer: dict[str, str]
     """The SHA-256 of each of its files that decides the ids."""
+    left_out: list[dict[str, Any]]
+    """Of conversations, the ``texts`` and ``characters`` of each ``field`` that reached no prompt."""
+    sample: tuple[Stretch, ...]
+    """The start and the end of the first document, decoded."""
     warnings: tuple[str, ...]
-    """What the ids lose of the text."""
+    """What the files lose of the text, and what is wrong with conversations."""
     notes: tuple[str, ...]
     """The warnings, and all else that the user should know."""
 
@@ -65,11 +74,15 @@ class TokenFiles(Displayed):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"sample": "".join(stretch.text for stretch in self.sample)}
 
     def manifest(self) -> dict[str, Any]:
         facts = self.to_dict()
-        del facts["folder"], facts["warnings"], facts["notes"]
+        del facts["folder"], facts["warnings"], facts["notes"], facts["sample"]
+        if self.train.learnt_tokens is not None:
+            left_out = [{key: one[key] for key in ("field", "texts", "characters")} for one in self.left_out]
+            return {"format_version": LABELLED_VERSION, **facts, "left_out": left_out}
+        del facts["left_out"], facts["train"]["learnt_tokens"], facts["val"]["learnt_tokens"]
         return {"format_version": FORMAT_VERSION, **facts}
 
 

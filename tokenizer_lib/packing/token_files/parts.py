@@ -50,13 +50,14 @@ class SplitWriter:
 
     def _add(self, rows: EncodedRows) -> None:
         if self._writer is None:
-            self._writer = self._new_part()
+            self._writer = self._new_part(labelled=rows.learnt is not None)
         self._writer.write(rows)
         self._documents += int(rows.closes.sum())
         self._tokens += len(rows.ids)
 
-    def _new_part(self) -> PartWriter:
+    def _new_part(self, *, labelled: bool) -> PartWriter:
         if len(self.parts) == self._most_parts:
             raise LimitError(f"That makes over {self._most_parts:,} parts. Raise ", Setting("part_tokens"), ".")
         number = "" if self._options.part_tokens is None else f"-{len(self.parts):05}"
-        return WRITERS[self._options.format](self._stem.with_name(self._stem.name + number), self._id_type)
+        writer, stem = WRITERS[self._options.format], self._stem.with_name(self._stem.name + number)
+        return (writer.with_labels if labelled else writer)(stem, self._id_type)

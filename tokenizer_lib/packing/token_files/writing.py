@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokenizer_lib.analysis.health.chat_data import settle_context_length
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, changes_among
 from tokenizer_lib.cluster import connected, map_on_cluster
 from tokenizer_lib.corpus import Corpus, as_corpus, conversations_in, hold_out
@@ -34,8 +35,10 @@ from tokenizer_lib.packing.token_files.formats import WRITERS
 from tokenizer_lib.packing.token_files.manifest import MANIFEST_FILE, TokenFiles, WrittenSplit, earlier_files
 from tokenizer_lib.packing.token_files.options import MOST_VALIDATION_BYTES, TokenFileOptions
 from tokenizer_lib.packing.token_files.parts import MOST_PARTS, SplitWriter
-from tokenizer_lib.packing.token_files.prompts import prompts_of
+from tokenizer_lib.packing.token_files.prompt_encoding import PromptEncoder
+from tokenizer_lib.packing.token_files.prompts import Prompts
 from tokenizer_lib.packing.token_files.running_text import ROW_TOKENS, Passage, RowCutter, passages_of
+from tokenizer_lib.packing.token_files.sample import Sampler
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
@@ -65,7 +68,7 @@ def write_tokens(
     """Encode a corpus, with EOS after each document, and write a training and a validation part into ``out``.
 
     A text file is one document with its line ends, unless its corpus was read with a ``unit``.
-    Conversations are written as ``encode_chat`` gives them, with no EOS added.
+    Conversations are written by the chat template, with labels or a mask for what the assistant says.
 
     ``write_tokens(tokenizer, read_corpus("books.jsonl"), "tokens", format="megatron", validation=0.01)``
     """
@@ -98,10 +101,14 @@ def write_token_files(
     job: TokenFileJob, out: Path, *, overwrite: bool, progress: Progress, limits: Limits | None = None
 ) -> TokenFiles:
     tokenizer, corpus, options, chosen = job
-    if (conversations := conversations_in(corpus)) is not None:
-        encoder, corpus = BlockEncoder.for_prompts(tokenizer, options), prompts_of(conversations, tokenizer)
-    else:
+    encoder: BlockEncoder | PromptEncoder
+    if (conversations := conversations_in(corpus)) is None:
         encoder = BlockEncoder.of(tokenizer, options)
+    else:
+        encoder = PromptEncoder.of(tokenizer, options)
+        progress(Step("Checking the chat template"))
+        context_length = settle_context_length(tokenizer, options.context_length)
+        corpus = Prompts(conversations, encoder.tokenizer, options, context_length).as_corpus()
     with write_errors_explained(out):
         # A killed run may have moved the earlier manifest aside.
         clear_abandoned_drafts(out.resolve().parent)
@@ -118,7 +125,7 @@ def write_token_files(
 class _Writing:
     def __init__(
         self,
-        encoder: BlockEncoder,
+        encoder: BlockEncoder | PromptEncoder,
         options: TokenFileOptions,
         draft: Path,
         client: Any,
@@ -132,6 +139,7 @@ class _Writing:
         self._changed_examples: list[str] = []
         self._encoder_notes: dict[str, None] = {}
         self._last_step = Step("")
+        self._sampler = Sampler()
 
     def run(self, corpus: Corpus, out: Path) -> TokenFiles:
         hashes = self._save_tokenizer()
@@ -142,9 +150,12 @@ class _Writing:
         validation = self._blocks(as_corpus(held_out), "Encoding for validation") if rule else ()
         val = self._write_split("val", validation, running=running)
         fingerprint = corpus.fingerprint()
+        if not train.documents:
+            raise CorpusError(" ".join([f"Nothing of {corpus.name} is left to write.", *corpus.notes]))
         if training.fingerprint()["bytes"] + (rule["bytes"] if rule else 0) != fingerprint["bytes"]:
             raise CorpusError(f"{corpus.name} changed while it was being read. Try again once nothing writes to it.")
-        warnings = tuple(self._warnings(train, val))
+        findings = corpus.source.findings if isinstance(corpus.source, Prompts) else None
+        warnings = (*self._warnings(train, val), *(findings.warnings() if findings else ()))
         return TokenFiles(
             folder=out,
             format=self._options.format,
@@ -157,6 +168,8 @@ class _Writing:
             holdout=rule,
             corpus=fingerprint,
             tokenizer=hashes,
+            left_out=findings.left_out.records() if findings else [],
+            sample=self._sampler.stretches(self._encoder.tokenizer),
             warnings=warnings,
             notes=(*warnings, *self._notes(corpus, rule)),
         )
@@ -183,12 +196,15 @@ class _Writing:
         return (block for _, block in results)
 
     def _write_split(self, name: str, blocks: Iterable[bytes], *, running: bool) -> WrittenSplit:
-        tokenizer, unknown, changed = self._encoder.tokenizer, 0, _ChangedDocuments()
+        tokenizer, unknown, learnt, changed = self._encoder.tokenizer, 0, 0, _ChangedDocuments()
         into_rows = RowCutter(tokenizer, min(ROW_TOKENS, self._options.part_tokens or ROW_TOKENS)) if running else None
         with closing(SplitWriter(self._draft / name, self._id_type, self._options, self._most_parts)) as writer:
             for block in self._encoded(passages_of(blocks, tokenizer) if running else blocks):
                 writer.write(into_rows(block.rows) if into_rows else block.rows)
                 self._check_size()
+                if name == "train":
+                    self._sampler.add(block.rows)
+                learnt += 0 if block.rows.learnt is None else int(np.count_nonzero(block.rows.learnt))
                 unknown += block.unknown_ids
                 changed.add(block)
                 self._changed_examples += block.changed_examples[: CHANGE_EXAMPLES - len(self._changed_examples)]
@@ -200,6 +216,7 @@ class _Writing:
             unknown_ids=unknown,
             changed_documents=changed.count,
             parts=tuple(writer.parts),
+            learnt_tokens=learnt if isinstance(self._encoder, PromptEncoder) else None,
         )
 
     def _check_size(self) -> None:

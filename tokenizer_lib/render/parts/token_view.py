@@ -33,6 +33,10 @@ _LEGEND = {
     "special": "special token",
     "template": "from the template",
 }
+_LEARNT_SWITCH = Markup(
+    '<button type="button" class="tw-learnt-switch">'
+    "<span>Shade what is learnt</span><span>Colour the tokens</span></button>"
+)
 
 
 def token_view(rows: Sequence[SplitRow]) -> Markup:
@@ -48,7 +52,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
     left_out = max((row.characters_left_out for row in rows), default=0)
     end = "first" if any(row.shows_the_end for row in rows) else "last"
     return Markup(
-        '<div class="tw-view{}">{}<div class="tw-legend">{}<div class="tw-switches">'
+        '<div class="tw-view{}">{}<div class="tw-legend">{}<div class="tw-switches">{}'
         '<button type="button" class="tw-ids-switch"><span>Show ids</span><span>Hide ids</span></button>'
         '<button type="button" class="tw-spaces-switch"><span>Show spaces</span><span>Hide spaces</span></button>'
         "</div></div>{}</div>"
@@ -56,6 +60,7 @@ def token_view(rows: Sequence[SplitRow]) -> Markup:
         " tw-several" if len(rows) > 1 else "",
         body,
         joined(keys),
+        _LEARNT_SWITCH if any(row.learnt and any(row.learnt) for row in rows) else "",
         hint(f"The {end} {counted(left_out, 'character is', 'characters are')} counted, but not drawn.")
         if left_out
         else "",
@@ -68,9 +73,9 @@ def splits_view(splits: Splits) -> Markup:
 
 def _row(row: SplitRow, segments: Sequence[Segment], differs: Sequence[bool]) -> Markup:
     spans = []
-    colour = 0
+    colour, learnt = 0, row.learnt_starts()
     for segment, different in zip(segments, differs, strict=True):
-        spans.append(_span(row, segment, colour % COLOURS, different))
+        spans.append(_span(row, segment, colour % COLOURS, different, segment.start in learnt))
         colour += bool(segment.ids)
     return Markup(
         '<div class="tw-row"><div class="tw-row-head"><b class="tw-name">{name}</b>'
@@ -93,7 +98,7 @@ def _about_wrapping(row: SplitRow) -> list[str]:
     return [f"These ids leave out {added}, which a model's input also has."] if added else []
 
 
-def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
+def _span(row: SplitRow, segment: Segment, colour: int, differs: bool, learnt: bool) -> str:
     """Plain strings, because this runs for every token at every keystroke."""
     text, start, ids, pieces, status = segment
     content = (text if text.isprintable() else terminal_safe(text)).translate(_TO_HTML)
@@ -103,6 +108,8 @@ def _span(row: SplitRow, segment: Segment, colour: int, differs: bool) -> str:
     classes = f"tw-t tw-c{colour}" + (" tw-differs" if differs else "") + (f" tw-{status}" if status != "plain" else "")
     if start < 0:
         classes += " tw-template"
+    if learnt:
+        classes += " tw-learnt"
     if len(ids) > 1:
         classes, place = classes + " tw-multi", f'{place} data-n="{len(ids)}"'
     # One line a token: its id, its bytes in hex, its piece.

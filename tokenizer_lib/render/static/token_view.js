@@ -7,6 +7,7 @@
     "tw-gap": "This spacing gets no token.",
     "tw-special": "A special token: the model reads it as a signal, not as text.",
     "tw-template": "The chat template wrote this. No message holds it.",
+    "tw-learnt": "A model in training learns to write this.",
   };
   let tip = null;
   let active = null;
@@ -88,6 +89,7 @@
   document.addEventListener("scroll", () => active && place(active), true);
   document.addEventListener("click", (event) => {
     if (event.target.closest?.(".tw-spaces-switch")) document.documentElement.classList.toggle("tw-show-spaces");
+    if (event.target.closest?.(".tw-learnt-switch")) document.documentElement.classList.toggle("tw-show-learnt");
     if (event.target.closest?.(".tw-ids-switch")) document.documentElement.classList.toggle("tw-show-ids");
   });
 })();

@@ -1,27 +1,40 @@
 """Who wrote which part of a prompt: a message's author, or the template.
 
-Searching the prompt for a message would find "user" in its own header. So the conversation is rendered a second time,
-with each text replaced by as many copies of a private-use character. Where those land, the text stands.
+Searching the prompt for a message would find "user" in its own header. So the template also writes a *skeleton*: the
+conversation with a numbered stand-in for each text. What lies between the stand-ins is the template's own, and laying
+that against the real prompt shows where each text went. A stand-in that never comes out is a text that was left out.
+
+Most conversations of a file have one of a few skeletons, so each is written once.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation, arguments_of
-from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
+from tokenizer_lib.corpus.formats.chat_messages import REASONING, ChatMessage, arguments_of
 
 TOOL_LIST = "tools"
 """The author of the tools' descriptions."""
+NO_MESSAGE = -1
+CALLS = "tool_calls"
+"""The field of a call's name and of the texts in its arguments."""
 
-_FIRST_MASK, _MASKS = 0x100000, 0xFFFE
-_MASK = "[\U00100000-\U0010fffd]"
-# JSON escapes these, so they stay unmasked in the careful way, and a run of masks goes on across them.
-_RUN = re.compile(rf'({_MASK})\1*+(?:(?:[\s"]|\\.)++\1++)*+')
-_TAG = re.compile(r"</?[^\s<>]+>")
-_TEXT_KEYS = ("reasoning_content", "content")
+# Plain letters and digits, which no filter escapes.
+_STAND_IN = re.compile(r"zqx(\d+)xqz", re.IGNORECASE)
+# Templates compare these with each other and with words of their own. They are links and labels, not text.
+_NOT_TEXT = frozenset({"role", "type", "id", "tool_call_id", "required", "$ref"})
 _JSON_INDENTS = (None, 4, 2)
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Part(NamedTuple):
+    """One text of a conversation, without the spaces at its edges."""
+
+    text: str
+    message: int
+    """Its place among the messages, or ``NO_MESSAGE`` for a tool's."""
+    field: str
 
 
 class Authored(NamedTuple):
@@ -33,116 +46,154 @@ class Authored(NamedTuple):
     """The same number under every template, for the same text of the conversation."""
 
 
-class Prompt(NamedTuple):
-    text: str
-    authored: list[Authored] | None
-    """In order. None if the template changes the texts so much that they cannot be found."""
-    left_out: int = 0
-    """How many of the conversation's texts, tool calls and tools the template does not write."""
+class Skeleton:
+    """``tags`` stay as they are, for a template that looks into a text, as Qwen3's does for ``</think>``."""
+
+    def __init__(self, messages: Sequence[ChatMessage], tools: list[Any] | None, tags: re.Pattern[str] | None) -> None:
+        self.parts: list[Part] = []
+        self._tags = tags
+        self.messages = [self._message(message, place) for place, message in enumerate(messages)]
+        self.tools = tools and self._value(tools, NO_MESSAGE, TOOL_LIST)
+
+    def _message(self, message: ChatMessage, place: int) -> ChatMessage:
+        if len(message) == 2:
+            return {"role": message["role"], "content": self._text(message["content"], place, "content")}
+        # The name on a result only says which call it answers.
+        kept = _NOT_TEXT | {"name"} if message["role"] == "tool" else _NOT_TEXT
+        return {key: value if key in kept else self._field(key, value, place) for key, value in message.items()}
+
+    def _field(self, key: str, value: Any, place: int) -> Any:
+        if key == CALLS:
+            return [self._call(call, place) for call in value]
+        return self._value(value, place, "reasoning" if key == REASONING else key)
+
+    def _call(self, call: dict[str, Any], place: int) -> dict[str, Any]:
+        def masked(key: str, value: Any) -> Any:
+            if key == "function" and isinstance(value, dict):
+                return self._call(value, place)
+            if key in ("name", "arguments"):  # among arguments, "type" and "id" are names like any other
+                return self._value(value, place, CALLS, frozenset())
+            return value if key in _NOT_TEXT else self._value(value, place, f"{CALLS}.{key}")
+
+        return {key: masked(key, value) for key, value in call.items()}
+
+    def _value(self, value: Any, place: int, field: str, kept: frozenset[str] = _NOT_TEXT) -> Any:
+        if isinstance(value, str):
+            return self._text(value, place, field)
+        if isinstance(value, list):
+            return [self._value(item, place, field, kept) for item in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: item if key in kept and not isinstance(item, dict) else self._value(item, place, field, kept)
+            for key, item in value.items()
+        }
+
+    def _text(self, text: str, place: int, field: str) -> str:
+        if self._tags is None:
+            return self._stand_in(text, place, field)
+        pieces = self._tags.split(text)
+        return "".join(piece if at % 2 else self._stand_in(piece, place, field) for at, piece in enumerate(pieces))
+
+    def _stand_in(self, text: str, place: int, field: str) -> str:
+        """The edges stay, for a template that trims them."""
+        core = text.strip()
+        if not core:
+            return text
+        stand_in = f"zqx{len(self.parts)}xqz"
+        self.parts.append(Part(core, place, field))
+        return stand_in if len(core) == len(text) else text.replace(core, stand_in, 1)
 
 
-def authored_prompt(
-    template: ChatTemplate, conversation: Conversation, *, add_generation_prompt: bool = False
-) -> Prompt:
-    def render(messages: Any) -> str:
-        return template.render(messages, conversation.tools, add_generation_prompt=add_generation_prompt)
+class Frame(NamedTuple):
+    """A written skeleton: ``glue[0]``, the part numbered ``order[0]``, ``glue[1]``, and so on."""
 
-    text = render(conversation)
-    places = [(row, key) for row, one in enumerate(conversation) for key in _TEXT_KEYS if _has_text(one.get(key))]
-    for masked_with in (_mask_all, _careful_mask(template.text_for(conversation.tools))):
-        messages = [dict(message) for message in conversation]
-        for part, (row, key) in enumerate(places):
-            messages[row][key] = masked_with(messages[row][key], chr(_FIRST_MASK + part % _MASKS))
-        try:
-            masked = render(messages)
-        except RejectedError:
-            continue
-        if len(places) <= _MASKS and (runs := _runs(masked, text, len(places))) is not None:
-            found = [_widened(run, text, conversation[places[run.part][0]], places[run.part][1]) for run in runs]
-            maskable = sum(messages[row][key] != conversation[row][key] for row, key in places)
-            calls, calls_left_out = _tool_parts(masked, conversation, len(places))
-            return Prompt(text, sorted(found + calls), maskable - len({run.part for run in runs}) + calls_left_out)
-    return Prompt(text, None)
+    glue: list[str]
+    order: list[int]
 
+    @staticmethod
+    def of(written: str) -> "Frame":
+        pieces = _STAND_IN.split(written)
+        return Frame(pieces[::2], list(map(int, pieces[1::2])))
 
-def bare_prompt(conversation: Conversation) -> Prompt:
-    """Without a template: all that was written, with a blank line between the parts."""
-    texts = [(one["role"], one[key]) for one in conversation for key in _TEXT_KEYS if _has_text(one.get(key))]
-    texts += [(author, _spellings(value)[0]) for author, value, _ in _tool_values(conversation)]
-    authored, start = [], 0
-    for part, (author, text) in enumerate(texts):
-        authored.append(Authored(start, start + len(text), author, part))
-        start += len(text) + 2
-    return Prompt("\n\n".join(text for _, text in texts), authored)
+    def glue_starts(self, prompt: str, parts: Sequence[Part], *, changed_texts: bool = False) -> list[int] | None:
+        """Where each glue stands in the real prompt. None if that is not this frame with these texts in it.
 
-
-def _has_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip())
-
-
-def _mask_all(text: str, mask: str) -> str:
-    """The edges stay, for a template that trims them."""
-    core = text.strip()
-    return text.replace(core, mask * len(core), 1)
-
-
-def _careful_mask(template: str) -> Callable[[str, str], str]:
-    """For a template that looks into a text, as Qwen3's does for ``</think>``, or that writes it as JSON."""
-
-    def masked(text: str, mask: str) -> str:
-        kept = [re.escape(tag) for tag in dict.fromkeys(_TAG.findall(text)) if tag in template]
-        pieces = re.split("({})".format("|".join([*kept, r'[\s"\\\x00-\x1f]+'])), text)
-        return "".join(piece if place % 2 else mask * len(piece) for place, piece in enumerate(pieces))
-
-    return masked
-
-
-def _runs(masked: str, text: str, parts: int) -> list[Authored] | None:
-    """None unless all else is the same in both prompts."""
-    runs, done = [], 0
-    for match in _RUN.finditer(masked):
-        if masked[done : match.start()] != text[done : match.start()]:
+        With ``changed_texts``, a text that is not found is taken to reach as far as the next glue.
+        """
+        if not prompt.startswith(self.glue[0]):
             return None
-        done = match.end()
-        if (part := ord(match[1]) - _FIRST_MASK) < parts:
-            runs.append(Authored(match.start(), done, "", part))
-    return runs if masked[done:] == text[done:] and len(masked) == len(text) else None
+        starts, at = [0], len(self.glue[0])
+        for number, glue in zip(self.order, self.glue[1:], strict=True):
+            text = parts[number].text
+            if not prompt.startswith(text + glue, at):
+                text = _to_json(text)[1:-1]
+                if not prompt.startswith(text + glue, at):
+                    is_last = len(starts) == len(self.order)
+                    end = (prompt.rfind if is_last else prompt.find)(glue, at)
+                    if not changed_texts or end < 0:
+                        return None
+                    text = prompt[at:end]
+            starts.append(at + len(text))
+            at += len(text) + len(glue)
+        return starts if at == len(prompt) else None
+
+    def placed(self, glue_starts: list[int], parts: Sequence[Part]) -> list[tuple[int, int, Part]]:
+        """The start and the end of each written part."""
+        starts = [start + len(glue) for start, glue in zip(glue_starts, self.glue, strict=True)]
+        return list(zip(starts, glue_starts[1:], (parts[number] for number in self.order), strict=False))
 
 
-def _widened(run: Authored, text: str, message: dict[str, Any], key: str) -> Authored:
-    """Take in the spaces and quotes at the edges, if the whole text stands there."""
-    whole = message[key]
-    start = text.find(whole, max(0, run.end - len(whole)), run.start + len(whole))
-    if start < 0:
-        return run._replace(author=message["role"])
-    return Authored(start, start + len(whole), message["role"], run.part)
+def authored_parts(
+    prompt: str, messages: Sequence[ChatMessage], tools: list[Any] | None, found: Sequence[tuple[int, int, Part]]
+) -> list[Authored]:
+    """From where each part stands. A tool or a call's arguments that the prompt has as JSON is one part, whole."""
+    authored, unclaimed = [], prompt
+    for start, end, part in found:
+        if part.message != NO_MESSAGE and part.field != CALLS:
+            authored.append(_with_edges(prompt, start, end, part, messages[part.message]))
+            unclaimed = unclaimed[:start] + "\0" * (end - start) + unclaimed[end:]
+    for number, (author, value) in enumerate(_tool_values(messages, tools), 2 * len(messages)):
+        if spelt := next((one for one in _spellings(value) if one in unclaimed), None):
+            start = unclaimed.index(spelt)
+            authored.append(Authored(start, start + len(spelt), author, number))
+            unclaimed = unclaimed.replace(spelt, "\0" * len(spelt), 1)
+    for number, (start, end, part) in enumerate(found, 1 << 16):
+        if "\0" not in unclaimed[start:end]:
+            author = TOOL_LIST if part.message == NO_MESSAGE else messages[part.message]["role"]
+            authored.append(Authored(start, end, author, number))
+    return sorted(authored)
 
 
-def _tool_parts(masked: str, conversation: Conversation, first_part: int) -> tuple[list[Authored], int]:
-    """The JSON of each tool and of each call's arguments, and how many of them are not even named in the prompt."""
-    found, left_out = [], 0
-    for part, (author, value, name) in enumerate(_tool_values(conversation), first_part):
-        if spelt := next((one for one in _spellings(value) if one in masked), None):
-            start = masked.index(spelt)
-            found.append(Authored(start, start + len(spelt), author, part))
-            masked = masked.replace(spelt, "\0" * len(spelt), 1)
-        else:
-            left_out += name not in masked
-    return found, left_out
+def bare_parts(messages: Sequence[ChatMessage], tools: list[Any] | None) -> tuple[str, list[Authored]]:
+    """Without a template: all that was written, with a blank line between the parts."""
+    texts = [
+        (message["role"], text, 2 * place + (key == "content"))
+        for place, message in enumerate(messages)
+        for key in (REASONING, "content")
+        if (text := message.get(key, "")).strip()
+    ]
+    values = enumerate(_tool_values(messages, tools), 2 * len(messages))
+    texts += [(author, _spellings(value)[0], number) for number, (author, value) in values]
+    authored, start = [], 0
+    for author, text, number in texts:
+        authored.append(Authored(start, start + len(text), author, number))
+        start += len(text) + 2
+    return "\n\n".join(text for _, text, _ in texts), authored
 
 
-def _tool_values(conversation: Conversation) -> Iterator[tuple[str, Any, str]]:
-    """The author, the value and the function's name."""
-    for tool in conversation.tools or ():
-        yield TOOL_LIST, tool, _name_of(tool)
-    for message in conversation:
-        for call, arguments in zip(message.get("tool_calls", ()), arguments_of(message), strict=True):
-            yield message["role"], arguments or {}, _name_of(call)
+def _with_edges(prompt: str, start: int, end: int, part: Part, message: ChatMessage) -> Authored:
+    """Take in the spaces at the edges, if the whole text stands there."""
+    whole = message["content"] if part.field == "content" else message.get(REASONING, "")
+    number = 2 * part.message + (part.field == "content")
+    at = prompt.find(whole, max(0, end - len(whole)), start + len(whole)) if whole.strip() == part.text else -1
+    return Authored(*((start, end) if at < 0 else (at, at + len(whole))), message["role"], number)
 
 
-def _name_of(tool: Any) -> str:
-    function = tool.get("function", tool) if isinstance(tool, dict) else None
-    return str(function.get("name", "")) if isinstance(function, dict) else ""
+def _tool_values(messages: Sequence[ChatMessage], tools: list[Any] | None) -> Iterator[tuple[str, Any]]:
+    yield from ((TOOL_LIST, tool) for tool in tools or ())
+    for message in messages:
+        yield from ((message["role"], arguments or {}) for arguments in arguments_of(message))
 
 
 def _spellings(value: Any) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from tokenizers import AddedToken
 
 from tokenizer_lib.errors import TokenizerError
-from tokenizer_lib.hub.tokenizer_files import TEMPLATE_FILE, TEMPLATES_FOLDER
+from tokenizer_lib.hub.tokenizer_files import GENERATION_FILE, TEMPLATE_FILE, TEMPLATES_FOLDER
 from tokenizer_lib.tokenizer.transformers_config import (
     TOKEN_FLAGS,
     chat_templates,
@@ -39,6 +39,11 @@ def read_config(folder: Path) -> dict[str, Any]:
     elif templates:
         config["chat_template"] = [{"name": name, "template": text} for name, text in templates.items()]
     return config
+
+
+def read_stop_ids(folder: Path) -> list[int]:
+    listed = read_json(folder / GENERATION_FILE).get("eos_token_id")
+    return [one for one in (listed if isinstance(listed, list) else [listed]) if isinstance(one, int)]
 
 
 def declared_tokens(config: Mapping[str, Any], already_added: set[str]) -> list[AddedToken]:

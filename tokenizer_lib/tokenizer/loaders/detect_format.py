@@ -24,9 +24,10 @@ from tokenizer_lib.hub.tokenizer_files import (
     only_rank_file,
     unopened_format,
 )
+from tokenizer_lib.tokenizer.chat.template import note_stop_tokens
 from tokenizer_lib.tokenizer.loaders import vocabulary_files
 from tokenizer_lib.tokenizer.loaders.archive import unzip
-from tokenizer_lib.tokenizer.loaders.config_files import read_config, read_json
+from tokenizer_lib.tokenizer.loaders.config_files import read_config, read_json, read_stop_ids
 from tokenizer_lib.tokenizer.loaders.gguf_file import open_gguf
 from tokenizer_lib.tokenizer.loaders.ranks import is_rank_file, open_ranks
 from tokenizer_lib.tokenizer.loaders.sentencepiece_model import open_sentencepiece
@@ -78,6 +79,12 @@ def open_file(path: Path, given: Given) -> Tokenizer:
 
 
 def open_folder(folder: Path, given: Given) -> Tokenizer:
+    tokenizer = _open_main_files(folder, given)
+    note_stop_tokens(tokenizer, read_stop_ids(folder) if "chat_template" in tokenizer.config else [])
+    return tokenizer
+
+
+def _open_main_files(folder: Path, given: Given) -> Tokenizer:
     names = {file.name for file in folder.iterdir()}
     config = read_config(folder)
     if "tokenizer.json" in names:

@@ -12,6 +12,7 @@ from tokenizer_lib.hub.gguf_header import read_header
 from tokenizer_lib.recipe.own_pattern import check_pattern, check_pattern_ends
 from tokenizer_lib.recipe.pipeline import PATTERNS, SPACE_MARK
 from tokenizer_lib.tokenizer import sentencepiece_proto
+from tokenizer_lib.tokenizer.chat.template import note_stop_tokens
 from tokenizer_lib.tokenizer.gguf_names import (
     APPROXIMATE,
     DIGIT,
@@ -37,6 +38,11 @@ _USUAL_IDS = {
     "gpt2": {},
     "gemma4": {},
 }
+# llama.cpp stops at these, whatever the file says.
+_ALWAYS_STOP = (
+    *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end|>", "<|return|>", "<|call|>", "<|endoftext|>"),
+    *("<end_of_turn>", "<end_of_utterance>", "<turn|>", "<|tool_response>"),
+)
 
 
 class _Entry(NamedTuple):
@@ -77,7 +83,14 @@ def open_gguf(path: Path, pattern: str | None = None) -> Tokenizer:
     provenance = Provenance(notes=(*notes, *built.notes))
     tokenizer = completion.complete(built.library, config | _templates(values), provenance, built.sentencepiece_model)
     _set_template(tokenizer, model, settings.get("add_bos_token", built.add_bos), settings)
+    if "chat_template" in tokenizer.config:
+        note_stop_tokens(tokenizer, _stop_ids(tokenizer, settings))
     return tokenizer
+
+
+def _stop_ids(tokenizer: Tokenizer, settings: Mapping[str, Any]) -> list[int]:
+    stated = [tokenizer.eos_token_id, settings.get("eot_token_id"), settings.get("eom_token_id")]
+    return [one for one in (*stated, *map(tokenizer.special_tokens.get, _ALWAYS_STOP)) if isinstance(one, int)]
 
 
 def _model_name(settings: Mapping[str, Any], values: Mapping[str, Any]) -> str:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from tokenizer_lib.errors import LimitError, TokenizerError
 from tokenizer_lib.files import write_files
 from tokenizer_lib.hub.download import Fetched
-from tokenizer_lib.hub.tokenizer_files import MAIN_FILES, SETTINGS_FILES, TEMPLATE_FILE, TEMPLATES_FOLDER
+from tokenizer_lib.hub.tokenizer_files import (
+    GENERATION_FILE,
+    MAIN_FILES,
+    SETTINGS_FILES,
+    TEMPLATE_FILE,
+    TEMPLATES_FOLDER,
+)
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.loaders.archive import unzip
 from tokenizer_lib.tokenizer.loaders.detect_format import tokenizers_under
@@ -74,7 +80,7 @@ def _name_of(source: Path, arrived: Path) -> str | None:
 def _lay_out(tokenizer: Tokenizer, source: Path, target: Path) -> None:
     """A ``tokenizer.json`` is kept as it came, so that the health check sees what is baked into it."""
     if (source / "tokenizer.json").is_file():
-        for name in (*MAIN_FILES, *SETTINGS_FILES, TEMPLATES_FOLDER):
+        for name in (*MAIN_FILES, *SETTINGS_FILES, GENERATION_FILE, TEMPLATES_FOLDER):
             if (source / name).exists():
                 shutil.move(source / name, target / name)
     elif source.is_file() and (tokenizer.provenance.baked_lengths or tokenizer.provenance.baked_dropout):

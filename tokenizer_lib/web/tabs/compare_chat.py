@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation
+from tokenizer_lib.corpus.formats.chat_messages import Conversation
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.recipe.chat_markers import CHATML

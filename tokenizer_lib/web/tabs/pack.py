@@ -53,7 +53,8 @@ def _token_files_view(page: Page) -> None:
                     tokenizer_upload(page, tokenizer)
                     with fold("More options"):
                         options |= option("validation", step=0.001) | option("bos")
-                        options |= option("eos_token") | option("part_tokens")
+                        options |= option("eos_token") | option("part_tokens") | option("context_length")
+                        options |= option("markers_as_tokens") | option("despite_checks")
             job = JobButton(page, "tokens", "Write token files")
         with right:
             result = area("tokens-result", block(lead(*_INVITATION)))

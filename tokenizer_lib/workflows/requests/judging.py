@@ -6,9 +6,10 @@ from pathlib import Path
 
 from tokenizer_lib.analysis.compare.prices import Price, parse_prices, spell_prices
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
-from tokenizer_lib.corpus.formats.chat_shapes import Conversation
+from tokenizer_lib.corpus.formats.chat_messages import Conversation
 from tokenizer_lib.corpus.options import ENCODING
 from tokenizer_lib.options import Option, option
+from tokenizer_lib.packing.token_files.options import CONTEXT_LENGTH
 from tokenizer_lib.recipe.chat_markers import CHATML
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH, Limits
 from tokenizer_lib.workflows.repeat import changed_flags, command_line, folder_name
@@ -148,6 +149,7 @@ class CheckRequest:
         ),
     )
     strict: bool = option(False, Option("Strict", "Exit 1 on a warning too."))
+    context_length: int | None = option(None, CONTEXT_LENGTH)
 
     @property
     def command(self) -> str:
