@@ -112,6 +112,18 @@ def test_token_files_give_their_documents_back_and_are_written_alike_today(tmp_p
     assert {key: today[key] for key in manifest} == manifest
 
 
+def test_token_files_of_conversations_keep_their_mask_and_can_be_written_again(tmp_path):
+    saved = SAVED.with_name("token-files-v2")
+    manifest, tokenizer = json.loads((saved / "manifest.json").read_bytes()), tl.load(saved)
+    ids, mask = np.fromfile(saved / "train.bin", manifest["dtype"]), np.fromfile(saved / "train_mask.bin", np.uint8)
+    assert (manifest["format_version"], tokenizer.decode(ids[mask == 1])) == (2, "Hello<|im_end|>")
+    again = shutil.copytree(saved, tmp_path / "again")
+    row = {"id": "a", "prompt": "Hi", "completion": "Hello"}
+    tl.write_tokens(tokenizer, [row], again, validation=0, overwrite=True)
+    for name in ("train.bin", "train_mask.bin"):
+        assert (again / name).read_bytes() == (saved / name).read_bytes()
+
+
 LATER = SAVED.with_name("kinds-v1")
 LATER_EXPECTED = json.loads((LATER / "expected.json").read_bytes())
 

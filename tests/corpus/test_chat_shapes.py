@@ -81,6 +81,7 @@ def test_every_form_of_reasoning_is_the_assistants_text():
     assert "<think>Each spider" in prompts[0]
     chats = tl.read_conversations(chat_case("reasoning.jsonl"))
     assert all("Each spider" in text for text in chats.corpus)
+    assert sum("Each spider" in text for text in tl.read_corpus(chat_case("reasoning.jsonl"))) == 4
     scores = tl.compare(with_template(chat_case("thinking.jinja").read_text()), chats).iloc[0]
     assert (scores["left_out"], scores["assistant_share"] > 0.6) == (0, True)
 

@@ -21,7 +21,6 @@ FAULTS = {
     r"mistral_(7b_v0_3|nemo).*": "drops the system's text",  # it is written only if the user speaks last
 }
 OTHER_MASKS = {
-    r"gemma4.*": "transformers misplaces the spans of a {% generation %} block that stands in another block",
     r"diffusion_gemma.*": "its mask leaves out the stop token",
     r"deepseek(_r1_distill|v3_v3).*": "a call has no stop token",
     r"(laguna|laguna_v2|minicpmv4_7|qwen3_5_nothink)_training": "its mask leaves out the reasoning",
@@ -89,18 +88,22 @@ def test_prompts_and_labels_are_those_of_transformers(writers):
                 assert re.match("deepseek|idefics|llava|smolvlm|muse_spark", tokenizer.name), tokenizer
             compared["prompts"] += 1
             if mask and not prompt.lost and not cause(tokenizer.name, OTHER_MASKS):
-                check_spans(tokenizer, text, prompt.learnt, mask)
+                check_spans(tokenizer, text, prompt.learnt, mask, writer.turn_finder.opening("user", {}).prompt)
                 compared["masks"] += 1
     assert compared["prompts"] > 7500
     assert compared["masks"] > 2000
 
 
-def check_spans(tokenizer, text, ours, theirs):
-    """Theirs may have more before a turn, which a prompt supplies, and more after its stop token."""
-    theirs = [(start, end) for start, end in theirs if text[start:end].strip() != tokenizer.eos_token]
-    assert len(ours) == len(theirs), tokenizer
-    for (start, end), (their_start, their_end) in zip(ours, theirs, strict=True):
-        assert their_start <= start < end <= their_end, tokenizer
-        assert (text[their_start:start].strip() in ("", "<think>"), text[end:their_end].strip()) == (True, ""), (
-            tokenizer
-        )
+def check_spans(tokenizer, text, ours, theirs, header):
+    """Theirs may have the header before a turn, and a line end after its stop token."""
+    joined = []
+    for start, end in theirs:
+        if joined and joined[-1][1] == start and tokenizer.name.startswith("gemma4"):  # a turn has several blocks
+            start = joined.pop()[0]
+        if text[start:end].strip() not in ("", tokenizer.eos_token):
+            joined.append((start, end))
+    assert len(ours) == len(joined), tokenizer
+    for (start, end), (their_start, their_end) in zip(ours, joined, strict=True):
+        assert not text[start:their_start].strip(), tokenizer
+        assert text[their_start:start].strip() in header, tokenizer
+        assert text[start:their_end].rstrip() == text[start:end], tokenizer

@@ -11,7 +11,13 @@ from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.dataset import read_dataset
 from tokenizer_lib.corpus.files import read_corpus
 from tokenizer_lib.corpus.formats.chat_documents import UNIT, ConversationTexts, as_document, from_document
-from tokenizer_lib.corpus.formats.chat_messages import Conversation, NoConversationError, conversation_of, is_message
+from tokenizer_lib.corpus.formats.chat_messages import (
+    Conversation,
+    NoConversationError,
+    conversation_of,
+    documents_of,
+    is_message,
+)
 from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, shapes_of
 from tokenizer_lib.corpus.memory import Blocks, encoded
 from tokenizer_lib.corpus.options import Origin, ReadOptions
@@ -148,7 +154,7 @@ class _Messages:
     conversations: Conversations
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
-        contents = (message["content"] for conversation in self.conversations for message in conversation)
+        contents = (text for one in self.conversations for message in one for text in documents_of(message))
         return in_blocks(content.encode() for content in contents if content.strip())
 
     def parts(self, target_bytes: int) -> list[Source]:

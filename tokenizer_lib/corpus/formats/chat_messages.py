@@ -100,6 +100,12 @@ def texts_of(message: ChatMessage) -> Iterator[str]:
             yield text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
 
 
+def documents_of(message: ChatMessage) -> list[str]:
+    """When conversations are taken apart: its reasoning and its content, unless a call stands in for that."""
+    reasoning = [message[REASONING]] if isinstance(message.get(REASONING), str) else []
+    return [*reasoning, message["content"]] if message["content"] or "tool_calls" not in message else reasoning
+
+
 def arguments_of(message: Mapping[str, Any]) -> list[Any]:
     """Of each tool call, as JSON text or as a table."""
     return [call["function"].get("arguments") for call in message.get("tool_calls", ())]

@@ -11,8 +11,8 @@ from typing import Any
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART, conversation_rows, text_shape
-from tokenizer_lib.corpus.formats.chat_messages import NoConversationError
-from tokenizer_lib.corpus.formats.chat_shapes import ChatShape
+from tokenizer_lib.corpus.formats.chat_messages import NoConversationError, documents_of
+from tokenizer_lib.corpus.formats.chat_shapes import PREFERENCES, ChatShape
 from tokenizer_lib.corpus.formats.columns import text_columns
 from tokenizer_lib.corpus.reading import UnreadableError
 
@@ -54,7 +54,7 @@ def record_rows(
 
 
 def message_rows(records: Iterable[Record], shape: ChatShape, context: FileContext) -> Iterator[Row]:
-    """Each message's content as a cell. A row that is no whole conversation gives the text that it has."""
+    """Each message's text as a cell. A row that is no whole conversation gives the text that it has."""
     reading = context.reading
     reading.note(TAKEN_APART)
     for number, holder in ((number, holder) for number, record in records for holder in shape.holders(record)):
@@ -65,7 +65,8 @@ def message_rows(records: Iterable[Record], shape: ChatShape, context: FileConte
             yield number, [value for path in paths for value in values_at(holder, path)]
         else:
             reading.skip("tool call", sum(len(message.get("tool_calls", ())) for message in messages))
-            yield number, [one["content"] for one in messages if one["content"] or "tool_calls" not in one]
+            reading.skip("rejected answer", len(messages.fields.keys() & PREFERENCES.values()))
+            yield number, [text for message in messages for text in documents_of(message)]
 
 
 def find_field(records: Iterable[Record], head: list[Record], context: FileContext) -> TextField:
