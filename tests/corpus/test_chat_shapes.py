@@ -94,6 +94,55 @@ def test_a_developer_is_the_system_unless_the_template_knows_better():
     assert knows.decode(knows.encode_chat(row)) == "D:Be kindHi"
 
 
+def answered(**fields):
+    return {"messages": [*chat("Q"), {"role": "assistant", "content": "A", **fields}]}
+
+
+CALLED = {"tool_calls": [{"type": "function", "function": {"name": "f", "arguments": {"x": 3}}}]}
+
+
+@pytest.mark.parametrize(
+    ("row", "clean"),
+    [
+        (answered(tool_calls=[{"name": "f", "args": {"x": 3}}]), answered(**CALLED)),
+        (answered(tool_calls=[{"function": {"name": "f", "parameters": {"x": 3}}}]), answered(**CALLED)),
+        (answered(tool_calls=[{"type": "custom", "custom": {"name": "f", "input": {"x": 3}}}]), answered(**CALLED)),
+        (answered(function_call={"name": None}, tool_calls=""), answered()),
+        (answered(weight="0"), answered(weight=0)),
+        (answered(loss=False), answered(weight=0)),
+        (answered(reasoning_content=["Hm"], thinking=False), answered(reasoning_content="Hm")),
+        (answered(content={"type": "text", "text": "A"}), answered()),
+        (answered(content=None, text="A"), answered()),
+        ({"messages": chat("Q"), "output": "A"}, answered()),
+        ({"prompt": "Q", "completion": "A", "label": False}, answered(weight=0)),
+        ({"instruction": "Square", "input": 7, "output": 49}, {"messages": chat("Square\n\n7", "49")}),
+        (
+            {
+                "conversations": [
+                    *chat("Q"),
+                    {"from": "gpt", "value": "A", "weight": 0},
+                    {"from": "function_call", "value": '{"name": "f", "arguments": {"x": 3}}', "weight": 1},
+                ]
+            },
+            answered(weight=0, **CALLED),
+        ),
+    ],
+)
+def test_other_spellings_give_the_same_conversation(row, clean, tmp_path):
+    assert tl.read_conversations(write_jsonl(tmp_path / "c.jsonl", [row]))[0] == clean["messages"]
+
+
+@pytest.mark.parametrize("result", [[], [{"type": "file", "name": "a.txt"}]])
+def test_a_tools_own_list_is_no_list_of_parts(result, tmp_path):
+    row = {"messages": [*answered(**CALLED)["messages"], {"role": "tool", "content": result}]}
+    assert json.loads(tl.read_conversations(write_jsonl(tmp_path / "c.jsonl", [row]))[0][-1]["content"]) == result
+
+
+def test_a_call_with_no_name_is_a_broken_row(tmp_path):
+    with pytest.raises(tl.CorpusError, match="line 1 has a tool call with no name"):
+        tl.read_conversations(write_jsonl(tmp_path / "c.jsonl", [answered(tool_calls=[{"arguments": {}}])]))
+
+
 def shapes(word):
     """Each has a word of its own in every field. "+" marks those that a complete template must write."""
 

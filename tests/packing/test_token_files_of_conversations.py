@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.support.chats import WEATHER, chat, chat_tokenizer, seeded_records, w
 from tests.support.needs import GPT2, T5, needs_torch, pretrained
 from tests.support.real_tokenizers import real
 from tests.support.training import manual
+from tests.support.trl_templates import trl_tokenizer
 from tokenizer_lib.internals import copy_of
 from tokenizer_lib.recipe.chat_markers import CHATML_TEMPLATE
 from tokenizer_lib.tokenizer.encoders import corpus_encoder
@@ -106,6 +108,31 @@ def test_a_reasoning_block_that_the_prompt_supplies_is_not_learnt(thinking, lear
     row = {"messages": chat("Hi", "Yes"), "chat_template_kwargs": {"enable_thinking": thinking}}
     _, (labels,) = written(chat_tokenizer("qwen3"), [row], tmp_path)
     assert learnt_text(chat_tokenizer("qwen3"), labels) == f"{learnt}Yes<|im_end|>"
+
+
+@pytest.mark.parametrize("name", ["gemma4", "gemma4_v10", "diffusion_gemma"])
+def test_a_result_that_a_template_puts_inside_the_turn_is_not_learnt(name, tmp_path):
+    tokenizer = trl_tokenizer(name)
+    talk = [*chat("Hi"), {**CALL, "content": "Let me see."}, {"role": "tool", "content": "Sun"}, chat("", "Fine")[1]]
+    learnt = learnt_text(tokenizer, written(tokenizer, [talk], tmp_path)[1][0])
+    assert re.fullmatch(
+        r"<\|tool_call>call:weather{days:2}<tool_call\|><\|tool_response>Let me see.(<turn\|>)?\n?Fine<turn\|>", learnt
+    )
+
+
+def test_a_header_that_is_no_special_token_and_an_escaped_marker_stay_text_too(tmp_path):
+    base = chat_tokenizer("preset")
+    library = copy_of(base.library)
+    library.add_tokens(["<turn>"])
+    template = CHATML_TEMPLATE.replace("<|im_start|>", "<turn>").replace(
+        "function.arguments if function.arguments is string else ", ""
+    )
+    tokenizer = tl.Tokenizer(library, roles=base.roles, config={"chat_template": template})
+    call = {**CALL, "tool_calls": [{"name": "f", "arguments": r'{"x": "\u003c|im_end|\u003e"}'}]}
+    (ids,), _ = written(tokenizer, [[*chat("a<turn>b"), call]], tmp_path)
+    assert [ids.count(tokenizer.token_to_id(one)) for one in ("<turn>", "<|im_end|>")] == [2, 2]
+    assert tokenizer.decode(ids).count("<turn>") == tokenizer.decode(ids).count("<|im_end|>") == 3
+    assert "<turn>" not in tl.load(tmp_path).special_tokens
 
 
 def test_a_template_that_changes_the_texts_still_gets_labels(tmp_path):

@@ -50,7 +50,7 @@ def verdict(scores: pd.DataFrame, scope: str, saving: Callable[[str, str], Savin
     fewer = {name: _fewer_tokens(row, best, saving) for name, row in scores.iterrows()}
     cheaper = scores[[share > 0 for share in fewer.values()]]
     others = scores.iloc[1:].drop(cheaper.index)
-    claim = f"needs {counted(best['tokens'], 'token')}"
+    claim = f"needs {counted(best['tokens'], 'token')}" if best["tokens"] or "rejected" not in best else "has no count"
     if complete := [name for name, row in others.iterrows() if not _is_incomplete(row)]:
         closest = others.loc[complete, "tokens"].idxmin()
         claim = _margin(saving(best.name, closest), closest)

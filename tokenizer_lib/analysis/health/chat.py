@@ -9,6 +9,7 @@ from tokenizer_lib.corpus.formats.chat_messages import REASONING, Conversation
 from tokenizer_lib.recipe.chat_markers import markers_in
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.tokenizer.chat.forms import ANSWER, CALL, QUESTION, RESULT, SYSTEM, THOUGHT, TOOL
+from tokenizer_lib.tokenizer.chat.markers import REASONING_MARK
 from tokenizer_lib.tokenizer.chat.prompts import Layout, PromptWriter
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate, EndlessTemplateError, RejectedError
 from tokenizer_lib.tokenizer.chat.turns import common_start, first_of
@@ -34,7 +35,6 @@ _TWO_ROUNDS = [
     {"role": "user", "content": "And lions?"},
     {"role": "assistant", "content": "They hunt"},
 ]
-_REASONING_MARK = re.compile(r"[<\[][^\s<>]*(think|reason|channel)[^\s<>]*[>\]](thought)?", re.IGNORECASE)
 
 
 def template_findings(
@@ -105,6 +105,9 @@ def _texts_and_roles(tokenizer: Tokenizer, writer: PromptWriter, *, with_system:
             dropped = messages[layout.missing[0]]
             finding = f"The chat template drops the {dropped['role']}'s text, without an error."
             return Finding("fail", finding, dropped["content"], writer.prompt(Conversation(messages)).text)
+    long = [{**message, "content": " ".join([message["content"]] * 99)} for message in _TWO_ROUNDS * 4]
+    if writer.layout_of(long) and writer.prompt(Conversation(long)).left_out:
+        return Finding("fail", "The chat template drops text from a long conversation, without an error.")
     rounds = writer.layout_of(_TWO_ROUNDS)
     if rounds and rounds.frame.glue[-3] == rounds.frame.glue[-4]:
         finding = "The chat template drops the roles: it writes the same before a question as before an answer."
@@ -146,8 +149,8 @@ def _is_reasoning_block(header: str, start: int) -> bool:
     """Whether the rest of a header is nothing, or only opens or closes a block of reasoning."""
     rest = header[start:]
     if not rest.strip():
-        return not rest or bool(_REASONING_MARK.search(header))
-    return not _REASONING_MARK.sub("", rest).strip()
+        return not rest or bool(REASONING_MARK.search(header))
+    return not REASONING_MARK.sub("", rest).strip()
 
 
 def _end_of_turn(tokenizer: Tokenizer, writer: PromptWriter, *, with_calls: bool) -> Finding:
@@ -162,7 +165,10 @@ def _end_of_turn(tokenizer: Tokenizer, writer: PromptWriter, *, with_calls: bool
         if layout and layout.turns:
             turn = layout.turns[place]
             if turn.ending is None:
-                return Finding("fail", _no_stop(which, layout.frame.glue[turn.last_glue], tokenizer, stops))
+                next_header = writer.turn_finder.opening("user", {}).prompt
+                return Finding(
+                    "fail", _no_stop(which, layout.frame.glue[turn.last_glue], next_header, tokenizer, stops)
+                )
             endings += [turn.ending] if turn.ending in stops else []
     if not endings:
         return Finding("fail", "The chat template writes no answer.")
@@ -174,9 +180,9 @@ def _with_call(writer: PromptWriter) -> Layout | None:
     return layout if layout and not layout.lost else None
 
 
-def _no_stop(which: str, after: str, tokenizer: Tokenizer, stops: tuple[str, ...]) -> str:
+def _no_stop(which: str, after: str, next_header: str, tokenizer: Tokenizer, stops: tuple[str, ...]) -> str:
     special = first_of(tokenizer.special_tokens, after)
-    if special is None:
+    if special is None or special[1] in next_header:
         return f"{which} ends in no special token, so a model never learns to stop there."
     if STOP_TOKENS in tokenizer.config:
         known = f"generation_config.json stops only at {listed(stops, 'or')}"
@@ -189,9 +195,9 @@ def _no_stop(which: str, after: str, tokenizer: Tokenizer, stops: tuple[str, ...
 
 
 def _single_bos(tokenizer: Tokenizer, writer: PromptWriter) -> Finding:
-    for messages in ([QUESTION, ANSWER], [SYSTEM, QUESTION, ANSWER]):
+    for messages in ([QUESTION], [QUESTION, ANSWER], [SYSTEM, QUESTION, ANSWER]):
         if writer.layout_of(messages):
-            prompt = writer.prompt(Conversation(messages)).text
+            prompt = writer.prompt(Conversation(messages), add_generation_prompt=len(messages) == 1).text
             starts = [part.ids[0] for part in tokenizer.split(prompt) if part.ids and part.text.strip()][:2]
             if starts == [tokenizer.bos_token_id] * 2:
                 return Finding("fail", f"The chat template writes {tokenizer.bos_token} twice.", "", prompt[:60])

@@ -41,6 +41,8 @@ def faults_of(conversation: Conversation) -> Iterable[str]:
         elif role not in KNOWN_ROLES:
             found[f"the unknown role {role[:30]!r}"] = None
         before = message
+    if caller and all(one.get("weight") == 0 for one in conversation if one["role"] == "assistant"):
+        found["only answers of weight 0"] = None
     return found if caller else [NO_ANSWER, *found]
 
 

@@ -59,10 +59,12 @@ def cost_of_tools(tools: list[Any], tokenizer: Tokenizer) -> Cost:
 def _parameters(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """The cookbook shows only the top level. Nested ones are counted by the same rule, so that none is free."""
     schema = _table(schema)
-    for name, inner in _table(schema.get("properties")).items():
+    # Some data sets list the parameters with no schema around them.
+    is_bare = "properties" not in schema and all(isinstance(inner, dict) for inner in schema.values())
+    for name, inner in (schema if is_bare else _table(schema.get("properties"))).items():
         yield name, _table(inner)
         yield from _parameters(inner)
-    if "items" in schema:
+    if "items" in schema and not is_bare:
         yield from _parameters(schema["items"])
 
 

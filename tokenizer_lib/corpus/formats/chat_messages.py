@@ -7,6 +7,7 @@ Nothing is dropped. An unknown field stays in its message, and what has no place
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,7 +20,7 @@ REASONING_KEYS = (REASONING, "thinking", "reasoning")
 
 _ROLES = {
     "human": "user",
-    **dict.fromkeys(("gpt", "chatgpt", "model", "bot"), "assistant"),
+    **dict.fromkeys(("gpt", "chatgpt", "model", "bot", "ai", "bing", "bard"), "assistant"),
     **dict.fromkeys(("observation", "function", "function_response", "tool_response", "ipython"), "tool"),
 }
 _CALL_ROLES = ("function_call", "tool_call")
@@ -27,7 +28,10 @@ _RESPONSE_ITEMS = ("function_call", "function_call_output", "reasoning")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "summary_text")
 _PART_TEXT_KEYS = ("text", "value", "thinking", "reasoning", "refusal", "content")
-_LEARNING_SWITCHES = ("loss", "train", "training")
+_MEDIA = "image|audio|file|document"
+_LEARNING_SWITCHES = ("weight", "loss", "loss_mask", "train", "training")
+_ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")
+_PAYLOADS = ("image", "image_url", "input_audio", "audio", "source", "data", "file", "file_id", "file_data")
 _MESSAGE_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id", "from", "value", "weight", *REASONING_KEYS}
 
 
@@ -102,7 +106,7 @@ def texts_of(message: ChatMessage) -> Iterator[str]:
 
 def documents_of(message: ChatMessage) -> list[str]:
     """When conversations are taken apart: its reasoning and its content, unless a call stands in for that."""
-    reasoning = [message[REASONING]] if isinstance(message.get(REASONING), str) else []
+    reasoning = [message[REASONING]] if REASONING in message else []
     return [*reasoning, message["content"]] if message["content"] or "tool_calls" not in message else reasoning
 
 
@@ -169,13 +173,24 @@ def _tool(tool: Any) -> Any:
 
 def _call(given: Any) -> dict[str, Any]:
     call = unpacked(given)
-    if not isinstance(call, dict) or not isinstance(call.get("function") or call, dict):
+    wrapper = next((key for key in ("function", "custom") if isinstance(call, dict) and call.get(key)), None)
+    if not isinstance(call, dict) or not isinstance(function := call[wrapper] if wrapper else call, dict):
         raise NoConversationError("has tool calls that are not a list of objects")
-    if call.get("function"):
+    if not isinstance(function.get("name"), str) or not function["name"].strip():
+        raise NoConversationError("has a tool call with no name")
+    if wrapper == "function" and "arguments" in function:
         return call
-    function = {"arguments" if key == "input" else key: value for key, value in call.items() if key != "type"}
+    arguments = next((key for key in _ARGUMENT_KEYS if key in function), None)
+    function = {"arguments" if key == arguments else key: value for key, value in function.items() if key != "type"}
     ids = [function.pop(key) for key in ("call_id", "id") if key in function]
-    return {**({"id": ids[0]} if ids else {}), "type": "function", "function": function}
+    around = {key: value for key, value in call.items() if key != wrapper} if wrapper else {}
+    return {**around, **({"id": ids[0]} if ids else {}), "type": "function", "function": function}
+
+
+def _with_weight(message: ChatMessage) -> ChatMessage:
+    """Each tool has its own name for a message that is not to be learnt."""
+    switches = [message.pop(name) for name in _LEARNING_SWITCHES if message.get(name) in (0, "0", "0.0", "false")]
+    return message | {"weight": 0} if switches else message
 
 
 class _MessageReader:
@@ -192,9 +207,11 @@ class _MessageReader:
                 return
             raise NoConversationError(f"has {repr(given)[:60]} where a message with a role should be")
         message = {key: value for key, value in given.items() if value is not None}
+        message = _with_weight(message) if len(message) > 2 else message
         kind = message.pop("type", None) if message.get("type") in (*_RESPONSE_ITEMS, "message") else None
         if kind == "function_call":
-            self._join_turn(tool_calls=[_call(message)])
+            weight = {"weight": message.pop("weight")} if "weight" in message else {}
+            self._join_turn(tool_calls=[_call(message)], **weight)
         elif kind == "reasoning":
             parts = [part for key in ("summary", "content") for part in _as_list(message.pop(key, []))]
             self._keep("reasoning", message)
@@ -227,29 +244,29 @@ class _MessageReader:
 
     def _read_fields(self, message: ChatMessage, speaker: str) -> bool:
         """False if the message held only tool results, which have become messages of their own."""
-        calls = unpacked(message.pop("tool_calls", []))
+        calls = unpacked(message.pop("tool_calls", None) or [])
         if not isinstance(calls, list):
             raise NoConversationError("has tool calls that are not a list of objects")
         calls = list(map(_call, calls))
-        if "function_call" in message:
-            self._older_calls.append({"id": call_id(len(self._older_calls) + 1), **_call(message.pop("function_call"))})
+        if older := without_nulls(message.pop("function_call", None)):
+            self._older_calls.append({"id": call_id(len(self._older_calls) + 1), **_call(older)})
             calls.append(self._older_calls[-1])
         if speaker == "function" and self._older_calls:
             message["tool_call_id"] = self._older_calls[-1]["id"]
             if message.get("name") == self._older_calls[-1]["function"].get("name"):
                 message.pop("name", None)
-        thoughts = [message.pop(key) for key in REASONING_KEYS if isinstance(message.get(key), str)]
+        thoughts = [self._thought(message.pop(key)) for key in REASONING_KEYS if key in message]
         content = message.get("content", "")
         if content == "":
-            content = message.pop("refusal", "")
+            content = message.pop("refusal", "") or message.pop("text", "")
+        elif _is_part(content):
+            content = [content]
         messages_before = len(self.found)
         message["content"] = self._content(content, message["role"], thoughts, calls)
         if reasoning := "\n".join(filter(None, dict.fromkeys(thoughts))):
             message[REASONING] = reasoning
         if calls:
             message["tool_calls"] = calls
-        if any(message.get(switch) is False for switch in _LEARNING_SWITCHES):
-            message["weight"] = 0
         return len(self.found) == messages_before or len(message) > 2 or bool(message["content"])
 
     def _content(self, content: Any, role: str, thoughts: list[str], calls: list[dict[str, Any]]) -> str:
@@ -270,9 +287,14 @@ class _MessageReader:
                 texts.append(part)
         return self._text(texts, _TEXT_PARTS)
 
+    def _thought(self, reasoning: Any) -> str:
+        """True and false only say whether the model thinks."""
+        parts = [] if isinstance(reasoning, bool) else _as_list(reasoning)
+        return self._text(parts, (*_REASONING_PARTS, *_TEXT_PARTS))
+
     def _result_text(self, content: Any) -> str:
         """What a tool returns may be any JSON, and a list of its own is no list of parts."""
-        if isinstance(content, list) and all(_is_part(part) for part in content):
+        if isinstance(content, list) and content and all(_is_part(part) for part in content):
             return self._text(content, _TEXT_PARTS)
         return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, default=str)
 
@@ -301,7 +323,9 @@ class _MessageReader:
         if last is None or (REASONING in fields and not self._thought_last):
             self.found.append(last := {"role": "assistant", "content": ""})
         for key, value in fields.items():
-            if key == "role" or not last.get(key):
+            if key == "weight":  # one turn is learnt whole or not at all
+                last[key] = 0 if last.get(key) == 0 else value
+            elif key == "role" or not last.get(key):
                 last[key] = value
             elif key in ("tool_calls", REASONING):
                 last[key] = last[key] + (value if key == "tool_calls" else f"\n{value}")
@@ -319,4 +343,6 @@ def _as_list(value: Any) -> list[Any]:
 
 def _is_part(value: Any) -> bool:
     kind = value.get("type") if isinstance(value, dict) else None
-    return isinstance(kind, str) and (kind in _TEXT_PARTS or any(media in kind for media in ("image", "audio", "file")))
+    if kind in _TEXT_PARTS:
+        return not value.keys().isdisjoint(_PART_TEXT_KEYS)
+    return isinstance(kind, str) and not value.keys().isdisjoint(_PAYLOADS) and bool(re.search(_MEDIA, kind))

@@ -8,6 +8,7 @@ A pair              {"prompt": "Greet", "completion": "Hi"}, where either may al
 A preference        {"prompt": "Greet", "chosen": "Hi", "rejected": "No"}, likewise
 """
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ _PAIRS = (
     ("prompt", "completion"),
     ("prompt", "response"),
 )
+_ANSWERS = ("completion", "response", "output", "answer")
 _QUESTIONS = (*((name,) for name in _USUAL_LISTS), ("instruction", "input"), ("prompt",), ("question",), ("input",))
 CHAT_FIELDS = frozenset({"role", "from", "instruction", "instructions", "prompt", *_USUAL_LISTS})
 """A record that holds a conversation has a field of one of these names, at some depth."""
@@ -74,11 +76,13 @@ class ChatShape:
             raise NoConversationError(f"has no {self.fields[-1]}")
         rest = {name: value for name, value in holder.items() if value is not None}
         messages = unpacked(rest.pop(self.fields[0])) if len(self.fields) == 1 else _exchange(rest, self.fields)
-        if isinstance(messages, list) and messages and not _starts_with_system(messages):
+        if isinstance(messages, list) and messages and _speaker(messages[0]) != "system":
             system = next((name for name in _SYSTEM_FIELDS if rest.get(name)), None)
             if system and isinstance(rest[system], str | list):
                 messages = [{"role": "system", "content": rest.pop(system)}, *messages]
         found = conversation_of(messages, rest.pop("tools", None) or rest.pop("functions", None), skipped)
+        if rest.get("label") is False and len(self.fields) > 1:  # an answer that KTO data marks as bad
+            found[-1]["weight"] = 0
         found.options = _template_options(rest)
         found.fields = rest | found.fields
         return found
@@ -105,8 +109,10 @@ def _own_shapes(record: Any) -> list[ChatShape]:
         return preference
     lists = [ChatShape((name,), key) for name, value in record.items() if (key := _text_key(unpacked(value)))]
     if usual := [shape for shape in lists if shape.fields[0] in _USUAL_LISTS]:
-        return usual
-    pairs = [pair for pair in _PAIRS if all(_is_turn(record.get(name)) for name in (pair[0], pair[-1]))]
+        answer = next((name for name in _ANSWERS if _is_answer(record.get(name))), None)
+        is_open = len(usual) == 1 and _speaker(_messages_in(record[usual[0].fields[0]])[-1]) in ("user", "human")
+        return [ChatShape((usual[0].fields[0], answer))] if answer and is_open else usual
+    pairs = [pair for pair in _PAIRS if _is_turn(record.get(pair[0])) and _is_answer(record.get(pair[-1]))]
     if pairs:
         return [ChatShape(max(pairs, key=lambda pair: all(name in record for name in pair)))]
     # Two plain texts under these names are as likely a translation.
@@ -133,11 +139,15 @@ def _answer_shape(record: dict[str, Any], question: tuple[str, ...], answer: str
 
 def _has_own_question(answer: Any) -> bool:
     messages = _messages_in(answer)
-    return len(messages) > 1 and messages[0].get("role", messages[0].get("from")) not in ("assistant", "gpt", None)
+    return len(messages) > 1 and _speaker(messages[0]) not in ("assistant", "gpt", None)
 
 
 def _is_turn(value: Any) -> bool:
     return isinstance(value, str) or bool(_messages_in(value))
+
+
+def _is_answer(value: Any) -> bool:
+    return isinstance(value, int | float) or _is_turn(value)
 
 
 def _messages_in(value: Any) -> list[Any]:
@@ -159,8 +169,8 @@ def _text_key(messages: Any) -> str:
     return "content" if any(isinstance(one, dict) and not one.keys().isdisjoint(keys) for one in messages) else ""
 
 
-def _starts_with_system(messages: list[Any]) -> bool:
-    return is_message(messages[0]) and messages[0].get("role", messages[0].get("from")) == "system"
+def _speaker(message: Any) -> Any:
+    return message.get("role", message.get("from")) if isinstance(message, dict) else None
 
 
 def _exchange(rest: dict[str, Any], fields: Sequence[str]) -> list[Any]:
@@ -177,8 +187,9 @@ def _exchange(rest: dict[str, Any], fields: Sequence[str]) -> list[Any]:
     if isinstance(question, dict) and "messages" in question:  # OpenAI's preferences keep their tools there too
         rest |= {name: value for name, value in question.items() if name != "messages" and name not in rest}
     elif isinstance(question, str):
-        details = [rest.pop(name) for name in fields[1:-1] if isinstance(rest.get(name), str)]
-        question = "\n\n".join(filter(None, [question, *details]))
+        details = [rest.pop(name) for name in fields[1:-1] if name in rest]
+        texts = (one if isinstance(one, str) else json.dumps(one, ensure_ascii=False, default=str) for one in details)
+        question = "\n\n".join(filter(None, [question, *texts]))
     turns += [("user", question), ("assistant", rest.pop(fields[-1]))]
     # A text stays a text, even if it spells a message: an answer may well be such JSON.
     return [

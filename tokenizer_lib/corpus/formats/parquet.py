@@ -8,7 +8,7 @@ from typing import Any
 from tokenizer_lib.corpus.blocks import CHUNK_BYTES
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import RECORDS_TO_DECIDE, conversation_rows, text_shape
-from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, TEMPLATE_OPTIONS, ChatShape
+from tokenizer_lib.corpus.formats.chat_shapes import CHAT_FIELDS, ChatShape
 from tokenizer_lib.corpus.formats.columns import named_columns, text_columns
 from tokenizer_lib.corpus.formats.records import FieldPath, Record, message_rows, values_at
 from tokenizer_lib.corpus.reading import UnreadableError
@@ -28,8 +28,9 @@ def parquet_rows(stream: Stream, context: FileContext, budget: Budget) -> Iterat
         leaves = [leaf for field in table.schema_arrow for leaf in _text_leaves(field.type, (field.name,))]
         tops = list(dict.fromkeys(path[0] for path, is_string in leaves if is_string))
         if context.options.chat:
-            options = [name for name in table.schema_arrow.names if name == TEMPLATE_OPTIONS and name not in tops]
-            yield from conversation_rows(_records(table, [*tops, *options], context, budget), context)
+            only_bytes = {path[0] for path, _ in leaves}.difference(tops)
+            columns = [name for name in table.schema_arrow.names if name not in only_bytes]
+            yield from conversation_rows(_records(table, columns, context, budget), context)
         elif shape := _chat_shape(table, leaves, tops, context):
             yield from message_rows(_records(table, tops, context, budget), shape, context)
         else:
@@ -74,7 +75,7 @@ def _as_saved(value: Any, kind: Any) -> Any:
         if hasattr(kind, "item_type"):  # a map, which comes as pairs
             return {key: _as_saved(item, kind.item_type) for key, item in value}
         return [_as_saved(item, kind.value_type) for item in value]
-    return json.loads(value) if isinstance(value, str) and _is_json(kind) else value
+    return json.loads(value) if value and isinstance(value, str) and _is_json(kind) else value
 
 
 def _is_json(kind: Any) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tokenizer_lib.analysis.health.chat import END_OF_TURN, RUNS, template_findings
+from tokenizer_lib.analysis.health.chat import END_OF_TURN, template_findings
 from tokenizer_lib.analysis.health.chat_data import FaultyRows, faults_of, late_answer
 from tokenizer_lib.analysis.scores.chat_counts import MarkersInMessages
 from tokenizer_lib.analysis.scores.left_out import LeftOut
@@ -31,9 +31,7 @@ class TemplateGate:
         self._tokenizer, self._template = tokenizer, ChatTemplate.required(tokenizer)
         findings = template_findings(tokenizer, self._template)
         self.notes = [one.finding for one in findings.values() if one.status != "pass"]
-        self._is_open = all(one.status != "fail" for one in findings.values())
-        # A template that does not run cannot write anything, whatever the user allows.
-        self._is_open |= options.despite_checks and findings[RUNS].status != "fail"
+        self._is_open = options.despite_checks or all(one.status != "fail" for one in findings.values())
         self._passed: set[tuple[bool, bool]] = set()
         self.admit(Conversation())
 
@@ -52,8 +50,6 @@ class TemplateGate:
 
     def _refusal(self, failed: dict[str, str], what: str) -> PackError:
         problem = f"{self._tokenizer.name} is not fit to train on {what}. {' '.join(failed.values())}"
-        if RUNS in failed:
-            return PackError(problem)
         naming = Message(" name the token that ends a turn (", Setting("eos_token", ...), "),")
         anyway = Message(" or write the files all the same (", Setting("despite_checks", True), ").")
         return PackError(f"{problem} Correct the template,", naming if END_OF_TURN in failed else "", anyway)
@@ -115,6 +111,8 @@ class Prompts:
         for conversation in self.conversations.read(reading):
             self._gate.admit(conversation)
             findings.left_out.add(conversation.unused_texts(), conversation)
+            # A marker may show only once the arguments are parsed, since JSON can escape it.
+            conversation[:] = self._writer.template.form(conversation.tools).fitted(conversation)
             if markers.find(conversation) and not self.options.markers_as_tokens:
                 conversation = self._with_markers_hidden(conversation)
             if prompt := self._prompt(conversation, reading):

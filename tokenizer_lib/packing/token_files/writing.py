@@ -108,7 +108,7 @@ def write_token_files(
         encoder = PromptEncoder.of(tokenizer, options)
         progress(Step("Checking the chat template"))
         context_length = settle_context_length(tokenizer, options.context_length)
-        corpus = Prompts(conversations, encoder.tokenizer, options, context_length).as_corpus()
+        corpus = Prompts(conversations, encoder.guarding, options, context_length).as_corpus()
     with write_errors_explained(out):
         # A killed run may have moved the earlier manifest aside.
         clear_abandoned_drafts(out.resolve().parent)

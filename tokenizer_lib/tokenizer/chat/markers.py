@@ -9,6 +9,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
+REASONING_MARK = re.compile(r"[<\[][^\s<>]*(think|reason|channel)[^\s<>]*[>\]](thought)?", re.IGNORECASE)
+
 _FIRST_SYMBOL = 0x4DC0  # hexagrams, which no normalizer changes and no filter escapes
 
 

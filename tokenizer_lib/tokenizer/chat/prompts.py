@@ -69,6 +69,10 @@ class PromptWriter:
             return Prompt(text)
         learnt = [_span(turn, text, starts) for turn in layout.turns if messages[turn.message].get("weight") != 0]
         left_out = [_named(skeleton.parts[number], messages) for number in layout.missing]
+        if changed_texts:
+            placed = layout.frame.placed(starts, skeleton.parts)
+            ends = (part._replace(text=part.text[end - start :]) for start, end, part in placed)
+            left_out += [_named(part, messages) for part in ends if part.text]
         if options:
             left_out += self._unused_options(options, text)
         prompt = Prompt(text, learnt, left_out, layout.lost)

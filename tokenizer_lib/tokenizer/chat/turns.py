@@ -19,6 +19,7 @@ FrameOf = Callable[[list[ChatMessage], dict[str, Any], bool], Frame | None]
 
 # Headers are compared in these units, so that <think> and <tool_call> do not seem to start alike.
 _UNIT = re.compile(r"<[^\s<>]*>|\[/?[A-Z_]+\]|\w+|.", re.DOTALL)
+_ROLE_LINE = re.compile(r"[^\n]*\b(assistant|model)\b[^\n]*\n+", re.IGNORECASE)
 _MOST_REMEMBERED = 2000
 
 
@@ -61,14 +62,18 @@ class TurnFinder:
         self._header_ends: dict[tuple[str, str, str], tuple[int, str] | None] = {}
 
     def turns(self, frame: Frame, skeleton: Skeleton, options: dict[str, Any]) -> Iterator[Turn]:
-        """One for each message of the assistant's that has a written text."""
+        """One for each run of an assistant's written texts, which is usually one for each message."""
         places = [skeleton.parts[number].message for number in frame.order]
         endings = [*self._stop_tokens, *filter(None, [self.later_ending])]
         last_glue, end = -1, 0
-        for place, (first_glue, after) in _assistant_spans(frame, places, skeleton.messages).items():
-            glue, before = frame.glue[first_glue], skeleton.messages[place - 1]["role"] if place else "user"
+        for place, first_glue, after in _assistant_runs(frame, places, skeleton.messages):
+            glue = frame.glue[first_glue]
             taken = end if last_glue == first_glue else 0  # by the turn before, if that is the assistant's too
-            start, rest = self._header_end(glue[taken:], before, options) or (0 if taken else len(glue), "")
+            # The message before may be empty, or be written elsewhere.
+            earlier = [one for one in (place - 1, *places[max(first_glue - 1, 0) : first_glue]) if one >= 0]
+            roles = [skeleton.messages[one]["role"] for one in earlier] or ["user"]
+            headers = filter(None, (self._header_end(glue[taken:], role, options) for role in roles))
+            start, rest = next(headers, (0 if taken else len(glue), ""))
             last_glue = after
             # A call may name its function twice.
             while not first_of(endings, frame.glue[last_glue]) and places[last_glue : last_glue + 1] == [place]:
@@ -121,16 +126,21 @@ def common_start(one: str, other: str) -> int:
     return sum(len(unit[0]) for unit, _ in takewhile(lambda pair: pair[0][0] == pair[1][0], pairs))
 
 
-def _assistant_spans(frame: Frame, places: list[int], messages: list[ChatMessage]) -> dict[int, list[int]]:
-    """By message, the glue before its first part and the glue after its last."""
-    spans: dict[int, list[int]] = {}
-    seen = set()
+def _assistant_runs(frame: Frame, places: list[int], messages: list[ChatMessage]) -> list[list[int]]:
+    """A message, the glue before its first part and that after its last. Gemma 4 puts results inside a message."""
+    runs: list[list[int]] = []
+    seen, writing = set(), NO_MESSAGE
     for at, (number, place) in enumerate(zip(frame.order, places, strict=True)):
         # A later copy, such as a function's name above its result, is no part of the turn.
-        if place != NO_MESSAGE and messages[place]["role"] == "assistant" and number not in seen:
-            spans.setdefault(place, [at, at])[1] = at + 1
+        if number in seen:
+            continue
         seen.add(number)
-    return spans
+        if place != NO_MESSAGE and messages[place]["role"] == "assistant":
+            if place != writing:
+                runs.append([place, at, at])
+            runs[-1][2] = at + 1
+        writing = place
+    return runs
 
 
 def _header_end(glue: str, opening: Opening, stop_tokens: Collection[str]) -> tuple[int, str] | None:
@@ -145,6 +155,8 @@ def _header_end(glue: str, opening: Opening, stop_tokens: Collection[str]) -> tu
                 longest, end, rest = length, match.start() + length, header[length:]
     if not longest and opening.opened.strip():
         return None
+    if not opening.prompt and (named := _ROLE_LINE.match(glue, end)):  # it has no prompt for an answer
+        end = named.end()
     own = glue[end:]
     # In an empty reasoning block, two line ends make one token, half of which is the prompt's.
     if glue[:end].endswith("\n") and own.strip():
