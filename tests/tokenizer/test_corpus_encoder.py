@@ -177,8 +177,8 @@ import sys, tokenizer_lib as tl
 tokenizer = tl.load("sample-code-bpe")
 assert len(tokenizer.encode_corpus(["a short text"] * 100).offsets) == 101
 assert tl.compare([tokenizer], ["a short text"]).iloc[0]["fidelity"] == "exact"
-assert "numba" not in sys.modules
+assert "llvmlite" not in sys.modules
 tokenizer.encode_corpus(["a long text " * 1000] * 250)
-assert "numba" in sys.modules
+assert "llvmlite" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

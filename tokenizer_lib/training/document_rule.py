@@ -4,7 +4,6 @@ Our own learners ask the word counts as they go. The libraries' entries are look
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from tokenizer_lib.words.byte_alphabet import from_byte_alphabet
 from tokenizer_lib.words.compiled import kernel
 from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, ROOT, build_trie, child, spans_of, value_at
-from tokenizer_lib.words.witnesses import HashedDocuments, add_witness
+from tokenizer_lib.words.witnesses import HashedDocuments, Witnesses, add_witness
 
 
 def census_of(corpus: Corpus) -> Census:
@@ -82,7 +81,7 @@ def _normalized(corpus: Corpus, normalize: Callable[[str], str]) -> Iterator[tup
 
 
 @kernel
-def _witness_matches(trie: Numbers, text: Bytes, documents: HashedDocuments, witnesses: Any) -> None:
+def _witness_matches(trie: Numbers, text: Bytes, documents: HashedDocuments, witnesses: Witnesses) -> None:
     """No entry holds the byte that ends a document, so every walk stops inside the text."""
     document = 0
     for start in range(len(text)):

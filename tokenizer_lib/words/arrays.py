@@ -2,10 +2,13 @@
 
 import mmap
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+Flags = NDArray[np.bool_]
+Rows = Annotated[NDArray[np.int64], 2]
 
 _LARGE_BYTES = 1 << 20
 

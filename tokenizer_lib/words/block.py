@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.words.arrays import read_only
+from tokenizer_lib.words.arrays import Flags, read_only
 from tokenizer_lib.words.compiled import eight_bytes, kernel, put_eight_bytes, step
 from tokenizer_lib.words.table import Bytes, Numbers
 
@@ -99,7 +99,7 @@ def _number_characters(text: Bytes, origins: Numbers) -> None:
 
 
 @kernel
-def _mark_pages(text: Bytes, used: Any) -> bool:
+def _mark_pages(text: Bytes, used: Flags) -> bool:
     """Also say whether reading by characters arrives at a final 0xFF, which keeps the rules inside the block."""
     used[0] = True
     place = 0

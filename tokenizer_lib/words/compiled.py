@@ -1,133 +1,177 @@
-"""Numba's decorators as this package uses them: cached on disk, and free of the GIL so that threads fill the cores."""
+"""Kernels: Python functions that run as machine code, free of the GIL so that threads fill the cores.
 
+Numba compiles each one once, for the types in its annotations, and the machine code is kept in a file. Installing the
+package writes those files. Running needs only LLVM's loader: importing Numba and opening its cache would take longer
+than most jobs.
+
+A kernel takes numbers, contiguous arrays and named tuples of those, and makes no array. ``NDArray[np.uint8]`` has one
+axis; ``Annotated`` gives another number of axes, or the dtype of records.
+"""
+
+import ctypes
 import functools
 import hashlib
-import pickle
+import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from llvmlite import ir
-from numba.core import caching, cgutils
-from numba.extending import intrinsic
+import llvmlite.binding as llvm
+import numpy as np
 
 from tokenizer_lib import settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CODE_FOLDER = Path(__file__).with_name("machine_code")
+PYTHON_FUNCTIONS = (
+    *("PyTuple_Size", "PyTuple_GetItem", "PyLong_AsLongLong", "PyFloat_AsDouble", "PyObject_IsTrue"),
+    *("PyObject_IsInstance", "PyErr_Occurred", "PyErr_BadArgument", "PyBool_FromLong", "Py_BuildValue"),
+    *("PyEval_SaveThread", "PyEval_RestoreThread"),
+)
+"""All that machine code may ask of Python. They are in its stable ABI, so the code serves every version."""
+
+_ENTRY = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
+_LEVEL_3 = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
+_DIGEST_BYTES = 32
+_loading = threading.Lock()
+
+
+class KernelStep:
+    """A part of a kernel, which Python cannot call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+
+class Kernel(KernelStep):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._entry: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return (self._entry or self._load())(arguments, np.ndarray)
+        except TypeError as error:
+            error.add_note(f"The kernel {self.name} takes only what its annotations say, and contiguous arrays.")
+            raise
+
+    @property
+    def name(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}".removeprefix("tokenizer_lib.")
+
+    @functools.cached_property
+    def file_name(self) -> str:
+        """A kernel takes steps and constants from its own file and from this package."""
+        own = Path(self.function.__code__.co_filename).read_bytes()
+        return f"{self.name}-{hashlib.sha256(_shared_digest() + own).hexdigest()[:16]}.o"
+
+    def machine_code(self) -> bytes:
+        """From its file. If there is none, or a damaged one, it is compiled now."""
+        folders = CODE_FOLDER, settings.current().cache_folder / "compiled"
+        if code := next(filter(None, (_read(folder / self.file_name) for folder in folders)), None):
+            return code
+        from tokenizer_lib.words.compiler import compile_kernel
+
+        code = compile_kernel(self)
+        for folder in folders:
+            with suppress(OSError):  # a read-only folder or a full disk only costs the next process its time
+                self._save(code, folder)
+                break
+        return code
+
+    def _save(self, code: bytes, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{os.getpid()}-{threading.get_ident()}"
+        draft.write_bytes(hashlib.sha256(code).digest() + code)
+        draft.replace(folder / self.file_name)
+        # Other installations may share the cache folder, but not the package's.
+        for stale in folder.glob(f"{self.name}-*.o") if folder == CODE_FOLDER else ():
+            if stale.name != self.file_name:
+                stale.unlink(missing_ok=True)
+
+    def _load(self) -> Any:
+        with _loading:
+            if self._entry is None:
+                code, engine = self.machine_code(), _new_engine()
+                engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+                engine.finalize_object()
+                self._engine, self._entry = engine, _ENTRY(engine.get_function_address("entry"))
+        return self._entry
+
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and that makes no array. It then counts no references."""
-    return _cached(function, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Like ``kernel``, for a function that makes arrays."""
-    return _cached(function)
+    return cast(Function, Kernel(function))
 
 
 def step(function: Function) -> Function:
-    """Compile a part of a kernel. Python cannot call it, and it is cached inside its callers."""
-    return _compiled(function, no_cpython_wrapper=True, forceinline=True, _nrt=False)
+    return cast(Function, KernelStep(function))
 
 
-def allocating_step(function: Function) -> Function:
-    """Like ``step``, for a part that makes arrays."""
-    return _compiled(function, no_cpython_wrapper=True)
+def prefetch(array: Any, index: Any) -> None:
+    """In a kernel, start to load an item that is needed soon. An index past the end does no harm."""
 
 
-def _compiled(function: Function, **options: bool) -> Function:
-    return cast(Function, numba.njit(function, no_cfunc_wrapper=True, error_model="numpy", **options))
+def eight_bytes(array: Any, index: Any) -> Any:
+    """In a kernel, the uint64 that starts at any item of an array, with the first byte lowest."""
 
 
-def _cached(function: Function, **options: bool) -> Function:
-    """Numba caches beside the source or in the user's cache. Where both are read-only, it gets our cache folder."""
-    compiled: Any = _compiled(function, nogil=True, **options)
-    usual = numba.config.CACHE_DIR
-    try:
-        for numba.config.CACHE_DIR in (usual, str(settings.current().cache_folder / "compiled")):
-            with suppress(RuntimeError):  # how Numba says that it can write nowhere
-                compiled._cache = _Cache(function)
-                break
-    finally:
-        numba.config.CACHE_DIR = usual
-    return cast(Function, compiled)
+def put_eight_bytes(array: Any, index: Any, value: Any) -> None:
+    """In a kernel, write what ``eight_bytes`` read."""
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = _shared_sources_digest(), self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
-
-
-class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """A damaged file counts as missing, so its kernel is compiled and saved again."""
-
-    def save(self, key: Any, code: Any) -> None:
-        content = self._dump(code)
-        with suppress(OSError):  # a full disk only costs the next process its time
-            super().save(key, (hashlib.sha256(content).digest(), content))
-
-    def load(self, key: Any) -> Any:
-        with suppress(Exception):  # a broken pickle can raise anything
-            digest, content = super().load(key)
-            # Damaged machine code would still unpickle, and then crash the process.
-            if hashlib.sha256(content).digest() == digest:
-                return pickle.loads(content)
-        return None
-
-    def _load_index(self) -> Any:
-        with suppress(Exception):
-            return super()._load_index()
-        return {}
+def trailing_zeros(bits: Any) -> Any:
+    """In a kernel, how many of a uint64's lowest bits are 0."""
 
 
 @functools.cache
-def _shared_sources_digest() -> bytes:
-    """Numba notices a change only in a kernel's own file, but kernels take steps and constants from this package."""
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).digest()
+def processor() -> str:
+    """A family, and not this very model, so that code that was compiled here also runs on a host."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    if not llvm.get_process_triple().startswith("x86_64"):
+        return "generic"
+    features = llvm.get_host_cpu_features()
+    return "x86-64-v3" if all(features.get(name) for name in _LEVEL_3) else "x86-64"
 
 
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """``prefetch(array, index)`` starts to load an item that is needed soon. An index past the end does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first = context.make_array(array)(context, builder, arguments[0]).data
-        item = builder.gep(first, [context.cast(builder, arguments[1], index, numba.intp)])
-        number = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for_reading, keep_close, data_cache = number(0), number(3), number(1)
-        builder.call(hint, [builder.bitcast(item, cgutils.voidptr_t), for_reading, keep_close, data_cache])
-
-    return numba.void(array, index), generate
+def target_machine() -> Any:
+    """With the settings that Numba gives its own."""
+    cpu, target = processor(), llvm.Target.from_triple(llvm.get_process_triple())
+    relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
+    return target.create_target_machine(cpu=cpu, opt=3, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
-def _eight_bytes(typing_context: Any, array: Any, index: Any) -> Any:
-    """``eight_bytes(text, index)`` is the uint64 at any place in an array of bytes, the first byte lowest."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = context.make_array(array)(context, builder, arguments[0]).data
-        item = builder.gep(first, [context.cast(builder, arguments[1], index, numba.intp)])
-        return builder.load(builder.bitcast(item, ir.IntType(64).as_pointer()), align=1)
-
-    return numba.uint64(array, index), generate
+def _new_engine() -> Any:
+    machine = target_machine()
+    for name in PYTHON_FUNCTIONS:
+        llvm.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
 
 
-def _put_eight_bytes(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
-    """``put_eight_bytes(array, index, value)`` writes what ``eight_bytes`` read."""
+def _read(file: Path) -> bytes | None:
+    """Damaged machine code would crash the process, so each file starts with the SHA-256 of the rest."""
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return None
+    code = content[_DIGEST_BYTES:]
+    return code if hashlib.sha256(code).digest() == content[:_DIGEST_BYTES] else None
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first = context.make_array(array)(context, builder, arguments[0]).data
-        item = builder.gep(first, [context.cast(builder, arguments[1], index, numba.intp)])
-        builder.store(arguments[2], builder.bitcast(item, ir.IntType(64).as_pointer()), align=1)
 
-    return numba.void(array, index, numba.uint64), generate
+@functools.cache
+def _shared_digest() -> bytes:
+    target = f"{processor()} {llvm.get_process_triple()} {object.__basicsize__}".encode()
+    return hashlib.sha256(target + b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).digest()
 
 
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-eight_bytes: Callable[[Any, Any], Any] = intrinsic(_eight_bytes)
-put_eight_bytes: Callable[[Any, Any, Any], None] = intrinsic(_put_eight_bytes)
+def _new_lock() -> None:
+    """A process that is forked while another thread loads a kernel would wait for ever."""
+    global _loading
+    _loading = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_lock)

@@ -4,7 +4,7 @@ Each finds its edits, and ``edited`` carries them out. An edit is a range of byt
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class _Literals(NamedTuple):
     trie: Numbers
     opens: Bytes
     """For each byte, whether a literal starts with it."""
-    flags: Bytes
+    flags: Annotated[Bytes, 2]
     """A row for each literal."""
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.compiled import kernel, step
@@ -28,7 +29,7 @@ def selected(words: Words, chosen: Numbers) -> Words:
 
 
 @kernel
-def _read_heads(text: Bytes, offsets: Numbers, heads: Any) -> None:
+def _read_heads(text: Bytes, offsets: Numbers, heads: NDArray[np.uint64]) -> None:
     for word in range(len(heads)):
         head = 0
         for place in range(offsets[word], offsets[word] + 8):
@@ -37,7 +38,7 @@ def _read_heads(text: Bytes, offsets: Numbers, heads: Any) -> None:
 
 
 @kernel
-def _sort_ties(text: Bytes, offsets: Numbers, heads: Any, order: Numbers) -> None:
+def _sort_ties(text: Bytes, offsets: Numbers, heads: NDArray[np.uint64], order: Numbers) -> None:
     first = 0
     for end in range(1, len(order) + 1):
         if end == len(order) or heads[end] != heads[first]:

@@ -6,7 +6,7 @@ one touches its slot and nothing else. A longer word's key is a hash, and its by
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 
 _SLOT = np.dtype([("head", np.uint64), ("tail", np.uint64), ("count", np.int64), ("word", np.int64)])
+Slots = Annotated[NDArray[Any], _SLOT]
 _FREE = np.uint64(0)
 _HASHED = np.uint64(1 << 63)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -47,7 +48,7 @@ class Words(NamedTuple):
 
 
 class _Table(NamedTuple):
-    slots: NDArray[Any]
+    slots: Slots
     text: Bytes
     offsets: Numbers
 
@@ -106,7 +107,7 @@ class WordTable:
 
 @kernel
 def _add_spans(
-    table: _Table, size: int, spans: Spans, counts: Numbers, done: int, keys: Any, numbers: Numbers
+    table: _Table, size: int, spans: Spans, counts: Numbers, done: int, keys: Slots, numbers: Numbers
 ) -> tuple[int, int]:
     """Go on from span ``done`` until the table is full. Return how many spans are done, and the table's size."""
     text, starts, ends = spans
@@ -131,7 +132,7 @@ def _add_spans(
 
 
 @kernel
-def _move_slots(old: Any, new: Any) -> None:
+def _move_slots(old: Slots, new: Slots) -> None:
     """Frequent words go first, which puts them where a search looks first."""
     for frequent in (True, False):
         for source in range(len(old)):

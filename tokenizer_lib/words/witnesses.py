@@ -5,7 +5,7 @@ documents, highest first, and then zeros. They do not depend on the order in whi
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, step
 from tokenizer_lib.words.cutter import Cutter
 from tokenizer_lib.words.table import Bytes, Numbers, Spans, Words, WordTable
 
-Witnesses = NDArray[np.uint32]
+Witnesses = Annotated[NDArray[np.uint32], 2]
 """A row for each word."""
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -99,7 +99,7 @@ def add_witness(row: Any, document: Any) -> None:
 
 
 @kernel
-def _hash_documents(text: Bytes, ends: Numbers, hashes: Any) -> None:
+def _hash_documents(text: Bytes, ends: Numbers, hashes: NDArray[np.uint32]) -> None:
     start = 0
     for document in range(len(ends)):
         end = ends[document]
@@ -123,7 +123,9 @@ def _mixed(state: Any, more: Any) -> Any:
 
 
 @kernel
-def _witness_spans(rows: Any, numbers: Numbers, starts: Numbers, documents: HashedDocuments, document: int) -> None:
+def _witness_spans(
+    rows: Witnesses, numbers: Numbers, starts: Numbers, documents: HashedDocuments, document: int
+) -> None:
     for word in range(len(numbers)):
         prefetch(rows, numbers[min(word + _AHEAD, len(numbers) - 1)] * rows.shape[1])
         while documents.ends[np.uint64(document)] < starts[word]:
@@ -132,7 +134,7 @@ def _witness_spans(rows: Any, numbers: Numbers, starts: Numbers, documents: Hash
 
 
 @kernel
-def _join_rows(rows: Any, numbers: Numbers, others: Any) -> None:
+def _join_rows(rows: Witnesses, numbers: Numbers, others: Witnesses) -> None:
     for word in range(len(numbers)):
         for document in others[word]:
             add_witness(rows[numbers[word]], document)

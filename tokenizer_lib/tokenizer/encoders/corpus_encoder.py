@@ -28,9 +28,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_BYTES = 1 << 18
-# The library encodes so much text in the time that it takes to load Numba, or to read one entry into tables.
-BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY = 2_000_000, 4
-LEAST_BYTES = 300_000  # so that a small job never waits for the compiler
+# The library encodes so much text in the time that it takes to load the kernels, or to read one entry into tables.
+BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY = 300_000, 4
+LEAST_BYTES = 100_000
 _AHEAD_BYTES = 4_000_000
 _MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
 
@@ -66,7 +66,7 @@ class EncoderChoice:
 
     def encoder(self, tokenizer: Tokenizer, more_bytes: int) -> "CompiledEncoder | None":
         enough = max(LEAST_BYTES, BYTES_FOR_AN_ENTRY * tokenizer.vocab_size)
-        if "numba" not in sys.modules:
+        if "llvmlite" not in sys.modules:
             enough += BYTES_FOR_LOADING
         with self._lock:
             self._bytes += more_bytes

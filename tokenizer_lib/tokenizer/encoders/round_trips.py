@@ -13,6 +13,7 @@ from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import Json, stage_steps
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE
+from tokenizer_lib.words.arrays import Rows
 from tokenizer_lib.words.block import END_BYTE
 from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS, from_byte_alphabet
 from tokenizer_lib.words.compiled import eight_bytes, kernel, step
@@ -73,9 +74,7 @@ class RoundTrips:
 
 
 @kernel
-def _compare(
-    text: Bytes, ids: Numbers, edges: Numbers, spelt: Bytes, places: Numbers, changed: NDArray[np.bool_]
-) -> None:
+def _compare(text: Bytes, ids: Numbers, edges: Numbers, spelt: Bytes, places: Rows, changed: NDArray[np.bool_]) -> None:
     """``text`` and ``spelt`` end in eight spare bytes. No spelling holds 0xFF, so none matches past a document."""
     place = 0
     for document in range(len(changed)):

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.sentencepiece_proto import NORMAL, UNKNOWN, UNKNOWN_PENALTY, USER_DEFINED
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
-from tokenizer_lib.words.compiled import allocating_kernel, allocating_step, step
+from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.heap import pop, push
+from tokenizer_lib.words.table import Bytes, Numbers
 
-Bytes = NDArray[np.uint8]
-Numbers = NDArray[np.signedinteger[Any]]
+Places = NDArray[np.int32]
 State = NDArray[np.uint64]
 
 
@@ -51,14 +51,21 @@ class PieceTrie(NamedTuple):
 class _Symbols(NamedTuple):
     """Room for merging one text. Each array but the heap is indexed by the byte where a symbol starts."""
 
-    ends: Numbers
-    before: Numbers
-    nodes: Numbers
+    ends: Places
+    before: Places
+    nodes: Places
     """_FIXED for a user-defined piece, which never merges."""
-    offers: Numbers
+    offers: Places
     """The node of the symbol joined to the next, or NONE."""
     heap: Numbers
     """Offers as rank << 32 | start, from index 1. Index 0 counts them."""
+
+
+class _Room(NamedTuple):
+    symbols: _Symbols
+    log_weight: NDArray[np.float64]
+    ids: Numbers
+    id_edges: Numbers
 
 
 def index_pieces(proto: Any) -> PieceTrie:
@@ -92,38 +99,37 @@ def sample(
     encoded = [text.encode() for text in texts]
     edges = np.array([0, *accumulate(map(len, encoded))], np.int64)
     joined = np.frombuffer(b"".join(encoded), np.uint8)
-    ids, id_edges = _sample_rows(pieces, joined, edges, np.array(seeds, np.uint64), bpe, float(strength))
-    flat = ids.tolist()
+    size = max(map(len, encoded), default=0) + 1
+    ends, before, nodes, offers = np.empty((4, size), np.int32)
+    symbols = _Symbols(ends, before, nodes, offers, np.empty(3 * size, np.int64))  # unwritten room takes no memory
+    ids, id_edges = np.empty(len(joined), np.int64), np.zeros(len(edges), np.int64)
+    room = _Room(symbols, np.empty(size), ids, id_edges)
+    _sample_rows(pieces, joined, edges, np.array(seeds, np.uint64), bpe, strength, room)
+    flat = ids[: id_edges[-1]].tolist()
     return [flat[start:end] for start, end in pairwise(id_edges.tolist())]
 
 
-@allocating_kernel
+@kernel
 def _sample_rows(
-    pieces: PieceTrie, joined: Bytes, edges: Numbers, seeds: State, bpe: bool, strength: float
-) -> tuple[Numbers, Numbers]:
-    ids = np.empty(len(joined), np.int64)
-    id_edges = np.zeros(len(edges), np.int64)
+    pieces: PieceTrie, joined: Bytes, edges: Numbers, seeds: State, bpe: bool, strength: float, room: _Room
+) -> None:
+    """Each way leaves in ``symbols.ends``, for each byte where a token starts, where it ends."""
+    symbols, log_weight, ids, id_edges = room
     for row in range(len(seeds)):
-        text, state = joined[edges[row] : edges[row + 1]], seeds[row : row + 1].copy()
-        ends = _merge_with_dropout(pieces, text, strength, state) if bpe else _draw_path(pieces, text, strength, state)
-        id_edges[row + 1] = id_edges[row] + _write_ids(pieces, text, ends, ids[id_edges[row] :])
-    return ids[: id_edges[-1]], id_edges
-
-
-@allocating_step
-def _merge_with_dropout(pieces: PieceTrie, text: Bytes, dropout: float, state: State) -> Numbers:
-    """For each byte where a token starts, where it ends. A skipped merge is not offered again."""
-    room = np.full((4, len(text) + 1), NONE, np.int32)
-    heap = np.empty(3 * len(text) + 1, np.int64)  # what is never written takes no memory
-    heap[0] = 0
-    symbols = _Symbols(room[0], room[1], room[2], room[3], heap)
-    _merge_words(pieces, text, symbols, dropout, state)
-    return symbols.ends
+        text, state = joined[edges[row] : edges[row + 1]], seeds[row : row + 1]
+        for place in range(len(text) + 1):
+            symbols.ends[place] = symbols.before[place] = symbols.nodes[place] = symbols.offers[place] = NONE
+        if bpe:
+            symbols.heap[0] = 0
+            _merge_words(pieces, text, symbols, strength, state)
+        else:
+            _draw_path(pieces, text, strength, state, symbols.ends, log_weight)
+        id_edges[row + 1] = id_edges[row] + _write_ids(pieces, text, symbols.ends, ids[id_edges[row] :])
 
 
 @step
 def _merge_words(pieces: PieceTrie, text: Bytes, symbols: _Symbols, dropout: float, state: State) -> None:
-    """One word at a time where no piece spans words, which keeps the heap tiny."""
+    """Word by word where no piece spans words, which keeps the heap tiny. A skipped merge is never retried."""
     start, after_space, any_fixed = 0, True, pieces.has_user_defined
     while start < len(text):
         fixed_end = _user_defined_end(pieces, text, start) if any_fixed else NONE
@@ -170,13 +176,12 @@ def _offer_merge(pieces: PieceTrie, text: Bytes, symbols: _Symbols, start: int, 
             push(symbols.heap, pieces.ranks[pieces.piece_at[node]] << 32 | start)
 
 
-@allocating_step
-def _draw_path(pieces: PieceTrie, text: Bytes, alpha: float, state: State) -> Numbers:
+@step
+def _draw_path(pieces: PieceTrie, text: Bytes, alpha: float, state: State, ends: Places, log_weight: Any) -> None:
     """From the back, weigh all ways to finish the text and draw a first step. Any path through those is a fair draw."""
-    ends = np.full(len(text), NONE, np.int32)
-    log_weight = np.full(len(text) + 1, -np.inf)
     log_weight[len(text)] = 0.0
     for start in range(len(text) - 1, -1, -1):
+        log_weight[start] = -np.inf
         if _continues_character(text[start]):
             continue
         character_end, node = _character_end(text, start), 0
@@ -190,11 +195,10 @@ def _draw_path(pieces: PieceTrie, text: Bytes, alpha: float, state: State) -> Nu
                 log_weight[start] = np.logaddexp(log_weight[start], weight)
                 if _uniform(state) < np.exp(weight - log_weight[start]):
                     ends[start] = end
-    return ends
 
 
 @step
-def _write_ids(pieces: PieceTrie, text: Bytes, ends: Numbers, ids: Numbers) -> int:
+def _write_ids(pieces: PieceTrie, text: Bytes, ends: Places, ids: Numbers) -> int:
     start = written = 0
     while start < len(text):
         piece = _piece_of(pieces, text, start, ends[start])

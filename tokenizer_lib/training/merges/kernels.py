@@ -16,13 +16,15 @@ grows, and a new pair is found by its other symbol in ``made``, with no hash tab
 to join, keeps one.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.words.arrays import Flags, Rows
 from tokenizer_lib.words.compiled import kernel, prefetch, step
-from tokenizer_lib.words.witnesses import add_witness
+from tokenizer_lib.words.table import Numbers
+from tokenizer_lib.words.witnesses import Witnesses, add_witness
 
 WALL = -1
 NO_PAIR = 0
@@ -37,25 +39,27 @@ _AHEAD = 16  # how many places ahead a gap is fetched from memory
 
 class State(NamedTuple):
     gaps: NDArray[np.int32]
-    bands: NDArray[Any]
-    pairs: NDArray[Any]
+    bands: Annotated[NDArray[Any], BAND]
+    pairs: Annotated[NDArray[Any], PAIR]
     places: NDArray[np.int32]
-    queue: NDArray[Any]
+    queue: Annotated[NDArray[Any], QUEUED]
     lengths: NDArray[np.int32]
     made: NDArray[np.int32]
     """The newest pair with symbol ``s`` on its left is ``made[2 * s]``; with it on its right, ``made[2 * s + 1]``."""
-    used: NDArray[Any]
+    used: Annotated[NDArray[Any], USED]
     """One record: how much of each array is in use."""
     max_length: int
     word_ends: NDArray[np.int64]
-    witnesses: NDArray[np.uint32]
+    witnesses: Witnesses
     """For each word as they are laid out, its last gap and its documents. Both are empty if any pair will do."""
     gathered: NDArray[np.uint32]
     """Room for one row of witnesses."""
 
 
 @kernel
-def lay_out(state: State, symbols: Any, offsets: Any, order: Any, table: NDArray[np.int32]) -> bool:
+def lay_out(
+    state: State, symbols: NDArray[np.int32], offsets: Numbers, order: Numbers, table: NDArray[np.int32]
+) -> bool:
     """Fill in the gaps of the words in this order and count the first pairs, or return False if they are too many.
 
     ``table`` is a hash table of pair numbers: empty, and with at least twice as many slots as ``pairs``.
@@ -93,7 +97,7 @@ def _slot(pairs: Any, table: Any, left: Any, right: Any) -> Any:
 
 
 @kernel
-def follow(state: State, table: NDArray[np.int32], indexed: int, merges: Any) -> tuple[int, int, int]:
+def follow(state: State, table: NDArray[np.int32], indexed: int, merges: Rows) -> tuple[int, int, int]:
     """Make these merges, and stop before one that is short of room. ``table`` has the pairs below ``indexed``.
 
     Returns how many were made, how many tokens they saved, and the new ``indexed``.
@@ -130,7 +134,7 @@ def pop_best(state: State) -> tuple[int, int, int, int, bool]:
 
 
 @kernel
-def merge_best(state: State, least_count: int, watched: Any, merged: Any) -> int:
+def merge_best(state: State, least_count: int, watched: Flags, merged: Rows) -> int:
     """Fill ``merged`` with the pairs that are joined. Stop before one that needs a look, or more room."""
     for done in range(len(merged)):
         number = _best(state)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.words.arrays import Flags
 from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match
@@ -50,7 +51,7 @@ class Room(NamedTuple):
 
 
 @kernel
-def find_longest(trie: Numbers, text: Bytes, offsets: Numbers, longest: Any) -> None:
+def find_longest(trie: Numbers, text: Bytes, offsets: Numbers, longest: NDArray[np.int32]) -> None:
     for stretch in range(len(offsets) - 1):
         up_to_its_end = text[: offsets[stretch + 1]]
         for place in range(offsets[stretch], offsets[stretch + 1]):
@@ -58,7 +59,7 @@ def find_longest(trie: Numbers, text: Bytes, offsets: Numbers, longest: Any) -> 
 
 
 @kernel
-def weigh(matches: Matches, chosen: Any, room: Room, worth: Worth) -> None:
+def weigh(matches: Matches, chosen: Flags, room: Room, worth: Worth) -> None:
     """Add these stretches' part to ``worth``. That of a single byte means nothing, since no split does without."""
     for stretch in range(len(matches.counts)):
         longest = matches.longest[matches.offsets[stretch] : matches.offsets[stretch + 1]]

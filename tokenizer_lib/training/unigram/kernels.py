@@ -6,13 +6,13 @@ prefixes. No edges are stored. ``longest[place]`` is the longest piece that star
 the longest piece that is a prefix of it, so that chain lists every piece that starts there. Both end in NONE.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.words.compiled import kernel, prefetch, step
-from tokenizer_lib.words.witnesses import add_witness
+from tokenizer_lib.words.witnesses import Witnesses, add_witness
 
 WALL = NONE = -1
 LONGEST_WORD = 512
@@ -43,7 +43,7 @@ class Groups(NamedTuple):
     sizes: Ints
     """By symbol, as is ``seen``, which lists those whose size is not 0."""
     seen: Ints
-    stack: NDArray[np.int32]
+    stack: Annotated[NDArray[np.int32], 2]
     """Rows of (first, after, length, prefix): ``places[first:after]`` all start the same text of that length."""
 
 
@@ -149,7 +149,7 @@ def _split(symbols: Ints, groups: Groups, first: int, after: int, length: int, p
 
 
 @kernel
-def gather_witnesses(longest: Ints, word_at: Ints, shorter: Ints, of_words: Any, of_pieces: Any) -> None:
+def gather_witnesses(longest: Ints, word_at: Ints, shorter: Ints, of_words: Witnesses, of_pieces: Witnesses) -> None:
     """A piece occurs where it is the longest, and wherever a piece that starts with it does."""
     for place in range(len(longest)):
         if longest[place] != NONE and not of_pieces[longest[place], -1]:

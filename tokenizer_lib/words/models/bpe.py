@@ -4,6 +4,7 @@ The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a 
 any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
 """
 
+from tokenizer_lib.words.arrays import Rows
 from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.heap import pop, push
 from tokenizer_lib.words.models.tables import (
@@ -21,7 +22,7 @@ from tokenizer_lib.words.trie import NONE, ROOT, expect, look_up, value_at, walk
 
 
 @kernel
-def merge_ids(trie: Numbers, merges: Spans, prefix_bytes: int, ids: Numbers) -> None:
+def merge_ids(trie: Numbers, merges: Spans, prefix_bytes: int, ids: Rows) -> None:
     """Fill three rows: the ids of each merge's left part, of its right part, and of what they make."""
     text, starts, ends = merges
     for rank in range(ids.shape[1]):

@@ -127,7 +127,7 @@ def _with_room(found: Gathered, count: int, size: int, traced: bool) -> Gathered
 
 @kernel
 def _encode_words(
-    model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers, safe_sums: Any
+    model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers, safe_sums: NDArray[np.float64]
 ) -> None:
     for number in range(len(words.starts)):
         word, first = words.text[words.starts[number] : words.ends[number]], firsts[number]
@@ -149,7 +149,7 @@ def _split_ties(
     numbers: Numbers,
     running_sum: float,
     known: _Known,
-    safe_sums: Any,
+    safe_sums: NDArray[np.float64],
     scratch: Scratch,
 ) -> float:
     firsts, spare = known.firsts, len(safe_sums)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lib.words.arrays import Flags
 from tokenizer_lib.words.block import BREAK, FIRST_MARKER, code_point, width
 from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.models.tables import ModelTables
@@ -32,7 +33,7 @@ class Seams:
 
 
 @kernel
-def _mark_pairs(pieces: Spans, joined: Any) -> None:
+def _mark_pairs(pieces: Spans, joined: Flags) -> None:
     for piece in range(len(pieces.starts)):
         last, place = 0, pieces.starts[piece]
         while place < pieces.ends[piece]:
@@ -43,7 +44,7 @@ def _mark_pairs(pieces: Spans, joined: Any) -> None:
 
 
 @kernel
-def _find_parts(text: Bytes, joined: Any, known: Numbers, start: int, starts: Numbers, ends: Numbers) -> int:
+def _find_parts(text: Bytes, joined: Flags, known: Numbers, start: int, starts: Numbers, ends: Numbers) -> int:
     found = 0
     while start < len(text) and found < len(starts):
         end = start + 1

@@ -1,0 +1,34 @@
+"""Compile every kernel ahead of its use: ``python -m tokenizer_lib.words.every_kernel``. Building the package does."""
+
+import importlib
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from tokenizer_lib import settings
+from tokenizer_lib.words.compiled import Kernel
+
+_PACKAGE = Path(__file__).parents[1]
+_MOST_PROCESSES = 4
+
+
+def kernel_modules() -> list[str]:
+    files = (file for file in sorted(_PACKAGE.rglob("*.py")) if b"\n@kernel\n" in file.read_bytes().replace(b"\r", b""))
+    return [".".join(file.relative_to(_PACKAGE.parent).with_suffix("").parts) for file in files]
+
+
+def kernels_of(module: str) -> list[Kernel]:
+    found = vars(importlib.import_module(module)).values()
+    return [one for one in found if isinstance(one, Kernel) and one.function.__module__ == module]
+
+
+def compile_module(module: str) -> None:
+    """Those that are compiled already are only read."""
+    for one in kernels_of(module):
+        one.machine_code()
+
+
+if __name__ == "__main__":
+    processes = min(settings.current().cores, _MOST_PROCESSES)
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(compile_module, kernel_modules()))
