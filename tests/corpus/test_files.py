@@ -126,7 +126,7 @@ def test_an_empty_corpus_is_refused(read, name, content):
     [
         (b"%PDF-1.7\n1 0 obj", "a PDF"),
         (zipped({"[Content_Types].xml": "<a/>", "ppt/presentation.xml": "<a/>"}), "a PowerPoint presentation"),
-        (zipped({"xl/workbook.xml": "<a/>"}), "an Excel workbook"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "a workbook that is damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "an Office file"),
         (PNG, "a PNG image"),
         (gz(b"\xff\xd8\xff\xe0"), "a JPEG image"),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from tokenizer_lib.display import Displayed
+from tokenizer_lib.visible import terminal_safe
 
 View = Literal["scores", "health", "stages", "merges", "learning", "next best", "ids", "runtimes"]
 
@@ -21,6 +22,9 @@ class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
     backdrop: Any
     """What the view draws besides the rows. Unlike ``attrs``, pandas writes it into no Parquet file."""
     as_made: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return terminal_safe(pd.DataFrame.__repr__(self))
 
     def _repr_html_(self) -> str:
         unchanged = hasattr(self, "as_made") and self.equals(self.as_made)

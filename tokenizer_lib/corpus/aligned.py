@@ -34,7 +34,7 @@ def read_aligned_lines(
     """
     file = File(Path(path), name or str(path))
     options = ReadOptions.of({"encoding": encoding})
-    reading = Reading(can_skip=False)
+    reading = Reading(aligned=True)
     budget = Budget(limits)
 
     def read_file(stream: Stream) -> Iterator[bytes]:
@@ -76,7 +76,7 @@ def unpack_aligned_files(archive: PathLike, folder: Path, *, limits: Limits | No
         return iter(())
 
     with opened(file) as handle:
-        list(Unpacker(copy, Reading(can_skip=False), Budget(limits)).blocks(Stream(file.name, handle.read), named=True))
+        list(Unpacker(copy, Reading(aligned=True), Budget(limits)).blocks(Stream(file.name, handle.read), named=True))
     return unpacked
 
 

@@ -15,12 +15,14 @@ from tokenizer_lib.corpus.formats.text import needs_line_ends, parting_separator
 from tokenizer_lib.corpus.memory import Blocks, Replay, Strings, encoded
 from tokenizer_lib.corpus.options import NO_SEPARATOR, Origin, ReadOptions, RunningTextOptions
 from tokenizer_lib.corpus.reading import LOOK_AHEAD_BYTES, FileSource, Reading, Source, TextSurvey
+from tokenizer_lib.corpus.size_limits import LONGEST_WORD, has_overlong_word
 from tokenizer_lib.corpus.summary import Summary, skipped_in_words, skipped_notes
 from tokenizer_lib.corpus.vowel_signs import MarkSample
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.errors import CorpusError, LimitError
 from tokenizer_lib.options import keywords_from
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
+from tokenizer_lib.wording import byte_size
 
 LINE_ENDS_KEPT = "Line ends were kept, because the text is indented or looks like code."
 RUNNING_TEXT = "Each text file was read as running text with its line ends, so EOS stands only where a document ends."
@@ -205,6 +207,11 @@ class Corpus:
         for block in self.source.blocks(reading):
             size += len(block)
             if known is None:
+                if has_overlong_word(block):
+                    raise LimitError(
+                        f"{self.name} runs on without a break between words for over the limit of "
+                        f"{byte_size(LONGEST_WORD)}. Cut that stretch into lines, or take it out."
+                    )
                 digest.update(block)
                 marks.add(block)
                 documents += blocks.count_documents(block)

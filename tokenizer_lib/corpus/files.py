@@ -25,8 +25,9 @@ from tokenizer_lib.corpus.formats.text import BETWEEN_SEPARATORS, text_unit
 from tokenizer_lib.corpus.options import Origin, ReadOptions
 from tokenizer_lib.corpus.paths import STANDARD_INPUT, File, cannot_open, find_files
 from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
+from tokenizer_lib.corpus.size_limits import TooLargeError
 from tokenizer_lib.corpus.streams.decoding import Decoder
-from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
+from tokenizer_lib.corpus.streams.file_types import container_of, document_kind, refuse_other_kinds
 from tokenizer_lib.corpus.streams.repositories import code_among
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import Unpacker
@@ -212,10 +213,10 @@ def _find_opening_line(handle: IO[bytes], *, after_blank: bool) -> None:
 def _ranges(file: File, options: ReadOptions, target_bytes: int) -> list[Source]:
     """Empty unless the file is UTF-8 whose documents end at line ends. A faulty file is left whole, to be reported."""
     reading = Reading(skip_bad=True)
-    with opened(file) as handle, suppress(UnreadableError, CorpusError, RecursionError):
+    with opened(file) as handle, suppress(UnreadableError, CorpusError, TooLargeError, RecursionError):
         stream = Stream(file.name, handle.read, in_repository=file.in_repository)
         refuse_other_kinds(file.name, stream.peek())
-        if options.chat or container_of(stream.peek()) or is_parquet(stream, options):
+        if options.chat or container_of(stream.peek()) or document_kind(stream.peek()) or is_parquet(stream, options):
             return []
         decoder = Decoder(stream, options.encoding, reading)
         chunks = decoder.chunks()

@@ -9,7 +9,10 @@ from tokenizer_lib.options import Option, option
 from tokenizer_lib.wording import listed
 
 UNITS = ("line", "paragraph", "file", "cell")
-FORMATS = ("text", "code", "csv", "tsv", "json", "jsonl", "parquet", "notebook", "fasta", "subtitles")
+FORMATS = (
+    *("text", "code", "csv", "tsv", "json", "jsonl", "parquet"),
+    *("html", "notebook", "fasta", "subtitles", "tmx", "conllu"),
+)
 
 USUAL_SEPARATORS = ("<|endoftext|>", "</s>", "<|end_of_text|>")
 NO_SEPARATOR = "none"

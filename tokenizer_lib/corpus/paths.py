@@ -7,7 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenizer_lib.corpus.streams.repositories import A_DEPENDENCY, DEPENDENCIES, code_among
+from tokenizer_lib.corpus.streams.repositories import (
+    A_DEPENDENCY,
+    DEPENDENCIES,
+    OF_A_SAVED_PAGE,
+    code_among,
+    files_of_saved_pages,
+    is_page,
+)
 from tokenizer_lib.corpus.streams.unpacking import is_hidden
 from tokenizer_lib.errors import CorpusError, Setting
 
@@ -37,7 +44,12 @@ def find_files(typed: Sequence[str], skipped: Counter[str]) -> list[File]:
             if file.name == text or file.path not in seen:
                 files.append(file)
                 seen.add(file.path)
-    return files
+    # HTML is also among source code when a glob or the shell has listed the files.
+    code = code_among([file.path.as_posix() for file in files]) if any(is_page(file.name) for file in files) else ()
+    return [
+        file._replace(in_repository=True) if is_page(file.name) and file.path.as_posix() in code else file
+        for file in files
+    ]
 
 
 def files_under(folder: str, skipped: Counter[str]) -> Iterator[File]:
@@ -61,12 +73,14 @@ def files_under(folder: str, skipped: Counter[str]) -> Iterator[File]:
 
 def _with_code_marked(found: Iterator[File], skipped: Counter[str]) -> Iterator[File]:
     files = {file.path.as_posix(): file for file in found}
-    code = code_among(list(files))
+    code, of_pages = code_among(list(files)), files_of_saved_pages(list(files))
     # The folder itself may lie in node_modules, and is then meant.
     depth = min((file.path.parts.count(DEPENDENCIES) for file in files.values()), default=0)
     for path, file in files.items():
         if path in code and file.path.parts.count(DEPENDENCIES) > depth:
             skipped[A_DEPENDENCY] += 1
+        elif path in of_pages:
+            skipped[OF_A_SAVED_PAGE] += 1
         else:
             yield file._replace(in_repository=path in code)
 

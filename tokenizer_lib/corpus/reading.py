@@ -29,8 +29,8 @@ class TextSurvey:
 @dataclass
 class Reading:
     skip_bad: bool = False
-    can_skip: bool = True
-    """False where leaving anything out would shift the lines after it."""
+    aligned: bool = False
+    """Every row gives a document, an empty one too, because leaving one out would shift the rows after it."""
     files: int = 0
     formats: Counter[str] = field(default_factory=Counter)
     units: Counter[str] = field(default_factory=Counter)
@@ -58,7 +58,7 @@ class Reading:
         """Stop at something that cannot be read, or count it under ``reason`` if the user asked to go on."""
         if not self.skip_bad:
             skipping = Message(", or skip what cannot be read (", Setting("skip_bad", True), ")")
-            raise CorpusError(f"{problem}. ", fix, skipping if self.can_skip else "", ".")
+            raise CorpusError(f"{problem}. ", fix, "" if self.aligned else skipping, ".")
         self.passed_over(reason, problem)
 
     def passed_over(self, reason: str | None, problem: str) -> None:

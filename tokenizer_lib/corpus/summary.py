@@ -1,5 +1,6 @@
 """What was read, for the page's preview and the ``corpus`` command."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -55,10 +56,8 @@ def skipped_in_words(skipped: dict[str, int]) -> str:
 
 
 def _plural(reason: str) -> str:
-    for joint in (" with", " outside", " above", " below"):
-        if joint in reason:
-            return reason.replace(joint, "s" + joint, 1)
-    return reason + "s"
+    """The noun is the last word before a preposition."""
+    return re.sub(r"(?= (?:with|without|outside|above|below|of|in) |$)", "s", reason, count=1)
 
 
 def skipped_notes(skipped: Mapping[str, int]) -> list[str]:

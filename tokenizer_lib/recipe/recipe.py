@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lib.corpus.size_limits import NESTED_TOO_DEEPLY
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.files import PathLike, json_bytes, new_file
 from tokenizer_lib.options import keywords_from
@@ -112,6 +113,8 @@ class Recipe(RecipeFields):
             raise RecipeError(f"Cannot read the recipe {file}: {error.strerror}. Check its name.") from error
         except ValueError as error:
             raise RecipeError(f"The recipe {file} is not valid JSON: {error}. Correct it there.") from error
+        except RecursionError:
+            raise RecipeError(f"The recipe {file} {NESTED_TOO_DEEPLY}. Correct it there.") from None
         if isinstance(saved, dict):
             saved = saved.get("recipe", saved)
         if not isinstance(saved, dict):

@@ -7,12 +7,12 @@ that id's code between two breaks: its digits in base four, written as 0xF8 to 0
 Kernels know nothing of Unicode themselves; ``kinds[code_point]`` tells them what each character is.
 """
 
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.compiled import eight_bytes, kernel, put_eight_bytes, step
 from tokenizer_lib.words.table import Bytes, Numbers
@@ -60,7 +60,7 @@ class Kinds:
         self._known = np.ones(len(self._kinds) // _PAGE, np.bool_)
         self._known[: 0x110000 // _PAGE] = False
         self._known[_SURROGATE_PAGES] = True
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
 
     def covering(self, text: Bytes) -> Bytes:
         """The table by code point, with every character of ``text`` filled in."""

@@ -5,12 +5,12 @@ are clusters of their own that stay as they are, and cost no more than a look at
 """
 
 import re
-import threading
 import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate, chain, takewhile
 
 from tokenizer_lib.internals import Json, word_echo
+from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.block import END, Block, Kinds, read
 from tokenizer_lib.words.compiled import kernel
 from tokenizer_lib.words.edits import Edits, Replacements, edited, note_edit
@@ -39,7 +39,7 @@ class ClusterNormalizer:
         self._echo = word_echo([normalizer], [_EACH_CHARACTER])
         self._normalize = self._echo.normalizer.normalize_str
         self._kinds = Kinds(lambda page: list(map(self._kind_of, page)))
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._forget()
 
     def __call__(self, block: Block) -> Block:

@@ -10,10 +10,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import caching, cgutils
+from numba.core import caching, cgutils, event
 from numba.extending import intrinsic
 
 from tokenizer_lib import settings
+from tokenizer_lib.locks import allow_forks, hold_off_forks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -83,6 +84,19 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
         with suppress(Exception):
             return super()._load_index()
         return {}
+
+
+class _NoForkWhileCompiling(event.Listener):  # type: ignore[misc]
+    """Numba holds a lock of its own while it compiles a kernel, or loads one from the cache."""
+
+    def on_start(self, _: object) -> None:
+        hold_off_forks()
+
+    def on_end(self, _: object) -> None:
+        allow_forks()
+
+
+event.register("numba:compiler_lock", _NoForkWhileCompiling())
 
 
 @functools.cache

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tokenizer_lib.corpus.blocks import BAD_CHARACTER, CHUNK_BYTES, at_least, in_blocks
 from tokenizer_lib.corpus.formats.text import paragraphs, with_line_ends
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import Reading
+from tokenizer_lib.corpus.size_limits import LONGEST_TEXT, held_whole
+from tokenizer_lib.corpus.streams.stream import Budget
 
 Row = tuple[int, Sequence[object]]
 """A row's line or number, and the values that it has in the text column: a nested field can have several, or none."""
@@ -22,6 +24,7 @@ class FileContext:
     reading: Reading
     place: Callable[[int], str]
     """Such as "notes.csv, line 7"."""
+    budget: Budget = field(default_factory=Budget)
 
     def found(self, column: str, columns: Iterable[str]) -> None:
         if column:
@@ -35,7 +38,7 @@ def cell_blocks(rows: Iterable[Row], context: FileContext, *, cell_name: str = "
     context.reading.units["conversation" if context.options.chat else cell_name if unit == "cell" else unit] += 1
     cells = _cells(rows, context)
     if unit == "file":
-        return in_blocks(filter(None, [b"\n".join(cells)]))
+        return in_blocks(filter(None, [held_whole((cell + b"\n" for cell in cells), LONGEST_TEXT, "a document")[:-1]]))
     if unit == "cell":
         return in_blocks(cells)
     texts = (re.sub(rb"\r\n?", b"\n", cell) for cell in cells)
@@ -49,6 +52,8 @@ def cell_blocks(rows: Iterable[Row], context: FileContext, *, cell_name: str = "
 def _cells(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
     reading = context.reading
     for number, values in rows:
+        if reading.aligned:
+            values = ["" if value is None else value for value in values] or [""]
         if not values:
             reading.skip("row without text")
         for value in values:
@@ -58,7 +63,7 @@ def _cells(rows: Iterable[Row], context: FileContext) -> Iterator[bytes]:
                 except UnicodeEncodeError as error:
                     _skip_unsound(value[error.start], number, context)
                     continue
-                if cell.strip():
+                if cell.strip() or reading.aligned:
                     yield cell
                 else:
                     reading.skip("empty cell")

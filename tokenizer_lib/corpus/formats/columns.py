@@ -39,7 +39,7 @@ def named_columns(file: str, columns: Sequence[str], asked: str | None) -> list[
         runs = ((length, _match(columns, ",".join(words[:length]))) for length in range(len(words), 0, -1))
         length, name = next(((length, name) for length, name in runs if name is not None), (0, None))
         if name is None:
-            raise _choose(f"{file} has no column {words[0].strip()[:100]!r}", columns)
+            raise column_choice(f"{file} has no column {words[0].strip()[:100]!r}", columns)
         found.append(name)
         words = words[length:]
     return list(dict.fromkeys(found))
@@ -74,7 +74,7 @@ def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | N
             return candidates
         if candidates:
             break
-    error = _choose(f"It is not obvious which column of {file} holds the text", columns)
+    error = column_choice(f"It is not obvious which column of {file} holds the text", columns)
     error.has_words = bool(wordy)
     raise error
 
@@ -84,7 +84,7 @@ def _offered(name: str) -> str:
     return repr(name[:60])
 
 
-def _choose(problem: str, columns: Sequence[str]) -> ColumnError:
+def column_choice(problem: str, columns: Sequence[str]) -> ColumnError:
     names = [_offered(name) for name in columns[:_MOST_LISTED]]
     if len(columns) > _MOST_LISTED:
         names.append(f"{len(columns) - _MOST_LISTED:,} more")

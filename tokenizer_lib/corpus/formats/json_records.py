@@ -10,6 +10,7 @@ from tokenizer_lib.corpus.formats.cells import FileContext
 from tokenizer_lib.corpus.formats.records import Number, Record
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
+from tokenizer_lib.corpus.size_limits import LONGEST_RECORD, NESTED_TOO_DEEPLY, check_size
 
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda name: None, strict=False)
 _FILLER = re.compile(r"(?:\s+|//[^\n]*\n)*+")
@@ -33,7 +34,7 @@ def is_json_start(head: bytes) -> bool:
 
 def line_records(chunks: Iterable[bytes], context: FileContext) -> Iterator[Record]:
     number = 0
-    for chunk in whole_lines(chunks):
+    for chunk in whole_lines(chunks, longest=LONGEST_RECORD):
         for line in chunk.decode(errors="surrogateescape").split("\n")[:-1]:
             number += 1
             text = line.strip()
@@ -47,24 +48,25 @@ def line_records(chunks: Iterable[bytes], context: FileContext) -> Iterator[Reco
             except json.JSONDecodeError as error:
                 context.reading.bad("broken row", f"{context.place(number)} {_fault(error)}")
             except RecursionError:
-                context.reading.bad("broken row", f"{context.place(number)} is nested too deeply")
+                context.reading.bad("broken row", f"{context.place(number)} {NESTED_TOO_DEEPLY}")
             else:
                 yield number, _with_column_names(record)
 
 
 def document_records(chunks: Iterable[bytes], context: FileContext) -> Iterator[Record]:
     try:
-        yield from _top_level(_Window(chunks, context))
+        yield from _top_level(_Window(chunks, context), in_pieces=not context.reading.aligned)
     except UnreadableError as error:  # handled here, so that the records before it are kept
         context.reading.bad("unreadable file", error.problem, error.fix)
 
 
-def _top_level(text: "_Window") -> Iterator[Record]:
+def _top_level(text: "_Window", *, in_pieces: bool) -> Iterator[Record]:
+    """A large object may come ``in_pieces``. Its other members would then count as rows without text."""
     while first := text.peek():
         if first == "[":
             yield from ((line, _with_column_names(record)) for line, record in _elements(text))
             continue
-        line, record = text.line(), text.value(unless_large=first == "{")
+        line, record = text.line(), text.value(unless_large=in_pieces and first == "{")
         if record is _TOO_LARGE:
             yield from _members(text)
         else:
@@ -140,11 +142,12 @@ class _Window:
 
     def _widen(self) -> bool:
         """At least double what is left, so that a long value is parsed only a few times."""
-        more, size = [], 0
+        more, size, held = [], 0, len(self._text) - self._at
+        check_size(held, LONGEST_RECORD, "a record")
         for chunk in self._chunks:
             more.append(chunk.decode(errors="surrogateescape"))
             size += len(chunk)
-            if size >= len(self._text) - self._at:
+            if size >= held or held + size > LONGEST_RECORD:
                 break
         if more:
             self.line()

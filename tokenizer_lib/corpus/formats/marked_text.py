@@ -1,19 +1,21 @@
-"""Text files in which only some lines are the text: FASTA sequences, subtitles, and the cells of a notebook."""
+"""Text files in which only some lines are the text: FASTA sequences, treebanks, and the cells of a notebook."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.json_records import document_records
-from tokenizer_lib.corpus.formats.text import paragraphs, whole_lines
+from tokenizer_lib.corpus.formats.text import text_lines
 from tokenizer_lib.corpus.reading import UnreadableError
+from tokenizer_lib.corpus.size_limits import LONGEST_RECORD, LONGEST_WORD, check_size
 from tokenizer_lib.errors import Message, Setting
 
-_TIMES = re.compile(r"^ *(?:\d+:)?\d+:\d+[,.]\d+ *--> *\d.*\n?", re.MULTILINE)
-_NEXT_NUMBER = re.compile(r"(?:^|\n)\d+ *\n\Z")
-_STYLES = re.compile(r"</?(?:[biu]|font|[cv]|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]*>|\{\\[^{}]*\}", re.IGNORECASE)
-_AS_PLAIN_TEXT = Message("To read its lines as they stand, use ", Setting("format", "text"))
+AS_PLAIN_TEXT = Message("To read its lines as they stand, use ", Setting("format", "text"))
+
+_MOST_LETTERS = LONGEST_WORD * 9 // 10
+_SENTENCE_TEXT = re.compile(r"#\s*text\s*=\s*(.*)")
+_WORD_ID = re.compile(r"(\d{1,9})(?:-(\d{1,9})|(\.\d+))?")
 
 
 def is_fasta_start(head: bytes) -> bool:
@@ -21,44 +23,52 @@ def is_fasta_start(head: bytes) -> bool:
     return re.match(rb">[^\n]*\n[A-Za-z*-]{20,}\n", head) is not None
 
 
-def is_subtitles_start(head: bytes) -> bool:
-    return re.match(rb"WEBVTT\b|\s*\d+ *\n\d+:\d+:\d+,\d+ --> ", head) is not None
+def is_conllu_start(head: bytes) -> bool:
+    return re.match(rb"(?:#[^\n]*\n)++1(?:-\d+)?(?:\t[^\t\n]+){9}\n", head) is not None
 
 
 def fasta_rows(chunks: Iterable[bytes], context: FileContext) -> Iterator[Row]:
-    """Each sequence, without its header and in one line."""
+    """Each sequence, without its header and in one line. A chromosome is cut, because it is one word."""
     start = 0
-    pieces: list[str] = []
-    lines = (line for chunk in whole_lines(chunks) for line in chunk.decode(errors="surrogateescape").split("\n")[:-1])
-    for number, line in enumerate(map(str.strip, lines), 1):
+    letters = bytearray()
+    for number, line in enumerate(map(str.strip, text_lines(chunks)), 1):
         if line.startswith(">"):
             if start:
-                yield start, ("".join(pieces),)
-            start, pieces = number, []
+                yield start, (letters.decode(errors="surrogateescape"),)
+            start, letters = number, bytearray()
         elif line and not line.startswith(";"):
             if not start:
                 raise UnreadableError(
-                    f"{context.place(number)} is not a FASTA header, which starts with >", _AS_PLAIN_TEXT
+                    f"{context.place(number)} is not a FASTA header, which starts with >", AS_PLAIN_TEXT
                 )
-            pieces += line.split()
+            letters += "".join(line.split()).encode(errors="surrogateescape")
+            while len(letters) > _MOST_LETTERS:
+                context.reading.note(f"A long sequence was cut every {_MOST_LETTERS:,} letters.")
+                yield start, (letters[:_MOST_LETTERS].decode(errors="surrogateescape"),)
+                del letters[:_MOST_LETTERS]
     if start:
-        yield start, ("".join(pieces),)
+        yield start, (letters.decode(errors="surrogateescape"),)
 
 
-def subtitle_rows(chunks: Iterable[bytes], context: FileContext) -> Iterator[Row]:
-    """What each cue of SubRip or WebVTT says, without its number, its times and its styles."""
-    cues = 0
-    for block in paragraphs(chunks):
-        before, *said = _TIMES.split(block.decode(errors="surrogateescape"))
-        if not said and cues and not before.startswith(("NOTE", "STYLE", "REGION")):
-            said = [before]  # a cue that has a blank line inside it
-        for place, text in enumerate(said, 1):
-            cues += 1
-            # Where the blank line between two cues is missing, the next one's number ends this text.
-            spoken = text if place == len(said) else _NEXT_NUMBER.sub("", text)
-            yield cues, (html.unescape(_STYLES.sub("", spoken)).strip(),)
-    if not cues:
-        raise UnreadableError(f"{context.name} has no subtitles with times", _AS_PLAIN_TEXT)
+def conllu_rows(chunks: Iterable[bytes], context: FileContext) -> Iterator[Row]:
+    """Each sentence's ``# text``. Where it has none, its words are joined as their ``SpaceAfter`` says."""
+    text, words, covered = "", "", 0
+    for number, line in enumerate(chain(text_lines(chunks), [""]), 1):
+        # A comment after words starts the next sentence too, where the blank line is missing.
+        if not line.strip() or (words and line.startswith("#")):
+            if text or words:
+                yield number - 1, ((text or words).strip(),)
+            text, words, covered = "", "", 0
+        if given := _SENTENCE_TEXT.match(line):
+            text = given[1]
+        elif line.strip() and not line.startswith("#"):
+            fields = line.split("\t") if "\t" in line else line.split()
+            if len(fields) < 2 or not (word_id := _WORD_ID.fullmatch(fields[0].strip())):
+                context.reading.bad("broken row", f"{context.place(number)} is not a word of CoNLL-U, with its number")
+            elif int(word_id[1]) > covered and not word_id[3]:  # 1-2 stands for two words, and 1.1 for none
+                covered = int(word_id[2] or 0)
+                words += fields[1] + ("" if "SpaceAfter=No" in fields[-1] else " ")
+                check_size(len(words), LONGEST_RECORD, "a sentence")
 
 
 def notebook_rows(chunks: Iterable[bytes], context: FileContext) -> Iterator[Row]:

@@ -13,7 +13,6 @@ from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.chat_documents import TAKEN_APART, conversation_rows, text_shape
 from tokenizer_lib.corpus.formats.chat_shapes import ChatShape, NoConversationError
 from tokenizer_lib.corpus.formats.columns import text_columns
-from tokenizer_lib.corpus.reading import UnreadableError
 
 FieldPath = tuple[str, ...]
 TextField = tuple[FieldPath, ...] | ChatShape
@@ -37,19 +36,17 @@ def record_rows(
 ) -> Iterator[Row]:
     """``by_line`` says that a record's line is also its row."""
     head: list[Record] = []
-    try:
-        if context.options.chat:
-            yield from conversation_rows(map(_with_numbers, records), context, by_line=by_line)
-            return
-        if field is None:
-            field = find_field(records, head, context)
-        if isinstance(field, ChatShape):
-            yield from message_rows(chain(head, records), field, context)
-            return
-        for number, record in chain(head, records):
-            yield number, [value for path in field for value in values_at(record, path)]
-    except RecursionError:
-        raise UnreadableError(f"{context.name} is nested too deeply") from None
+    if context.options.chat:
+        yield from conversation_rows(map(_with_numbers, records), context, by_line=by_line)
+        return
+    if field is None:
+        field = find_field(records, head, context)
+    if isinstance(field, ChatShape):
+        yield from message_rows(chain(head, records), field, context)
+        return
+    keep_gaps = context.reading.aligned
+    for number, record in chain(head, records):
+        yield number, [value for path in field for value in values_at(record, path, keep_gaps)]
 
 
 def message_rows(records: Iterable[Record], shape: ChatShape, context: FileContext) -> Iterator[Row]:
@@ -91,14 +88,15 @@ def find_field(records: Iterable[Record], head: list[Record], context: FileConte
     return tuple(paths[column] for column in columns)
 
 
-def values_at(value: Any, path: FieldPath) -> list[object]:
+def values_at(value: Any, path: FieldPath, keep_gaps: bool = False) -> list[object]:
+    """With ``keep_gaps``, an item that lacks the field gives None."""
     for depth, key in enumerate(path):
         if type(value) is dict and key in value:
             value = value[key]
         elif (items := _items(value)) is not None:
-            return [found for item in items for found in values_at(item, path[depth:])]
+            return [found for item in items for found in values_at(item, path[depth:], keep_gaps)]
         else:
-            return []
+            return [None] if keep_gaps else []
     if type(value) is not str and (items := _items(value)) is not None:
         return [found for item in items for found in values_at(item, ())]
     return [value]

@@ -11,18 +11,17 @@ from tokenizer_lib.corpus.formats.columns import text_columns
 from tokenizer_lib.corpus.formats.table_layout import NO_DELIMITER, TableLayout, find_layout, is_blank
 from tokenizer_lib.corpus.formats.text import whole_lines
 from tokenizer_lib.corpus.reading import UnreadableError
+from tokenizer_lib.corpus.size_limits import LONGEST_RECORD, TooLargeError
 from tokenizer_lib.errors import Message, Setting
-from tokenizer_lib.wording import counted
+from tokenizer_lib.wording import byte_size, counted
 
 _ADD_QUOTES = "Put quotes around cells that hold separators or line breaks"
 _HEAD_CHUNKS = 4
 _LONGEST_ID = 20
-_LONGEST_CELL = 100_000_000
-"""Past this a quote is taken to be unclosed, before it swallows the rest of a large file."""
 
 
 def table_rows(chunks: Iterable[bytes], context: FileContext, usual_delimiter: str) -> Iterator[Row]:
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(LONGEST_RECORD)
     texts = (chunk.decode(errors="surrogateescape") for chunk in whole_lines(chunks))
     head = "".join(islice(texts, _HEAD_CHUNKS))
     layout = find_layout(head, context.options, usual_delimiter)
@@ -36,7 +35,7 @@ def table_rows(chunks: Iterable[bytes], context: FileContext, usual_delimiter: s
 
 
 def picked_cells(rows: Iterator[tuple[int, list[str]]], layout: TableLayout, context: FileContext) -> Iterator[Row]:
-    """The text cells of the rows below the header. ``rows`` are all that are not blank, from the top."""
+    """The text cells of the rows below the header. ``rows`` start at the top, and only aligned ones may be blank."""
     samples = {
         name: [row[index] for row in layout.sample if index < len(row)] for index, name in enumerate(layout.columns)
     }
@@ -45,9 +44,10 @@ def picked_cells(rows: Iterator[tuple[int, list[str]]], layout: TableLayout, con
     _note_guessed_header(layout, context)
     indexes, width = [layout.columns.index(column) for column in columns], len(layout.columns)
     last, delimiter = max(indexes), layout.dialect.delimiter
-    context.reading.skip("row above the header", len(list(islice(rows, layout.title_rows))))
+    filled = (row for _, row in rows if not is_blank(row))
+    context.reading.skip("row above the header", len(list(islice(filled, layout.title_rows))))
     if layout.has_header:
-        next(rows, None)
+        next(filled, None)
     said_short = False
     may_be_cut = [index for index in layout.tight_columns if index <= last + 1]
     for line, row in rows:
@@ -83,7 +83,7 @@ def _note_guessed_header(layout: TableLayout, context: FileContext) -> None:
 
 
 def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each with its first line. A stray quote costs only the line that it is on."""
+    """The rows, each with its first line. A stray quote costs only the line that it is on."""
     taken: list[str] = []
     again: deque[str] = deque()
 
@@ -101,12 +101,19 @@ def _parsed(source: Iterator[str], layout: TableLayout, context: FileContext) ->
                     raise csv.Error
                 if (row and row[0].strip()) or not is_blank(row):
                     yield line, row
+                elif context.reading.aligned and max(len(row), 1) >= width:  # in one column, that is an empty line
+                    yield line, [""] * width
                 else:
                     context.reading.skip("empty row")
                 line += len(taken)
                 taken.clear()
             return
-        except csv.Error:
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise TooLargeError(
+                    f"a cell over the limit of {byte_size(LONGEST_RECORD)} at line {line:,}",
+                    "Close its quote, or cut it into smaller ones",
+                ) from error
             literal = taken[0].removesuffix("\n").split(delimiter)
         # TSV and single columns are often written without quoting.
         if len(literal) == width and (delimiter in ("\t", NO_DELIMITER) or all(map(_has_only_inner_quotes, literal))):

@@ -22,6 +22,7 @@ from tokenizer_lib.corpus.blocks import (
 )
 from tokenizer_lib.corpus.options import NO_SEPARATOR, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, TextSurvey
+from tokenizer_lib.corpus.size_limits import LONGEST_TEXT, check_size, held_whole
 from tokenizer_lib.errors import CorpusError
 
 BETWEEN_SEPARATORS = "document"
@@ -88,17 +89,23 @@ def needs_line_ends(survey: TextSurvey) -> bool:
     return survey.code_lines >= max(_LEAST_CODE_LINES, _LEAST_CODE_SHARE * survey.lines)
 
 
-def whole_lines(chunks: Iterable[bytes], last_end: bytes = b"\n") -> Iterator[bytes]:
+def whole_lines(chunks: Iterable[bytes], last_end: bytes = b"\n", *, longest: int = LONGEST_TEXT) -> Iterator[bytes]:
     """The same text, cut so that every chunk ends in "\\n". A last line without one gets ``last_end``."""
     unfinished: list[bytes | memoryview] = []
+    held = 0
     for chunk in chunks:
         if cut := chunk.rfind(b"\n") + 1:
             yield b"".join([*unfinished, memoryview(chunk)[:cut]]) if unfinished or cut < len(chunk) else chunk
-            unfinished = []
+            unfinished, held = [], 0
         if cut < len(chunk):
             unfinished.append(chunk[cut:])
+            check_size(held := held + len(chunk) - cut, longest, "a line")
     if unfinished:
         yield b"".join([*unfinished, last_end])
+
+
+def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    return (line for chunk in whole_lines(chunks) for line in chunk.decode(errors="surrogateescape").split("\n")[:-1])
 
 
 def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -113,6 +120,7 @@ def paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
             if unfinished:
                 yield b"\n".join(unfinished)
             unfinished = [paragraph.removesuffix(b"\n")] if paragraph else []
+        check_size(sum(map(len, unfinished)), LONGEST_TEXT, "a paragraph")
     if unfinished:
         yield b"\n".join(unfinished)
 
@@ -137,6 +145,7 @@ def with_line_ends(chunks: Iterable[bytes], unit: str, *, running: bool = False)
             unfinished, first = [], int(cuts[-1])
         if begun or running:
             unfinished.append(lines[first:])
+            check_size(sum(map(len, unfinished)), LONGEST_TEXT, f"a {unit}")
     if begun:
         yield b"".join([*unfinished, end, STOP + END if running else b""])
 
@@ -232,8 +241,8 @@ def _lines_block(lines: bytes, reading: Reading) -> bytes:
 
 
 def _whole_file(chunks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
-    pieces = list(chunks)
-    if any(piece.strip(b" \t\n") for piece in pieces):
-        yield b"".join([*pieces, END])
+    text = held_whole(chain(chunks, [END]), LONGEST_TEXT, "a document")
+    if text.lstrip(b" \t\n") != END:
+        yield text
     else:
         reading.skip("empty file")

@@ -5,7 +5,7 @@ The encoding is settled at the first byte beyond ASCII, however late that comes,
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tokenizer_lib.corpus.blocks import BAD, BAD_CHARACTER, CHUNK_BYTES, occurrences
 from tokenizer_lib.corpus.reading import Reading
@@ -46,6 +46,7 @@ _ISO_2022 = b"\x1b$"
 _NOT_PLAIN = re.compile(rb"[\x80-\xff]|" + re.escape(_ISO_2022))
 # More lines guess no better, and would let one stray byte turn a whole UTF-8 file into Windows-1252.
 _SAMPLE_LINES, _SAMPLE_BYTES, _LEAD_BYTES = 5, 4096, 200
+_DECLARED = re.compile(rb"""<(?:\?xml[^<>]*encoding|meta[^<>]*charset)\s*=\s*["']?([\w-]{1,30})""", re.IGNORECASE)
 _MARK_BAD = "tokenizer-workbench-mark"
 _GIVE_ENCODING = Message("Repair it or give the file's encoding (", Setting("encoding", ...), ")")
 
@@ -68,6 +69,19 @@ def guess_encoding(data: bytes) -> str | None:
 
     name = chardet.detect(sample, include_encodings=_GUESSABLE, prefer_superset=True)["encoding"]
     return name and codecs.lookup(name).name
+
+
+def _declared_encoding(head: bytes) -> str | None:
+    """The one that HTML or XML names. As in a browser, Latin-1 means Windows-1252."""
+    found = _DECLARED.search(head) if head.lstrip().startswith(b"<") else None
+    try:
+        name = codecs.lookup(found[1].decode()).name if found else "utf-8"
+        # The name was found as ASCII, which rules out UTF-16 and the codecs that are not for text.
+        if name == "utf-8" or b"<a".decode(name, "replace") != "<a":
+            return None
+    except (LookupError, UnicodeError):
+        return None
+    return "cp1252" if name in ("ascii", "iso8859-1") else _WIDER.get(name, name)
 
 
 def _wide_encoding(head: bytes) -> str | None:
@@ -95,6 +109,7 @@ class Decoder:
         """For a stream that starts inside its file. Only a message needs it, so it is counted only then."""
         self.codec: str | None = None
         self._given = encoding
+        self._declared: str | None = None
         self._lines = 0
         self._decoder: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")(_MARK_BAD)
 
@@ -129,6 +144,7 @@ class Decoder:
 
     def _start(self) -> None:
         head = self.stream.peek()
+        self._declared = _declared_encoding(head)
         given = self._given and codecs.lookup(self._given).name
         if marked := next((codec for mark, codec in _MARKS.items() if head.startswith(mark)), None):
             self._settle(marked)
@@ -150,7 +166,10 @@ class Decoder:
         self.reading.encodings[_label(self.codec)] += 1
 
     def _settle_on_guess(self, guess: str | None) -> None:
-        if guess is None or guess in ("ascii", "utf-8", "utf-8-sig"):
+        # A page that was saved again as UTF-8 often still names its old encoding.
+        if self._declared and guess not in ("utf-8", "utf-8-sig"):
+            self._settle(self._declared)
+        elif guess is None or guess in ("ascii", "utf-8", "utf-8-sig"):
             self._settle("utf-8")
         else:
             self._settle(_WIDER.get(guess, guess))
@@ -174,6 +193,12 @@ class Decoder:
         where = self.place(self._lines + chunk.count(b"\n", 0, first) + 1)
         problem = f"{where} has a byte that is not {_label(self.codec or 'utf-8')}"
         self.reading.bad(None, problem + (f", after {before!r}" if before else ", at its start"), _GIVE_ENCODING)
+
+
+def decoded(chunks: Iterable[bytes], name: str, encoding: str | None, reading: Reading) -> Iterator[bytes]:
+    """For text that lies inside a document, such as a book's chapter."""
+    pieces = filter(None, chunks)
+    return Decoder(Stream(name, lambda size: next(pieces, b"")), encoding, reading).chunks()
 
 
 def _sound_utf8_bytes(data: bytes, last: bool) -> int | None:

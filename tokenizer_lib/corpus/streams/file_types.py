@@ -1,9 +1,10 @@
 """What a file is, from its first bytes. Names lie: a ".csv" is often a workbook, and a ".txt" sometimes a PDF."""
 
 import re
-from collections.abc import Collection
+import zipfile
+from typing import IO
 
-from tokenizer_lib.corpus.reading import NotTextError
+from tokenizer_lib.corpus.reading import NotTextError, UnreadableError
 
 _CONTAINERS = {
     "gzip": rb"\x1f\x8b",
@@ -21,8 +22,8 @@ _REPACK = "Unpack it, or pack it again as zip or tar"
 _GIVE_TEXT = "Give a file of text instead"
 _EXPORT = "Export its text as CSV, JSON Lines or Parquet"
 _OTHERS = (
-    (rb"\s{0,8}%PDF-\d", "a PDF", "Extract its text first, with pdftotext for example"),
-    (rb"\xd0\xcf\x11\xe0", "an Office file of the older kind, or a locked one", "Save it as .docx or .xlsx, unlocked"),
+    (rb"bplist00.{0,200}WebMainResource", "a Safari web archive", "Save the page again, as Page Source"),
+    (rb".{60}BOOKMOBI", "a Kindle book", "Convert it to EPUB"),
     (rb"\{\\rtf1", "a Rich Text (RTF) document", _AS_TEXT),
     (rb"\x89PNG", "a PNG image", _GIVE_TEXT),
     (rb"\xff\xd8\xff", "a JPEG image", _GIVE_TEXT),
@@ -45,13 +46,14 @@ _OTHERS = (
 _ZIPPED_DOCUMENTS = (
     ("xl/workbook.bin", "a binary Excel workbook", "Save it as .xlsx or CSV"),
     ("ppt/presentation.xml", "a PowerPoint presentation", _AS_TEXT),
-    ("META-INF/container.xml", "an EPUB book", _AS_TEXT),
-    ("META-INF/manifest.xml", "an OpenDocument (LibreOffice) file", "Save it as plain text or CSV"),
+    ("META-INF/manifest.xml", "an OpenDocument (LibreOffice) file", "Save it as .docx or plain text"),
     ("Index/Document.iwa", "a Pages, Numbers or Keynote file", "Export it as plain text or CSV"),
     ("[Content_Types].xml", "an Office file", "Save it as plain text or CSV"),
 )
-WORD, EXCEL = "Word", "Excel"
-_OFFICE_MEMBERS = {r"word/document\d*\.xml": WORD, r"xl/workbook\.xml": EXCEL}
+WORD, EXCEL, SPREADSHEET, EPUB, PDF = "Word", "Excel", "OpenDocument spreadsheet", "EPUB", "PDF"
+OLDER_OFFICE = "older Office"
+_DOCUMENT_MEMBERS = {r"word/document\d*\.xml": WORD, r"xl/workbook\.xml": EXCEL, r"META-INF/container\.xml": EPUB}
+_DOCUMENT_STARTS = {rb"(\xef\xbb\xbf)?\s{0,8}%PDF-\d": PDF, rb"\xd0\xcf\x11\xe0": OLDER_OFFICE}
 
 
 def container_of(head: bytes) -> str | None:
@@ -71,12 +73,39 @@ def refuse_binary(name: str, head: bytes, *, is_utf8: bool = False) -> None:
         raise NotTextError(f"{name} is a binary file, not text", _GIVE_TEXT)
 
 
-def office_kind(name: str, members: Collection[str]) -> str | None:
+def document_kind(head: bytes) -> str | None:
+    """For a document that is neither text nor a zip archive."""
+    return next((kind for start, kind in _DOCUMENT_STARTS.items() if re.match(start, head)), None)
+
+
+def zipped_document_kind(name: str, archive: zipfile.ZipFile) -> str | None:
     """None for a plain archive. Other documents are refused: they are archives of markup, which is not their text."""
-    for pattern, kind in _OFFICE_MEMBERS.items():
+    members = archive.namelist()
+    for pattern, kind in _DOCUMENT_MEMBERS.items():
         if any(re.fullmatch(pattern, member) for member in members):
             return kind
+    # Only a small part is unpacked, since the limits have not been checked yet.
+    is_small = "mimetype" in members and (part := archive.getinfo("mimetype")).compress_size < 100
+    if is_small and not part.flag_bits & 1 and b"opendocument.spreadsheet" in archive.read(part):
+        return SPREADSHEET
     for member, other, fix in _ZIPPED_DOCUMENTS:
         if member in members:
             raise NotTextError(f"{name} is {other}", fix)
     return None
+
+
+def refuse_unless_workbook(name: str, file: IO[bytes]) -> None:
+    """The older Office files, and locked new ones, all start alike. Their directory tells them apart."""
+    import olefile
+
+    try:
+        directory = olefile.OleFileIO(file)
+    except Exception as error:  # the library lets through whatever a damaged table causes
+        raise UnreadableError(f"{name} is an Office file that is damaged", "Open it and save it again") from error
+    if directory.exists("EncryptedPackage"):
+        raise NotTextError(f"{name} is an Office file that is locked", "Save a copy without the password")
+    if directory.exists("WordDocument"):
+        raise NotTextError(f"{name} is a Word file of the older kind", "Save it as .docx")
+    if not (directory.exists("Workbook") or directory.exists("Book")):
+        raise NotTextError(f"{name} is an Office file of the older kind", _AS_TEXT)
+    file.seek(0)

@@ -1,5 +1,6 @@
-"""A folder or an archive of source code, whose JSON files are settings and not records."""
+"""A folder or an archive of source code, whose JSON files are not records and whose HTML files are not pages."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -13,6 +14,9 @@ CODE_EXTENSIONS = frozenset(
 MANIFESTS = ("package.json", "composer.json", "tsconfig.json", "deno.json")
 DEPENDENCIES = "node_modules"
 A_DEPENDENCY = "installed dependency file"
+OF_A_SAVED_PAGE = "file of a saved page"
+PAGE_EXTENSIONS = ("htm", "html", "xhtml")
+_PAGE_FOLDER = re.compile(r"(.+?)[_.-](?:files|Dateien|fichiers|archivos|arquivos|bestanden|pliki|file)/")
 READ_AS_CODE = Message(
     "This is a repository, so each file was read whole, as code. For its data files, give those, or use ",
     Setting("format", ...),
@@ -21,10 +25,25 @@ READ_AS_CODE = Message(
 
 
 def code_among(paths: Sequence[str]) -> set[str]:
-    """Those to read whole as code: all beside or below a manifest, and any JSON among files that are mostly code."""
-    files = {path: PurePosixPath(path) for path in paths}
+    """Those to read whole as code: all beside or below a manifest, and JSON and HTML that are among mostly code."""
+    of_pages = files_of_saved_pages(paths)
+    files = {path: PurePosixPath(path) for path in paths if path not in of_pages}
     roots = {file.parent for file in files.values() if file.name in MANIFESTS}
     code = {path for path, file in files.items() if not roots.isdisjoint(file.parents) and file.suffix != ".ipynb"}
-    if 2 * sum(file.suffix[1:].lower() in CODE_EXTENSIONS for file in files.values()) > len(files):
+    sources = [path for path, file in files.items() if file.suffix[1:].lower() in CODE_EXTENSIONS]
+    if 2 * len(sources) > len(files):
         code |= {path for path, file in files.items() if file.suffix == ".json"}
+        pages = set(filter(is_page, sources))
+        code |= pages if 2 * len(pages) <= len(sources) else set()
     return code
+
+
+def is_page(path: str) -> bool:
+    return path.rpartition(".")[2].lower() in PAGE_EXTENSIONS
+
+
+def files_of_saved_pages(paths: Sequence[str]) -> set[str]:
+    """A browser saves the scripts and pictures of ``news.html`` in ``news_files``, a word that it translates."""
+    pages = {path.rpartition(".")[0] for path in paths if is_page(path)}
+    found = ((path, _PAGE_FOLDER.match(path)) for path in paths if pages)
+    return {path for path, folder in found if folder and folder[1] in pages}

@@ -29,8 +29,8 @@ class Stream:
         self.name = name
         self.file_name = (file_name or name).replace("\\", "/").rpartition("/")[2].lower()
         self.in_repository = in_repository
-        self.office_kind: str | None = None
-        """Set for a zip that is a Word file or a workbook, and so is read as one file."""
+        self.document_kind: str | None = None
+        """Set for a zip that is read as one file: a Word file, a workbook or a book."""
         self._read = read
         self._file = file
         self._ahead = b""

@@ -13,8 +13,14 @@ from typing import IO, Self, cast
 
 from tokenizer_lib.corpus.formats.columns import ColumnError
 from tokenizer_lib.corpus.reading import NotTextError, Reading, UnreadableError
-from tokenizer_lib.corpus.streams.file_types import container_of, office_kind
-from tokenizer_lib.corpus.streams.repositories import A_DEPENDENCY, DEPENDENCIES, code_among
+from tokenizer_lib.corpus.streams.file_types import container_of, zipped_document_kind
+from tokenizer_lib.corpus.streams.repositories import (
+    A_DEPENDENCY,
+    DEPENDENCIES,
+    OF_A_SAVED_PAGE,
+    code_among,
+    files_of_saved_pages,
+)
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.errors import Message, Setting
 
@@ -47,7 +53,7 @@ class Unpacker:
         try:
             yield from self._unwrapped(stream, depth)
         except UnreadableError as error:
-            if isinstance(error, NotTextError) and not named and self.reading.can_skip:
+            if isinstance(error, NotTextError) and not named and not self.reading.aligned:
                 self.reading.passed_over("non-text file", error.problem)
             else:
                 self.reading.bad("unreadable file", error.problem, error.fix)
@@ -81,12 +87,15 @@ class Unpacker:
             with _damage_named(stream.name, "zip"):
                 archive = zipfile.ZipFile(file)
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-            if kind := office_kind(stream.name, archive.namelist()):
-                yield from self._office_file(stream.name, file, kind, members)
+            with _damage_named(stream.name, "zip"):
+                kind = zipped_document_kind(stream.name, archive)
+            if kind:
+                yield from self._document(stream.name, file, kind, members)
                 return
             self.budget.count_files(max(0, len(members) - 1))
             self.budget.expect(sum(member.file_size for member in members))
-            code = code_among([member.filename for member in members if not is_hidden(member.filename)])
+            shown = [member.filename for member in members if not is_hidden(member.filename)]
+            code, of_pages = code_among(shown), files_of_saved_pages(shown)
             for member in sorted(members, key=lambda member: member.filename.split("/")):
                 if is_hidden(member.filename):
                     self.reading.skip("hidden file")
@@ -94,6 +103,8 @@ class Unpacker:
                     self.reading.skip("link")
                 elif member.filename in code and DEPENDENCIES in member.filename.split("/"):
                     self.reading.skip(A_DEPENDENCY)
+                elif member.filename in of_pages:
+                    self.reading.skip(OF_A_SAVED_PAGE)
                 else:
                     name = f"{stream.name}/{member.filename}"
                     read = _guarded(self._zip_member(archive, member, name), stream.name, "zip")
@@ -102,13 +113,13 @@ class Unpacker:
                 if self.reading.rows_left == 0:
                     return
 
-    def _office_file(self, name: str, file: IO[bytes], kind: str, members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
+    def _document(self, name: str, file: IO[bytes], kind: str, members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
         """Its library unpacks it, and gets no more from a member than the size that the archive declares."""
         for member in members:
             self._check_bounded(member, name)
         self.budget.spend(sum(member.file_size for member in members))
         whole = Stream(name, file.read, file=file)
-        whole.office_kind = kind
+        whole.document_kind = kind
         file.seek(0)
         return self.read_file(whole)
 

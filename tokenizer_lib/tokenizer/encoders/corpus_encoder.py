@@ -1,7 +1,6 @@
 """Encodes many texts into one flat array of ids: in compiled code where that is exact and worth the wait."""
 
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.display import short_repr
+from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan, plan_stages
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
@@ -56,7 +56,7 @@ class EncoderChoice:
         """The part of the tokenizer that has no compiled twin."""
         self._compiled: CompiledEncoder | None = None
         self._bytes = 0
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._plan = StagePlan([])
         try:
             if tokenizer.sentencepiece_model is None:

@@ -5,13 +5,13 @@ asked for both spellings of each id that turns up, and a kernel lays them agains
 """
 
 import re
-import threading
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import Json, stage_steps
+from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE
 from tokenizer_lib.words.block import END_BYTE
 from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS, from_byte_alphabet
@@ -39,7 +39,7 @@ class RoundTrips:
         self._spelt = np.zeros(8, np.uint8)
         self._places = np.empty((0, 3), np.int64)
         """For each id, where its first spelling starts, where its later one starts, and where that ends."""
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
 
     def changed(self, documents: bytes, ids: Numbers, edges: Numbers) -> NDArray[np.bool_]:
         with self._lock:
