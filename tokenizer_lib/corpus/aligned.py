@@ -1,54 +1,84 @@
-"""Files whose lines correspond to those of another, so that every line counts, empty ones too."""
+"""Files whose lines or rows correspond to those of another, so that every one counts, empty ones too."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from tokenizer_lib.corpus.blocks import texts_in
 from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.files import opened
-from tokenizer_lib.corpus.formats.text import whole_lines
+from tokenizer_lib.corpus.formats.columns import ColumnError, sentence_columns
+from tokenizer_lib.corpus.formats.detect_format import FileReader
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.paths import File, cannot_open, files_under
 from tokenizer_lib.corpus.reading import Reading, UnreadableError
-from tokenizer_lib.corpus.streams.decoding import Decoder
-from tokenizer_lib.corpus.streams.file_types import container_of, refuse_other_kinds
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import COMPRESSED_EXTENSIONS, Unpacker
+from tokenizer_lib.corpus.summary import skipped_notes
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.files import PathLike, full_scratch_explained
 from tokenizer_lib.settings import Limits
-from tokenizer_lib.wording import counted
+from tokenizer_lib.wording import counted, listed
+
+_SAMPLE_ROWS = 200
 
 
 def read_aligned_lines(
     path: PathLike,
     *,
-    encoding: str | None = None,
     name: str | None = None,
     limits: Limits | None = None,
     notes: list[str] | None = None,
+    **options: Any,
 ) -> Iterator[str]:
-    """Every line, decoded as a corpus would be. Only "\\n" ends a line, and a "\\r" just before it is dropped.
+    """Every line of a text, or every cell of a text column, read as a corpus with these options would be.
 
-    Messages call the file ``name``. A guessed encoding is added to ``notes`` once the last line has been read.
+    Only "\\n" ends a line, and a "\\r" just before it is dropped. Messages call the file ``name``. What was guessed or
+    left out is added to ``notes`` once the last line has been read.
     """
-    file = File(Path(path), name or str(path))
-    options = ReadOptions.of({"encoding": encoding})
-    reading = Reading(aligned=True)
-    budget = Budget(limits)
+    file, reading = File(Path(path), name or str(path)), Reading(aligned=True)
+    yield from _lines(file, reading, limits, options)
+    if notes is not None:
+        found = [*reading.guesses(), *reading.notes, *skipped_notes(reading.skipped), *reading.problems]
+        notes += [note for note in found if note not in notes]
 
-    def read_file(stream: Stream) -> Iterator[bytes]:
-        reading.files += 1
-        if reading.files > 1 or container_of(stream.peek()):
-            raise UnreadableError(f"{file.name} is not one file of lines", "Give a plain or compressed text file")
-        refuse_other_kinds(stream.name, stream.peek())
-        return whole_lines(Decoder(stream, options.encoding, reading).chunks(lone_cr_ends_line=False))
+
+def language_columns(
+    path: PathLike, *, name: str, limits: Limits | None, notes: list[str], **options: Any
+) -> list[str]:
+    """The columns of a table, or the languages of a TMX file, that hold sentences. Plain text has none."""
+    file = File(Path(path), name)
+
+    def first_cells(reading: Reading, column: str | None) -> list[str]:
+        return list(islice(_lines(file, reading, limits, options | {"column": column}), _SAMPLE_ROWS))
+
+    try:
+        first_cells(reading := Reading(aligned=True, rows_left=_SAMPLE_ROWS), None)
+        columns = reading.columns
+    except ColumnError as error:
+        columns = error.columns
+    samples = {column: first_cells(Reading(aligned=True, rows_left=_SAMPLE_ROWS), column) for column in columns}
+    languages = sentence_columns(samples)
+    if len(languages) > 1 and (others := [column for column in columns if column not in languages]):
+        notes.append(f"In {name}, these columns were not taken for languages: {listed(map(repr, others))}.")
+    return languages
+
+
+def _lines(file: File, reading: Reading, limits: Limits | None, options: dict[str, Any]) -> Iterator[str]:
+    budget = Budget(limits)
+    reader = FileReader(ReadOptions.of(options), reading, budget)
+
+    def read_only_file(stream: Stream) -> Iterator[bytes]:
+        if reading.files:
+            raise UnreadableError(f"{file.name} is not one file of lines", "Give a single file; it may be compressed")
+        return reader(stream)
 
     with opened(file) as handle:
-        for chunk in Unpacker(read_file, reading, budget).blocks(Stream(file.name, handle.read), named=True):
-            yield from chunk.decode().split("\n")[:-1]
-    if notes is not None:
-        notes += [note for note in reading.guesses() if note not in notes]
+        stream = Stream(file.name, handle.read, file=handle if handle.seekable() else None)
+        for block in Unpacker(read_only_file, reading, budget).blocks(stream, named=True):
+            yield from texts_in(block)
 
 
 def check_aligned(corpora: Mapping[str, Corpus]) -> None:

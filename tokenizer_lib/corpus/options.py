@@ -19,6 +19,9 @@ NO_SEPARATOR = "none"
 
 ENCODING = Option("Encoding", "Such as utf-8, windows-1252 or shift-jis.", "NAME", unset="automatic")
 
+FORMAT = Option("Format", "Read the files as this.", "FORMAT", choices=FORMATS, unset="automatic")
+HEADER = Option("Header row", "Whether a table's first row names its columns.", unset="automatic", negatable=True)
+
 _GROUP = "Corpus"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
@@ -70,9 +73,7 @@ class ReadOptions:
         ),
     )
     encoding: str | None = option(None, replace(ENCODING, group=_GROUP))
-    format: str | None = option(
-        None, Option("Format", "Read the files as this.", "FORMAT", _GROUP, choices=FORMATS, unset="automatic")
-    )
+    format: str | None = option(None, replace(FORMAT, group=_GROUP))
     delimiter: str | None = option(
         None,
         Option(
@@ -84,16 +85,7 @@ class ReadOptions:
             spell=lambda delimiter: "tab" if delimiter == "\t" else delimiter,
         ),
     )
-    header: bool | None = option(
-        None,
-        Option(
-            "Header row",
-            "Whether a table's first row names its columns.",
-            group=_GROUP,
-            unset="automatic",
-            negatable=True,
-        ),
-    )
+    header: bool | None = option(None, replace(HEADER, group=_GROUP))
     skip_bad: bool = option(
         False, Option("Skip and count what is broken", "Skip and count broken rows, bytes and files.", group=_GROUP)
     )

@@ -4,10 +4,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tokenizer_lib.corpus.corpus import Corpus
+from tokenizer_lib.corpus.formats.detect_format import LABELS
 from tokenizer_lib.corpus.mixing import Mix, sources_of
+from tokenizer_lib.corpus.streams.file_types import EPUB, EXCEL, PDF, SPREADSHEET, WORD
 
 Record = Mapping[str, Any]
 """A fingerprint or a held-out rule, as a tokenizer's history has it. It may come from a stranger's file."""
+
+_READ_ANEW = (
+    WORD,
+    EXCEL,
+    SPREADSHEET,
+    EPUB,
+    PDF,
+    *(LABELS[kind] for kind in ("html", "mhtml", "subtitles", "tmx", "conllu")),
+)
 
 
 def learnt_sources(corpus: Corpus, learnt: Record | None, holdout: Record | None) -> dict[str, Record | None]:
@@ -29,6 +40,11 @@ def learnt_sources(corpus: Corpus, learnt: Record | None, holdout: Record | None
     if regrouped and any(_has_same_size(learnt, own) for own in _fingerprints(corpus)):
         return dict.fromkeys(sources_of(corpus))
     return found
+
+
+def formats_read_anew(corpus: Corpus) -> list[str]:
+    """Those of its formats that gave other documents, or none, under the first version of the readers."""
+    return [label for label in corpus.summary().formats if label in _READ_ANEW]
 
 
 def rules_by_source(corpus: Corpus, holdout: Record | None) -> dict[str, Record | None]:

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokenizer_lib import settings
-from tokenizer_lib.corpus.options import ENCODING
+from tokenizer_lib.corpus.options import ENCODING, FORMAT, HEADER
 from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import Option, option
@@ -38,6 +38,7 @@ _CLEANING = ("min_length", "max_length", "max_gap", "max_ratio", "drop_identical
 
 FILES_GROUP = "Files"
 _BOTH, _ONE, _CLEAN, _SHARDS = "Tokenizers", "One side only", "Cleaning", "Batches and shards"
+_COLUMN = Option("Text column", "The column with the text in both files.", "NAME", FILES_GROUP, unset="automatic")
 _OF_EITHER_SIDE = {
     "tokenizer": Option("Tokenizer", "A file, a folder or a Hub id.", "TOKENIZER", _BOTH, unset="train one"),
     "kind": Option("Kind", "The tokenizer algorithm.", "KIND", _BOTH, choices=KINDS, unset=USUAL["kind"]),
@@ -159,6 +160,15 @@ class PackOptions:
     jobs: int = option(-1, Option("Jobs", "Parallel jobs: -1 is all cores, -2 all but one.", "N", _SHARDS))
     seed: int = option(0, Option("Seed for dropout", "The seed for dropout.", "N", _SHARDS))
     encoding: str | None = option(None, replace(ENCODING, group=FILES_GROUP))
+    column: str | None = option(None, _COLUMN)
+    src_column: str | None = option(
+        None, replace(_COLUMN, label="Source column", help="The source's column or language.")
+    )
+    tgt_column: str | None = option(
+        None, replace(_COLUMN, label="Target column", help="The target's column or language.")
+    )
+    format: str | None = option(None, replace(FORMAT, group=FILES_GROUP))
+    header: bool | None = option(None, replace(HEADER, group=FILES_GROUP))
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -26,7 +26,7 @@ from tokenizer_lib.wording import counted
 @keywords_from(PackOptions)
 def pack(
     src: PathLike | LineFile,
-    tgt: PathLike | LineFile,
+    tgt: PathLike | LineFile | None,
     out: PathLike,
     *,
     overwrite: bool = False,
@@ -35,6 +35,7 @@ def pack(
 ) -> Packed:
     """Encode a file and its line-by-line translation, and write length-sorted batches into tar shards in ``out``.
 
+    If ``src`` is a table or a TMX file with both languages, ``tgt`` is None.
     Every kept pair ends up in exactly one batch.
     """
     chosen, about_cleaning = PackOptions.of(options).settled()
@@ -42,7 +43,7 @@ def pack(
     destination = Destination(out, _shard_stem(chosen), overwrite=overwrite, inputs=given)
     plan = TokenizerPlan(chosen)
     with reporting(progress) as report:
-        aligned = AlignedFiles(LineFile.of(src), LineFile.of(tgt), chosen.encoding, report)
+        aligned = AlignedFiles(LineFile.of(src), None if tgt is None else LineFile.of(tgt), chosen, report)
         with destination.opened():
             sides = plan.carry_out(aligned, report)
             for name, content in (sides["src"].files() | sides["tgt"].files()).items():

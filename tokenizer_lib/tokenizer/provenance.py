@@ -11,6 +11,8 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.version import __version__
 
 FORMAT_VERSION = 3
+READING_VERSION = 2
+"""Raised when a file gives other documents than before, and so has another fingerprint."""
 MODEL_ENCODES = "model_encodes"
 """The key that says whether the folder's ``tokenizer.model`` does the encoding, or is only a copy."""
 
@@ -36,6 +38,8 @@ class Provenance:
     """The rule that chose the held-out part; None if the tokenizer learnt from everything."""
     parity: Mapping[str, Any] | None = None
     """The fingerprint of the aligned lines that decided which language got each merge."""
+    reading_version: int = READING_VERSION
+    """That of the readers through which it got its corpus."""
     from_few_lines: bool = False
     """Its corpus, or its base's, was too short for ``min_documents`` to apply, so any word of it may be an entry."""
     hub_repo: str | None = None
@@ -81,6 +85,7 @@ class Provenance:
             "corpus": self.corpus and dict(self.corpus),
             "holdout": self.holdout and dict(self.holdout),
             **({"parity": dict(self.parity)} if self.parity else {}),
+            **({"reading_version": self.reading_version} if self.corpus else {}),
             "from_few_lines": self.from_few_lines,
             "scores": self.scores and dict(self.scores),
             "hub_repo": self.hub_repo,
@@ -111,6 +116,7 @@ class Provenance:
             new_token_parts={
                 int(new_id): tuple(map(int, parts)) for new_id, parts in saved.get("new_token_parts", {}).items()
             },
+            reading_version=int(saved.get("reading_version", 1 if saved.get("corpus") else READING_VERSION)),
             from_few_lines=bool(saved.get("from_few_lines")),
             old_ids=tuple(map(int, saved.get("old_ids", ()))),
             notes=tuple(map(str, saved.get("notes", ()))),

@@ -1,22 +1,26 @@
 """What each language costs, on files or sentences that say the same in all of them."""
 
 import glob
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os.path import lexists
 from pathlib import Path, PurePath
+from typing import Any
 
 from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
-from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus, read_aligned_lines
-from tokenizer_lib.corpus.aligned import unpack_aligned_files
-from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.corpus import Corpus, Mix, aligned_sample, as_corpus, read_aligned_lines
+from tokenizer_lib.corpus.aligned import language_columns, unpack_aligned_files
+from tokenizer_lib.corpus.formats.columns import ColumnError
+from tokenizer_lib.corpus.options import ReadOptions
+from tokenizer_lib.errors import CorpusError, Setting
 from tokenizer_lib.files import PathLike, scratch_folder
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.wording import counted
+from tokenizer_lib.wording import counted, listed
 from tokenizer_lib.workflows.compare import Study, example_splits, tokenizer_sources
 from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.sources import GivenTokenizer, Place, open_by_name, pinned
@@ -78,20 +82,69 @@ def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None,
     given = request.texts
     if given is None:
         return None, []
+    limits, notes = request.limits, list[str]()
+    options: dict[str, Any] = {name: getattr(request, name) for name in ("encoding", "format", "header")}
     files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
+    columns = _own_columns(files) | (dict.fromkeys(files, request.column) if request.column else {})
     with scratch_folder() as scratch:
-        if len(files) == len(given) == 1:  # one file can only be an archive of them all
-            files = _unpacked(files, scratch, request.limits)
+        if len(files) == len(given) == 1:  # one file can only be an archive or a table of them all
+            (path,) = files.values()
+            files = _unpacked(path, scratch, limits)
+            columns = dict.fromkeys(files, request.column)
+            if not files:
+                columns = dict(_languages_in(path, request.column, limits, notes, options))
+                files = dict.fromkeys(columns, path)
             given = {language: Place.typed(path) for language, path in files.items()}
-        return open_aligned(given, encoding=request.encoding, limits=request.limits)
+        read, said = read_languages(files, columns, limits=limits, **options)
+    return _corpora(given, read), [*notes, *said]
 
 
-def open_aligned(
-    given: Mapping[str, Place | Iterable[str]], *, encoding: str | None = None, limits: Limits | None = None
-) -> tuple[dict[str, Corpus], list[str]]:
+def open_parity(given: Mapping[str, Place | Iterable[str]], corpus: Corpus) -> tuple[dict[str, Corpus], list[str]]:
+    """The aligned lines of each source, and notes on the reading. One file is a table with a column for each."""
+    if len(given) == 1 and isinstance(table := next(iter(given.values())), Place) and isinstance(corpus, Mix):
+        if not language_columns(table.path, name=table.path.name, limits=None, notes=[]):
+            raise CorpusError(
+                f"{table.path.name} has no columns. Give aligned lines for each of {listed(corpus.sources)}, "
+                "or one table with a column for each."
+            )
+        given = dict.fromkeys(corpus.sources, table)
     files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
-    read, notes = read_languages(files, encoding=encoding, limits=limits)
-    return {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}, notes
+    try:
+        read, notes = read_languages(files, _own_columns(files))
+    except ColumnError as error:  # its own advice is an option that would go to the sources
+        raise CorpusError(
+            f"The aligned text has the columns {listed(map(repr, error.columns[:30])) or 'of no table'}. "
+            f"Give one table with the columns {listed(files)}, or a file for each with a column called text."
+        ) from error
+    return _corpora(given, read), notes
+
+
+def _corpora(given: Mapping[str, Place | Iterable[str]], read: Mapping[str, list[str]]) -> dict[str, Corpus]:
+    return {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}
+
+
+def _own_columns(files: Mapping[str, Path]) -> dict[str, str | None]:
+    """Where languages share a file, each is the column of its name."""
+    uses = Counter(files.values())
+    return {language: language for language, path in files.items() if uses[path] > 1}
+
+
+def _languages_in(
+    table: Path, asked: str | None, limits: Limits | None, notes: list[str], options: Mapping[str, Any]
+) -> dict[str, str]:
+    """Each language's column, by a name for the language."""
+    columns = ReadOptions(column=asked).column_names[1:]
+    columns = columns or language_columns(table, name=table.name, limits=limits, notes=notes, **options)
+    if len(columns) < 2:
+        raise CorpusError(
+            f"Languages are compared on the same sentences in two or more of them, but {table.name} has one. "
+            "Give a file for each, or a table with a column for each. If it is such a table, give its format (",
+            Setting("format", ...),
+            ") or name the columns (",
+            Setting("column", ...),
+            ").",
+        )
+    return dict(zip(language_names(columns), columns, strict=True))
 
 
 def languages_study(
@@ -111,19 +164,21 @@ def languages_study(
     )
 
 
-def _unpacked(only: dict[str, Path], folder: Path, limits: Limits | None) -> dict[str, Path]:
-    (archive,) = only.values()
+def _unpacked(archive: Path, folder: Path, limits: Limits | None) -> dict[str, Path]:
+    """Empty unless it holds several files."""
     members = unpack_aligned_files(archive, folder, limits=limits)
-    return dict(zip(language_names(list(members)), members.values(), strict=True)) if len(members) > 1 else only
+    return dict(zip(language_names(list(members)), members.values(), strict=True)) if len(members) > 1 else {}
 
 
 def read_languages(
-    paths: Mapping[str, PathLike], *, encoding: str | None = None, limits: Limits | None = None
+    paths: Mapping[str, PathLike], columns: Mapping[str, str | None], **options: Any
 ) -> tuple[dict[str, list[str]], list[str]]:
     """The sentences by language, and notes on the reading. A line that is blank in any file is left out of all."""
     notes: list[str] = []
     lines = {
-        language: list(read_aligned_lines(path, encoding=encoding, name=Path(path).name, limits=limits, notes=notes))
+        language: list(
+            read_aligned_lines(path, name=Path(path).name, notes=notes, column=columns.get(language), **options)
+        )
         for language, path in paths.items()
     }
     for sentences in lines.values():

@@ -8,7 +8,7 @@ from tokenizer_lib.corpus import as_corpus, hold_out
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, silent
 from tokenizer_lib.training.settling import read_for, settle_recipe
-from tokenizer_lib.workflows.languages import open_aligned
+from tokenizer_lib.workflows.languages import open_parity
 from tokenizer_lib.workflows.requests.learning import LearningRequest
 from tokenizer_lib.workflows.result import Result
 
@@ -27,7 +27,7 @@ def run_learning(request: LearningRequest, progress: Progress = silent) -> Learn
         corpus = as_corpus([request.text])
     else:
         raise CorpusError("There is no text to learn from. Give a few words, such as: low lower lowest newer wider")
-    lines, notes = (None, []) if request.parity is None else open_aligned(request.parity)
+    lines, notes = (None, []) if request.parity is None else open_parity(request.parity, corpus)
     training, held_out, _ = hold_out(corpus, plan.holdout if request.corpus else 0, progress=progress)
     if held_out:
         notes.append("The counts leave out the text that training holds out for scoring.")

@@ -21,6 +21,7 @@ from tokenizer_lib.tokenizer.entries import entry_text
 from tokenizer_lib.wording import byte_size, counted, percent
 from tokenizer_lib.workflows.requests.writing import PackRequest
 from tokenizer_lib.workflows.result import Result
+from tokenizer_lib.workflows.sources import Place
 
 _HIGH_SHARE = 0.1
 _CHECK_SECONDS = 1
@@ -53,9 +54,11 @@ class PackRun(Result[PackRequest]):
 
 def run_pack(request: PackRequest, progress: Progress = silent) -> PackRun:
     out, limits = request.out, request.limits
-    src, tgt = (
-        replace(LineFile.of(file.path), name=file.argument, limits=limits) for file in (request.src, request.tgt)
-    )
+
+    def line_file(file: Place) -> LineFile:
+        return replace(LineFile.of(file.path), name=file.argument, limits=limits)
+
+    src, tgt = line_file(request.src), line_file(request.tgt) if request.tgt else None
     options = request.options.changed_values() | {name: source.open() for name, source in request.tokenizers.items()}
     report = _within_limits(progress, out.path, limits) if limits else progress
     packed = pack(src, tgt, out.path, overwrite=out.overwrite, progress=report, **options)

@@ -21,6 +21,7 @@ from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
 
+_EXAMINED_CHARACTERS = 200_000  # of a document, for its catch
 DOCUMENT_CHARACTERS = 1000
 """A table keeps only so much of a document's text. Its counts are for all of it."""
 
@@ -106,7 +107,7 @@ def _words(runs: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.
 def _documents(chosen: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.DataFrame:
     wanted = set(chosen.index)
     numbered = enumerate(islice(corpus, max(wanted, default=0) + 1))
-    found = {number: text for number, text in numbered if number in wanted}
+    found = {number: text[:_EXAMINED_CHARACTERS] for number, text in numbered if number in wanted}
     texts = [found[number] for number in chosen.index]
     table = chosen.assign(
         catch=[_catch(pair[int(gain < 0)], text) for gain, text in zip(chosen["gain"], texts, strict=True)],

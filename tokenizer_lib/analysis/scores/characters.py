@@ -39,10 +39,13 @@ WITHOUT_SPACES = CharacterTable(lambda character: unicodedata.name(character, ""
 
 
 class Texts:
-    """Text ``i`` is ``codes[edges[i]:edges[i + 1]]``. A word is a run of visible characters within one text."""
+    """Text ``i`` is ``codes[edges[i]:edges[i + 1]]``. A word is a run of visible characters within one text.
 
-    def __init__(self, block: bytes) -> None:
-        self.block = block
+    A passage of a long document is the only text of its block, and has the text ``before`` and ``after`` it.
+    """
+
+    def __init__(self, block: bytes, before: str = "", after: str = "") -> None:
+        self.block, self.before, self.after = block, before, after
         raw = np.frombuffer(block, np.uint8)
         ends = np.flatnonzero(raw == END[0])
         continuing = np.searchsorted(np.flatnonzero(raw & 0xC0 == 0x80), ends)
@@ -55,6 +58,10 @@ class Texts:
 
     def __getitem__(self, number: int) -> str:
         return self.joined[self.edges[number] : self.edges[number + 1]]
+
+    def in_context(self) -> "Texts":
+        """What to encode, so that a passage is split as it is within its document."""
+        return Texts(f"{self.before}{self.joined}{self.after}".encode() + END) if self.before or self.after else self
 
     @cached_property
     def past_ascii(self) -> NDArray[np.uint32]:

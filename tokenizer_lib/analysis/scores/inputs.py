@@ -6,10 +6,11 @@ from typing import NamedTuple
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus
 from tokenizer_lib.corpus.holdout import split_again
 from tokenizer_lib.corpus.mixing import sources_of
-from tokenizer_lib.corpus.recognition import Record, learnt_sources
+from tokenizer_lib.corpus.recognition import Record, formats_read_anew, learnt_sources
 from tokenizer_lib.errors import TokenizerError, WorkbenchError
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.naming import distinct_names
+from tokenizer_lib.tokenizer.provenance import READING_VERSION
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
 from tokenizer_lib.wording import listed
 
@@ -69,6 +70,7 @@ def fair_text(tokenizers: Mapping[str, Tokenizer], texts: Iterable[str], *, held
         notes.append(f"{listed(fair)} trained on {what}, so only the part that was held out from training is scored.")
     if flattered:
         notes.append(_flattered(flattered))
+    notes += older_reading_notes(tokenizers, corpus)
     scored = Mix(parts) if isinstance(corpus, Mix) else parts[corpus.name]
     unit = f"held-out {reading.unit}" if len(cut) == len(parts) else corpus.unit
     return FairText(scored, unit, tuple(notes), reading)
@@ -79,6 +81,30 @@ def trained_on(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> dict[str,
     histories = {name: tokenizer.provenance for name, tokenizer in tokenizers.items()}
     learnt = {name: learnt_sources(corpus, history.corpus, history.holdout) for name, history in histories.items()}
     return {name: sources for name, sources in learnt.items() if sources}
+
+
+def older_reading_notes(tokenizers: Mapping[str, Tokenizer], corpus: Corpus) -> list[str]:
+    """A tokenizer may have learnt from these very files, when they were read in a way that gave another fingerprint."""
+    older = {
+        name: tokenizer
+        for name, tokenizer in tokenizers.items()
+        if tokenizer.provenance.corpus and tokenizer.provenance.reading_version < READING_VERSION
+    }
+    known = trained_on(older, corpus)
+    doubts = [
+        (name, label)
+        for name in older
+        for source, text in sources_of(corpus).items()
+        if source not in known.get(name, ())
+        for label in formats_read_anew(text)
+    ]
+    if not doubts:
+        return []
+    names, labels = map(dict.fromkeys, zip(*doubts, strict=True))
+    return [
+        f"The reading of {listed(labels)} files has changed since the training of {listed(names)}, so they cannot be "
+        "recognised as training text. If they were, the scores may be optimistic: train again, or use other text."
+    ]
 
 
 def _flattered(names: Iterable[str]) -> str:

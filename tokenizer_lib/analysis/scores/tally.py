@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizer_lib.analysis.scores.changes import ChangeFinder
 from tokenizer_lib.analysis.scores.characters import MARKS, WITHOUT_SPACES, Flags, Numbers, Texts, times_covered
 from tokenizer_lib.analysis.scores.losses import losses
+from tokenizer_lib.analysis.scores.passages import Passage, in_passages
 from tokenizer_lib.analysis.scores.token_offsets import OffsetEncoder, PlacedTokens
 from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.errors import CorpusError
@@ -48,6 +49,8 @@ class TokenizerTally:
         self.word_cut_at_marks: list[str] = []
         self.changes = ChangeFinder(tokenizer)
         self._lengths: list[NDArray[np.int32]] = []
+        self._open_length, self._open_changed = 0, False
+        """Of the passages so far of a long document."""
 
     @property
     def lengths(self) -> NDArray[np.int32]:
@@ -56,8 +59,11 @@ class TokenizerTally:
         return self._lengths[0]
 
     def add(self, documents: Texts, counts: _BlockCounts) -> None:
-        self._lengths.append(counts.lengths.astype(np.int32))
-        self.exact_documents += len(documents) - int(counts.changed.sum())
+        lengths, changed = counts.lengths + self._open_length, counts.changed | self._open_changed
+        self._open_length, self._open_changed = (int(lengths[0]), bool(changed[0])) if documents.after else (0, False)
+        if not documents.after:
+            self._lengths.append(lengths.astype(np.int32))
+            self.exact_documents += len(documents) - int(changed.sum())
         self.changes.examine(documents, counts.changed)
         if (more := len(counts.id_counts) - len(self.id_counts)) > 0:  # a vocabulary with gaps has ids past its size
             self.id_counts = np.pad(self.id_counts, (0, more))
@@ -89,7 +95,7 @@ class Tally:
 
     def add_documents(self, documents: Texts) -> None:
         visible = int(np.count_nonzero(documents.visible))
-        self.documents += len(documents)
+        self.documents += 0 if documents.after else len(documents)
         self.utf8_bytes += len(documents.block) - len(documents)
         self.characters += len(documents.codes)
         self.visible_characters += visible
@@ -109,11 +115,11 @@ def tally(tokenizers: Mapping[str, Tokenizer], corpus: Corpus, progress: Progres
     size, coming = looked_ahead(reading.blocks())
     encoders = {name: OffsetEncoder(tokenizer, size) for name, tokenizer in tokenizers.items()}
 
-    def count(block: bytes) -> tuple[Texts, dict[str, _BlockCounts]]:
-        documents = Texts(block)
+    def count(passage: Passage) -> tuple[Texts, dict[str, _BlockCounts]]:
+        documents = Texts(*passage)
         return documents, {name: _count(one, documents, with_cuts=len(encoders) > 1) for name, one in encoders.items()}
 
-    for documents, found in in_threads(count, coming):
+    for documents, found in in_threads(count, in_passages(coming, list(encoders.values()))):
         totals.add_documents(documents)
         for name, counts in found.items():
             totals.tokenizers[name].add(documents, counts)
@@ -145,11 +151,13 @@ class _Reading:
 
 
 def _count(encoder: OffsetEncoder, texts: Texts, *, with_cuts: bool) -> _BlockCounts:
-    placed = encoder.place(texts)
+    encoded = texts.in_context()
+    every = encoder.place(encoded)
+    placed = every.within(texts)
     lost = losses(encoder.tokenizer, texts, placed)
     return _BlockCounts(
         np.diff(placed.edges),
-        changed_documents(encoder.tokenizer, texts.block, placed.ids, placed.edges),
+        changed_documents(encoder.tokenizer, encoded.block, every.ids, every.edges),
         np.bincount(placed.ids),
         int(np.count_nonzero(placed.opens_pre_token)),
         int(np.count_nonzero(_tokens_in_words(texts, placed) > 1)),

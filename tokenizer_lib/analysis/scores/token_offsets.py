@@ -32,6 +32,16 @@ class PlacedTokens:
     ends: Numbers
     opens_pre_token: Flags
 
+    def within(self, texts: Texts) -> "PlacedTokens":
+        """Of the tokens of ``texts.in_context()``, those that end in ``texts`` itself."""
+        if not texts.before and not texts.after:
+            return self
+        start, length = len(texts.before), len(texts.codes)
+        first, stop = np.searchsorted(np.maximum.accumulate(self.ends), [start, start + length], "right")
+        own = slice(first if texts.before else 0, stop)
+        ids, starts, ends = self.ids[own], *((places[own] - start).clip(0) for places in (self.starts, self.ends))
+        return PlacedTokens(ids, np.array([0, len(ids)]), starts, ends, self.opens_pre_token[own])
+
 
 class OffsetEncoder:
     """Encodes with no template, and with special-token text as ordinary text. Threads may share one."""

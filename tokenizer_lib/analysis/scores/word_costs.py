@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from tokenizer_lib.analysis.scores.characters import CharacterTable, Numbers, Texts
 from tokenizer_lib.analysis.scores.losses import losses
+from tokenizer_lib.analysis.scores.passages import in_passages
 from tokenizer_lib.analysis.scores.tally import NO_TEXT
 from tokenizer_lib.analysis.scores.token_offsets import OffsetEncoder
 from tokenizer_lib.corpus import Corpus, blocks
@@ -49,7 +50,7 @@ def word_costs(tokenizers: Sequence[Tokenizer], corpus: Corpus, progress: Progre
     progress(Step("Costing words"))
     size, coming = looked_ahead(blocks.of_about(BLOCK_BYTES, corpus.utf8_blocks()))
     encoders = [OffsetEncoder(tokenizer, size) for tokenizer in tokenizers]
-    costed = in_threads(lambda block: _costs(Texts(block), encoders), coming)
+    costed = in_threads(lambda passage: _costs(Texts(*passage), encoders), in_passages(coming, encoders))
     runs = pd.DataFrame()
     kinds, done = [], 0
     while parts := list(islice(costed, _BLOCKS_AT_ONCE)):
@@ -114,12 +115,12 @@ def _costs(texts: Texts, encoders: Sequence[OffsetEncoder]) -> tuple[pd.DataFram
     columns = {"kind": np.array(TEXT_KINDS)[kinds[examples]], "word": words, "occurrences": np.bincount(numbers)}
     owners = np.repeat(numbers, ends - spaced_starts)
     for place, encoder in enumerate(encoders):
-        placed = encoder.place(texts)
+        placed = encoder.place(texts.in_context()).within(texts)
         first_characters = np.repeat(texts.edges[:-1], np.diff(placed.edges))
         lost = losses(encoder.tokenizer, texts, placed).characters
         for name, characters in (("tokens", np.maximum(placed.ends - 1, first_characters)), ("lost", lost)):
             columns[f"{name}_{place}"] = np.bincount(owners[characters], minlength=len(examples))
-    return pd.DataFrame(columns), len(texts)
+    return pd.DataFrame(columns), 0 if texts.after else len(texts)
 
 
 def _numbered(texts: Texts, starts: Numbers, ends: Numbers) -> tuple[Numbers, Numbers]:

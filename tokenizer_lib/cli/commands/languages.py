@@ -11,7 +11,10 @@ from tokenizer_lib.workflows.requests.judging import LanguagesRequest
 from tokenizer_lib.workflows.requests.training import TrainFromLanguagesRequest
 from tokenizer_lib.workflows.sources import Place
 
-_FILES_HELP = "A language's sentences, one on a line: FILE, NAME=FILE or a quoted glob. Give it for each language."
+_FILES_HELP = (
+    "A language's sentences, one a line or a row: FILE, NAME=FILE or a quoted glob. Give it for each language, "
+    "or give one table or TMX file with them all."
+)
 _PARITY_HELP = (
     "Also train a tokenizer that evens out the languages' token counts, on four fifths of the lines, and save it here. "
     "All are then scored on the other fifth."

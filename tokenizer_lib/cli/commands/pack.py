@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
@@ -20,8 +20,10 @@ def _file(metavar: str, help_text: str) -> Any:
 
 @dataclass(frozen=True)
 class _PackFiles:
-    src: Annotated[str | None, _file("FILE", "The source text, one sentence a line.")] = None
-    tgt: Annotated[str | None, _file("FILE", "Its translation, line for line.")] = None
+    src: Annotated[str | None, _file("FILE", "The source text, one sentence a line or a row.")] = None
+    tgt: Annotated[str | None, _file("FILE", "Its translation, line for line, unless --src is a table with both.")] = (
+        None
+    )
     out: Annotated[str | None, _file("DIR", "The folder for shards and tokenizers.")] = None
 
 
@@ -32,22 +34,23 @@ def command(
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Turn two aligned files into length-sorted batches in tar shards, for training a translation model.
+    """Turn two aligned files, a table or a TMX file into length-sorted batches in tar shards, for translation.
 
     The format is that of NeMo 1.x, and every flag of its `create_tarred_parallel_dataset.py` works too.
 
     Example: `tokenizer-workbench pack --src train.en --tgt train.fr --out shards --shared-tokenizer --clean`
     """
     options, notes = with_nemo_flags(vars(files) | flags, nemo)
-    if missing := [f"--{name}" for name in vars(files) if not options.get(name)]:
+    if missing := [f"--{name}" for name in ("src", "out") if not options.get(name)]:
         raise WorkbenchError(f"pack needs {listed(missing)}, as in: pack --src train.en --tgt train.fr --out shards")
     note(*notes)
 
     from tokenizer_lib.render.packing import further_notes, terminal_pack
     from tokenizer_lib.workflows.pack import run_pack
 
-    src, tgt, out = (Place.typed(options.pop(name)) for name in vars(files))
-    request = PackRequest(src, tgt, replace(out, overwrite=overwrite), PackOptions.of(options))
+    src, tgt, out = (options.pop(name) for name in vars(files))
+    target = Place.typed(tgt) if tgt else None
+    request = PackRequest(Place.typed(src), target, Place.typed(out, overwrite=overwrite), PackOptions.of(options))
     with progress_bar() as progress:
         run = run_pack(request, progress)
     if as_json:

@@ -31,8 +31,9 @@ if TYPE_CHECKING:
 
 _CHOOSING_SPECIAL_TOKENS = {"preset", "recipe", "like", "special_tokens", "roles", "template", "pair_template"}
 _PARITY_HELP = (
-    "A source's aligned lines, which say the same in every language. Give it for each source, or as one quoted "
-    "glob. Each next merge then goes to the language that is worst off, and the splitting is `o200k` by default."
+    "A source's aligned lines, which say the same in every language. Give it for each source, as one quoted "
+    "glob, or as one table or TMX file with a column named after each source. "
+    "Each next merge then goes to the language that is worst off, and the splitting is `o200k` by default."
 )
 _ParityFiles = Annotated[
     list[str] | None, typer.Option("--parity", metavar="NAME=FILE", help=_PARITY_HELP, rich_help_panel=MIX_GROUP)

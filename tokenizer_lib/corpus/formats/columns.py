@@ -79,6 +79,12 @@ def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | N
     raise error
 
 
+def sentence_columns(samples: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that can be a language: words that are mostly there and mostly new, unlike ids, topics and remarks."""
+    varied = [name for name, cells in samples.items() if 2 * len(set(cells) - {""}) >= len(cells) and _is_wordy(cells)]
+    return [name for name in varied if _is_prose(samples[name]) or not _has_ids(samples[name])]
+
+
 def _offered(name: str) -> str:
     """As a message lists it: cut short, and with a line break spelt ``\\n``. Typed like that, it is found too."""
     return repr(name[:60])
@@ -106,6 +112,10 @@ def _is_wordy(values: Sequence[str]) -> bool:
 def _is_long(values: Sequence[str]) -> bool:
     sizes = [len(value[:1000].encode(errors="replace")) for value in values if value.strip()]
     return sum(sizes) >= _LONG_BYTES * len(sizes)
+
+
+def _has_ids(values: Sequence[str]) -> bool:
+    return 2 * sum(bool(re.search(r"[\d_/]", value[:200])) for value in values) > len(values)
 
 
 def _is_prose(values: Sequence[str]) -> bool:

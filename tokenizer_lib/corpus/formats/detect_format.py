@@ -176,6 +176,8 @@ class FileReader:
         if reading.survey and kind != "text":
             yield head
             return
+        if options.column and not options.format and kind in ("text", "code"):
+            reading.note(f"{stream.name} has no columns, and was read as plain text.")
         if reading.aligned and kind in ("text", "code"):
             yield from (lines.replace(b"\n", END) for lines in whole_lines(chain([first], chunks)))
             return
@@ -201,8 +203,6 @@ class FileReader:
         if kind in _MARKED:
             read, cell_name = _MARKED[kind]
             return cell_blocks(read(chunks, context), context, cell_name=cell_name)
-        if self.options.column and not self.options.format:
-            self.reading.note(f"{context.name} has no columns, and was read as plain text.")
         if self.reading.rows_left is not None:
             chunks = _first_lines(chunks, self.reading)
         if kind == "code":

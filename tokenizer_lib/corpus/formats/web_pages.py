@@ -101,7 +101,7 @@ def _tidied(text: str) -> str:
 
 def _shown(root: "LexborNode | None", reading: Reading) -> Iterator[tuple["LexborNode", bool]]:
     """Each text once, and each element on entering and on leaving it. Pages nest too deeply for recursion."""
-    node, parents = root, []
+    node, parents = root, list["LexborNode"]()
     while node is not None or parents:
         if node is None:
             node = parents.pop()

@@ -6,7 +6,7 @@ from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import action, block, button_row, hint
 from tokenizer_lib.render.report import parity_view, study_view
-from tokenizer_lib.web.components.form import control
+from tokenizer_lib.web.components.form import control, given_in
 from tokenizer_lib.web.components.job_button import JobButton
 from tokenizer_lib.web.components.new_tokenizer import NewTokenizer
 from tokenizer_lib.web.components.result import about, result_area
@@ -33,14 +33,16 @@ def languages_view(page: Page, tokenizers: PagePart) -> None:
                 source = ticks("languages-source", "Sentences", _SAMPLE, [_SAMPLE, _FILES])
                 upload = upload_box(
                     "Drop aligned files, or browse",
-                    "One file for each language with the same sentences line by line, all at once or zipped",
+                    "The same sentences in a file for each language, or in one table or TMX file",
                     elem_id="languages-upload",
                     multiple=True,
                     command="languages",
                 )
                 with fold("Language options"):
-                    option = _OPTIONS["reference"]
-                    reference = control(option, info=option.help, elem_id="languages-reference")
+                    controls = {
+                        name: control(option, info=option.help, elem_id=f"languages-{name}")
+                        for name, option in _OPTIONS.items()
+                    }
             job = JobButton(page, "languages", "Compare languages")
         with right:
             result = result_area(
@@ -53,8 +55,8 @@ def languages_view(page: Page, tokenizers: PagePart) -> None:
             raise WorkbenchError("There are no files yet. Drop in one for each language, or choose the sample.")
         refs, names = await visit.tokenizers(form["tokenizers"]), [file.name for file in files]
         places = {language: Place(file, file.name) for language, file in zip(language_names(names), files, strict=True)}
-        reference = visit.check_typed(form["reference"]).strip() or None
-        request = LanguagesRequest(refs, places or None, reference, limits=visit.settings.limits)
+        typed = {name: visit.check_typed(form[name]).strip() for name in _OPTIONS}
+        request = LanguagesRequest(refs, places or None, limits=visit.settings.limits, **given_in(typed, _OPTIONS))
         shown = await visit.carry_out(run_languages, request, study_view)
         subject = listed(names) or "the sample"
         visit.result.carry((request, subject))
@@ -81,5 +83,5 @@ def languages_view(page: Page, tokenizers: PagePart) -> None:
         return {result: block(*parts)}
 
     page.script("fillOn", changed=upload, fills={source.id: _FILES})
-    job.runs(run, {"tokenizers": tokenizers, "source": source, "upload": upload, "reference": reference}, [result])
+    job.runs(run, {"tokenizers": tokenizers, "source": source, "upload": upload, **controls}, [result])
     job.acts(train_for_parity, "parity")

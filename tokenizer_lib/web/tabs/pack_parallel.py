@@ -35,7 +35,7 @@ _NEXT = (
 _FOLDER = "shards"
 _SAMPLE_FILES = {"sample.en": "English", "sample.fr": "French"}
 _BOXES = {
-    "src": ("Drop the source file, or browse", "One sentence a line, such as train.en"),
+    "src": ("Drop the source file, or browse", "One sentence a line, or a table or TMX file with both languages"),
     "tgt": ("Drop the target file, or browse", "Its translation, line for line, such as train.fr"),
 }
 
@@ -72,25 +72,25 @@ async def _packed_html(visit: Visit, form: dict[str, Any]) -> str:
     if request.src.path.parent == out.path:
         remarks.append(hint("These are model-written sample sentences, which the zip holds too."))
     link = visit.result.download(archive, archive.name, "Download shards and tokenizers", primary=True)
-    subject = about(f"Shards of {request.src.argument} and {request.tgt.argument}")
+    subject = about(f"Shards of {listed(file.argument for file in (request.src, request.tgt) if file)}")
     return block(subject, view.lead, button_row(link, *remarks), view.details)
 
 
 async def _request(visit: Visit, form: dict[str, Any]) -> PackRequest:
     visit.check_form(form, "pack")
     out = visit.place(_FOLDER)
-    src, tgt = _uploaded_files(visit, form) if any(form[side] for side in SIDES) else _sample_files(out.path)
+    src, *tgt = _uploaded_files(visit, form) if any(form[side] for side in SIDES) else _sample_files(out.path)
     choices = {f"{side}_tokenizer": form[f"{side}_tokenizer"] for side in SIDES}
     given = {name: await visit.tokenizer(choice) for name, choice in choices.items() if choice and choice != TRAIN_ONE}
     options = options_from({name: value for name, value in form.items() if name not in choices})
-    return PackRequest(src, tgt, out, options, given, visit.settings.limits)
+    return PackRequest(src, tgt[0] if tgt else None, out, options, given, visit.settings.limits)
 
 
 def _uploaded_files(visit: Visit, form: dict[str, Any]) -> list[Place]:
     found = {title: visit.uploaded(form[side]) for side, title in SIDES.items()}
-    if missing := [title for title, files in found.items() if not files]:
-        raise WorkbenchError(f"Packing needs both files. Drop the {listed(missing)} file, then press Pack again.")
-    paths = {title: files[0] for title, files in found.items()}
+    if not found["source"]:
+        raise WorkbenchError("Packing needs a source. Drop the source file, then press Pack again.")
+    paths = {title: files[0] for title, files in found.items() if files}
     names = distinct_names(
         [path.name for path in paths.values()], [f"{title}/{path.name}" for title, path in paths.items()]
     )
@@ -107,7 +107,8 @@ def _sample_files(folder: Path) -> list[Place]:
 
 def _trained_tokenizers(request: PackRequest, packed: Packed) -> dict[str, Path]:
     """The folder of each new tokenizer, by a name for it."""
-    src, tgt = request.src.argument, request.tgt.argument
+    src = request.src.argument
+    src, tgt = (src, request.tgt.argument) if request.tgt else (f"{src}-source", f"{src}-target")
     shared = packed.src.tokenizer == packed.tgt.tokenizer
     sides = {f"{src}-{tgt}": packed.src} if shared else {src: packed.src, tgt: packed.tgt}
     return {

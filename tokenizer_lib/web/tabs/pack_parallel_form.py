@@ -33,7 +33,9 @@ def pack_controls(page: Page) -> dict[str, Any]:
     with fold("What cleaning drops"):
         controls |= _rows("min_length max_length", "max_gap max_ratio", "drop_identical", "drop_duplicates")
     with fold("Shards"):
-        controls |= _rows("lines_per_fragment batches_per_shard", "prefix seed", "encoding")
+        controls |= _rows("lines_per_fragment batches_per_shard", "prefix seed")
+    with fold("Reading options"):
+        controls |= _rows("src_column tgt_column", "column header", "format encoding")
     return controls
 
 

@@ -38,7 +38,7 @@ class LearningRequest:
         words = [*(corpus_arguments(self.corpus.origin) if self.corpus else ()), *self.plan.arguments()]
         for name, lines in (self.parity or {}).items():
             file = lines.argument if isinstance(lines, Place) else stand_in_file(f"{name}.aligned")
-            words += ["--parity", f"{name}={file}"]
+            words += ["--parity", file if file == name else f"{name}={file}"]
         # Beside a corpus the text changes no step, so a long one stays out of the command.
         text = ["--text", self.text] if self.text and (self.corpus is None or len(self.text) <= 200) else []
         return command_line("inspect", "learning", *words, *changed_flags(self), *text)

@@ -115,7 +115,7 @@ class TrainRequest:
         words = [*corpus_arguments(self.corpus.origin), *self.plan.arguments(), *changed_flags(self)]
         for name, lines in (self.parity or {}).items():
             file = lines.argument if isinstance(lines, Place) else stand_in_file(f"{name}.aligned")
-            words += ["--parity", f"{name}={file}"]
+            words += ["--parity", file if file == name else f"{name}={file}"]
         return command_line("train", *words, "--out", out)
 
 

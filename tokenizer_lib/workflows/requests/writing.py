@@ -76,7 +76,8 @@ class TokenizeRequest:
 @dataclass(frozen=True)
 class PackRequest:
     src: Place
-    tgt: Place
+    tgt: Place | None
+    """None if ``src`` holds both languages."""
     out: Place
     options: PackOptions = field(default_factory=PackOptions)
     tokenizers: Mapping[str, TokenizerSource] = field(default_factory=dict)
@@ -86,5 +87,11 @@ class PackRequest:
     @property
     def command(self) -> str:
         named: dict[str, Any] = {name: source.argument for name, source in self.tokenizers.items()}
-        files = ["--src", self.src.argument, "--tgt", self.tgt.argument, "--out", self.out.argument]
+        files = [
+            "--src",
+            self.src.argument,
+            *(["--tgt", self.tgt.argument] if self.tgt else []),
+            "--out",
+            self.out.argument,
+        ]
         return command_line("pack", *files, *changed_flags(replace(self.options, **named)))

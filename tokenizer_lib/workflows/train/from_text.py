@@ -12,6 +12,7 @@ from tokenizer_lib.analysis.compare.comparison import full_comparison
 from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_top
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.analysis.scores.formulas import gini
+from tokenizer_lib.analysis.scores.inputs import older_reading_notes
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, hold_out
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.export import check_saved, with_scores
@@ -27,7 +28,7 @@ from tokenizer_lib.training.parity import AlignedLines, aligned_corpora, check_k
 from tokenizer_lib.training.settling import read_for, settle_recipe
 from tokenizer_lib.training.train import learn_settled
 from tokenizer_lib.wording import counted
-from tokenizer_lib.workflows.languages import open_aligned
+from tokenizer_lib.workflows.languages import open_parity
 from tokenizer_lib.workflows.requests.training import Plan, TrainRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.scoring_texts import (
@@ -150,7 +151,7 @@ def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
     corpus, opened = request.corpus.open(), [source.open() for source in request.against]
     if (as_recipe_reads := read_for(request.plan.recipe, corpus)) is not corpus:
         corpus, request = as_recipe_reads, replace(request, corpus=GivenCorpus(as_recipe_reads))
-    lines, reading_notes = _open_parity(request, corpus)
+    lines, reading_notes = _checked_parity(request, corpus)
     earlier = _recall(request)
     corpus = earlier.corpus if earlier else corpus
     learnt = learn_plan(corpus, request.plan, earlier=earlier, parity=lines, progress=progress)
@@ -224,6 +225,7 @@ def _score(
     scored = Scored(len(texts), corpus.unit, rule is not None, seen_by_rival=bool(seen_by))
     notes = [] if scored.held_out else [_why_training_text(plan.holdout)]
     notes += [flattered_rivals(seen_by)] if seen_by else []
+    notes += older_reading_notes(rivals, corpus)
     drawn = scored.held_out and (ladder.instant or request.slow_curve)
     curve = curve_around(ladder, mine, rivals, scores, texts, progress) if drawn else None
     if rival := next(iter(rivals), None):
@@ -272,12 +274,12 @@ def _with_sources(
     return replace(run, verdict=verdict, notes=(*balance, *run.notes, *sources.notes), sources=sources.table)
 
 
-def _open_parity(request: TrainRequest, corpus: Corpus) -> tuple[dict[str, Corpus] | None, list[str]]:
+def _checked_parity(request: TrainRequest, corpus: Corpus) -> tuple[dict[str, Corpus] | None, list[str]]:
     """With notes on the reading. Mistakes are found now, before the corpus is read."""
     if request.parity is None:
         return None, []
     check_kind(request.plan.recipe, request.plan.engine)
-    lines, notes = open_aligned(request.parity)
+    lines, notes = open_parity(request.parity, corpus)
     return aligned_corpora(corpus, lines), notes
 
 
