@@ -42,7 +42,7 @@ def test_own_files_are_cleaned_shown_as_typed_and_repeated_by_the_command(visit,
         expect(visitor[f"pack-{side}"].get_by_role("status")).to_have_text(path.name)
 
     upload("src", src)
-    expect(visitor.run("pack")).to_contain_text("Drop the target file")
+    expect(visitor.run("pack")).to_contain_text("has only one language. Give its translation too")
     upload("tgt", tmp_path / "short.fr")
     expect(visitor.run("pack")).to_contain_text(f"{src.name} has {len(pairs)} lines, but short.fr has 1 line.")
     upload("tgt", tgt)

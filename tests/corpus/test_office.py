@@ -109,3 +109,23 @@ def test_a_damaged_office_file_says_so(tmp_path):
     (tmp_path / "a.docx").write_bytes(zipped({**members, "word/document.xml": b"<w:document"}))
     with pytest.raises(tl.CorpusError, match="a Word file that is damaged"):
         tl.read_corpus(tmp_path / "a.docx")
+
+
+def test_an_opendocument_spreadsheet_is_a_table(read):
+    rows = "".join(
+        '<table:table-row><table:table-cell office:value-type="string">'
+        f"<text:p>{text}</text:p></table:table-cell></table:table-row>"
+        for text in ("text", "Très bien")
+    )
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<office:spreadsheet><table:table table:name="a">{rows}</table:table></office:spreadsheet>',
+    }
+    corpus = read("a.ods", zipped(members))
+    assert (list(corpus), corpus.summary().formats) == (["Très bien"], ("OpenDocument spreadsheet",))
+
+
+def test_columns_count_from_a_and_whole_numbers_stay_whole(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[[None, *row] for row in TABLE])
+    assert list(tl.read_corpus(path, column="2")) == ["1", "2", "3"]

@@ -156,3 +156,10 @@ def test_the_length_of_a_tokenizer_is_that_in_transformers(tmp_path):
 
     extended = tl.extend(small("bpe"), special_tokens=["<|tool|>"])
     assert len(extended) == len(AutoTokenizer.from_pretrained(extended.save(tmp_path / "saved"))) == 601
+
+
+def test_a_printed_table_has_no_escape_for_a_terminal_to_obey():
+    tokenizer, text = small("bpe"), "a \x1b[31m zxqwv"
+    for table in (tl.explain_ids(tokenizer, tokenizer.encode("\x1b")), tl.costly_words(tokenizer, [text])):
+        assert "\x1b" in table.to_string()
+        assert "\x1b" not in repr(table) + str(table) and "␛" in repr(table)

@@ -1,4 +1,4 @@
-"""A DataFrame that a notebook draws as the page does."""
+"""DataFrames that are safe to print, and that a notebook draws as the page does."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -11,7 +11,14 @@ from tokenizer_lib.visible import terminal_safe
 View = Literal["scores", "health", "stages", "merges", "learning", "next best", "ids", "runtimes"]
 
 
-class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
+class TextTable(pd.DataFrame):  # type: ignore[misc]
+    """For cells with users' text. pandas prints an escape character as it is, and a terminal obeys it."""
+
+    def __repr__(self) -> str:
+        return terminal_safe(super().__repr__())
+
+
+class ResultTable(Displayed, TextTable):
     """What is derived from it is a plain DataFrame. Once changed in place, it is also shown as one."""
 
     # pandas keeps these attributes apart from the columns, and pickles them.
@@ -22,9 +29,6 @@ class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
     backdrop: Any
     """What the view draws besides the rows. Unlike ``attrs``, pandas writes it into no Parquet file."""
     as_made: pd.DataFrame
-
-    def __repr__(self) -> str:
-        return terminal_safe(pd.DataFrame.__repr__(self))
 
     def _repr_html_(self) -> str:
         unchanged = hasattr(self, "as_made") and self.equals(self.as_made)

@@ -21,6 +21,12 @@ ENCODING = Option("Encoding", "Such as utf-8, windows-1252 or shift-jis.", "NAME
 
 FORMAT = Option("Format", "Read the files as this.", "FORMAT", choices=FORMATS, unset="automatic")
 HEADER = Option("Header row", "Whether a table's first row names its columns.", unset="automatic", negatable=True)
+ALIGNED_COLUMN = Option(
+    "Text column",
+    "The column with the text in each file, or the languages of one table: `en,fr`.",
+    "NAME",
+    unset="automatic",
+)
 
 _GROUP = "Corpus"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}

@@ -59,7 +59,10 @@ class AlignedFiles:
     def __init__(self, src: LineFile, tgt: LineFile | None, options: PackOptions, progress: Progress) -> None:
         self.notes: list[str] = []
         reading = {"encoding": options.encoding, "format": options.format, "header": options.header}
-        columns = [options.src_column or options.column, options.tgt_column or options.column]
+        # For one table, `column` names both sides, as it does for Languages: en,fr.
+        first, _, second = (options.column or "").partition(",")
+        usual = (options.column, options.column) if tgt else (first or None, second.strip() or None)
+        columns = [options.src_column or usual[0], options.tgt_column or usual[1]]
         if tgt is None or Path(tgt.path) == Path(src.path):
             columns = self._columns_of_one_file(src, columns, reading, must_be_table=tgt is None)
         src, tgt = (

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokenizer_lib import settings
-from tokenizer_lib.corpus.options import ENCODING, FORMAT, HEADER
+from tokenizer_lib.corpus.options import ALIGNED_COLUMN, ENCODING, FORMAT, HEADER
 from tokenizer_lib.errors import Message, PackError, Setting
 from tokenizer_lib.files import PathLike
 from tokenizer_lib.options import Option, option
@@ -38,7 +38,7 @@ _CLEANING = ("min_length", "max_length", "max_gap", "max_ratio", "drop_identical
 
 FILES_GROUP = "Files"
 _BOTH, _ONE, _CLEAN, _SHARDS = "Tokenizers", "One side only", "Cleaning", "Batches and shards"
-_COLUMN = Option("Text column", "The column with the text in both files.", "NAME", FILES_GROUP, unset="automatic")
+_COLUMN = replace(ALIGNED_COLUMN, group=FILES_GROUP)
 _OF_EITHER_SIDE = {
     "tokenizer": Option("Tokenizer", "A file, a folder or a Hub id.", "TOKENIZER", _BOTH, unset="train one"),
     "kind": Option("Kind", "The tokenizer algorithm.", "KIND", _BOTH, choices=KINDS, unset=USUAL["kind"]),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from tokenizer_lib.analysis.result_table import TextTable
 from tokenizer_lib.analysis.scores.inputs import by_name, check_top, fair_text
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
@@ -39,7 +40,7 @@ def costliest_of(tokenizer: Tokenizer, costs: WordCosts, corpus: Corpus, top: in
     waste = extra + words["lost_0"]
     worst = waste[waste > 0].sort_values(ascending=False, kind="stable").index[:top]
     words, examples = words.loc[worst], find_examples(worst, corpus)
-    return pd.DataFrame(
+    return TextTable(
         {
             "pieces": [examples[word].pieces(tokenizer) for word in worst],
             "occurrences": words["occurrences"],

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tokenizer_lib.analysis.compare import verdicts
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
+from tokenizer_lib.analysis.result_table import TextTable
 from tokenizer_lib.analysis.scores.changes import changes_in, lost_characters
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
@@ -75,7 +76,16 @@ def differences_of(named: Mapping[str, Tokenizer], comparison: Comparison, costs
     lengths = comparison.lengths[[first, second]].set_axis(list(_COUNTS), axis=1)
     documents = _documents(_extremes(_with_gain(lengths), top), pair, corpus)
     sentences = _sentences(comparison.scores.loc[[first, second]], comparison.scope, kinds, words)
-    return Differences(first, second, kinds, words, documents, vocabulary_overlap(named), sentences, comparison.notes)
+    return Differences(
+        first,
+        second,
+        kinds,
+        TextTable(words),
+        TextTable(documents),
+        vocabulary_overlap(named),
+        sentences,
+        comparison.notes,
+    )
 
 
 def _with_gain(table: pd.DataFrame) -> pd.DataFrame:

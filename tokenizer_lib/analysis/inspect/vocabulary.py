@@ -7,6 +7,7 @@ import pandas as pd
 from tokenizer_lib.analysis.inspect.merge_steps import times_merged_further
 from tokenizer_lib.analysis.inspect.reachability import unreachable_ids, why_unreachable
 from tokenizer_lib.analysis.inspect.vocabulary_filter import ENTRY_TYPES
+from tokenizer_lib.analysis.result_table import TextTable
 from tokenizer_lib.analysis.scores.tally import id_counts
 from tokenizer_lib.corpus import as_corpus
 from tokenizer_lib.progress import Progress, Step, silent
@@ -37,7 +38,7 @@ def vocabulary(
             table.insert(2, "count", counts.reindex(table.index, fill_value=0))
             if (further := times_merged_further(tokenizer, table["count"].to_dict())) is not None:
                 table.insert(3, "merged_further", [further[token_id] for token_id in table.index])
-    return table
+    return TextTable(table)
 
 
 def type_summary(table: pd.DataFrame) -> pd.DataFrame:

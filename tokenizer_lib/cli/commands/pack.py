@@ -48,7 +48,7 @@ def command(
     from tokenizer_lib.render.packing import further_notes, terminal_pack
     from tokenizer_lib.workflows.pack import run_pack
 
-    src, tgt, out = (options.pop(name) for name in vars(files))
+    src, tgt, out = options.pop("src"), options.pop("tgt", None), options.pop("out")
     target = Place.typed(tgt) if tgt else None
     request = PackRequest(Place.typed(src), target, Place.typed(out, overwrite=overwrite), PackOptions.of(options))
     with progress_bar() as progress:

@@ -1,11 +1,12 @@
-"""A PDF as the text of its pages, in the order in which PDFium reads them."""
+"""A PDF as the text of its pages."""
 
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from typing import IO, Any
+from typing import IO
 
 from tokenizer_lib.corpus.formats.cells import FileContext, Row
+from tokenizer_lib.corpus.formats.pdf_lines import page_text
 from tokenizer_lib.corpus.reading import NotTextError, UnreadableError
 from tokenizer_lib.corpus.size_limits import LONGEST_TEXT, check_size
 from tokenizer_lib.locks import ForkSafeLock
@@ -37,7 +38,7 @@ def _page_texts(file: IO[bytes], context: FileContext) -> list[str]:
         with closing(pypdfium2.PdfDocument(file)) as document:
             for page in document:
                 with closing(page):
-                    pages.append(_page_text(page.get_textpage()))
+                    pages.append(page_text(page.get_textpage()))
                 context.budget.spend(len(pages[-1].encode()))
                 check_size(size := size + len(pages[-1]), LONGEST_TEXT, "text")
     except pypdfium2.PdfiumError as error:
@@ -47,10 +48,6 @@ def _page_texts(file: IO[bytes], context: FileContext) -> list[str]:
             f"{context.name} is a PDF that is cut off or damaged", "Download or save it again"
         ) from error
     return pages
-
-
-def _page_text(page: Any) -> str:
-    return str(page.get_text_bounded(errors="replace"))
 
 
 def _with_words_joined(pages: list[str]) -> list[str]:

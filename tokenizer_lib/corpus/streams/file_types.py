@@ -52,7 +52,7 @@ _ZIPPED_DOCUMENTS = (
 )
 WORD, EXCEL, SPREADSHEET, EPUB, PDF = "Word", "Excel", "OpenDocument spreadsheet", "EPUB", "PDF"
 OLDER_OFFICE = "older Office"
-_DOCUMENT_MEMBERS = {r"word/document\d*\.xml": WORD, r"xl/workbook\.xml": EXCEL, r"META-INF/container\.xml": EPUB}
+_DOCUMENT_MEMBERS = {r"word/document\d*\.xml": WORD, r"xl[/\\]workbook\.xml": EXCEL, r"META-INF/container\.xml": EPUB}
 _DOCUMENT_STARTS = {rb"(\xef\xbb\xbf)?\s{0,8}%PDF-\d": PDF, rb"\xd0\xcf\x11\xe0": OLDER_OFFICE}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tokenizer_lib.analysis.compare.prices import Price, parse_prices, spell_prices
 from tokenizer_lib.analysis.inspect.vocabulary_filter import VocabularyFilter
 from tokenizer_lib.corpus.formats.chat_shapes import Conversation
-from tokenizer_lib.corpus.options import ENCODING, FORMAT, HEADER
+from tokenizer_lib.corpus.options import ALIGNED_COLUMN, ENCODING, FORMAT, HEADER
 from tokenizer_lib.options import Option, option
 from tokenizer_lib.recipe.chat_markers import CHATML
 from tokenizer_lib.settings import DEFAULT_CONTEXT_LENGTH, Limits
@@ -105,15 +105,7 @@ class LanguagesRequest:
     )
     encoding: str | None = option(None, ENCODING)
     limits: Limits | None = None
-    column: str | None = option(
-        None,
-        Option(
-            "Text column",
-            "The column with the text in each file. In one table of all languages, theirs: `en,fr`.",
-            "NAME",
-            unset="automatic",
-        ),
-    )
+    column: str | None = option(None, ALIGNED_COLUMN)
     format: str | None = option(None, FORMAT)
     header: bool | None = option(None, HEADER)
 
