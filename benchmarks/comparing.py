@@ -39,6 +39,15 @@ def compare_copies(copies: int) -> None:
     print(json.dumps(corpus.fingerprint()))
 
 
+def one_long_line(report: Report) -> None:
+    prose = (SHARED_DATA / "wikitext-2" / "valid.txt").read_bytes().replace(b"\n", b" ")
+    with tempfile.TemporaryDirectory() as folder:
+        line = Path(folder) / "line.txt"
+        line.write_text((prose * 45)[:50_000_000].decode(errors="ignore"), encoding="utf-8")
+        run = run_python("-m", "tokenizer_lib", "compare", GPT2, BERT, "--corpus", line)
+    report.at_most("Peak memory of the command on one line of 50 MB, in MB", run.peak_bytes / 1e6, 800)
+
+
 def main() -> None:
     report = Report("Comparing")
     warm_up()
@@ -70,6 +79,7 @@ def main() -> None:
     peaks += f"{large.peak_bytes / 1e6:.0f} MB for {large.json['bytes'] / 1e6:.0f} MB"
     growth = (large.peak_bytes - small.peak_bytes) / more / 2
     report.at_most("Further peak memory for each further document and tokenizer, in bytes", growth, 32, peaks)
+    one_long_line(report)
     report.finish()
 
 

@@ -109,7 +109,7 @@ def test_nemos_pretrained_encoder_and_given_decoder(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["pack", "--src", "train.en"], "needs --tgt and --out"),
+        (["pack", "--src", "train.en"], "needs --out"),
         ([*OURS, "--src", "absent.en"], "absent.en"),
         ([*OURS, "--src", "."], "Cannot read ."),
         ([*OURS, "--src_fname", "other.en"], "--src_fname and --src"),

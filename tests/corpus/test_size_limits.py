@@ -5,6 +5,7 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.corpus.documents import paragraph, word_file
+from tests.corpus.packed import zipped
 from tokenizer_lib.corpus.formats import word
 
 MB = 1_000_000
@@ -77,6 +78,13 @@ def test_a_word_file_of_empty_paragraphs_is_refused(read, monkeypatch):
     monkeypatch.setattr(word, "_MOST_PARAGRAPHS", 1000)
     with pytest.raises(tl.CorpusError, match="more paragraphs than the limit of 1,000"):
         read("a.docx", word_file("<w:p/>" * 1001))
+
+
+def test_a_text_that_many_cells_share_counts_for_each(read):
+    sheet = '<row><c t="s"><v>0</v></c></row>' * 40_000
+    parts = {"xl/workbook.xml": "", "xl/sharedStrings.xml": f"<si><t>{'word ' * 6000}</t></si>"}
+    with pytest.raises(tl.CorpusError, match="has a sheet over the limit of 1 GB"):
+        read("a.xlsx", zipped({**parts, "xl/worksheets/sheet1.xml": sheet}))
 
 
 def test_a_stray_cell_far_from_the_table_is_named(tmp_path):

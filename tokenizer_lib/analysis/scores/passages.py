@@ -20,7 +20,7 @@ _LETTERS = CharacterTable(str.isalnum)
 _STOPS = CharacterTable(lambda character: unicodedata.category(character)[0] == "P" and character not in "'’_")
 
 
-class Passage(NamedTuple):
+class TextInContext(NamedTuple):
     """Whole documents, or a part of one with the text around it."""
 
     block: bytes
@@ -28,24 +28,24 @@ class Passage(NamedTuple):
     after: str = ""
 
 
-def in_passages(blocks: Iterable[bytes], encoders: Sequence[OffsetEncoder]) -> Iterator[Passage]:
+def in_passages(blocks: Iterable[bytes], encoders: Sequence[OffsetEncoder]) -> Iterator[TextInContext]:
     for block in blocks:
         # A block is closed once it is large enough, so only its last document can be long.
         start = block.rfind(END, 0, -1) + 1
         if len(block) - start <= 2 * PASSAGE_BYTES:
-            yield Passage(block)
+            yield TextInContext(block)
             continue
         if start:
-            yield Passage(block[:start])
+            yield TextInContext(block[:start])
         before, wanted = "", start + PASSAGE_BYTES
         while wanted < len(block) - PASSAGE_BYTES:
             if cut := _cut_near(block, wanted, encoders):
                 place, left, right = cut
-                yield Passage(block[start:place] + END, before, right)
+                yield TextInContext(block[start:place] + END, before, right)
                 start, before, wanted = place, left, place + PASSAGE_BYTES
             else:
                 wanted += PASSAGE_BYTES // 8
-        yield Passage(block[start:], before)
+        yield TextInContext(block[start:], before)
 
 
 def _cut_near(block: bytes, wanted: int, encoders: Sequence[OffsetEncoder]) -> tuple[int, str, str] | None:

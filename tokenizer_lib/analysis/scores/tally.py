@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizer_lib.analysis.scores.changes import ChangeFinder
 from tokenizer_lib.analysis.scores.characters import MARKS, WITHOUT_SPACES, Flags, Numbers, Texts, times_covered
 from tokenizer_lib.analysis.scores.losses import losses
-from tokenizer_lib.analysis.scores.passages import Passage, in_passages
+from tokenizer_lib.analysis.scores.passages import TextInContext, in_passages
 from tokenizer_lib.analysis.scores.token_offsets import OffsetEncoder, PlacedTokens
 from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.errors import CorpusError
@@ -115,7 +115,7 @@ def tally(tokenizers: Mapping[str, Tokenizer], corpus: Corpus, progress: Progres
     size, coming = looked_ahead(reading.blocks())
     encoders = {name: OffsetEncoder(tokenizer, size) for name, tokenizer in tokenizers.items()}
 
-    def count(passage: Passage) -> tuple[Texts, dict[str, _BlockCounts]]:
+    def count(passage: TextInContext) -> tuple[Texts, dict[str, _BlockCounts]]:
         documents = Texts(*passage)
         return documents, {name: _count(one, documents, with_cuts=len(encoders) > 1) for name, one in encoders.items()}
 

@@ -95,13 +95,15 @@ def whole_lines(chunks: Iterable[bytes], last_end: bytes = b"\n", *, longest: in
     held = 0
     for chunk in chunks:
         if cut := chunk.rfind(b"\n") + 1:
-            yield b"".join([*unfinished, memoryview(chunk)[:cut]]) if unfinished or cut < len(chunk) else chunk
-            unfinished, held = [], 0
+            lines = b"".join([*unfinished, memoryview(chunk)[:cut]]) if unfinished or cut < len(chunk) else chunk
+            unfinished, held = [], 0  # first, or a long line would be held twice
+            yield lines
         if cut < len(chunk):
             unfinished.append(chunk[cut:])
             check_size(held := held + len(chunk) - cut, longest, "a line")
     if unfinished:
-        yield b"".join([*unfinished, last_end])
+        lines, unfinished = b"".join([*unfinished, last_end]), []
+        yield lines
 
 
 def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks as tables. The library holds one sheet at a time."""
 
 import datetime
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,13 +12,21 @@ from tokenizer_lib.corpus.formats.cells import FileContext, Row
 from tokenizer_lib.corpus.formats.columns import TEXT_NAMES, ColumnError, folded
 from tokenizer_lib.corpus.formats.table import picked_cells
 from tokenizer_lib.corpus.formats.table_layout import HEAD_ROWS, is_blank, layout_of_rows
+from tokenizer_lib.corpus.formats.zipped_document import zipped_document
 from tokenizer_lib.corpus.reading import UnreadableError
-from tokenizer_lib.corpus.size_limits import TooLargeError
+from tokenizer_lib.corpus.size_limits import TooLargeError, check_size
+from tokenizer_lib.corpus.streams.file_types import container_of
+from tokenizer_lib.settings import GB, MB
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 _MOST_REMARKS = 10
+_MOST_SHEET_BYTES = 1 * GB
+_MOST_CELL_BYTES = 10 * MB
+"""Excel itself allows 32,767 characters."""
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
+_SHARED_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,9})<""")
 
 NumberedCells = tuple[int, list[str]]
 
@@ -26,6 +35,9 @@ def workbook_rows(file: IO[bytes], context: FileContext) -> Iterator[Row]:
     """Each sheet is a table of its own. A formula gives the value that was saved with it."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    if container_of(file.read(4)) == "zip":
+        _check_shared_texts(file, context)
+    file.seek(0)
     with _damage_named(context.name):
         book = CalamineWorkbook.from_filelike(file)
     every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -50,6 +62,21 @@ def workbook_rows(file: IO[bytes], context: FileContext) -> Iterator[Row]:
         raise max((error for _, error in unclear), key=lambda error: (error.has_words, len(error.columns)))
     for name, _ in unclear:
         context.reading.passed_over("sheet without a text column", f"{name} has no clear text column")
+
+
+def _check_shared_texts(file: IO[bytes], context: FileContext) -> None:
+    """A text is saved once, but the library copies it into every cell that shows it. This estimates their size."""
+    with zipped_document(file, context.name, "a workbook") as archive:
+        sizes, rest = list[int](), b""
+        for part in filter(re.compile(r"(?i)xl.sharedStrings\.xml").fullmatch, archive.namelist()):
+            for chunk in archive.chunks(part):
+                *texts, rest = _SHARED_TEXT_END.split(rest + chunk)
+                sizes += map(len, texts)
+                check_size(len(rest), _MOST_CELL_BYTES, "a cell")
+        for part in filter(re.compile(r"xl.worksheets.[^/\\]*\.xml").fullmatch, archive.namelist()):
+            uses = (int(index) for chunk in archive.chunks(part) for index in _SHARED_TEXT_USE.findall(chunk))
+            size = sum(sizes[index] for index in uses if index < len(sizes))
+            check_size(size, _MOST_SHEET_BYTES, "a sheet")
 
 
 def _within(context: FileContext, name: str) -> FileContext:
