@@ -1,7 +1,7 @@
 import json
 
 import tokenizer_lib as tl
-from tests.corpus.documents import paragraph, word_file
+from tests.corpus.documents import paragraph, tmx, word_file
 
 SENTENCES = tl.aligned_sample()["English"]
 
@@ -10,7 +10,7 @@ def is_doubted(tokenizer, path):
     return any("may be optimistic" in note for note in tl.compare([tokenizer], tl.read_corpus(path)).attrs["notes"])
 
 
-def test_only_an_older_tokenizer_on_an_unknown_document_may_be_optimistic(tmp_path):
+def test_only_an_older_tokenizer_on_an_unknown_document_may_be_optimistic(tmp_path, cli):
     (tmp_path / "same.docx").write_bytes(word_file("".join(map(paragraph, SENTENCES))))
     (tmp_path / "other.docx").write_bytes(word_file("".join(map(paragraph, SENTENCES[1:]))))
     (tmp_path / "other.txt").write_text("\n".join(SENTENCES[1:]), encoding="utf-8")
@@ -28,3 +28,6 @@ def test_only_an_older_tokenizer_on_an_unknown_document_may_be_optimistic(tmp_pa
         False,
         False,
     ]
+    (tmp_path / "a.tmx").write_text(tmx({"en": "A dog.", "fr": "Un chien."}))
+    done = cli("languages", str(tmp_path / "saved-again"), "--file", str(tmp_path / "a.tmx"), "--json")
+    assert "The reading of TMX files has changed" in json.loads(done.out)["notes"][0]

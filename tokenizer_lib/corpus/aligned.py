@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from tokenizer_lib.corpus.corpus import Corpus
 from tokenizer_lib.corpus.files import opened
 from tokenizer_lib.corpus.formats.columns import ColumnError, sentence_columns
 from tokenizer_lib.corpus.formats.detect_format import FileReader
+from tokenizer_lib.corpus.memory import Strings
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.paths import File, cannot_open, files_under
-from tokenizer_lib.corpus.reading import Reading, UnreadableError
+from tokenizer_lib.corpus.reading import Reading, Source, UnreadableError
 from tokenizer_lib.corpus.streams.stream import Budget, Stream
 from tokenizer_lib.corpus.streams.unpacking import COMPRESSED_EXTENSIONS, Unpacker
 from tokenizer_lib.corpus.summary import skipped_notes
@@ -31,15 +33,18 @@ def read_aligned_lines(
     name: str | None = None,
     limits: Limits | None = None,
     notes: list[str] | None = None,
+    formats: Counter[str] | None = None,
     **options: Any,
 ) -> Iterator[str]:
     """Every line of a text, or every cell of a text column, read as a corpus with these options would be.
 
     Only "\\n" ends a line, and a "\\r" just before it is dropped. Messages call the file ``name``. What was guessed or
-    left out is added to ``notes`` once the last line has been read.
+    left out is added to ``notes``, and its format to ``formats``, once the last line has been read.
     """
     file, reading = File(Path(path), name or str(path)), Reading(aligned=True)
     yield from _lines(file, reading, limits, options)
+    if formats is not None:
+        formats.update(reading.formats)
     if notes is not None:
         found = [*reading.guesses(), *reading.notes, *skipped_notes(reading.skipped), *reading.problems]
         notes += [note for note in found if note not in notes]
@@ -79,6 +84,21 @@ def _lines(file: File, reading: Reading, limits: Limits | None, options: dict[st
         stream = Stream(file.name, handle.read, file=handle if handle.seekable() else None)
         for block in Unpacker(read_only_file, reading, budget).blocks(stream, named=True):
             yield from texts_in(block)
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """The source of a corpus of sentences that are in memory, and that still knows the formats that they came in."""
+
+    lines: list[str]
+    formats: Counter[str]
+
+    def blocks(self, reading: Reading) -> Iterator[bytes]:
+        reading.formats.update(self.formats)
+        return Strings(self.lines).blocks(reading)
+
+    def parts(self, target_bytes: int) -> list[Source]:
+        return Strings(self.lines).parts(target_bytes)
 
 
 def check_aligned(corpora: Mapping[str, Corpus]) -> None:

@@ -29,6 +29,16 @@ def texts_in(block: bytes) -> list[str]:
     return list(map(bytes.decode, documents_in(block)))
 
 
+def starts_in(blocks: Iterable[bytes], characters: int) -> Iterator[str]:
+    """The first characters of each document."""
+    return (start_of(document, characters) for block in blocks for document in documents_in(block))
+
+
+def start_of(document: bytes, characters: int) -> str:
+    """A long document is not decoded whole, which could take four times its size."""
+    return document[: 4 * characters].decode(errors="ignore")[:characters]
+
+
 def occurrences(byte: bytes, data: bytes) -> int:
     """``data.count(byte)``, four times as fast."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))

@@ -309,5 +309,5 @@ def _unit(reading: Reading) -> str:
 
 
 def _shortened(document: bytes) -> str:
-    text = document[: 4 * _PREVIEW_CHARACTERS + 4].decode(errors="ignore")
+    text = blocks.start_of(document, _PREVIEW_CHARACTERS + 1)
     return text if len(text) <= _PREVIEW_CHARACTERS else text[:_PREVIEW_CHARACTERS] + "…"

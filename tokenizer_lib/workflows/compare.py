@@ -15,6 +15,7 @@ from tokenizer_lib.analysis.compare.languages import LanguageComparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import word_costs
 from tokenizer_lib.corpus import as_corpus, conversations_in
+from tokenizer_lib.corpus.blocks import starts_in
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.export.read_back import texts_to_check
 from tokenizer_lib.progress import Progress, Step, silent
@@ -29,6 +30,7 @@ from tokenizer_lib.workflows.split import SplitRow, split_row
 SHOWN_DOCUMENTS = 3
 """In favour of each side. Their splits are most of a report's size."""
 _SHOWN_CHARACTERS = 400
+_DIFFED_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,8 @@ def _explained(
     costly = {name: costliest_of(named[name], costs.of(place(name)), comparison.corpus, top) for name in named}
     wanted = [(name, example) for name, table in costly.items() for example in table["example"]]
     explained, diffs = [], {}
-    old, start = named[comparison.baseline], texts_to_check(named[comparison.baseline], iter(comparison.corpus)).texts
+    old = named[comparison.baseline]
+    start = texts_to_check(old, starts_in(comparison.corpus.utf8_blocks(), _DIFFED_CHARACTERS)).texts
     for other in comparison.scores.index.drop(comparison.baseline):
         pair = {name: named[name] for name in (comparison.baseline, other)}
         explained.append(differences_of(pair, comparison, costs.of(*map(place, pair)), top))

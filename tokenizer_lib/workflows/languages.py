@@ -11,7 +11,7 @@ from typing import Any
 from tokenizer_lib.analysis.compare.languages import check_languages, full_language_comparison
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Corpus, Mix, aligned_sample, as_corpus, read_aligned_lines
-from tokenizer_lib.corpus.aligned import language_columns, unpack_aligned_files
+from tokenizer_lib.corpus.aligned import Sentences, language_columns, unpack_aligned_files
 from tokenizer_lib.corpus.formats.columns import ColumnError
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.errors import CorpusError, Setting
@@ -82,7 +82,7 @@ def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None,
     given = request.texts
     if given is None:
         return None, []
-    limits, notes = request.limits, list[str]()
+    limits, notes, formats = request.limits, list[str](), Counter[str]()
     options: dict[str, Any] = {name: getattr(request, name) for name in ("encoding", "format", "header")}
     files = {language: text.path for language, text in given.items() if isinstance(text, Place)}
     columns = _own_columns(files) | (dict.fromkeys(files, request.column) if request.column else {})
@@ -95,8 +95,8 @@ def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None,
                 columns = dict(_languages_in(path, request.column, limits, notes, options))
                 files = dict.fromkeys(columns, path)
             given = {language: Place.typed(path) for language, path in files.items()}
-        read, said = read_languages(files, columns, limits=limits, **options)
-    return _corpora(given, read), [*notes, *said]
+        read, said = read_languages(files, columns, limits=limits, formats=formats, **options)
+    return _corpora(given, read, formats), [*notes, *said]
 
 
 def open_parity(given: Mapping[str, Place | Iterable[str]], corpus: Corpus) -> tuple[dict[str, Corpus], list[str]]:
@@ -116,11 +116,18 @@ def open_parity(given: Mapping[str, Place | Iterable[str]], corpus: Corpus) -> t
             f"The aligned text has the columns {listed(map(repr, error.columns[:30])) or 'of no table'}. "
             f"Give one table with the columns {listed(files)}, or a file for each with a column called text."
         ) from error
-    return _corpora(given, read), notes
+    return _corpora(given, read, Counter()), notes
 
 
-def _corpora(given: Mapping[str, Place | Iterable[str]], read: Mapping[str, list[str]]) -> dict[str, Corpus]:
-    return {name: as_corpus(read[name] if isinstance(text, Place) else text) for name, text in given.items()}
+def _corpora(
+    given: Mapping[str, Place | Iterable[str]], read: Mapping[str, list[str]], formats: Counter[str]
+) -> dict[str, Corpus]:
+    return {
+        name: Corpus(Sentences(read[name], formats), name="the given texts")
+        if isinstance(text, Place)
+        else as_corpus(text)
+        for name, text in given.items()
+    }
 
 
 def _own_columns(files: Mapping[str, Path]) -> dict[str, str | None]:

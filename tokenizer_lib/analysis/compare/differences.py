@@ -15,6 +15,7 @@ from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus.blocks import starts_in
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
@@ -116,8 +117,8 @@ def _words(runs: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.
 
 def _documents(chosen: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.DataFrame:
     wanted = set(chosen.index)
-    numbered = enumerate(islice(corpus, max(wanted, default=0) + 1))
-    found = {number: text[:_EXAMINED_CHARACTERS] for number, text in numbered if number in wanted}
+    numbered = enumerate(islice(starts_in(corpus.utf8_blocks(), _EXAMINED_CHARACTERS), max(wanted, default=0) + 1))
+    found = {number: text for number, text in numbered if number in wanted}
     texts = [found[number] for number in chosen.index]
     table = chosen.assign(
         catch=[_catch(pair[int(gain < 0)], text) for gain, text in zip(chosen["gain"], texts, strict=True)],

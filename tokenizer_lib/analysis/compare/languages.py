@@ -13,7 +13,7 @@ from tokenizer_lib.analysis.compare.comparison import basic_scores, ranked
 from tokenizer_lib.analysis.scores import formulas
 from tokenizer_lib.analysis.scores.bootstrap import saving_interval
 from tokenizer_lib.analysis.scores.changes import in_order
-from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, trained_on
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, older_reading_notes, trained_on
 from tokenizer_lib.analysis.scores.tally import Tally, tally
 from tokenizer_lib.corpus import Corpus, aligned_sample, as_corpus
 from tokenizer_lib.corpus.aligned import check_aligned
@@ -94,6 +94,7 @@ def full_language_comparison(
     for language, corpus in corpora.items():
         if flattered := trained_on(named, corpus):
             notes.append(f"{listed(flattered)} trained on the {language} text, which flatters the scores.")
+    notes += dict.fromkeys(note for corpus in corpora.values() for note in older_reading_notes(named, corpus))
     notes += steering_notes(named, corpora)
     notes += _floor_notes(tallies)
     costs.attrs["notes"] = notes

@@ -150,7 +150,8 @@ def find_examples(words: Iterable[str], corpus: Corpus) -> dict[str, Example]:
     """Reads only as far as the last word's first occurrence."""
     examples = {word: _around(word, 0, len(word)) for word in words}
     missing = set(examples)
-    for batch in corpus.batches():
+    for passage in in_passages(blocks.of_about(blocks.CHUNK_BYTES, corpus.utf8_blocks(least_bytes=1)), ()):
+        batch = blocks.texts_in(passage.block)
         joined = "\n".join(batch)
         for word in [word for word in missing if word in joined]:
             places = ((text, find_word(word, text)) for text in batch if word in text)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tokenizer_lib.analysis.compare.languages import SAMPLE_NOTE, check_languages, steering_notes
-from tokenizer_lib.analysis.scores.inputs import trained_on
+from tokenizer_lib.analysis.scores.inputs import older_reading_notes, trained_on
 from tokenizer_lib.corpus import Mix, aligned_sample, mix
 from tokenizer_lib.corpus.aligned import check_aligned
 from tokenizer_lib.errors import CorpusError
@@ -58,6 +58,7 @@ def run_train_from_languages(request: TrainFromLanguagesRequest, progress: Progr
     rivals = dict(zip(names, rivals.values(), strict=True))
     notes += [SAMPLE_NOTE] if given is None else []
     notes += [flattered_rivals(list(seen_by))] if (seen_by := trained_on(rivals, whole)) else []
+    notes += older_reading_notes(rivals, whole)
     notes += steering_notes(rivals, whole.sources)
     study = languages_study(
         {name: fair, plain_name: plain, **rivals}, held_out, request.languages.reference, notes, progress
