@@ -23,7 +23,7 @@ FORMAT = Option("Format", "Read the files as this.", "FORMAT", choices=FORMATS, 
 HEADER = Option("Header row", "Whether a table's first row names its columns.", unset="automatic", negatable=True)
 ALIGNED_COLUMN = Option(
     "Text column",
-    "The column with the text in each file, or the languages of one table: `en,fr`.",
+    "The column with the text in each file, or the languages of one table: en,fr.",
     "NAME",
     unset="automatic",
 )

@@ -87,7 +87,7 @@ class CorpusPicker:
         form["put_aside"] = unseen(f"{name}-put-aside", {}, dict)
         self._upload = upload_box(
             "Drop your files, or browse",
-            "PDF, Word, EPUB, HTML, text, code, Excel, CSV or JSON, also zipped",
+            "PDF, Word, EPUB, HTML, text, code, tables, JSON or zip",
             elem_id=f"{name}-upload",
             multiple=True,
         )

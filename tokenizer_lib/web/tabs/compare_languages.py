@@ -33,7 +33,7 @@ def languages_view(page: Page, tokenizers: PagePart) -> None:
                 source = ticks("languages-source", "Sentences", _SAMPLE, [_SAMPLE, _FILES])
                 upload = upload_box(
                     "Drop aligned files, or browse",
-                    "The same sentences in a file for each language, or in one table or TMX file",
+                    "A file for each language, their zip, or one table or TMX file",
                     elem_id="languages-upload",
                     multiple=True,
                     command="languages",
