@@ -23,4 +23,5 @@ def test_passages_give_the_scores_of_the_whole_document(kind, language, monkeypa
     assert cut.loc["one", "tokens"] == sum(map(len, tokenizers["one"].encode_batch(texts, add_special_tokens=False)))
     # Text without spaces is cut inside what counts as one word, which only the agreement notices.
     assert_frame_equal(cut, whole, atol=0.005 if language == "zho_Hans" else 0, rtol=0)
-    assert_frame_equal(tl.costly_words(tokenizers["one"], texts), words)
+    # An example ends where its passage does.
+    assert_frame_equal(*(table.drop(columns="example") for table in (tl.costly_words(tokenizers["one"], texts), words)))

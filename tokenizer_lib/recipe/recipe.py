@@ -108,13 +108,18 @@ class Recipe(RecipeFields):
         """Read a recipe file, or the recipe of a saved tokenizer's folder or ``workbench.json``."""
         file = Path(path) / "workbench.json" if Path(path).is_dir() else Path(path)
         try:
+            return Recipe._from_file(file)
+        except RecursionError:  # from the parser, or from a message that quotes a value
+            raise RecipeError(f"The recipe {file} {NESTED_TOO_DEEPLY}. Correct it there.") from None
+
+    @staticmethod
+    def _from_file(file: Path) -> "Recipe":
+        try:
             saved = json.loads(file.read_bytes())
         except OSError as error:
             raise RecipeError(f"Cannot read the recipe {file}: {error.strerror}. Check its name.") from error
         except ValueError as error:
             raise RecipeError(f"The recipe {file} is not valid JSON: {error}. Correct it there.") from error
-        except RecursionError:
-            raise RecipeError(f"The recipe {file} {NESTED_TOO_DEEPLY}. Correct it there.") from None
         if isinstance(saved, dict):
             saved = saved.get("recipe", saved)
         if not isinstance(saved, dict):
