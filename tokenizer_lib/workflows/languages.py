@@ -101,7 +101,8 @@ def open_languages(request: LanguagesRequest) -> tuple[dict[str, Corpus] | None,
 
 def open_parity(given: Mapping[str, Place | Iterable[str]], corpus: Corpus) -> tuple[dict[str, Corpus], list[str]]:
     """The aligned lines of each source, and notes on the reading. One file is a table with a column for each."""
-    if len(given) == 1 and isinstance(table := next(iter(given.values())), Place) and isinstance(corpus, Mix):
+    table = next(iter(given.values())) if len(given) == 1 else None
+    if isinstance(table, Place) and isinstance(corpus, Mix) and given.keys().isdisjoint(corpus.sources):
         if not language_columns(table.path, name=table.path.name, limits=None, notes=[]):
             raise CorpusError(
                 f"{table.path.name} has no columns. Give aligned lines for each of {listed(corpus.sources)}, "
