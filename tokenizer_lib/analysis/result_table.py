@@ -1,4 +1,4 @@
-"""A DataFrame that a notebook draws as the page does."""
+"""DataFrames that are safe to print, and that a notebook draws as the page does."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -6,11 +6,19 @@ from typing import Any, Literal
 import pandas as pd
 
 from tokenizer_lib.display import Displayed
+from tokenizer_lib.visible import terminal_safe
 
 View = Literal["scores", "health", "stages", "merges", "learning", "next best", "ids", "runtimes"]
 
 
-class ResultTable(Displayed, pd.DataFrame):  # type: ignore[misc]
+class TextTable(pd.DataFrame):  # type: ignore[misc]
+    """For cells with users' text. pandas prints an escape character as it is, and a terminal obeys it."""
+
+    def __repr__(self) -> str:
+        return terminal_safe(super().__repr__())
+
+
+class ResultTable(Displayed, TextTable):
     """What is derived from it is a plain DataFrame. Once changed in place, it is also shown as one."""
 
     # pandas keeps these attributes apart from the columns, and pickles them.

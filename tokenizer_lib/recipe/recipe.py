@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lib.corpus.size_limits import NESTED_TOO_DEEPLY
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.files import PathLike, json_bytes, new_file
 from tokenizer_lib.options import keywords_from
@@ -106,6 +107,13 @@ class Recipe(RecipeFields):
     def load(path: PathLike) -> "Recipe":
         """Read a recipe file, or the recipe of a saved tokenizer's folder or ``workbench.json``."""
         file = Path(path) / "workbench.json" if Path(path).is_dir() else Path(path)
+        try:
+            return Recipe._from_file(file)
+        except RecursionError:  # from the parser, or from a message that quotes a value
+            raise RecipeError(f"The recipe {file} {NESTED_TOO_DEEPLY}. Correct it there.") from None
+
+    @staticmethod
+    def _from_file(file: Path) -> "Recipe":
         try:
             saved = json.loads(file.read_bytes())
         except OSError as error:

@@ -22,6 +22,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from tokenizer_lib import settings
+from tokenizer_lib.locks import ForkSafeLock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,7 +37,7 @@ PYTHON_FUNCTIONS = (
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 _LEVEL_3 = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
 _DIGEST_BYTES = 32
-_loading = threading.Lock()
+_loading = ForkSafeLock()
 
 
 class KernelStep:
@@ -165,13 +166,3 @@ def _read(file: Path) -> bytes | None:
 def _shared_digest() -> bytes:
     target = f"{processor()} {llvm.get_process_triple()} {object.__basicsize__}".encode()
     return hashlib.sha256(target + b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).digest()
-
-
-def _new_lock() -> None:
-    """A process that is forked while another thread loads a kernel would wait for ever."""
-    global _loading
-    _loading = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_lock)

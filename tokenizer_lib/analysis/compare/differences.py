@@ -9,11 +9,13 @@ import pandas as pd
 
 from tokenizer_lib.analysis.compare import verdicts
 from tokenizer_lib.analysis.compare.comparison import Comparison, full_comparison
+from tokenizer_lib.analysis.result_table import TextTable
 from tokenizer_lib.analysis.scores.changes import changes_in, lost_characters
 from tokenizer_lib.analysis.scores.formulas import EXACT, LOSES_TEXT, ratio
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, check_top
 from tokenizer_lib.analysis.scores.word_costs import WordCosts, find_examples, word_costs
 from tokenizer_lib.corpus import Corpus
+from tokenizer_lib.corpus.blocks import starts_in
 from tokenizer_lib.display import Displayed, short_repr
 from tokenizer_lib.errors import TokenizerError
 from tokenizer_lib.progress import Progress, silent
@@ -21,6 +23,7 @@ from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted, listed
 
+_EXAMINED_CHARACTERS = 200_000  # of a document, for its catch
 DOCUMENT_CHARACTERS = 1000
 """A table keeps only so much of a document's text. Its counts are for all of it."""
 
@@ -74,7 +77,16 @@ def differences_of(named: Mapping[str, Tokenizer], comparison: Comparison, costs
     lengths = comparison.lengths[[first, second]].set_axis(list(_COUNTS), axis=1)
     documents = _documents(_extremes(_with_gain(lengths), top), pair, corpus)
     sentences = _sentences(comparison.scores.loc[[first, second]], comparison.scope, kinds, words)
-    return Differences(first, second, kinds, words, documents, vocabulary_overlap(named), sentences, comparison.notes)
+    return Differences(
+        first,
+        second,
+        kinds,
+        TextTable(words),
+        TextTable(documents),
+        vocabulary_overlap(named),
+        sentences,
+        comparison.notes,
+    )
 
 
 def _with_gain(table: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +117,7 @@ def _words(runs: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.
 
 def _documents(chosen: pd.DataFrame, pair: Sequence[Tokenizer], corpus: Corpus) -> pd.DataFrame:
     wanted = set(chosen.index)
-    numbered = enumerate(islice(corpus, max(wanted, default=0) + 1))
+    numbered = enumerate(islice(starts_in(corpus.utf8_blocks(), _EXAMINED_CHARACTERS), max(wanted, default=0) + 1))
     found = {number: text for number, text in numbered if number in wanted}
     texts = [found[number] for number in chosen.index]
     table = chosen.assign(

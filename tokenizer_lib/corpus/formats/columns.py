@@ -39,7 +39,7 @@ def named_columns(file: str, columns: Sequence[str], asked: str | None) -> list[
         runs = ((length, _match(columns, ",".join(words[:length]))) for length in range(len(words), 0, -1))
         length, name = next(((length, name) for length, name in runs if name is not None), (0, None))
         if name is None:
-            raise _choose(f"{file} has no column {words[0].strip()[:100]!r}", columns)
+            raise column_choice(f"{file} has no column {words[0].strip()[:100]!r}", columns)
         found.append(name)
         words = words[length:]
     return list(dict.fromkeys(found))
@@ -74,9 +74,15 @@ def text_columns(file: str, samples: Mapping[str, Sequence[str]], asked: str | N
             return candidates
         if candidates:
             break
-    error = _choose(f"It is not obvious which column of {file} holds the text", columns)
+    error = column_choice(f"It is not obvious which column of {file} holds the text", columns)
     error.has_words = bool(wordy)
     raise error
+
+
+def sentence_columns(samples: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that can be a language: words that are mostly there and mostly new, unlike ids, topics and remarks."""
+    varied = [name for name, cells in samples.items() if 2 * len(set(cells) - {""}) >= len(cells) and _is_wordy(cells)]
+    return [name for name in varied if _is_prose(samples[name]) or not _has_ids(samples[name])]
 
 
 def _offered(name: str) -> str:
@@ -84,7 +90,7 @@ def _offered(name: str) -> str:
     return repr(name[:60])
 
 
-def _choose(problem: str, columns: Sequence[str]) -> ColumnError:
+def column_choice(problem: str, columns: Sequence[str]) -> ColumnError:
     names = [_offered(name) for name in columns[:_MOST_LISTED]]
     if len(columns) > _MOST_LISTED:
         names.append(f"{len(columns) - _MOST_LISTED:,} more")
@@ -106,6 +112,10 @@ def _is_wordy(values: Sequence[str]) -> bool:
 def _is_long(values: Sequence[str]) -> bool:
     sizes = [len(value[:1000].encode(errors="replace")) for value in values if value.strip()]
     return sum(sizes) >= _LONG_BYTES * len(sizes)
+
+
+def _has_ids(values: Sequence[str]) -> bool:
+    return 2 * sum(bool(re.search(r"[\d_/]", value[:200])) for value in values) > len(values)
 
 
 def _is_prose(values: Sequence[str]) -> bool:
