@@ -36,14 +36,16 @@ def _top_level(
     """Make a tokenizer for your own text, and find out whether it beats the one you have."""
 
 
-def build_app() -> typer.Typer:
+def build_app(only: str | None = None) -> typer.Typer:
+    """With ``only`` that command, if there is such a one: building the others would delay it."""
+    is_known = any(only in names for names in COMMANDS.values())
     # Markdown, because Rich's markup would swallow the [CLS] in a help text.
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
     )
     app.callback()(_top_level)
     for panel, names in COMMANDS.items():
-        for name in names:
+        for name in (name for name in names if name == only or not is_known):
             command = importlib.import_module(f"{__name__}.commands.{name.replace('-', '_')}").command
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name, rich_help_panel=panel)
@@ -67,8 +69,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Imports make a million objects that all live on. Looking for garbage among them takes half a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     try:
-        _without_types(typer.main.get_command(build_app()))(arguments, prog_name="tokenizer-workbench")
+        _without_types(typer.main.get_command(build_app(first)))(arguments, prog_name="tokenizer-workbench")
     except WorkbenchError as error:
         fail(error.message)
         sys.exit(2)

@@ -1,12 +1,14 @@
 """Whether a text has many vowel signs that are characters of their own, as Hindi, Thai and vowelled Arabic do."""
 
-from collections import Counter
 from dataclasses import dataclass
 from unicodedata import category
+
+import numpy as np
 
 from tokenizer_lib.corpus.reading import LOOK_AHEAD_BYTES
 
 _LEAST_SHARE = 0.02
+_FIRST_MARK = 0x300
 _SLICES, _SLICE_BYTES = 256, 64
 
 
@@ -28,9 +30,13 @@ class MarkSample:
             return False
         self.size += len(block)
         step = max(_SLICE_BYTES, len(block) // _SLICES)
-        sample = b"".join(block[start : start + _SLICE_BYTES] for start in range(0, len(block), step))
+        whole = len(block) // step * step
+        slices = np.frombuffer(block, np.uint8, whole).reshape(-1, step)[:, :_SLICE_BYTES]
+        sample = slices.tobytes() + block[whole : whole + _SLICE_BYTES]
         text, weight = sample.decode(errors="ignore"), len(block) / len(sample)
         self.characters += weight * len(text)
         if not text.isascii():
-            self.marks += weight * sum(count for one, count in Counter(text).items() if category(one)[0] == "M")
+            codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+            distinct, counts = np.unique(codes[codes >= _FIRST_MARK], return_counts=True)
+            self.marks += weight * int(counts[[category(chr(code))[0] == "M" for code in distinct.tolist()]].sum())
         return True

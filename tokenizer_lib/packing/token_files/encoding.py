@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.analysis.scores.changes import CHANGE_EXAMPLES, EXAMPLE_CHARACTERS
 from tokenizer_lib.analysis.scores.characters import edges_of
-from tokenizer_lib.corpus.blocks import joined, texts_in
+from tokenizer_lib.corpus.blocks import END, joined, start_of
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.formats import EncodedRows
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.packing.token_files.running_text import Passage, without_context
 from tokenizer_lib.tokenizer import Tokenizer
-from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents, encode_block
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.wording import listed
 
@@ -52,25 +52,27 @@ class BlockEncoder:
     def __call__(self, given: bytes | list[Passage]) -> EncodedBlock:
         """A block of whole documents, or passages of running text."""
         block = given if isinstance(given, bytes) else joined(passage.before + passage.text for passage in given)
-        texts = texts_in(block)
-        found = self._bare_ids(texts)
-        is_changed = changed_documents(self.tokenizer, block, found.ids.astype(np.int64), found.offsets)
-        bare, opens = found, np.ones(len(texts), np.bool_)
+        found = self._without_special_ids(encode_block(self.tokenizer, block))
+        is_changed = changed_documents(self.tokenizer, block, found.ids, found.offsets)
+        bare, opens = found, np.ones(len(is_changed), np.bool_)
         closes = opens
         if isinstance(given, list):
             bare = without_context(given, found, self._bare_ids)
             opens, closes = np.array([(passage.opens, passage.closes) for passage in given]).T
         changed = np.flatnonzero(is_changed)[:CHANGE_EXAMPLES].tolist()
+        documents = block.split(END, changed[-1] + 1) if changed else []
         return EncodedBlock(
             self._wrapped(bare, opens, closes),
             unknown_ids=unknown_ids(self.tokenizer, bare.ids),
             is_changed=is_changed,
-            changed_examples=[texts[number][:EXAMPLE_CHARACTERS] for number in changed],
+            changed_examples=[start_of(documents[number], EXAMPLE_CHARACTERS) for number in changed],
             notes=found.notes,
         )
 
     def _bare_ids(self, texts: list[str]) -> TokenIds:
-        bare = self.tokenizer.encode_corpus(texts)
+        return self._without_special_ids(encode_block(self.tokenizer, joined(map(str.encode, texts))))
+
+    def _without_special_ids(self, bare: TokenIds) -> TokenIds:
         spelt = self._speller.spelt(bare.ids)
         return TokenIds(spelt.ids, edges_of(spelt.sizes)[bare.offsets], bare.notes) if spelt else bare
 
@@ -103,10 +105,13 @@ class SpecialSpeller:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         special_ids = set(tokenizer.special_tokens.values()) - {tokenizer.unknown_id}
+        self._lowest_special, self._highest_special = min(special_ids, default=0), max(special_ids, default=-1)
         self._is_special = np.isin(np.arange(tokenizer.highest_id + 1), list(special_ids))
 
     def spelt(self, ids: NDArray[Any], kept: NDArray[np.bool_] | None = None) -> Spelt | None:
         """None if there is no special id but those that are ``kept``."""
+        if not len(ids) or ids.max() < self._lowest_special or ids.min() > self._highest_special:
+            return None
         unwanted = self._is_special.take(ids) if kept is None else self._is_special.take(ids) & ~kept
         if not unwanted.any():
             return None

@@ -94,7 +94,7 @@ class BinWriter(PartWriter):
         self._file = self.paths[0].open("wb")
 
     def write(self, rows: EncodedRows) -> None:
-        self._file.write(rows.ids.astype(self._dtype).tobytes())
+        self._file.write(np.ascontiguousarray(rows.ids, self._dtype).data)
 
     def close(self) -> None:
         self._file.close()

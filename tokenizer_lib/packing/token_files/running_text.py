@@ -95,9 +95,11 @@ def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[
     if not any(passage.before for passage in passages):
         return found
     rows = np.split(found.ids, found.offsets[1:-1])
-    for number, passage in enumerate(passages):
+    contexts = encode([passage.before.decode() for passage in passages])
+    for number, (passage, context) in enumerate(
+        zip(passages, np.split(contexts.ids, contexts.offsets[1:-1]), strict=True)
+    ):
         if passage.before:
-            context = encode([passage.before.decode()]).ids
             at_a_seam = np.array_equal(rows[number][: len(context)], context)
             rows[number] = rows[number][len(context) :] if at_a_seam else _apart(passage.text.decode(), encode)
     return TokenIds(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))

@@ -44,6 +44,7 @@ from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.settings import Limits
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.chat.template import document_end
+from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
 from tokenizer_lib.tokenizer.model_class import ClassChoice
 from tokenizer_lib.tokenizer.saving import folder_files
 from tokenizer_lib.tokenizer.tokenizer import require_tokenizer
@@ -189,7 +190,7 @@ class _Writing:
 
     def _encoded(self, blocks: Iterable[bytes | list[Passage]]) -> Iterator[EncodedBlock]:
         if self._client is None:
-            return map(self._encoder, blocks)
+            return in_threads(self._encoder, iter(blocks))
         results = map_on_cluster(
             self._client, self._encoder, blocks, in_order=True, still_waiting=lambda: self._progress(self._last_step)
         )

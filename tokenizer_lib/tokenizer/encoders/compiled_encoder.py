@@ -17,7 +17,7 @@ from tokenizer_lib.words.block import Block
 from tokenizer_lib.words.cutter import Cutter, Rewrite, built
 from tokenizer_lib.words.cutting import Literal
 from tokenizer_lib.words.models.known_phrases import KnownPhrases
-from tokenizer_lib.words.models.known_words import Gathered, KnownWords
+from tokenizer_lib.words.models.known_words import ROOMY, Gathered, KnownWords
 from tokenizer_lib.words.models.seams import Seams
 from tokenizer_lib.words.models.tables import UNIGRAM, ModelTables
 from tokenizer_lib.words.scanner import Scanner, whole_texts
@@ -45,14 +45,18 @@ class CompiledEncoder:
         by_token = decodes_by_token(stage_steps(tokenizer.library.decoder))
         self.round_trips = RoundTrips(tokenizer.library) if by_token else None
 
-    def encode(self, documents: bytes, *, traced: bool = False) -> Gathered | None:
-        """None if this block needs the library. ``traced`` also finds where each token stands."""
+    def encode(self, documents: bytes, *, traced: bool = False, roomy: bool = False) -> Gathered | None:
+        """None if this block needs the library. ``traced`` also finds where each token stands.
+
+        ``roomy`` lets the table of known words grow larger than a stream could afford.
+        """
         block = self._cutter.rewritten(Block.of(documents, traced=traced))
         try:
             known = self._idle.pop()
         except IndexError:
             tables, early = self._tables, self._early
             known = KnownPhrases(tables, early) if early else KnownWords(tables, in_parts=self._in_parts)
+        known.room = ROOMY if roomy else 1
         found = known.gather(block, self._find(block.text))
         self._idle.append(known)  # not after an error, which may leave it half filled
         return found

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from operator import ne
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 from tokenizer_lib import settings
 from tokenizer_lib.corpus import Corpus, blocks
 from tokenizer_lib.display import short_repr
+from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan, plan_stages
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
 from tokenizer_lib.wording import counted
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 
 if TYPE_CHECKING:
     from tokenizer_lib.tokenizer.encoders.compiled_encoder import CompiledEncoder
@@ -85,39 +87,80 @@ choice_for = once_per_tokenizer(EncoderChoice)
 
 
 def encode_corpus(tokenizer: Tokenizer, texts: Iterable[str]) -> TokenIds:
-    choice = choice_for(tokenizer)
     size, coming = looked_ahead(_blocks(tokenizer, texts))
-    compiled = choice.encoder(tokenizer, size)
-    obstacles = {choice.obstacle}
+    encoding = _Encoding(tokenizer, size, holds_all_ids=True)
+    return encoding.joined(in_threads(encoding, coming))
 
-    def encode(block: bytes) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        if compiled:
-            if found := compiled.encode(block):
+
+def encode_block(tokenizer: Tokenizer, block: bytes) -> TokenIds:
+    """On this thread, for a caller that streams a corpus through threads of its own."""
+    encoding = _Encoding(tokenizer, len(block), holds_all_ids=False)
+    return encoding.joined(map(encoding, blocks.of_about(BLOCK_BYTES, [block])))
+
+
+class _Encoding:
+    """One call's. Where all the ids are held anyway, the table of known words may grow along with them."""
+
+    def __init__(self, tokenizer: Tokenizer, size: int, *, holds_all_ids: bool) -> None:
+        choice = choice_for(tokenizer)
+        self._tokenizer, self._compiled, self._holds_all_ids = tokenizer, choice.encoder(tokenizer, size), holds_all_ids
+        self._obstacles = {choice.obstacle}
+
+    def __call__(self, block: bytes) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """The ids, and how many each document has."""
+        if self._compiled:
+            if found := self._compiled.encode(block, roomy=self._holds_all_ids):
                 return found.ids.view(np.uint32), np.diff(found.edges)
-            obstacles.add("some of this text")
-        rows = tokenizer.encode_batch(blocks.texts_in(block), add_special_tokens=False, special_as_text=True)
+            self._obstacles.add("some of this text")
+        rows = self._tokenizer.encode_batch(blocks.texts_in(block), add_special_tokens=False, special_as_text=True)
         return np.fromiter(chain.from_iterable(rows), np.uint32), np.fromiter(map(len, rows), np.int64, len(rows))
 
-    nothing = np.empty(0, np.uint32), np.zeros(1, np.int64)
-    ids, lengths = map(np.concatenate, zip(nothing, *in_threads(encode, coming), strict=True))
-    notes = (
-        f"{tokenizer.name} went through the slower library, because the fast encoder cannot vouch for {obstacle}."
-        for obstacle in filter(None, obstacles)
-    )
-    return TokenIds(ids, np.cumsum(lengths), tuple(notes))
+    def joined(self, parts: Iterable[tuple[NDArray[np.uint32], NDArray[np.int64]]]) -> TokenIds:
+        nothing = np.empty(0, np.uint32), np.zeros(1, np.int64)
+        ids, lengths = map(np.concatenate, zip(nothing, *parts, strict=True))
+        notes = (
+            f"{self._tokenizer.name} went through the slower library, because the fast encoder cannot vouch for {one}."
+            for one in filter(None, self._obstacles)
+        )
+        return TokenIds(ids, np.cumsum(lengths), tuple(notes))
 
 
 def changed_documents(
-    tokenizer: Tokenizer, block: bytes, ids: NDArray[np.int64], edges: NDArray[np.int64]
+    tokenizer: Tokenizer, block: bytes, ids: NDArray[np.integer[Any]], edges: NDArray[np.int64]
 ) -> NDArray[np.bool_]:
     """Which documents of a block do not come back from their ids as they were."""
+    if _keeps_every_text(tokenizer):
+        return np.zeros(len(edges) - 1, np.bool_)
     compiled = choice_for(tokenizer).encoder(tokenizer, 0)
     if compiled and compiled.round_trips:
-        return compiled.round_trips.changed(block, ids, edges)
+        return compiled.round_trips.changed(block, ids.astype(np.int64, copy=False), edges)
     flat = ids.tolist()
     rows = [flat[first:after] for first, after in pairwise(edges.tolist())]
     decoded = tokenizer.library.decode_batch(rows, skip_special_tokens=False)
     return np.fromiter(map(ne, decoded, blocks.texts_in(block)), bool, len(rows))
+
+
+@once_per_tokenizer
+def _keeps_every_text(tokenizer: Tokenizer) -> bool:
+    """A BPE with every byte, and no step that adds, drops or rewrites any, cannot change a text."""
+    library = tokenizer.library
+    steps = stage_steps(library.pre_tokenizer)
+    cuts_only = [
+        step["type"] == "Digits" or (step["type"] == "Split" and step["behavior"] == "Isolated") for step in steps[:-1]
+    ]
+    matched = [token for token in tokenizer.added_tokens.values() if not token.special]
+    return (
+        tokenizer.model_type == "BPE"
+        and tokenizer.sentencepiece_model is None
+        and not stage_steps(library.normalizer)
+        and [step["type"] for step in steps[-1:]] == ["ByteLevel"]
+        and [step["type"] for step in stage_steps(library.decoder)] == ["ByteLevel"]
+        and all(cuts_only)
+        and not steps[-1]["add_prefix_space"]
+        and not (library.model.continuing_subword_prefix or library.model.end_of_word_suffix)
+        and all(library.model.token_to_id(letter) is not None for letter in BYTE_ALPHABET)
+        and all(token.content.isascii() and not (token.lstrip or token.rstrip) for token in matched)
+    )
 
 
 def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:

@@ -20,11 +20,11 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
 from tokenizer_lib.training.merges import LearntMerges
 from tokenizer_lib.training.phrases.merging import further_merges, merge_phrases
-from tokenizer_lib.training.phrases.shortest_splits import Matches, Room, Worth, find_longest, weigh
+from tokenizer_lib.training.phrases.shortest_splits import Matches, Room, Worth, find_longest, find_shorter, link, weigh
 from tokenizer_lib.training.phrases.stretches import LONGEST_STRETCH, Stretches
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet, to_byte_alphabet
 from tokenizer_lib.words.table import Numbers, Words
-from tokenizer_lib.words.trie import NONE, build_trie, spans_of
+from tokenizer_lib.words.trie import build_trie, spans_of
 
 _CANDIDATES_FOR_AN_ENTRY = 3
 _MOST_CANDIDATES = 1 << 21  # at a time, so that the trie can number them
@@ -71,7 +71,14 @@ class Choice:
     def consider(self, entries: Iterable[str], *, chosen: bool = False) -> None:
         self.pieces = list(dict.fromkeys([*self.pieces, *map(from_byte_alphabet, entries)]))
         self.chosen = np.append(self.chosen, np.full(len(self.pieces) - len(self.chosen), chosen))
-        self._parts = _matches(self.pieces, self._stretches)
+        spelt = spans_of(self.pieces)
+        trie = build_trie(spelt, np.arange(len(self.pieces)))
+        self._shorter, self._lengths = (
+            np.empty(len(self.pieces), np.int32),
+            (spelt.ends - spelt.starts).astype(np.int32),
+        )
+        find_shorter(trie, spelt, self._shorter)
+        self._parts = _matches(trie, self._stretches)
         self._places = self.worth(self.chosen).places
         self._value: NDArray[np.float64] | None = None
 
@@ -99,10 +106,12 @@ class Choice:
 
     def worth(self, usable: NDArray[np.bool_]) -> Worth:
         """Whole numbers, so that the sum does not depend on the number of threads."""
+        links = np.zeros((len(self.pieces) + 1, 2), np.int64)
+        link(self._shorter, self._lengths, usable, links)
 
         def weighed(part: Matches) -> Worth:
             worth = Worth(*np.zeros((2, len(self.pieces)), np.int64))
-            weigh(part, usable, Room(*np.empty((5, LONGEST_STRETCH + 1), np.int64)), worth)
+            weigh(part, links, Room(*np.empty((3, LONGEST_STRETCH + 1), np.int64)), worth)
             return worth
 
         return Worth(*np.sum(list(in_threads(weighed, iter(self._parts))), axis=0))
@@ -137,21 +146,11 @@ def _lots(draw: int, number: int) -> Numbers:
     return np.frombuffer(hashlib.shake_128(b"%d" % draw).digest(4 * number), "<u4").astype(np.int64)
 
 
-def _matches(pieces: list[bytes], stretches: Words) -> list[Matches]:
+def _matches(trie: Numbers, stretches: Words) -> list[Matches]:
     """In a part of the stretches for each core."""
     text, offsets, counts = stretches
-    numbers = {piece: number for number, piece in enumerate(pieces)}
-
-    def longest_start(piece: bytes) -> int:
-        return next((numbers[piece[:end]] for end in range(len(piece) - 1, 0, -1) if piece[:end] in numbers), NONE)
-
-    shorter, lengths = (np.fromiter(map(of, pieces), np.int32) for of in (longest_start, len))
     longest = np.empty(len(text), np.int32)
     edges = np.searchsorted(offsets, np.linspace(0, len(text), settings.current().cores + 1))
-    parts = [
-        Matches(longest, offsets[first : after + 1], counts[first:after], shorter, lengths)
-        for first, after in pairwise(edges)
-    ]
-    trie = build_trie(spans_of(pieces), np.arange(len(pieces)))
+    parts = [Matches(longest, offsets[first : after + 1], counts[first:after]) for first, after in pairwise(edges)]
     list(in_threads(lambda part: find_longest(trie, text, part.offsets, longest), iter(parts)))
     return parts

@@ -20,6 +20,7 @@ from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
 
 # Past either, the table starts again. A larger one would make memory grow with the corpus.
 MOST_WORDS, MOST_BYTES = 200_000, 4_000_000
+ROOMY = 4
 _SLACK = 4
 _AHEAD = 16
 
@@ -48,6 +49,8 @@ class KnownWords:
 
     def __init__(self, model: ModelTables, *, in_parts: bool) -> None:
         self._model, self._in_parts = model, in_parts
+        self.room = 1
+        """How many times the usual limits the table may reach."""
         self._forget()
 
     def gather(self, block: Block, words: Iterable[Spans]) -> Gathered | None:
@@ -83,7 +86,7 @@ class KnownWords:
         self._tokens = Tokens(np.empty(_SLACK, np.int32), np.empty(_SLACK, np.uint32))
 
     def _numbers(self, spans: Spans) -> Numbers:
-        if len(self._table) > MOST_WORDS or self._table.text_bytes > MOST_BYTES:
+        if len(self._table) > self.room * MOST_WORDS or self._table.text_bytes > self.room * MOST_BYTES:
             self._forget()
         known = len(self._table)
         numbers = self._table.add(spans)
