@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WORKBENCH := $(BIN)/python -m tokenizer_lib
-BENCHMARKS ?= splitting reading training superwords parity comparing extending new_rows trimming encoding encoding_corpora token_files packing hosting page
+BENCHMARKS ?= splitting reading training superwords parity comparing bigram extending new_rows trimming encoding encoding_corpora token_files packing hosting page
 BENCH_CORPORA ?= $(HOME)/.cache/tokenizer-workbench/corpora
 BENCH_MEMORY_KB ?= 12000000
 export BENCH_CORPORA

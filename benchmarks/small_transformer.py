@@ -20,7 +20,7 @@ _MATRIX_RATE, _TABLE_RATE = 0.02, 0.01
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-class Block(nn.Module):
+class Block(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.attend, self.merge = nn.Linear(WIDTH, 3 * WIDTH, bias=False), nn.Linear(WIDTH, WIDTH, bias=False)
@@ -37,7 +37,7 @@ class Block(nn.Module):
         return states + change
 
 
-class SmallTransformer(nn.Module):
+class SmallTransformer(nn.Module):  # type: ignore[misc]
     def __init__(self, symbols: int) -> None:
         super().__init__()
         self.embedding, self.head = nn.Embedding(symbols, WIDTH), nn.Linear(WIDTH, symbols)
@@ -59,7 +59,7 @@ class SmallTransformer(nn.Module):
 def trained(ids: NDArray[np.uint32], symbols: int, rows: int, passes: int, seed: int) -> SmallTransformer:
     """Muon trains the matrices, because it needs far fewer steps than Adam, which trains the two tables."""
     torch.manual_seed(seed)
-    model = SmallTransformer(symbols).to(DEVICE)
+    model: SmallTransformer = SmallTransformer(symbols).to(DEVICE)
     optimizers = [
         torch.optim.Muon(model.blocks.parameters(), _MATRIX_RATE, weight_decay=0.05),
         torch.optim.AdamW([model.embedding.weight, *model.head.parameters()], _TABLE_RATE, (0.9, 0.98), fused=True),

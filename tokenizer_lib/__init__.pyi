@@ -10,6 +10,7 @@ from .analysis.compare.diff import diff as diff
 from .analysis.compare.differences import differences as differences
 from .analysis.compare.differences import vocabulary_overlap as vocabulary_overlap
 from .analysis.compare.languages import compare_languages as compare_languages
+from .analysis.compare.model_size import size_for_model as size_for_model
 from .analysis.health.checks import check as check
 from .analysis.inspect.ids import explain_ids as explain_ids
 from .analysis.inspect.learning import learning_steps as learning_steps

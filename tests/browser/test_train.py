@@ -67,6 +67,34 @@ def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_pat
     assert (winner.kind, winner.vocab_size) == (best, 1000)
 
 
+def test_a_models_size_under_the_curve_marks_its_range_and_offers_its_size(visit):
+    visitor = visit()
+    visitor.choose("train-corpus", "Sample: The Python manual")
+    visitor.fill("train-size", 500)
+    visitor.run("train")
+    details, field = visitor["train-details"], visitor.page.get_by_label("Model parameters")
+    expect(details).to_contain_text("This is about compression only")
+
+    field.fill("large")
+    visitor.press("train", "train-details", "Advise")
+    expect(visitor["train-status"]).to_contain_text("“Model parameters” is 'large'. Give")
+    field.fill("5 million")
+    visitor.finish("train", lambda: field.press("Enter"))
+    expect(details.locator(".tw-band")).to_be_in_viewport()
+    expect(details).to_contain_text("For a 5M model of width 256")
+
+    size = tl.size_for_model("5M").entries
+    visitor.drag_to(size)
+    expect(visitor["train-sizes"]).to_contain_text("suggested for a 5M model")
+    visitor.press("train", "train-details", f"Take {size:,}")
+    assert f"--vocab-size {size} " in visitor.command("train-details")
+    assert "--model-parameters 5M" in visitor.command("train-details")
+    field.fill("")
+    visitor.press("train", "train-details", "Advise")
+    expect(details).to_contain_text("This is about compression only")
+    expect(details.locator(".tw-band")).to_have_count(0)
+
+
 def test_a_small_corpus_loses_plainly_and_one_click_offers_extend(visit):
     pretrained(GPT2)
     visitor = visit()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from tokenizer_lib.options import options_of
 from tokenizer_lib.render.parts.html import Tone, action, button_row, code_block, folded, heading, hint, joined, lead
 from tokenizer_lib.render.parts.tables import csv_links, meanings_html, table_html
 from tokenizer_lib.render.parts.terminal import Shown, line, terminal_table
@@ -17,6 +18,7 @@ from tokenizer_lib.render.size_slider import size_slider
 from tokenizer_lib.render.sources import sources_html, terminal_sources
 from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.every_kind import EveryKind
+from tokenizer_lib.workflows.requests.training import TrainRequest
 from tokenizer_lib.workflows.train.from_counts import CountRun
 from tokenizer_lib.workflows.train.from_text import Run
 from tokenizer_lib.workflows.train.verdict import Outcome
@@ -36,7 +38,7 @@ class RunView:
     instant_sizes: list[int]
     """Those at which ``split_at`` can split a text."""
     details: Markup
-    """It may have the button "curve"."""
+    """It may have the buttons "curve", "model" and "size"."""
     example: str
     held_out: bool
     suggests_extending: bool
@@ -90,13 +92,8 @@ def terminal_run(run: Run) -> Shown:
     shown: Shown = [line(run.verdict.sentence, "bold"), *map(line, run.notes), line()]
     shown += [*terminal_splits(run.example_splits), line(), terminal_table(run.scores, _COLUMNS)]
     shown += terminal_sources(run.sources)
-    if curve := run.curve:
-        shown += [
-            line(),
-            terminal_curve(curve.points, curve.points["bytes_per_token"].max()),
-            line(),
-            line(curve.reason),
-        ]
+    if run.curve:
+        shown += [line(), *terminal_curve(run.curve)]
     rare = terminal_rare_entries(run.rarest_entries)
     return [*shown, line(), *rare] if rare else shown
 
@@ -127,5 +124,24 @@ def _curve_html(run: Run) -> Markup:
         if run.holdout is None:
             return hint("A size curve needs held-out text. Give a larger corpus to see which size suits it.")
         asking = action("Draw the size curve", "curve")
-        return joined([heading("Which size?"), button_row(asking, hint("This kind is trained again at each size."))])
-    return curve_html(run.curve, run.tokenizer.vocab_size)
+        offer = button_row(asking, hint("This kind is trained again at each size."))
+        return joined([heading("Which size?"), offer, _model_field(run)])
+    return Markup('<div class="tw" data-answers="curve model">{}</div>').format(
+        curve_html(run.curve, run.tokenizer.vocab_size, _model_field(run))
+    )
+
+
+def _model_field(run: Run) -> Markup:
+    """``web/static/sizes.js`` hands what is typed to the button."""
+    if run.tokenizer.traits.baseline:
+        return Markup()
+    option, curve = options_of(TrainRequest)["model_parameters"], run.curve
+    typed = option.spelt(curve.for_model.parameters) if curve and curve.for_model else ""
+    buttons = [action("Advise", "model", typed)]
+    if curve and typed and curve.advice.firm and curve.suggested_size != run.tokenizer.vocab_size:
+        buttons.append(action(f"Take {curve.suggested_size:,}", "size", curve.suggested_size))
+    return Markup(
+        '<div class="tw-field tw-model-size"><label for="model-size">{}</label>'
+        '<input id="model-size" type="text" value="{}" placeholder="Such as {}" maxlength="30" autocomplete="off" '
+        'spellcheck="false" aria-describedby="model-size-help">{}<p id="model-size-help" class="tw-info">{}</p></div>'
+    ).format(option.label, typed, option.example, button_row(*buttons), option.help)

@@ -61,8 +61,8 @@ def _bytes_per_token(offered: SizeRange) -> list[float]:
 
 def _about(run: Run, offered: SizeRange, size: int, height: float | None) -> str:
     facts = ["yours"] if size == run.tokenizer.vocab_size else []
-    if run.curve and size == run.curve.suggested_size:
-        facts.append("suggested")
+    if (curve := run.curve) and curve.advice.firm and size == curve.suggested_size:
+        facts.append(f"suggested for {curve.for_model.model}" if curve.for_model else "suggested for compression")
     if height is not None:
         value = f"{height:.2f}" if size in offered.bytes_per_token else f"about {height:.1f}"
         facts.append(f"{value} bytes per token on held-out text")

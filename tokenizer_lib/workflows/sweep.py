@@ -1,20 +1,25 @@
 """Which size, which kind? A size curve for each of several kinds, all scored on the same held-out text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tokenizer_lib.analysis.compare.curve import (
+    BIGRAM,
+    COLUMNS,
     SizeCurve,
-    check_width,
+    Yardstick,
+    measured_curve,
     rival_points,
-    size_curve,
     sizes_to_try,
     with_rivals,
 )
+from tokenizer_lib.analysis.compare.model_size import parse_parameters
 from tokenizer_lib.analysis.compare.phrases import PHRASES_WON
+from tokenizer_lib.analysis.scores.bigram import bits_saved, fitting_sample
 from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
@@ -25,7 +30,7 @@ from tokenizer_lib.progress import Progress, naming, silent
 from tokenizer_lib.progress_bar import reporting
 from tokenizer_lib.recipe import KINDS, Recipe
 from tokenizer_lib.recipe.presets import Start, has_start
-from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH, DEFAULT_HOLDOUT
+from tokenizer_lib.settings import DEFAULT_HOLDOUT
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
@@ -41,6 +46,8 @@ DEFAULT_KINDS = tuple(kind.name for kind in KINDS.values() if kind.learns_from_c
 EVERY_KIND_TRIED = (*DEFAULT_KINDS, *(kind.name for kind in KINDS.values() if kind.phrases))
 """What the page tries. ``sweep`` leaves superwords out unless asked, because each of their sizes is learnt anew."""
 _SWEEP_SIZE = 16_000
+GAP = ["bigram_gap_low", "bigram_gap_high"]
+_COLUMNS = [*COLUMNS, BIGRAM, *GAP]
 
 
 @dataclass(frozen=True)
@@ -66,12 +73,10 @@ class Sweep(Displayed):
         return self.request.command
 
     def to_dict(self) -> dict[str, Any]:
-        shown = ("points", "floor", "floor_bytes_per_token", "suggested_size", "reason", "width")
-        curves = {kind: {name: getattr(curve, name) for name in shown} for kind, curve in self.curves.items()}
         return {
             "summary": self.summary,
             "held_out": self.held_out,
-            "curves": curves,
+            "curves": {kind: curve.to_dict() for kind, curve in self.curves.items()},
             "rivals": self.rivals,
             "sources": self.sources,
             "command": self.command,
@@ -107,6 +112,10 @@ class Sweep(Displayed):
         return sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
 
     @property
+    def headline(self) -> str:
+        return f"The best kind here is {self.best_recipe.kind}."
+
+    @property
     def summary(self) -> str:
         best, *others = self._ranking()
         sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
@@ -128,13 +137,16 @@ def sweep(
     sizes: Sequence[int] | None = None,
     rivals: Tokenizers | None = None,
     holdout: float = DEFAULT_HOLDOUT,
-    width: int = DEFAULT_EMBEDDING_WIDTH,
+    width: int | None = None,
+    model_parameters: float | str | None = None,
     progress: Progress | bool = silent,
     **recipe_options: Any,
 ) -> Sweep:
     """A size curve for each of several kinds, all scored on the same held-out part of ``corpus``.
 
-    The other keywords are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to that one.
+    With ``model_parameters``, such as 1e9 or "1B", the advice on size is for such a model, whose embeddings have
+    ``width``. The other keywords are those of ``train``. If they name a kind or a whole recipe, ``kinds`` defaults to
+    that one.
     """
     request = SweepRequest(
         GivenCorpus(as_corpus(corpus)),
@@ -144,19 +156,21 @@ def sweep(
         against=tuple(GivenTokenizer.of(rival, name) for name, rival in by_name(rivals).items()) if rivals else (),
         holdout=holdout,
         width=width,
+        model_parameters=None if model_parameters is None else parse_parameters(model_parameters),
     )
     with reporting(progress) as report:
         return run_sweep(request, report)
 
 
 def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
-    width = request.width
-    check_width(width)
-    plans = [(recipe, sizes_to_try(request.sizes, recipe)) for recipe in _recipes(request.kinds, request)]
+    yardstick = Yardstick.settled(request.model_parameters, request.width)
+    plans = [(recipe, sizes_to_try(request.sizes, recipe, model=yardstick.model)) for recipe in _recipes(request)]
     rivals = open_by_name(request.against)
     corpus = read_for(plans[0][0], request.corpus.open())
     split = hold_out(corpus, request.holdout, progress=progress)
     documents = split.held_out or [document for source in sources_of(corpus).values() for document in source]
+    sample = fitting_sample(split.training) if split.held_out else None
+    yardstick = replace(yardstick, documents=documents, held_out=bool(split.held_out), bigram_sample=sample)
     ladders: dict[str, Ladder] = {}
     counts: list[WordCounts] = []
     curves: dict[str, SizeCurve] = {}
@@ -170,7 +184,7 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
             counts.append(ladder.counts)
         if isinstance(corpus, Mix):  # each source is scored once the size is known
             ladders[recipe.kind] = ladder
-        curves[recipe.kind] = size_curve(ladder, documents, sizes=wanted, width=width, progress=report)
+        curves[recipe.kind] = measured_curve(ladder, wanted, yardstick, report)
     seen_by = rivals_that_saw(rivals, corpus, split.rule)
     scope = counted(len(documents), f"{'held-out' if split.held_out else 'training'} {corpus.unit}")
     if seen_by and split.held_out:
@@ -178,7 +192,8 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     marked = {f"{name} (trained on this text)" if name in seen_by else name: rival for name, rival in rivals.items()}
     chosen = dict.fromkeys(note for one in settled.values() for note in one.chosen)
     notes = (*chosen, *([flattered_rivals(seen_by)] if seen_by else []))
-    points = rival_points(marked, documents, width, progress)
+    points = rival_points(marked, yardstick, progress).reindex(columns=_COLUMNS)
+    curves = {kind: _with_gaps(curve, curves.values()) for kind, curve in curves.items()}
     found = Sweep(curves, points, scope, bool(split.held_out), request, recipes, notes)
     if not isinstance(corpus, Mix):
         return found
@@ -187,8 +202,19 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     return replace(found, notes=notes + sources.notes, sources=sources.table)
 
 
-def _recipes(kinds: Sequence[str], request: SweepRequest) -> list[Recipe]:
-    options = request.recipe_options
+def _with_gaps(curve: SizeCurve, every: Collection[SizeCurve]) -> SizeCurve:
+    """At each size, the interval of the bigram bits that the lowest kind of that size saves over this one."""
+    gaps = {}
+    for size, bits in curve.bits.items():
+        lowest = min((other.bits[size] for other in every if size in other.bits), key=np.sum)
+        if lowest is not bits:
+            gaps[size] = bits_saved(lowest, bits)[1:]
+    intervals = pd.DataFrame(list(gaps.values()), list(gaps), GAP, dtype=float)
+    return replace(curve, points=curve.points.join(intervals, on="vocab_size").reindex(columns=_COLUMNS))
+
+
+def _recipes(request: SweepRequest) -> list[Recipe]:
+    kinds, options = request.kinds, request.recipe_options
     whole = has_start(options)
     options = options if whole else {"vocab_size": _SWEEP_SIZE, **options}
     if not kinds and (whole or "kind" in options):

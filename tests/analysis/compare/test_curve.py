@@ -5,14 +5,10 @@ import pytest
 
 import tokenizer_lib as tl
 from tests.support.training import BYTE_LEVEL_KINDS, OWN_KINDS, manual, trained
-from tokenizer_lib.analysis.compare.curve import curve_around, size_curve, suggest
+from tokenizer_lib.analysis.compare.curve import Yardstick, curve_around, size_curve
 from tokenizer_lib.training.train import learn
 
 UNSEEN = [*manual(6000, skip=30_000), "  a snowman ☃☃, a <|endoftext|> and a </s>", ""]
-
-
-def points(*rows):
-    return pd.DataFrame(rows, columns=["vocab_size", "tokens"])
 
 
 @pytest.mark.parametrize(
@@ -54,21 +50,25 @@ def test_there_is_no_floor_where_the_pipeline_cuts_no_words():
     assert size_curve(learn(manual(3000), tl.Recipe(kind="sentencepiece-bpe")), UNSEEN, sizes=[400]).floor is None
 
 
-def test_the_suggestion_is_the_size_after_which_doubling_saves_little():
-    size, reason = suggest(points((1000, 2000), (2000, 1000), (4000, 950), (8000, 940)), 1000)
-    assert size == 2000
-    assert "4,000 saves only 5.0% of the tokens, and costs 2.0 million more" in reason
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_the_curve_goes_on_to_the_size_that_suits_a_model(kind):
+    ladder = learn(manual(200_000), tl.Recipe(kind=kind, vocab_size=400))
+    curve, model = size_curve(ladder, UNSEEN, model_parameters="5M"), tl.size_for_model("5M")
+    assert curve.points["vocab_size"].tolist()[-2:] == [2000, model.entries]
+    assert (curve.for_model, curve.suggested_size, curve.width) == (model, model.entries, 256)
 
 
-def test_a_small_step_does_not_pass_for_the_end_of_the_gains():
-    assert suggest(points((1000, 2000), (1010, 2000), (2000, 1000), (4000, 990)), 768)[0] == 2000
+def test_a_corpus_that_cannot_fill_a_models_size_says_how_far_it_gets():
+    curve = size_curve(learn(manual(), tl.Recipe(vocab_size=400)), UNSEEN, model_parameters=1e9)
+    assert f"fills only {trained(vocab_size=50_000).vocab_size:,}:" in curve.reason
 
 
-@pytest.mark.parametrize(("exhausted", "words"), [(False, "may pay too"), (True, "no more to give")])
-def test_a_curve_that_still_rises_suggests_its_last_size(exhausted, words):
-    size, reason = suggest(points((1000, 2000), (2000, 1000)), 768, exhausted=exhausted)
-    assert size == 2000
-    assert words in reason
+def test_two_held_out_files_do_not_show_that_a_size_is_enough():
+    training, held_out, _ = tl.hold_out(tl.sample_corpus("code"))
+    ladder = learn(training, tl.Recipe(vocab_size=1000))
+    few, all_ten = (size_curve(ladder, texts, sizes=[8000, 16_000]).reason for texts in (held_out[:2], held_out))
+    assert "enough" not in few and "too little text was held out (2 documents" in few
+    assert "8,000 entries are enough" in all_ten
 
 
 def test_a_sweep_scores_every_kind_on_the_held_out_part_and_shares_counts():
@@ -93,7 +93,11 @@ def test_a_kind_that_changes_text_does_not_win_a_sweep():
     assert "No text could be held out" in result.summary
 
 
-@pytest.mark.parametrize("arguments", [{"sizes": []}, {"sizes": [10]}, {"kinds": ["bp"]}, {"width": 0}], ids=str)
+@pytest.mark.parametrize(
+    "arguments",
+    [{"sizes": []}, {"sizes": [10]}, {"kinds": ["bp"]}, {"width": 0}, {"model_parameters": "huge"}],
+    ids=str,
+)
 def test_a_wrong_argument_is_refused_before_any_work(arguments):
     steps = []
     with pytest.raises(tl.WorkbenchError):
@@ -115,7 +119,8 @@ def test_a_run_draws_the_same_curve_from_the_scores_that_it_has(fields):
     ladder = learn(manual(), tl.Recipe(**fields))
     mine, rivals = ladder.at(), {"other": trained(kind="wordpiece")}
     scores = tl.compare({mine.name: mine, **rivals}, UNSEEN, basic=True)
-    drawn, expected = curve_around(ladder, mine, rivals, scores, UNSEEN), size_curve(ladder, UNSEEN, rivals=rivals)
+    drawn = curve_around(ladder, mine, rivals, scores, Yardstick(UNSEEN, 768, None))
+    expected = size_curve(ladder, UNSEEN, rivals=rivals)
     pd.testing.assert_frame_equal(drawn.table, expected.table)
     assert (drawn.floor, drawn.suggested_size, drawn.reason) == (
         expected.floor,

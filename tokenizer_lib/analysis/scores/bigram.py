@@ -8,18 +8,29 @@ A boundary opens and closes each document, and is paid for like a token. With c 
 The last term is a uniform choice among all entries and the boundary, so that no id is impossible.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.analysis.scores.bootstrap import Saving, saving_interval
+from tokenizer_lib.corpus import Corpus, blocks
+from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
 
 DISCOUNT = 0.75
 """The textbook value."""
+SAMPLE_BYTES = 4_000_000
+"""The model is fitted on an even sample of this size, where the training text is larger."""
+
+_PIECE_BYTES = 8_000
+_MOST_RUNS = 100
+
+Bits = NDArray[np.float64]
 
 
-def bigram_bits(training: TokenIds, held_out: TokenIds, entries: int) -> NDArray[np.float64]:
+def bigram_bits(training: TokenIds, held_out: TokenIds, entries: int) -> Bits:
     """The bits of each held-out document. Every id is below ``entries``."""
     symbols = entries + 1
     pairs, counts = np.unique(_pairs(training, entries), return_counts=True)
@@ -37,6 +48,40 @@ def bigram_bits(training: TokenIds, held_out: TokenIds, entries: int) -> NDArray
     bits = -np.log2(np.where(totals[first] > 0, mixed, alone[second]))
     starts = held_out.offsets[:-1] + np.arange(len(held_out.offsets) - 1)
     return np.add.reduceat(bits[places], starts)
+
+
+def bits_saved(bits: Bits, baseline: Bits) -> Saving:
+    """The share of the bits of ``baseline`` that is saved on the same documents, with its paired 95% interval.
+
+    Neighbouring documents are alike, so the interval resamples runs of them.
+    """
+    runs = min(len(bits), _MOST_RUNS)
+    starts = np.arange(runs) * len(bits) // runs
+    return saving_interval(*(np.add.reduceat(one, starts).round() for one in (bits, baseline)))
+
+
+def fitting_sample(training: Corpus, most_bytes: int = SAMPLE_BYTES) -> list[str]:
+    """All documents, or about ``most_bytes`` taken evenly. A mix gives each once, as its held-out part does."""
+    sources = sources_of(training).values()
+    share = most_bytes / max(sum(source.streamed_bytes() for source in sources), 1)
+    if share >= 1:
+        return [document for source in sources for document in source]
+    sample: list[str] = []
+    owed = 0.0
+    for piece in (piece for source in sources for piece in _pieces(source)):
+        if owed >= 0:
+            # A long document may have been cut inside a character.
+            sample += (part.decode(errors="ignore") for part in piece.removesuffix(blocks.END).split(blocks.END))
+            owed -= len(piece)
+        owed += share * len(piece)
+    return sample
+
+
+def _pieces(corpus: Corpus) -> Iterator[bytes]:
+    """Runs of short documents, and parts of long ones."""
+    for run in blocks.of_about(_PIECE_BYTES, corpus.utf8_blocks()):
+        for start in range(0, len(run), 2 * _PIECE_BYTES):
+            yield run[start : start + 2 * _PIECE_BYTES]
 
 
 def with_boundaries(encoded: TokenIds, boundary: int) -> NDArray[np.uint32]:

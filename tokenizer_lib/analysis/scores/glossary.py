@@ -46,6 +46,14 @@ SCORES = {
     "cost": Score("Cost", "The tokens at the price that you gave, in its currency.", _money),
     "bytes_per_token": Score("Bytes per token", "UTF-8 bytes of the text for each token. Higher is better, but it "
                              "flatters large vocabularies and tokenizers that lose text.", _decimal),
+    "bigram_bits_per_byte": Score("Bigram bits per byte", "What a model that sees only the token before spends on each "
+                                  "byte of held-out text. Lower is better, but it falls as the vocabulary grows, so "
+                                  "compare only equal sizes. Left out unless the text comes back exactly.",
+                                  lambda value: f"{value:.3f}"),
+    "bigram_gap_low": Score("Bigram gap, at least", "The lower end of the 95% interval of the share of bits that the "
+                            "lowest kind of this size saves over this one. At or below zero, they tie.",
+                            "{:.1%}".format),
+    "bigram_gap_high": Score("Bigram gap, at most", "The upper end of that interval.", "{:.1%}".format),
     "saving": Score("Saving", "The share of the baseline's tokens that is saved. Where the baseline is the cheaper "
                     "one, its own saving is shown, and the number in a CSV or JSON file is below zero.", _saving),
     "saving_low": Score("Saving, at least", "The lower end of the saving's 95% interval, from resampling the documents "

@@ -49,6 +49,14 @@ class Level(NamedTuple):
     y: float
 
 
+class Band(NamedTuple):
+    """A shaded range of the horizontal axis."""
+
+    name: str
+    low: float
+    high: float
+
+
 class Bar(NamedTuple):
     label: str
     value: float
@@ -107,13 +115,20 @@ class _Scale:
 
 
 def line_chart(
-    lines: Sequence[Line], x: Axis, y: Axis, *, label: str, points: Sequence[Point] = (), levels: Sequence[Level] = ()
+    lines: Sequence[Line],
+    x: Axis,
+    y: Axis,
+    *,
+    label: str,
+    points: Sequence[Point] = (),
+    levels: Sequence[Level] = (),
+    bands: Sequence[Band] = (),
 ) -> Markup:
     """``label`` says in a sentence what the chart shows, for a screen reader."""
     pairs = [pair for line in lines for pair in line.points] + [(point.x, point.y) for point in points]
-    across = _Scale(x, [pair[0] for pair in pairs])
+    across = _Scale(x, [pair[0] for pair in pairs] + [end for band in bands for end in (band.low, band.high)])
     up = _Scale(y, [pair[1] for pair in pairs] + [level.y for level in levels])
-    shapes = list(_grid(x, across, y, up))
+    shapes = [*_grid(x, across, y, up), *(_band(band, across) for band in bands)]
     for level in levels:
         shapes.append(
             Markup(
@@ -180,6 +195,16 @@ def _grid(x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
             '<line class="tw-grid" x1="{0:.2f}%" x2="{0:.2f}%" y1="0" y2="100%"/>'
             '<text x="{0:.2f}%" y="100%" dy="17" text-anchor="middle">{1}</text>'
         ).format(across.share(tick), label)
+
+
+def _band(band: Band, across: _Scale) -> Markup:
+    """Its name stands at the foot, on the side that has more room."""
+    left, right = across.share(band.low), across.share(band.high)
+    edge, away, anchor = (left, -6, "end") if left > 100 - right else (right, 6, "start")
+    return Markup(
+        '<rect class="tw-band" x="{:.2f}%" width="{:.2f}%" height="100%"/>'
+        '<text class="tw-point-name" x="{:.2f}%" y="100%" dx="{}" dy="-7" text-anchor="{}">{}</text>'
+    ).format(left, max(right - left, 0.2), edge, away, anchor, plain(band.name))
 
 
 def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale) -> Markup:

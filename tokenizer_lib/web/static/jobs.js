@@ -53,6 +53,7 @@
     async press(button = {}) {
       if (this.saved.run && !this.byItself) return null;
       if (this.saved.run) this.tellToStop(this.saved.run);
+      this.action = button.action;
       const run = this.begin(this.byItself ? "Reading" : "Starting");
       if (!this.byItself) reveal(document.getElementById(this.status), "nearest");
       const form = button.action ? {} : await this.formOnceReady(run);
@@ -117,7 +118,9 @@
       apply({ ...updates, ...(drew && { [this.shown]: { value: isResult ? run : "" } }), [this.status]: { value: status + again } });
       this.markBusy(false);
       if (state === "done") workbench.takeStock();
-      if (!this.byItself) reveal(isResult ? document.querySelector(`[data-job="${this.name}"]`) : document.getElementById(this.status), isResult ? "start" : "nearest");
+      // A button far down in a result can have its answer beside it, and not at the result's top.
+      const answer = document.querySelector(`[data-job="${this.name}"] [data-answers~="${this.action}"]`) ?? document.querySelector(`[data-job="${this.name}"]`);
+      if (!this.byItself) reveal(isResult ? answer : document.getElementById(this.status), isResult ? "start" : "nearest");
       return state;
     }
 

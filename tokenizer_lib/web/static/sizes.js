@@ -15,3 +15,10 @@ workbench.scripts.sizeSlider = ({ area, size }) => {
   });
   workbench.watch([area], () => workbench.set({ [size]: null }));
 };
+
+// The field under the curve, which render/run.py draws. Its button sends what is typed, and Enter presses that button.
+workbench.scripts.modelSize = () => {
+  const buttonFor = (field) => field.closest?.(".tw-model-size")?.querySelector('[data-action="model"]');
+  document.addEventListener("input", ({ target }) => buttonFor(target)?.setAttribute("data-value", target.value));
+  document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && buttonFor(target)?.click());
+};

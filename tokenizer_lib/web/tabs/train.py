@@ -88,7 +88,7 @@ class _TrainTab:
                     page, "train", _INVITATION, _OPENING_TEXT, first_splits, partial(self._draw_learning, page)
                 )
         self.job.runs(self._train, self.form, outcome.areas)
-        self.job.acts(self._vary, "size", "curve")
+        self.job.acts(self._vary, "size", "curve", "model")
         watched = {"result": self.job.shown, "text": outcome.text}
         self.watching.runs(self._watch, watched, [self.learning])
 
@@ -99,6 +99,7 @@ class _TrainTab:
         outcome.wire_buttons(extend=extend_instead)
         dragged = unseen("train-dragged", None, (int, type(None)), saved=False)
         page.script("sizeSlider", area=outcome.sizes, size=dragged)
+        page.script("modelSize")
         page.follow(self._split, [outcome.text, self.form["rival"], self.job.shown, dragged], outcome.splits)
         page.shared["train.result"] = self.job.shown
 
@@ -134,14 +135,17 @@ class _TrainTab:
         return await self._carry_out(visit, requests, _Asked(form["corpus"], (*left_out, *remarks)), sweep)
 
     async def _vary(self, visit: Visit, shown: _Trained) -> Updates:
-        """Another size, or the curve."""
-        request, filled = shown.request, {}
+        """Another size, the curve, or advice for a model. An empty field goes back to advice on compression."""
+        request, filled, typed = shown.request, {}, visit.check_typed(visit.event.get("value")).strip()
         if visit.event.get("action") == "curve":
             request = replace(request, slow_curve=True)
-        elif (size := visit.event.get("value", "")).isdecimal():
-            recipe = request.plan.recipe.changed(vocab_size=int(size))
+        elif visit.event.get("action") == "model":
+            parameters = options_of(TrainRequest)["model_parameters"].parsed(typed) if typed else None
+            request = replace(request, model_parameters=parameters, slow_curve=True)
+        elif typed.isdecimal():
+            recipe = request.plan.recipe.changed(vocab_size=int(typed))
             request = replace(request, plan=replace(request.plan, recipe=recipe))
-            filled = {self.form["vocab_size"]: int(size)}
+            filled = {self.form["vocab_size"]: int(typed)}
         else:
             raise WorkbenchError("That is no size. Reload the page, and press the button again.")
         return {**await self._carry_out(visit, {request.plan.recipe.kind: request}, shown.asked), **filled}

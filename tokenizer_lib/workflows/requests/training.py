@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tokenizer_lib.analysis.compare.model_size import parse_parameters, spell_parameters
 from tokenizer_lib.corpus.mix_options import MixOrigin
 from tokenizer_lib.errors import RecipeError, Setting
 from tokenizer_lib.options import Option, option
@@ -37,6 +38,15 @@ _AGAINST = Option(
     repeated=True,
     parse=lambda typed: tuple(map(TypedTokenizer, dict.fromkeys(typed))),
     spell=lambda sources: [source.argument for source in sources],
+)
+_MODEL_PARAMETERS = Option(
+    "Model parameters",
+    "The parameters of the model that you will train, outside its embeddings. The advice on size is then for it.",
+    "N",
+    _SCORING,
+    example="1B",
+    parse=parse_parameters,
+    spell=spell_parameters,
 )
 
 
@@ -96,6 +106,7 @@ class TrainRequest:
     """Names the tokenizer, and the folder in the command, from a stem such as "notes-bpe" and what was made."""
     sizes_file: Path | None = None
     """Where to save what a slider needs to split a text at any size."""
+    model_parameters: int | None = option(None, _MODEL_PARAMETERS)
 
     @property
     def tokenizer_name(self) -> str:
@@ -159,6 +170,7 @@ class TrainPerLanguageRequest:
     plan: Plan
     out: Place
     against: Sequence[TokenizerSource] = option((), _AGAINST)
+    model_parameters: int | None = option(None, _MODEL_PARAMETERS)
 
     @property
     def command(self) -> str:
@@ -227,7 +239,17 @@ class SweepRequest:
     )
     against: Sequence[TokenizerSource] = option((), _AGAINST)
     holdout: float = option(DEFAULT_HOLDOUT, _HOLDOUT)
-    width: int = option(DEFAULT_EMBEDDING_WIDTH, Option("Width", "The length of one embedding in your model.", "N"))
+    width: int | None = option(
+        None,
+        Option(
+            "Width",
+            "The length of one embedding in your model.",
+            "N",
+            _SCORING,
+            unset=f"the usual one for --model-parameters, or else {DEFAULT_EMBEDDING_WIDTH}",
+        ),
+    )
+    model_parameters: int | None = option(None, _MODEL_PARAMETERS)
 
     @property
     def command(self) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from tokenizer_lib.analysis.compare.comparison import full_comparison
-from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_around, curve_top
+from tokenizer_lib.analysis.compare.curve import SizeCurve, Yardstick, curve_around, curve_top
+from tokenizer_lib.analysis.compare.model_size import parse_parameters
 from tokenizer_lib.analysis.compare.verdicts import is_near_floor
 from tokenizer_lib.analysis.scores.formulas import gini
 from tokenizer_lib.corpus import Corpus, Mix, as_corpus, hold_out
@@ -86,12 +87,6 @@ class Run(Displayed):
         return PushRequest(GivenTokenizer(self.tokenizer, out.argument), repo, corpus=texts, scores=self.scores)
 
     def to_dict(self) -> dict[str, Any]:
-        curve = self.curve and {
-            "points": self.curve.points,
-            "floor": self.curve.floor,
-            "suggested_size": self.curve.suggested_size,
-            "reason": self.curve.reason,
-        }
         return {
             "name": self.tokenizer.name,
             "vocab_size": self.tokenizer.vocab_size,
@@ -101,7 +96,7 @@ class Run(Displayed):
             "holdout": self.holdout,
             "scores": self.scores,
             "sources": self.sources,
-            "curve": curve,
+            "curve": self.curve and self.curve.to_dict(),
             "rarest_entries": self.rarest_entries,
             "command": self.command,
         }
@@ -131,17 +126,21 @@ def train_and_score(
     against: Mapping[str, Tokenizer] | None = None,
     name: str | None = None,
     parity: AlignedLines | None = None,
+    model_parameters: float | str | None = None,
     progress: Progress | bool = silent,
 ) -> Run:
     """Train a tokenizer as ``plan`` says, and score it on text that was held out from training.
 
     ``against`` has tokenizers to score beside it, such as ``{"gpt2": load("gpt2")}``. The verdict is about the first.
+    With ``model_parameters``, such as 1e9 or "1B", the curve's advice on size is for such a model.
     """
+    parameters = None if model_parameters is None else parse_parameters(model_parameters)
     rivals = tuple(GivenTokenizer(rival, source) for source, rival in (against or {}).items())
     whole = as_corpus(corpus)
     lines = None if parity is None else aligned_corpora(whole, parity)
+    request = TrainRequest(GivenCorpus(whole), plan or Plan(), rivals, name, parity=lines, model_parameters=parameters)
     with reporting(progress) as report:
-        return run_train(TrainRequest(GivenCorpus(whole), plan or Plan(), rivals, name, parity=lines), report)
+        return run_train(request, report)
 
 
 def run_train(request: TrainRequest, progress: Progress = silent) -> Run:
@@ -224,8 +223,11 @@ def _score(
     scored = Scored(len(texts), corpus.unit, rule is not None, seen_by_rival=bool(seen_by))
     notes = [] if scored.held_out else [_why_training_text(plan.holdout)]
     notes += [flattered_rivals(seen_by)] if seen_by else []
-    drawn = scored.held_out and (ladder.instant or request.slow_curve)
-    curve = curve_around(ladder, mine, rivals, scores, texts, progress) if drawn else None
+    yardstick = replace(Yardstick.settled(request.model_parameters), documents=texts)
+    drawn = scored.held_out and (ladder.instant or request.slow_curve or yardstick.model)
+    curve = curve_around(ladder, mine, rivals, scores, yardstick, progress) if drawn else None
+    if (model := yardstick.model) and not curve:
+        notes.append(" ".join([model.sentence, *model.notes, "Without held-out text there is no curve to mark."]))
     if rival := next(iter(rivals), None):
         saving = comparison.saving(mine.name, rival)
         verdict = verdict_against(scored, scores.loc[mine.name], rival, scores.loc[rival], saving)

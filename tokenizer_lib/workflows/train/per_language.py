@@ -53,7 +53,8 @@ def run_train_per_language(request: TrainPerLanguageRequest, progress: Progress 
     request = replace(request, corpora={name: GivenCorpus(one.as_plain_lines() or one) for name, one in opened.items()})
     runs = {}
     for language, target in targets.items():
-        run = run_train(TrainRequest(request.corpora[language], request.plan, rivals, target.stem), progress)
+        own = TrainRequest(request.corpora[language], request.plan, rivals, target.stem)
+        run = run_train(replace(own, model_parameters=request.model_parameters), progress)
         with new_file(target, overwrite=out.overwrite, checked=True) as draft:
             export_tokenizer(run.tokenizer, "json", draft)
         runs[target] = replace(run, notes=run.notes + _lost_roles_note(run.tokenizer, target), command=request.command)

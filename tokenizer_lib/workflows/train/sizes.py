@@ -43,7 +43,7 @@ def size_range(
         untried = [size for size in sizes_to_try(None, recipe) if size < made or made == recipe.vocab_size]
         return SizeRange(sorted({made, *(measured or untried)}), measured, instant=False)
     progress(Step("Preparing the other sizes"))
-    whole = ladder.at(max(ladder.largest or 0, curve_top(recipe.vocab_size)))
+    whole = ladder.at(max(ladder.largest or 0, curve_top(recipe.vocab_size), *measured))
     smallest, largest = _bare_size(whole, recipe), whole.vocab_size
     # A Unigram's run keeps only its round sizes. Any other would need one more round of pruning.
     between = ROUND_SIZES if recipe.traits.model == "Unigram" else _FINE_SIZES

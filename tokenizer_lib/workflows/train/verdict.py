@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from tokenizer_lib.analysis.compare.phrases import phrases_measured
+from tokenizer_lib.analysis.compare.size_advice import AMPLE_CORPUS_BYTES
 from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.analysis.scores.bootstrap import Saving
 from tokenizer_lib.analysis.scores.formulas import EXACT
@@ -18,7 +19,6 @@ from tokenizer_lib.wording import byte_size, counted, percent
 Outcome = Literal["better", "worse", "mixed"]
 
 _FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 6: "a sixth of", 7: "a seventh of"}
-_SMALL_CORPUS_BYTES = 20_000_000
 
 
 class Verdict(NamedTuple):
@@ -70,7 +70,7 @@ def verdict_against(
 def why_more_tokens(name: str, rival_size: int, size: int, corpus_bytes: int, *, grow: bool = True) -> str:
     """What we know to be different, since we cannot see the rival's corpus. ``grow`` says that more entries pay."""
     causes = []
-    if corpus_bytes < _SMALL_CORPUS_BYTES:
+    if corpus_bytes < AMPLE_CORPUS_BYTES:
         causes.append(f"yours learnt from only {byte_size(corpus_bytes)} of text")
     if rival_size > size:
         causes.append(f"{name} has {rival_size:,} entries to your {size:,}")

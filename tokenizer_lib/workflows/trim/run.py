@@ -8,7 +8,7 @@ import pandas as pd
 from tokenizer_lib.adapting.trimming.general_cost import GeneralCost, more_tokens
 from tokenizer_lib.adapting.trimming.trimming import ScriptFate, Trimming, learn_trimming
 from tokenizer_lib.analysis.compare.comparison import full_comparison
-from tokenizer_lib.analysis.compare.curve import check_width
+from tokenizer_lib.analysis.compare.model_size import check_width
 from tokenizer_lib.analysis.compare.verdicts import treatment
 from tokenizer_lib.corpus import aligned_sample, hold_out
 from tokenizer_lib.export import with_scores
