@@ -61,8 +61,10 @@ def test_trying_every_kind_ends_with_the_winner_ready_to_download(visit, tmp_pat
     kinds = {"bpe", "char-bpe", "wordpiece", "unigram", "superword-bpe", "superword-unigram"}
     assert {row["tokenizer"] for row in rows} == {*kinds, "gpt2"}
     exact = [row for row in rows if (row["vocab_size"], row["fidelity"]) == ("1000", "exact")]
-    best = min(exact, key=lambda row: int(row["tokens"]))["kind"]
-    expect(visitor["train-verdict"]).to_contain_text(f"The best kind here is {best}.")
+    tied = [row for row in exact if float(row["bigram_gap_low"] or 0) <= 0]
+    assert min(exact, key=lambda row: float(row["bigram_bits_per_byte"])) in tied
+    best = min(tied, key=lambda row: int(row["tokens"]))["kind"]
+    expect(visitor["train-verdict"]).to_contain_text(re.compile(f"The best kind here is {best}, on .*the bigram score"))
     winner = tl.load(visitor.download_folder(visitor["train-verdict"].get_by_role("link", name="Download"), tmp_path))
     assert (winner.kind, winner.vocab_size) == (best, 1000)
 

@@ -15,7 +15,7 @@ RECORDS = [json.loads(file.read_bytes()) for file in sorted(RELEASED.glob("*.jso
 SHOWN = {word for file in RELEASED.glob("*.words") for word in file.read_text("utf-8").split()}
 MANUALS_IMPORTS = ("tokenizer_lib.corpus:held_out_again", "tokenizer_lib.cli:main")
 # Each of these has its upgrade step in the changelog.
-NOW_SETTLED = {"*merges_only=False", "*byte_fallback=False", "*clean=False"}
+NOW_SETTLED = {"*merges_only=False", "*byte_fallback=False", "*clean=False", "*width=768"}
 REMOVED = {"count", "--template"}
 # The manual shows these words for other things. The share that is held out still defaults to 0.05, in the request.
 NEVER_SHOWN = {"run_extension": ["*holdout=0.05", "*sources=None"]}

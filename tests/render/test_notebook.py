@@ -52,7 +52,7 @@ RESULTS = {
         ["your tokenizer needs", 'aria-label="Scores"', "<svg", "tw-several"],
     ),
     "curve": (lambda _: tl.size_curve(tl.learn(prose(), tl.Recipe(vocab_size=400)), texts()), ["Which size?", "<svg"]),
-    "sweep": (lambda _: tl.sweep(texts(), kinds=["bpe"], sizes=[300, 400]), ["The best kind here is bpe", "<svg"]),
+    "sweep": (lambda _: tl.sweep(texts(), kinds=["bpe"], sizes=[300, 400]), ["Only bpe was tried", "<svg"]),
     "scores": (lambda _: tl.compare(pair(), texts()), ["tw-verdict", "tw-bars", "bytes_per_token"]),
     "basic scores": (lambda _: tl.compare(pair(), texts(), basic=True), ["tw-bars"]),
     "chat scores": (lambda _: tl.compare(chat_tokenizer("preset"), [chat(MARKUP)]), ["1 conversation"]),

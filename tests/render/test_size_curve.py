@@ -13,3 +13,4 @@ def test_the_page_draws_each_kind_and_marks_the_one_that_changes_text():
     shown = Report(str(html))
     assert html.count('class="tw-curve') == 4 and "i" not in shown.tags
     assert all(words in shown.text for words in ("<i>rival", "wordpiece (changes text)", "held-out paragraphs"))
+    assert html.index("Bigram bits per byte") < html.index("<svg")

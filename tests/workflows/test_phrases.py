@@ -40,8 +40,8 @@ def test_a_runs_verdict_measures_what_its_phrases_save(kind):
 
 
 def test_a_sweep_and_a_comparison_that_phrases_win_say_so():
-    summary = tl.sweep(manual(200_000), kinds=["bpe", "superword-bpe"], sizes=[1000]).summary
-    assert summary.endswith(f"ahead of bpe. The saving comes from phrases. {NO_PROOF}")
+    summary = tl.sweep(manual(200_000), kinds=["bpe", "superword-bpe"], sizes=[1000], holdout=0).summary
+    assert f"ahead of bpe. The saving comes from phrases. {NO_PROOF}" in summary
     named = {"plain": trained(), "mine": trained(kind="superword-bpe")}
     assert full_comparison(named, manual(), basic=True).verdict.endswith(f"saving comes from them. {NO_PROOF}")
     assert "phrases" not in full_comparison(named | {"large": trained(vocab_size=2000)}, manual(), basic=True).verdict
@@ -62,6 +62,6 @@ def test_trying_every_kind_leaves_a_slow_one_out_on_a_large_corpus_and_says_so(l
     trainings = {kind: TrainRequest(request.corpus, plan) for kind, plan in plans.items()}
     result = every_kind.run_every_kind(EveryKindRequest(request, trainings))
     found = result.sweep
-    assert result.run.tokenizer.kind == tried[-1]
+    assert result.run.tokenizer.kind == found.best_recipe.kind
     assert list(found.curves) == list(found.request.kinds) == tried
     assert ("superword-unigram was left out" in found.summary) == (len(tried) == 1)

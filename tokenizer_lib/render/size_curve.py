@@ -76,6 +76,7 @@ def kinds_html(sweep: Sweep) -> Markup:
     )
     details = [
         heading("Which kind?"),
+        _ranking_html(sweep),
         chart,
         folded(
             "What each kind and size gives and costs",
@@ -138,6 +139,14 @@ def _advice_by_kind(sweep: Sweep) -> tuple[dict[str, str], str]:
     return own, " ".join(shared)
 
 
+def _ranking_html(sweep: Sweep) -> Markup:
+    """The chart shows only tokens, so this gives what else the kinds were chosen on."""
+    rows = sweep.points.set_index(["kind", "vocab_size"]).loc[list(sweep.ranked_sizes.items())].reset_index()
+    if len(rows) < 2 or rows[BIGRAM].isna().all():
+        return Markup()
+    return table_html(rows, columns("kind", "vocab_size", BIGRAM, "bytes_per_token", "fidelity"), label="Kinds")
+
+
 def _sizes_html(table: pd.DataFrame, width: int) -> Markup:
     shown = columns("tokenizer", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity")
     bigram = columns(*(key for key in (BIGRAM, *GAP) if key in table and table[key].notna().any()))
@@ -149,7 +158,7 @@ def _sizes_html(table: pd.DataFrame, width: int) -> Markup:
 
 def _bands(curves: Sequence[SizeCurve]) -> list[Band]:
     models = {curve.for_model for curve in curves if curve.for_model}
-    return [Band(f"for {model.model}", model.low, model.high) for model in models]
+    return [Band(f"The range for {model.model}", model.low, model.high) for model in models]
 
 
 def _axes(*, held_out: bool) -> tuple[Axis, Axis]:

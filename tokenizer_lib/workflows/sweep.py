@@ -17,10 +17,9 @@ from tokenizer_lib.analysis.compare.curve import (
     sizes_to_try,
     with_rivals,
 )
+from tokenizer_lib.analysis.compare.kind_choice import KindChoice, choose_kind, largest_shared
 from tokenizer_lib.analysis.compare.model_size import parse_parameters
-from tokenizer_lib.analysis.compare.phrases import PHRASES_WON
 from tokenizer_lib.analysis.scores.bigram import bits_saved, fitting_sample
-from tokenizer_lib.analysis.scores.formulas import FIDELITIES
 from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
 from tokenizer_lib.corpus.mixing import sources_of
@@ -36,7 +35,7 @@ from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe
 from tokenizer_lib.training.train import learn_settled
-from tokenizer_lib.wording import counted, listed
+from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
 from tokenizer_lib.workflows.source_scores import score_sources
@@ -94,39 +93,33 @@ class Sweep(Displayed):
     @property
     def best_recipe(self) -> Recipe:
         """That of the kind which the summary names, at the size that was asked for."""
-        return self.recipes[self._ranking()[0].kind]
+        return self.recipes[self._choice().rows[0].kind]
 
     @property
     def ranked_sizes(self) -> dict[str, int]:
         """The size at which the summary compares each kind, best first."""
-        return {row.kind: int(row.vocab_size) for row in self._ranking()}
-
-    def _ranking(self) -> list[Any]:
-        """At the size that was asked for, or else the largest that all reach. None wins by changing text."""
-        points, asked = self.points, self.request.recipe_options.get("vocab_size")
-        common = [size for size, kinds in points.groupby("vocab_size").size().items() if kinds == len(self.curves)]
-        if asked and self.request.sizes is None and (points["vocab_size"] <= asked).any():
-            rows = points[points["vocab_size"] <= asked].groupby("kind").tail(1)
-        else:
-            rows = points[points["vocab_size"] == common[-1]] if common else points.groupby("kind").tail(1)
-        return sorted(rows.itertuples(), key=lambda row: (FIDELITIES.index(row.fidelity), row.tokens))
+        return {row.kind: int(row.vocab_size) for row in self._choice().rows}
 
     @property
     def headline(self) -> str:
-        return f"The best kind here is {self.best_recipe.kind}."
+        (best, *_), ground, _ = self._choice()
+        return f"The best kind here is {best.kind}, {ground}." if ground else f"Only {best.kind} was tried."
 
     @property
     def summary(self) -> str:
-        best, *others = self._ranking()
-        sentence = f"On {self.scope}, {best.kind} at {best.vocab_size:,} entries gives {best.bytes_per_token:.2f} bytes"
-        sentence += " per token" + ("" if best.fidelity == FIDELITIES[0] else f" and {best.fidelity}")
-        if peers := [row.kind for row in others if row.tokens > best.tokens]:
-            sentence += f", ahead of {listed(peers)}"
-        cheaper = [f" {row.kind} needs fewer tokens, but {row.fidelity}." for row in others if row.tokens < best.tokens]
-        flattered = "" if self.held_out else " No text could be held out, which flatters the larger sizes."
-        by_phrases = KINDS[best.kind].phrases and any(not KINDS[kind].phrases for kind in peers)
-        phrases = f" {PHRASES_WON}" if by_phrases else ""
-        return " ".join([f"{sentence}.{phrases}{''.join(cheaper)}{flattered}", *self.notes])
+        flattered = [] if self.held_out else ["No text could be held out, which flatters the larger sizes."]
+        return " ".join([self._choice().summary, *flattered, *self.notes])
+
+    def _choice(self) -> KindChoice:
+        """At the largest of the given sizes that all reach, or else at the size asked for, the model's or the usual."""
+        request, curves = self.request, self.curves.values()
+        size = max(recipe.vocab_size for recipe in self.recipes.values())
+        if request.sizes:
+            most = max(request.sizes)
+            size = largest_shared([curve.points for curve in curves], most) or most
+        elif not request.recipe_options.get("vocab_size"):
+            size = next((curve.for_model.entries for curve in curves if curve.for_model), size)
+        return choose_kind(self.curves, size, self.scope)
 
 
 @keywords_from(Start, Recipe)

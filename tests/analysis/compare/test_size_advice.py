@@ -16,7 +16,7 @@ def test_the_suggestion_is_the_size_after_which_doubling_saves_little():
     advice = advise_on_compression(FLATTENS, 1000, AMPLE)
     assert (advice.size, advice.firm) == (2000, True)
     assert "2,000 entries are enough" in said(advice)
-    assert "4,000 saves only 5.0% of the tokens, and costs 2.0 million more" in said(advice)
+    assert "4,000 saves 5.0% of the tokens, and costs 2.0 million more" in said(advice)
     assert "about compression only" in said(advice)
 
 

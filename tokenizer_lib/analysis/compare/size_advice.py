@@ -60,9 +60,10 @@ def advise_on_compression(tokens: Mapping[int, int], width: int, evidence: Evide
             doubt = f"the corpus runs out at {largest:,} entries, which flattens any curve"
         larger = min((one for one in sizes if one > size), key=lambda one: abs(math.log2(one / (2 * size))))
         saving = _saving(tokens, size, larger)
+        saves = f"{percent(saving)} of the tokens" if saving > 0 else "no tokens"
         claim = f"The curve flattens at {size:,} entries" if doubt else f"{size:,} entries are enough for this text"
         found = (
-            f"{claim}: going on to {larger:,} saves {f'only {percent(saving)} of the' if saving > 0 else 'no'} tokens, "
+            f"{claim}: going on to {larger:,} saves {saves}, "
             f"and costs {_parameters((larger - size) * width)} more embedding parameters at width {width:,}."
         )
     elif evidence.exhausted:

@@ -47,8 +47,8 @@ SCORES = {
     "bytes_per_token": Score("Bytes per token", "UTF-8 bytes of the text for each token. Higher is better, but it "
                              "flatters large vocabularies and tokenizers that lose text.", _decimal),
     "bigram_bits_per_byte": Score("Bigram bits per byte", "What a model that sees only the token before spends on each "
-                                  "byte of held-out text. Lower is better, but it falls as the vocabulary grows, so "
-                                  "compare only equal sizes. Left out unless the text comes back exactly.",
+                                  "byte of held-out text. Lower is better, but it mostly falls as the vocabulary "
+                                  "grows, so compare only equal sizes. Only exact tokenizers have it.",
                                   lambda value: f"{value:.3f}"),
     "bigram_gap_low": Score("Bigram gap, at least", "The lower end of the 95% interval of the share of bits that the "
                             "lowest kind of this size saves over this one. At or below zero, they tie.",

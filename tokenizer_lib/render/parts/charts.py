@@ -26,6 +26,7 @@ _MARKS = (
     "M-4-4h8l-8 8h8z",
 )
 _LINE_STYLES = 1 + len(_MARKS)
+_BAND_NAME = Markup('<span class="tw-band-name">{}</span>')
 
 
 class Line(NamedTuple):
@@ -50,7 +51,7 @@ class Level(NamedTuple):
 
 
 class Band(NamedTuple):
-    """A shaded range of the horizontal axis."""
+    """A shaded range of the horizontal axis, which the legend names."""
 
     name: str
     low: float
@@ -144,7 +145,7 @@ def line_chart(
         '<div class="tw-plot"><svg role="img" aria-label="{}">{}</svg></div><p>{}</p></figure>'
     ).format(
         y.title,
-        _legend([line.name for line in lines]),
+        _legend([line.name for line in lines]) + joined(_BAND_NAME.format(plain(band.name)) for band in bands),
         label,
         joined(shapes),
         x.title,
@@ -198,13 +199,10 @@ def _grid(x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
 
 
 def _band(band: Band, across: _Scale) -> Markup:
-    """Its name stands at the foot, on the side that has more room."""
     left, right = across.share(band.low), across.share(band.high)
-    edge, away, anchor = (left, -6, "end") if left > 100 - right else (right, 6, "start")
-    return Markup(
-        '<rect class="tw-band" x="{:.2f}%" width="{:.2f}%" height="100%"/>'
-        '<text class="tw-point-name" x="{:.2f}%" y="100%" dx="{}" dy="-7" text-anchor="{}">{}</text>'
-    ).format(left, max(right - left, 0.2), edge, away, anchor, plain(band.name))
+    return Markup('<rect class="tw-band" x="{:.2f}%" width="{:.2f}%" height="100%"/>').format(
+        left, max(right - left, 0.2)
+    )
 
 
 def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale) -> Markup:
