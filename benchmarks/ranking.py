@@ -27,7 +27,7 @@ from tokenizer_lib.analysis.scores.bigram import bigram_bits, with_boundaries
 ENTRIES, SEEDS = 2_000, (0, 1)
 BYTES_IN_A_ROW = 160
 FROM_LITTLE_TEXT = "bpe, from a twentieth of the text"
-RECIPES: dict[str, dict[str, Any]] = {
+SOUND: dict[str, dict[str, Any]] = {
     "bpe": {},
     "char-bpe": {"kind": "char-bpe"},
     "unigram": {"kind": "unigram"},
@@ -35,6 +35,9 @@ RECIPES: dict[str, dict[str, Any]] = {
     "superword-unigram": {"kind": "superword-unigram"},
     "sentencepiece-unigram": {"kind": "sentencepiece-unigram"},
     "unigram, gpt2 splitting": {"kind": "unigram", "splitting": "gpt2"},
+}
+RECIPES: dict[str, dict[str, Any]] = {
+    **SOUND,
     "bpe, no splitting": {"pattern": ".+"},
     "bpe, cut every 8 characters": {"pattern": ".{1,8}"},
     "bpe, 3 bytes at most": {"max_token_length": 3},
@@ -125,7 +128,10 @@ def judge(corpus: str, rows: pd.DataFrame, report: Report) -> bool:
     report.figure(f"{corpus}: models that beat their bigram model", f"{beaten} of {len(scores)}")
     agreement = {score: spearman(scores[score], scores["model"]) for score in ("tokens", "bigram")}
     for score, correlation in agreement.items():
-        report.figure(f"{corpus}: {score} against the models", f"Spearman {correlation:.2f}")
+        sound = spearman(scores.loc[list(SOUND), score], scores.loc[list(SOUND), "model"])
+        report.figure(
+            f"{corpus}: {score} against the models", f"Spearman {correlation:.2f}; {sound:.2f} among the sound ones"
+        )
     return agreement["bigram"] > agreement["tokens"]
 
 
