@@ -83,6 +83,7 @@ def test_a_models_size_under_the_curve_marks_its_range_and_offers_its_size(visit
     field.fill("5 million")
     visitor.finish("train", lambda: field.press("Enter"))
     expect(details.locator(".tw-band")).to_be_in_viewport()
+    expect(field).to_be_focused()
     expect(details).to_contain_text("For a 5M model of width 256")
 
     size = tl.size_for_model("5M").entries

@@ -115,10 +115,10 @@
     area: {
       paint(element, part) {
         if (part.value === null || part.value === part.painted) return;
-        const hadFocus = element.contains(document.activeElement);
+        const focused = element.contains(document.activeElement) && document.activeElement;
         element.innerHTML = part.painted = part.value;
-        // The keyboard stays near the button that has just been drawn over.
-        if (hadFocus) element.querySelector("input, a, button")?.focus({ preventScroll: true });
+        // The keyboard stays in the field, or near the button, that has just been drawn over.
+        if (focused) (document.getElementById(focused.id) ?? element.querySelector("input, a, button"))?.focus({ preventScroll: true });
         element.querySelector("a.tw-at-once")?.click();
         element.dispatchEvent(new Event("drawn", { bubbles: true }));
       },
