@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import tokenizer_lib as tl
-from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
+from benchmarks.harness import SHARED_DATA, Report, as_installed, best_seconds, corpus_file, run_python
 from tokenizer_lib.corpus import as_corpus
-from tokenizer_lib.tokenizer.encoders.compiled_encoder import warm_up
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
 _BATCH = 10_000
@@ -50,7 +49,7 @@ def one_long_line(report: Report) -> None:
 
 def main() -> None:
     report = Report("Comparing")
-    warm_up()
+    as_installed()
     speed(report, "kernel.txt, gpt2", [GPT2], list(tl.read_corpus(corpus_file("kernel.txt"), unit="line")), 4)
     speed(
         report,

@@ -1,4 +1,4 @@
-"""``encode_corpus`` against the back end's fastest call and against other encoders, on a list of lines.
+"""``encode_corpus`` against ``tokenizers`` 1.0, its own back end and other encoders, on a list of lines.
 
 Name corpora to run only those: ``python -m benchmarks.encoding_corpora handbook.txt``. A first call gets a tokenizer
 that has just been opened, so ours includes building its tables. Compiled code is loaded beforehand.
@@ -18,11 +18,10 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 import tokenizer_lib as tl
-from benchmarks.harness import Report, corpus_file, published_tokenizer
+from benchmarks.harness import Report, as_installed, corpus_file, published_tokenizer
 from tokenizer_lib import settings
 from tokenizer_lib.internals import is_failure, stage_steps, without_post_processor
 from tokenizer_lib.recipe.pipeline import PATTERNS
-from tokenizer_lib.tokenizer.encoders.compiled_encoder import warm_up
 
 TARGETS = {"kernel.txt": 12, "handbook.txt": 5}
 SENTENCEPIECE_TARGET = 5
@@ -127,7 +126,7 @@ def main() -> None:
     }
     tokenizers = {name: tl.load(source) for name, source in sources.items()}
     report = Report("Encoding a corpus")
-    warm_up()
+    as_installed()
     with tempfile.TemporaryDirectory() as folder:
         for corpus in sys.argv[1:] or TARGETS:
             lines = list(tl.read_corpus(corpus_file(corpus), unit="line"))

@@ -56,10 +56,12 @@ class Finished(NamedTuple):
         return json.loads(self.output.splitlines()[-1])
 
 
-def run_python(*arguments: object, timeout: float = 900) -> Finished:
+def run_python(*arguments: object, timeout: float = 900, python: Path | None = None, folder: Path = ROOT) -> Finished:
     """Run a fresh interpreter. Its peak is the most resident memory that it and its children held at once."""
     start = time.perf_counter()
-    child = psutil.Popen([sys.executable, *map(str, arguments)], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    child = psutil.Popen(
+        [python or sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.PIPE, text=True
+    )
     peak = 0
     while True:
         try:
@@ -72,6 +74,12 @@ def run_python(*arguments: object, timeout: float = 900) -> Finished:
     if child.returncode:
         raise RuntimeError(f"python {' '.join(map(str, arguments))} ended with status {child.returncode}")
     return Finished(time.perf_counter() - start, peak, output)
+
+
+def as_installed() -> None:
+    """Compile a checkout's modules and kernels, as pip does when it installs a package."""
+    run_python("-m", "compileall", "-q", "tokenizer_lib")
+    run_python("-m", "tokenizer_lib.words.every_kernel")
 
 
 def _resident_bytes(process: Any) -> int:

@@ -16,8 +16,7 @@ from typing import NamedTuple
 from tokenizers import Tokenizer as LibraryTokenizer
 
 import tokenizer_lib as tl
-from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
-from tokenizer_lib.tokenizer.encoders.compiled_encoder import warm_up
+from benchmarks.harness import SHARED_DATA, Report, as_installed, best_seconds, corpus_file, run_python
 from tokenizer_lib.wording import byte_size
 
 MERGES, SHORTEST = "superword-bpe", "superword-unigram"
@@ -102,7 +101,7 @@ def large(report: Report, folder: Path) -> None:
     report.at_most(f"`{MERGES}`: time over that of `bpe`", seconds[MERGES] / seconds["bpe"], 10)
     report.at_most(f"`{MERGES}`: GB at its peak", peaks[MERGES] / 1e9, 3)
 
-    warm_up()
+    as_installed()
     texts, saved = lines(corpus_file("pydoc.txt")), LibraryTokenizer.from_file(str(folder / "large.json"))
     # Each round takes a tokenizer that has met no word yet.
     fresh = [tl.load(folder / "large.json") for _ in range(3)]

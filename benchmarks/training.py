@@ -4,7 +4,6 @@ A ratio of times is from the file to the finished tokenizer, with compiled code 
 """
 
 import json
-import os
 import random
 import re
 import sys
@@ -17,17 +16,12 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer as LibraryTokenizer
 
-from benchmarks.harness import SHARED_DATA, Report, best_seconds, corpus_file, run_python
+from benchmarks.harness import SHARED_DATA, Report, as_installed, best_seconds, corpus_file, run_python
 from tokenizer_lib.corpus import hold_out, read_corpus
 from tokenizer_lib.recipe.presets import PRESETS
 from tokenizer_lib.training.counts import count_words
 from tokenizer_lib.training.train import train
 from tokenizer_lib.wording import byte_size
-
-WARM_UP = "from tokenizer_lib.training.train import warm_up; warm_up()"
-# As in training_runs.py, the awkward that gigatoken installs is hidden from Numba.
-COMMAND = "import sys, warnings; sys.modules['awkward'] = None; warnings.filterwarnings('ignore', 'Numba extension')\n"
-COMMAND += "from tokenizer_lib.cli import main; main(sys.argv[1:])"
 
 
 class Run(NamedTuple):
@@ -115,18 +109,6 @@ def no_spaces(bench: Bench) -> None:
             bench.report.at_least(what, library.seconds / ours.seconds, 1)
 
 
-def command(bench: Bench) -> None:
-    """Whole processes: ours also holds text out, scores it, draws the curve and saves a folder."""
-    file = bench.written("all.txt", read_corpus(corpus_file("all.txt"), unit="line"))
-    ours = ["-c", COMMAND, "train", file, "--vocab-size", 32_000, "--out", bench.folder / "trained", "--overwrite"]
-    theirs = ["-m", "benchmarks.training_runs", "gigabpe", "bpe", 32_000, file, bench.folder / "gigabpe.json"]
-    alike = [*ours, "--unit", "line", "--min-documents", 1]
-    mine, giga, usual = best_seconds(*(partial(run_python, *words) for words in (alike, theirs, ours)), rounds=3)
-    bench.report.figure("The `train` command with no options", f"{usual:.1f} s")
-    detail = f"{mine:.1f} s against {giga:.1f} s"
-    bench.report.at_least("The `train` command: times as fast as gigabpe's bare training", giga / mine, 0.8, detail)
-
-
 def counting(bench: Bench) -> None:
     corpus = read_corpus(corpus_file("handbook.txt"), unit="line")
     bert, plain = best_seconds(lambda: count_words(corpus, PRESETS["bert"]), lambda: count_words(corpus))
@@ -149,31 +131,20 @@ def documents(bench: Bench) -> None:
     bench.report.figure("`bpe` on all.txt: time with the rule, and without", f"{slow:.1f} s against {fast:.1f} s")
 
 
-def compiling(bench: Bench) -> None:
-    setup = f"import os; os.environ['NUMBA_CACHE_DIR'] = {os.fspath(bench.folder / 'compiled')!r}; "
-    for what in ("A first process, which compiles every kernel", "A later process, which loads them"):
-        bench.report.figure(what, f"{run_python('-c', setup + WARM_UP).seconds:.1f} s")
-
-
 def _token_ratio(ours: Run, theirs: Run, texts: list[str]) -> float:
     tokenizers = (LibraryTokenizer.from_file(str(run.saved)) for run in (ours, theirs))
     mine, other = (sum(map(len, one.encode_batch_fast(texts, add_special_tokens=False))) for one in tokenizers)
     return float(mine / other)
 
 
-PARTS = {
-    part.__name__: part
-    for part in (bpe, wordpiece, unigram, scaling, no_spaces, command, counting, documents, compiling)
-}
+PARTS = {part.__name__: part for part in (bpe, wordpiece, unigram, scaling, no_spaces, counting, documents)}
 
 
 def main() -> None:
     names = sys.argv[1:] or list(PARTS)
     if unknown := set(names) - set(PARTS):
         sys.exit(f"There is no part {unknown.pop()!r}. The parts are {', '.join(PARTS)}.")
-    # As pip does for the peers. Under PYTHONDONTWRITEBYTECODE a checkout would be compiled at every start.
-    run_python("-m", "compileall", "-q", "tokenizer_lib")
-    run_python("-c", WARM_UP)  # compiling takes memory, which must not count against a run
+    as_installed()
     report = Report("Training")
     with tempfile.TemporaryDirectory() as folder:
         for name in names:

@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -23,13 +22,9 @@ def _lines(file: Path) -> Iterator[str]:
 
 
 def workbench(kind: Any, size: int, file: Path, out: Path) -> Work:
-    # gigatoken installs awkward, which plugs itself and pyarrow into every process that uses Numba. Users lack it.
-    sys.modules["awkward"] = None  # type: ignore[assignment]
-    warnings.filterwarnings("ignore", "Numba extension module")
     from tokenizer_lib.corpus import read_corpus
-    from tokenizer_lib.training.train import train, warm_up
+    from tokenizer_lib.training.train import train
 
-    warm_up()
     # The peers learn from plain lines, and keep no rule on documents.
     return lambda: train(read_corpus(file, unit="line"), kind=kind, vocab_size=size, min_documents=1).library.save(
         str(out)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from tokenizer_lib.corpus import Corpus, Mix, as_corpus, mix
+from tokenizer_lib.corpus import Corpus, Mix, as_corpus
 from tokenizer_lib.corpus.memory import FILE_NAMES_NOTE
 from tokenizer_lib.errors import RecipeError
 from tokenizer_lib.files import PathLike
@@ -24,7 +24,6 @@ from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_co
 from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe, rules_out_sentencepiece
 from tokenizer_lib.wording import listed
-from tokenizer_lib.words.cutter import warm_up as warm_up_stages
 
 ENGINES = ("workbench", "tokenizers", "sentencepiece")
 
@@ -140,16 +139,3 @@ def _check_counts_are_enough(recipe: Recipe, engine: str, *, on_cluster: bool) -
         raise RecipeError(f"The trainer of tokenizers {unable}. Use the workbench engine.")
     if not recipe.traits.learns_from_counts:
         raise RecipeError(f"{recipe.kind} {unable}. Pick {recipe.traits.alternative}.")
-
-
-def warm_up() -> None:
-    """Compile every kernel of training, or load it from the cache. Those of the default kind come first."""
-    # Enough distinct words that the word table must grow, and room for Unigram to learn pieces.
-    documents = [f"the naïve cat sat on {number} mats" for number in range(600)]
-    train(documents, vocab_size=290)
-    train(documents[:100], kind="unigram", vocab_size=35, byte_fallback=False, split_digits=True)
-    train(documents[:100], vocab_size=265, engine="tokenizers")
-    warm_up_stages()
-    halves = {"first": documents[:300], "second": documents[300:]}
-    train(mix(halves), parity=halves, vocab_size=290)
-    train(documents[:100], kind="superword-unigram", vocab_size=265)

@@ -54,7 +54,7 @@ class Kernel(KernelStep):
 
     def __call__(self, *arguments: Any) -> Any:
         try:
-            return (self._entry or self._load())(arguments, np.ndarray)
+            return (self._entry or self.load())(arguments, np.ndarray)
         except TypeError as error:
             error.add_note(f"The kernel {self.name} takes only what its annotations say, and contiguous arrays.")
             raise
@@ -93,7 +93,7 @@ class Kernel(KernelStep):
             if stale.name != self.file_name:
                 stale.unlink(missing_ok=True)
 
-    def _load(self) -> Any:
+    def load(self) -> Any:
         with _loading:
             if self._entry is None:
                 code, engine = self.machine_code(), _new_engine()

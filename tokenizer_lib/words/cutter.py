@@ -18,7 +18,7 @@ from tokenizer_lib.words import scanner
 from tokenizer_lib.words.block import BREAK, END_BYTE, Block, Kinds
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 from tokenizer_lib.words.clusters import ClusterNormalizer
-from tokenizer_lib.words.cutting import Literal, Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
+from tokenizer_lib.words.cutting import Stage, is_byte_level, normalizer_twin, pre_tokenizer_twins, steps_of
 from tokenizer_lib.words.edits import Matcher, Prefix, SpaceRuns
 from tokenizer_lib.words.scanner import Scanner, whole_texts
 from tokenizer_lib.words.table import Spans
@@ -93,12 +93,6 @@ def built(stage: Stage) -> Rewrite:
     """Pipelines share their stages, and with them what those have learnt of Unicode."""
     name, *arguments = stage
     return _BUILDERS[name](*arguments)
-
-
-def warm_up() -> None:
-    """Compile the kernels of the normalizers, or load them from the cache."""
-    stages = [("clusters", '{"type": "Lowercase"}'), ("strip", True, True), ("literals", (Literal("a", "b"),))]
-    Cutter(list(map(built, stages))).rewritten(Block.of(b"A \xff"))
 
 
 def _by_pattern(name: str) -> Scanner:

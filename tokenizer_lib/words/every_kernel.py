@@ -28,6 +28,12 @@ def compile_module(module: str) -> None:
         one.machine_code()
 
 
+def load_every_kernel() -> None:
+    for module in kernel_modules():
+        for one in kernels_of(module):
+            one.load()
+
+
 if __name__ == "__main__":
     processes = min(settings.current().cores, _MOST_PROCESSES)
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:

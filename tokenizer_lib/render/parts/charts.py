@@ -26,6 +26,7 @@ _MARKS = (
     "M-4-4h8l-8 8h8z",
 )
 _LINE_STYLES = 1 + len(_MARKS)
+_BAND_NAME = Markup('<span class="tw-band-name">{}</span>')
 
 
 class Line(NamedTuple):
@@ -47,6 +48,14 @@ class Level(NamedTuple):
 
     name: str
     y: float
+
+
+class Band(NamedTuple):
+    """A shaded range of the horizontal axis, which the legend names."""
+
+    name: str
+    low: float
+    high: float
 
 
 class Bar(NamedTuple):
@@ -107,13 +116,20 @@ class _Scale:
 
 
 def line_chart(
-    lines: Sequence[Line], x: Axis, y: Axis, *, label: str, points: Sequence[Point] = (), levels: Sequence[Level] = ()
+    lines: Sequence[Line],
+    x: Axis,
+    y: Axis,
+    *,
+    label: str,
+    points: Sequence[Point] = (),
+    levels: Sequence[Level] = (),
+    bands: Sequence[Band] = (),
 ) -> Markup:
     """``label`` says in a sentence what the chart shows, for a screen reader."""
     pairs = [pair for line in lines for pair in line.points] + [(point.x, point.y) for point in points]
-    across = _Scale(x, [pair[0] for pair in pairs])
+    across = _Scale(x, [pair[0] for pair in pairs] + [end for band in bands for end in (band.low, band.high)])
     up = _Scale(y, [pair[1] for pair in pairs] + [level.y for level in levels])
-    shapes = list(_grid(x, across, y, up))
+    shapes = [*_grid(x, across, y, up), *(_band(band, across) for band in bands)]
     for level in levels:
         shapes.append(
             Markup(
@@ -129,7 +145,7 @@ def line_chart(
         '<div class="tw-plot"><svg role="img" aria-label="{}">{}</svg></div><p>{}</p></figure>'
     ).format(
         y.title,
-        _legend([line.name for line in lines]),
+        _legend([line.name for line in lines]) + joined(_BAND_NAME.format(plain(band.name)) for band in bands),
         label,
         joined(shapes),
         x.title,
@@ -180,6 +196,13 @@ def _grid(x: Axis, across: _Scale, y: Axis, up: _Scale) -> Iterator[Markup]:
             '<line class="tw-grid" x1="{0:.2f}%" x2="{0:.2f}%" y1="0" y2="100%"/>'
             '<text x="{0:.2f}%" y="100%" dy="17" text-anchor="middle">{1}</text>'
         ).format(across.share(tick), label)
+
+
+def _band(band: Band, across: _Scale) -> Markup:
+    left, right = across.share(band.low), across.share(band.high)
+    return Markup('<rect class="tw-band" x="{:.2f}%" width="{:.2f}%" height="100%"/>').format(
+        left, max(right - left, 0.2)
+    )
 
 
 def _curve(line: Line, series: int, x: Axis, across: _Scale, y: Axis, up: _Scale) -> Markup:

@@ -4,12 +4,10 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer as LibraryTokenizer
-from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 from tokenizer_lib.internals import stage_steps
 from tokenizer_lib.tokenizer.encoders.compiled_model import library_model, sentencepiece_model
-from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan, plan_stages
+from tokenizer_lib.tokenizer.encoders.plan import NoTwinError, StagePlan
 from tokenizer_lib.tokenizer.encoders.round_trips import RoundTrips, decodes_by_token
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model, user_defined_pieces
 from tokenizer_lib.tokenizer.tokenizer import Tokenizer
@@ -19,10 +17,8 @@ from tokenizer_lib.words.cutting import Literal
 from tokenizer_lib.words.models.known_phrases import KnownPhrases
 from tokenizer_lib.words.models.known_words import ROOMY, Gathered, KnownWords
 from tokenizer_lib.words.models.seams import Seams
-from tokenizer_lib.words.models.tables import UNIGRAM, ModelTables
-from tokenizer_lib.words.scanner import Scanner, whole_texts
+from tokenizer_lib.words.scanner import Scanner
 from tokenizer_lib.words.sentencepiece_normalizer import SentencePieceNormalizer
-from tokenizer_lib.words.trie import build_trie, spans_of
 
 
 class CompiledEncoder:
@@ -60,26 +56,6 @@ class CompiledEncoder:
         found = known.gather(block, self._find(block.text))
         self._idle.append(known)  # not after an error, which may leave it half filled
         return found
-
-
-def warm_up() -> None:
-    """Compile every kernel of encoding and scoring, or load it from the cache."""
-    library = LibraryTokenizer(models.BPE({"a": 0, "b": 1, "ab": 2, "?": 3}, [("a", "b")], unk_token="?"))
-    library.normalizer = normalizers.Sequence([normalizers.Lowercase(), normalizers.Strip(), normalizers.Prepend("b")])
-    library.decoder = decoders.Fuse()
-    library.add_tokens(["7"])
-    documents = " ".join(f"A{chr(0x100 + number)}7{number}" for number in range(900)).encode() + b"\xff"
-    for cuts in ([], [pre_tokenizers.Whitespace(), pre_tokenizers.Digits(individual_digits=True)]):
-        library.pre_tokenizer = pre_tokenizers.Sequence(cuts)
-        tokenizer = Tokenizer(library)
-        encoder = CompiledEncoder(tokenizer, plan_stages(library, tokenizer.added_tokens))
-        if found := encoder.encode(documents, traced=True):
-            RoundTrips(library).changed(documents, found.ids.astype(np.int64), found.edges)
-    block = SentencePieceNormalizer(b"", [], True, True)(Block.of(documents))
-    unigram = ModelTables(UNIGRAM, build_trie(spans_of([]), np.empty(0, np.int64)), 0, sentencepiece=True)
-    KnownWords(unigram, in_parts=True).gather(block, whole_texts(block.text))
-    merging, block = library_model(library).tables, Block.of(b"ab a\xff")
-    KnownPhrases(merging, merging).gather(block, whole_texts(block.text))
 
 
 def _sentencepiece_stages(tokenizer: Tokenizer, proto: Any) -> list[Rewrite]:

@@ -83,9 +83,8 @@ def warm_up_for_jobs() -> None:
     """So that no visitor waits for imports or for the compiler."""
     from tokenizer_lib import render, workflows
     from tokenizer_lib.corpus import SAMPLES, sample_corpus
-    from tokenizer_lib.tokenizer.encoders import compiled_encoder
     from tokenizer_lib.tokenizer.model_class import quiet_transformers
-    from tokenizer_lib.training.train import train, warm_up
+    from tokenizer_lib.words.every_kernel import load_every_kernel
 
     for package in (workflows, render):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
@@ -93,10 +92,7 @@ def warm_up_for_jobs() -> None:
     importlib.import_module("tokenizer_lib.web.state.corpora")
     for name in SAMPLES:
         sample_corpus(name)
-    warm_up()
-    compiled_encoder.warm_up()
-    # Packing may ask for BPE dropout.
-    train(["warm up"], preset="llama", unicode_form=None, vocab_size=300).encode("warm", dropout=0.1)
+    load_every_kernel()
     # Exports and extensions are read back with it, and it takes seconds to import.
     quiet_transformers()
     importlib.import_module("transformers.models.auto.tokenization_auto")
