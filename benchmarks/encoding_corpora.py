@@ -1,7 +1,7 @@
 """``encode_corpus`` against ``tokenizers`` 1.0, its own back end and other encoders, on a list of lines.
 
 Name corpora to run only those: ``python -m benchmarks.encoding_corpora handbook.txt``. A first call gets a tokenizer
-that has just been opened, so ours includes building its tables. Compiled code is loaded beforehand.
+that has just been opened, so ours includes building its tables. Peers build theirs before the timing starts.
 """
 
 import importlib
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,13 +19,27 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 import tokenizer_lib as tl
-from benchmarks.harness import Report, as_installed, corpus_file, published_tokenizer
+from benchmarks.harness import ROOT, Report, as_installed, corpus_file, published_tokenizer, run_python
 from tokenizer_lib import settings
 from tokenizer_lib.internals import is_failure, stage_steps, without_post_processor
 from tokenizer_lib.recipe.pipeline import PATTERNS
 
-TARGETS = {"kernel.txt": 12, "handbook.txt": 5}
+CORPORA = ("kernel.txt", "handbook.txt")
+TOKENIZERS_1 = ROOT / "build" / "tokenizers1" / "bin" / "python"
+"""``.ci/runtimes`` makes this environment."""
 SENTENCEPIECE_TARGET = 5
+_BY_TOKENIZERS_1 = """
+import json, sys, time, tokenizers
+lines = open(sys.argv[2], encoding="utf-8", newline="").read().split("\\n")
+times = []
+for _ in range(2):
+    tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1]).compile()
+    start = time.perf_counter()
+    rows = tokenizer.encode_batch(lines, add_special_tokens=False, encode_special_tokens=True)
+    times.append(time.perf_counter() - start)
+    tokens, rows = sum(map(len, rows)), None
+print(json.dumps([tokenizers.__version__, min(times), tokens]))
+"""
 _BATCH = 10_000
 
 
@@ -87,17 +102,24 @@ def timed(encode: Callable[[list[str]], Any], lines: list[str]) -> tuple[float, 
     return time.perf_counter() - start, result
 
 
-def measure(report: Report, what: str, tokenizer: tl.Tokenizer, lines: list[str], target: int, folder: Path) -> None:
+def measure(report: Report, what: str, tokenizer: tl.Tokenizer, lines: list[str], folder: Path) -> None:
     theirs, expected = by_back_end(tokenizer, lines)
     twin = tokenizer.replace()
     first = min(timed(one.encode_corpus, lines)[0] for one in (tokenizer.replace(), twin))
-    again, found = timed(twin.encode_corpus, lines)
+    again, found = min((timed(twin.encode_corpus, lines) for _ in range(2)), key=lambda one: one[0])
     if found.notes or not np.array_equal(found.ids, expected):
         report.holds(f"{what}: ids", False, " ".join(found.notes) or "different", "the back end's, and compiled")
-    back_end = "`sentencepiece`" if tokenizer.sentencepiece_model else "`encode_batch_fast`"
-    detail = f"{first:.2f} s against {theirs:.1f} s; a second call {again:.2f} s, or {theirs / again:.0f} times"
-    report.at_least(f"{what}: times as fast as {back_end}", theirs / first, target, detail)
+    report.figure(f"{what}: first call; second", f"{first:.2f} s; {again:.2f} s")
     tokenizer.library.save(str(folder / "tokenizer.json"))
+    if tokenizer.sentencepiece_model:
+        against = f"{what}: against sentencepiece {version('sentencepiece')}"
+        report.at_least(against, theirs / first, SENTENCEPIECE_TARGET, f"{theirs:.1f} s")
+    else:
+        report.figure(f"{what}: against tokenizers {version('tokenizers')}", f"{theirs / first:.1f} ({theirs:.1f} s)")
+        files = folder / "tokenizer.json", folder / "lines.txt"
+        newest, seconds, tokens = run_python("-c", _BY_TOKENIZERS_1, *files, python=TOKENIZERS_1).json
+        detail = f"{seconds:.2f} s; {tokens - len(expected):+,} tokens"
+        report.at_least(f"{what}: against tokenizers {newest}", seconds / first, 2, detail)
     for peer in (tiktoken, gigatoken, tokie):
         try:
             encoder = peer(tokenizer, folder / "tokenizer.json")
@@ -107,12 +129,14 @@ def measure(report: Report, what: str, tokenizer: tl.Tokenizer, lines: list[str]
                 raise
             report.figure(f"{what}: against `{peer.__name__}`", "it cannot")
             continue
-        measured = f"{seconds / first:.2f} ({seconds:.2f} s"
-        if peer is not tiktoken:  # which remembers nothing
-            later = timed(encoder.encode, lines)[0]
-            measured += f"; second calls {later / again:.2f}, {later:.2f} s"
-        off = encoder.tokens(result) - len(expected)
-        report.figure(f"{what}: against `{peer.__name__}`", measured + (f"; {off:+,} tokens)" if off else ")"))
+        against, off = (
+            f"{what}: against {peer.__name__} {version(peer.__name__)}",
+            encoder.tokens(result) - len(expected),
+        )
+        report.figure(against, f"{seconds / first:.2f} ({seconds:.2f} s; {off:+,} tokens)")
+        if peer is gigatoken:
+            later = min(timed(encoder.encode, lines)[0] for _ in range(2))
+            report.at_least(f"{against}, second calls", later / again, 1, f"{later:.2f} s")
 
 
 def main() -> None:
@@ -128,11 +152,11 @@ def main() -> None:
     report = Report("Encoding a corpus")
     as_installed()
     with tempfile.TemporaryDirectory() as folder:
-        for corpus in sys.argv[1:] or TARGETS:
+        for corpus in sys.argv[1:] or CORPORA:
             lines = list(tl.read_corpus(corpus_file(corpus), unit="line"))
+            Path(folder, "lines.txt").write_bytes("\n".join(lines).encode())
             for name, tokenizer in tokenizers.items():
-                target = SENTENCEPIECE_TARGET if tokenizer.sentencepiece_model else TARGETS.get(corpus, 1)
-                measure(report, f"{corpus}, {name}", tokenizer, lines, target, Path(folder))
+                measure(report, f"{corpus}, {name}", tokenizer, lines, Path(folder))
     report.finish()
 
 

@@ -20,7 +20,7 @@ from tokenizer_lib.analysis.compare.curve import (
 from tokenizer_lib.analysis.compare.kind_choice import KindChoice, choose_kind, largest_shared
 from tokenizer_lib.analysis.compare.model_size import parse_parameters
 from tokenizer_lib.analysis.scores.bigram import bits_saved, fitting_sample
-from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name
+from tokenizer_lib.analysis.scores.inputs import Tokenizers, by_name, older_reading_notes
 from tokenizer_lib.corpus import Mix, as_corpus, hold_out
 from tokenizer_lib.corpus.mixing import sources_of
 from tokenizer_lib.display import Displayed, short_repr
@@ -184,7 +184,7 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
         scope = f"{counted(len(documents), corpus.unit)} that the new tokenizers have not seen"
     marked = {f"{name} (trained on this text)" if name in seen_by else name: rival for name, rival in rivals.items()}
     chosen = dict.fromkeys(note for one in settled.values() for note in one.chosen)
-    notes = (*chosen, *([flattered_rivals(seen_by)] if seen_by else []))
+    notes = (*chosen, *([flattered_rivals(seen_by)] if seen_by else []), *older_reading_notes(marked, corpus))
     points = rival_points(marked, yardstick, progress).reindex(columns=_COLUMNS)
     curves = {kind: _with_gaps(curve, curves.values()) for kind, curve in curves.items()}
     found = Sweep(curves, points, scope, bool(split.held_out), request, recipes, notes)
