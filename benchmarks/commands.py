@@ -95,8 +95,8 @@ def first_run(report: Report, folder: Path) -> None:
 
 
 def superwords(report: Report, folder: Path) -> None:
-    usual = (*COMMAND, "train", corpus_file("pydoc.txt"), "--vocab-size", 32_000, "--out", folder / "phrases")
-    usual += ("--unit", "line", "--overwrite", "--kind")
+    options = ("--vocab-size", 32_000, "--unit", "line", "--out", folder / "phrases", "--overwrite")
+    usual = (*COMMAND, "train", corpus_file("pydoc.txt"), *options, "--kind")
     unigram, bpe = _timed((*usual, "superword-unigram"), (*usual, "superword-bpe"), rounds=2)
     what = "`train` on pydoc.txt: time of `superword-unigram` over `superword-bpe`"
     report.at_most(what, unigram / bpe, 4, f"{unigram:.1f} s against {bpe:.1f} s")

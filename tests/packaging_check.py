@@ -70,9 +70,12 @@ def installed(environment, home, *flags):
     program = f"{environment}/bin/tokenizer-workbench"
     (shipped,) = Path(environment).glob("lib/*/site-packages/tokenizer_lib/shipped")
     assert {file.relative_to(shipped).as_posix() for file in shipped.glob("*/*")} == set(SHIPPED_FILES)
+    code = shipped.with_name("words") / "machine_code"
+    compiled = set(code.iterdir())
     rival = shipped / SHIPPED_NAMES[0]
     trained = json.loads(run(home, program, "train", "--sample", "multilingual", "--against", rival, "--json"))
     assert Path(trained["saved"]).parent == home.resolve() / "trained_tokenizers"
+    assert compiled and set(code.iterdir()) == compiled
     exported = run(home, program, "export", trained["saved"], "--to", "tiktoken", "--out", "ranks", "--json")
     assert json.loads(exported)["read_back"]["agrees"]
     if "--page" in flags:
@@ -122,6 +125,8 @@ def space(environment, home):
             "OAUTH_CLIENT_SECRET": "stand-in",
             "OAUTH_SCOPES": "contribute-repos",
         }
+        code = Path(home, "tokenizer_lib", "words", "machine_code")
+        compiled = set(code.iterdir())
         with page(Path(home), python, "app.py", **variables) as visitor:
             visitor.page.get_by_role("button", name="Sign in with Hugging Face").click()
             expect(visitor.page.get_by_role("button", name=f"Logout ({hub.USER})")).to_be_visible()
@@ -130,6 +135,7 @@ def space(environment, home):
             visitor.unfold("Push to the Hub")
             visitor.fill("push-repo", "mine")
             expect(visitor.run("push")).to_have_text("")
+        assert compiled and set(code.iterdir()) == compiled
         assert "tokenizer.json" in hub.repos["tester/mine"].files
 
 

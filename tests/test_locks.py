@@ -7,7 +7,7 @@ import pytest
 SCRIPT = """
 import os, signal, threading
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
+from tokenizer_lib.words import compiled
 from tokenizer_lib.words.block import Kinds
 
 inside, forking = threading.Event(), threading.Event()
@@ -19,7 +19,10 @@ def pause():
 
 kinds = Kinds(lambda page: pause() or [1] * len(page))
 classify = lambda: kinds.covering(np.frombuffer(b"a\\xff", np.uint8))
-compile = global_compiler_lock(pause)
+
+def load():
+    with compiled._loading:
+        pause()
 
 os.register_at_fork(before=forking.set)
 threading.Thread(target={work}).start()
@@ -33,6 +36,6 @@ raise SystemExit(os.wait()[1])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows does not fork")
-@pytest.mark.parametrize("work", ["classify", "compile"])
+@pytest.mark.parametrize("work", ["classify", "load"])
 def test_a_process_forked_while_a_thread_holds_a_lock_can_take_it(work):
     assert subprocess.run([sys.executable, "-c", SCRIPT.format(work=work)], check=False).returncode == 0

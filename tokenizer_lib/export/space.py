@@ -8,11 +8,12 @@ from tokenizer_lib.export.shipped import SHIPPED_FILES, SHIPPED_FOLDER
 from tokenizer_lib.hub import upload
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.version import __version__
+from tokenizer_lib.words.every_kernel import compile_every_kernel
 
 CHECKOUT = Path(__file__).parents[2]
 
 _PACKAGE = "tokenizer_lib"
-_CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html", ".jinja")
+_CODE_SUFFIXES = (".py", ".pyi", ".css", ".js", ".svg", ".html", ".jinja", ".o")
 _MANUAL = ("docs/*.md", "docs/*.ipynb", "docs/**/*.png")
 _OTHER_FILES = (
     "app.py",
@@ -41,6 +42,8 @@ def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
             f"A Space is published from a whole checkout, and {checkout} has no {missing}. "
             "Clone the repository, and run this command from an editable install of it."
         )
+    # A Space starts with empty caches, and its first visitor should not wait for a compiler.
+    compile_every_kernel()
     paths = (file.relative_to(checkout) for file in (checkout / _PACKAGE).rglob("*") if file.is_file())
     code = [path.as_posix() for path in paths if path.suffix in _CODE_SUFFIXES and "/." not in path.as_posix()]
     manual = [file.relative_to(checkout).as_posix() for pattern in _MANUAL for file in checkout.glob(pattern)]

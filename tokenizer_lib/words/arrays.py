@@ -35,10 +35,3 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     larger = zeros(length, array.dtype)
     larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
     return larger
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Numba compiles a function again for each mix of writable and read-only arrays, so kernels get only the latter."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokenizer_lib.locks import ForkSafeLock
-from tokenizer_lib.words.arrays import Flags, read_only
+from tokenizer_lib.words.arrays import Flags
 from tokenizer_lib.words.compiled import eight_bytes, kernel, put_eight_bytes, step
 from tokenizer_lib.words.table import Bytes, Numbers
 
@@ -44,7 +44,7 @@ class Block(NamedTuple):
         return Block(np.empty(size + _SLACK, np.uint8), np.empty(size if len(self.origins) else 0, np.int64))
 
     def cut_to(self, size: int) -> "Block":
-        return Block(read_only(self.text[:size]), self.origins[:size])
+        return Block(self.text[:size], self.origins[:size])
 
 
 class Kinds:

@@ -88,10 +88,6 @@ class Kernel(KernelStep):
         draft = folder / f".{os.getpid()}-{threading.get_ident()}"
         draft.write_bytes(hashlib.sha256(code).digest() + code)
         draft.replace(folder / self.file_name)
-        # Other installations may share the cache folder, but not the package's.
-        for stale in folder.glob(f"{self.name}-*.o") if folder == CODE_FOLDER else ():
-            if stale.name != self.file_name:
-                stale.unlink(missing_ok=True)
 
     def load(self) -> Any:
         with _loading:
@@ -121,10 +117,6 @@ def eight_bytes(array: Any, index: Any) -> Any:
 
 def put_eight_bytes(array: Any, index: Any, value: Any) -> None:
     """In a kernel, write what ``eight_bytes`` read."""
-
-
-def trailing_zeros(bits: Any) -> Any:
-    """In a kernel, how many of a uint64's lowest bits are 0."""
 
 
 @functools.cache

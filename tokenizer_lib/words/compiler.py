@@ -23,13 +23,8 @@ from numba.np.numpy_support import as_dtype
 from tokenizer_lib.words import compiled
 from tokenizer_lib.words.compiled import Kernel, KernelStep
 
-_BYTE, _INT, _WORD, _DOUBLE, _POINTER = (
-    ir.IntType(8),
-    ir.IntType(32),
-    ir.IntType(64),
-    ir.DoubleType(),
-    cgutils.voidptr_t,
-)
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_DOUBLE, _POINTER = ir.DoubleType(), cgutils.voidptr_t
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 # After the header that every Python object has, as NumPy 2's ABI fixes them.
 _ARRAY_FIELDS = {
@@ -228,16 +223,8 @@ def _put_eight_bytes(typing_context: Any, array: Any, index: Any, value: Any) ->
     return numba.void(array, index, numba.uint64), generate
 
 
-def _trailing_zeros(typing_context: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return numba.int64(numba.uint64), generate
-
-
 _INTRINSICS: dict[Callable[..., Any], Any] = {
     compiled.prefetch: intrinsic(_prefetch),
     compiled.eight_bytes: intrinsic(_eight_bytes),
     compiled.put_eight_bytes: intrinsic(_put_eight_bytes),
-    compiled.trailing_zeros: intrinsic(_trailing_zeros),
 }

@@ -8,7 +8,6 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.block import (
     BREAK,
     END,
@@ -57,7 +56,7 @@ class Replacements(NamedTuple):
 
     def followed_by(self, texts: Sequence[bytes], sources: Sequence[int]) -> "Replacements":
         size, more = len(self.sources), Replacements.of(texts, sources)
-        text = read_only(np.append(self.texts.text[:size], more.texts.text))
+        text = np.append(self.texts.text[:size], more.texts.text)
         starts = np.append(self.texts.starts[:-1], more.texts.starts + size)
         ends = np.append(self.texts.ends[:-1], more.texts.ends + size)
         return Replacements(Spans(text, starts, ends), np.append(self.sources, more.sources))

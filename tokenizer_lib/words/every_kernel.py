@@ -2,11 +2,12 @@
 
 import importlib
 import multiprocessing
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tokenizer_lib import settings
-from tokenizer_lib.words.compiled import Kernel
+from tokenizer_lib.words.compiled import CODE_FOLDER, Kernel
 
 _PACKAGE = Path(__file__).parents[1]
 _MOST_PROCESSES = 4
@@ -22,10 +23,19 @@ def kernels_of(module: str) -> list[Kernel]:
     return [one for one in found if isinstance(one, Kernel) and one.function.__module__ == module]
 
 
-def compile_module(module: str) -> None:
-    """Those that are compiled already are only read."""
+def compile_module(module: str) -> list[str]:
+    """Return the names of the files. Kernels that are compiled already are only read."""
     for one in kernels_of(module):
         one.machine_code()
+    return [one.file_name for one in kernels_of(module)]
+
+
+def compile_every_kernel(mapped: Callable[..., Iterable[list[str]]] = map) -> None:
+    """Also delete the code of kernels that are gone, which would otherwise be shipped."""
+    wanted = {name for names in mapped(compile_module, kernel_modules()) for name in names}
+    for file in CODE_FOLDER.glob("*.o"):
+        if file.name not in wanted:
+            file.unlink(missing_ok=True)
 
 
 def load_every_kernel() -> None:
@@ -37,4 +47,4 @@ def load_every_kernel() -> None:
 if __name__ == "__main__":
     processes = min(settings.current().cores, _MOST_PROCESSES)
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(compile_module, kernel_modules()))
+        compile_every_kernel(pool.map)

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers, Words
 
 
 def byte_order(words: Words) -> Numbers:
     """NumPy sorts by the first eight bytes, and a heapsort settles each run of words that share them."""
-    text, offsets = read_only(words.text), read_only(words.offsets)
+    text, offsets = words.text, words.offsets
     heads = np.empty(len(words.counts), np.uint64)
     _read_heads(text, offsets, heads)
     order = np.argsort(heads)
@@ -24,7 +23,7 @@ def selected(words: Words, chosen: Numbers) -> Words:
     offsets = np.zeros(len(chosen) + 1, np.int64)
     np.cumsum(np.diff(words.offsets)[chosen], out=offsets[1:])
     text = np.empty(offsets[-1], np.uint8)
-    _gather(read_only(words.text), words.offsets[chosen], text, offsets)
+    _gather(words.text, words.offsets[chosen], text, offsets)
     return Words(text, offsets, words.counts[chosen])
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.arrays import grown, read_only, zeros
+from tokenizer_lib.words.arrays import grown, zeros
 from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, step
 
 Bytes = NDArray[np.uint8]
@@ -33,6 +33,9 @@ class Spans(NamedTuple):
     text: Bytes
     starts: Numbers
     ends: Numbers
+
+    def contiguous(self) -> "Spans":
+        return Spans(*map(np.ascontiguousarray, self))
 
     def each(self) -> Iterator[bytes]:
         text = self.text.data
@@ -69,8 +72,8 @@ class WordTable:
 
     def add(self, spans: Spans, counts: Numbers | None = None) -> Numbers:
         """Count each span once, or as often as ``counts`` says. Return its word's number, by order of arrival."""
-        spans = Spans(read_only(spans.text), read_only(spans.starts), read_only(spans.ends))
-        counts = read_only(np.empty(0, np.int64) if counts is None else counts)
+        spans = spans.contiguous()
+        counts = np.empty(0, np.int64) if counts is None else np.ascontiguousarray(counts)
         keys, numbers = np.empty(_BATCH, _SLOT), np.empty(len(spans.starts), np.int64)
         self._reserve_text(int(spans.ends[-1] - spans.starts[0]) if len(spans.starts) else 0)
         done = 0
@@ -90,8 +93,8 @@ class WordTable:
 
     def since(self, first: int) -> Spans:
         """The words from number ``first`` on."""
-        offsets = read_only(self._table.offsets[first : self._size + 1])
-        return Spans(read_only(self._table.text), offsets[:-1], offsets[1:])
+        offsets = self._table.offsets[first : self._size + 1]
+        return Spans(self._table.text, offsets[:-1], offsets[1:])
 
     def _reserve_text(self, more: int) -> None:
         used = self.text_bytes

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.words.arrays import read_only, zeros
+from tokenizer_lib.words.arrays import zeros
 from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 
@@ -28,7 +28,7 @@ def spans_of(pieces: Sequence[bytes]) -> Spans:
 def build_trie(pieces: Spans, ids: Numbers) -> Numbers:
     """Of equal pieces, the last one counts."""
     trie = _empty_table(len(pieces.text) * 5 // 4)
-    _insert_pieces(trie, Spans(read_only(pieces.text), read_only(pieces.starts), read_only(pieces.ends)), ids)
+    _insert_pieces(trie, pieces.contiguous(), ids)
     return trie
 
 

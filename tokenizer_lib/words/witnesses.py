@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.arrays import grown, read_only
+from tokenizer_lib.words.arrays import grown
 from tokenizer_lib.words.block import BREAK, END_BYTE, Block
 from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, step
 from tokenizer_lib.words.cutter import Cutter
@@ -33,7 +33,7 @@ class HashedDocuments(NamedTuple):
     def of(text: Bytes, *, by_lines: bool) -> "HashedDocuments":
         ends = np.flatnonzero((text == END_BYTE) | (text == ord("\n")) if by_lines else text == END_BYTE)
         hashes = np.empty(len(ends), np.uint32)
-        _hash_documents(read_only(text), ends, hashes)
+        _hash_documents(text, ends, hashes)
         return HashedDocuments(ends, hashes)
 
 
@@ -57,13 +57,13 @@ class WitnessedTable:
         numbers = self._table.add(spans)
         if self._width and len(numbers):
             first = int(np.searchsorted(documents.ends, spans.starts[0]))
-            _witness_spans(self._rows(), numbers, read_only(spans.starts), documents, first)
+            _witness_spans(self._rows(), numbers, np.ascontiguousarray(spans.starts), documents, first)
 
     def add_words(self, words: Words, witnesses: Witnesses) -> Numbers:
         """Returns each word's number."""
         numbers = self._table.add(Spans(words.text, words.offsets[:-1], words.offsets[1:]), words.counts)
         if self._width:
-            _join_rows(self._rows(), numbers, read_only(witnesses))
+            _join_rows(self._rows(), numbers, np.ascontiguousarray(witnesses))
         return numbers
 
     def contents(self) -> tuple[Words, Witnesses]:
@@ -80,7 +80,7 @@ class WitnessedTable:
 def have_enough(witnesses: Witnesses) -> bool:
     """Whether these words are in as many documents between them as a row can hold."""
     together = np.zeros((1, witnesses.shape[1]), np.uint32)
-    _join_rows(together, np.zeros(len(witnesses), np.int64), read_only(witnesses))
+    _join_rows(together, np.zeros(len(witnesses), np.int64), np.ascontiguousarray(witnesses))
     return bool(together.all())
 
 

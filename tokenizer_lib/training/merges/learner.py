@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.training.merges import kernels
 from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
-from tokenizer_lib.words.arrays import grown, read_only, zeros
+from tokenizer_lib.words.arrays import grown, zeros
 from tokenizer_lib.words.witnesses import Witnesses
 
 __all__ = ["WALL", "MergeLearner", "Pair"]
@@ -45,7 +45,7 @@ class MergeLearner:
         max_length: int,
         witnesses: Witnesses | None = None,
     ) -> None:
-        symbols, offsets = read_only(np.asarray(symbols, np.int32)), read_only(np.asarray(offsets, np.int64))
+        symbols, offsets = np.ascontiguousarray(symbols, np.int32), np.ascontiguousarray(offsets, np.int64)
         counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int32)
         _check_words(symbols, offsets, counts, len(lengths))
         order = np.argsort(counts, kind="stable")

@@ -16,7 +16,6 @@ from tokenizer_lib.tokenizer.long_entries import MOST_CHARACTERS, is_long
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.unigram import kernels
 from tokenizer_lib.training.unigram.kernels import LONGEST_WORD, NONE, WALL, Floats, Ints, Pieces
-from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.table import Numbers
 
 # Sums are taken shard by shard, and the shards follow from the text alone, so any number of cores gives the same sums.
@@ -111,7 +110,7 @@ def seeded(counts: WordCounts, alphabet: Sequence[str], recipe: Recipe) -> tuple
         kept &= _repeated(lattice, _by_place(counts.unweighted, word_at))
     if (witnesses := counts.witnesses_for(recipe.documents_for_words)) is not None:
         of_seeds = np.zeros((found, witnesses.shape[1]), np.uint32)
-        kernels.gather_witnesses(longest, word_at, pieces.shorter, read_only(witnesses), of_seeds)
+        kernels.gather_witnesses(longest, word_at, pieces.shorter, np.ascontiguousarray(witnesses), of_seeds)
         kept &= (of_seeds[:, -1] > 0) | ~_are_long(lattice)
     if kept.all():
         return lattice, occurrences

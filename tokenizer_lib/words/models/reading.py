@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.internals import Json
-from tokenizer_lib.words.arrays import read_only
 from tokenizer_lib.words.block import code_point, width
 from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.cutter import FROM_STAND_INS
@@ -41,7 +40,7 @@ def _taken_out(saved: bytes, key: bytes, byte_level: bool) -> tuple[bytes, Spans
     text, digits = np.empty((2, len(rest)), np.uint8)
     offsets = np.zeros(len(rest) // 2 + 1, np.int64)
     end, strings, size = _read_value(np.frombuffer(rest, np.uint8), byte_level, text, offsets, digits)
-    spans = Spans(read_only(text[: offsets[strings]]), offsets[:strings], offsets[1 : strings + 1])
+    spans = Spans(text[: offsets[strings]], offsets[:strings], offsets[1 : strings + 1])
     return head + key + b"null" + rest[end:] if found else saved, spans, digits[:size].tobytes()
 
 
