@@ -119,6 +119,22 @@ def put_eight_bytes(array: Any, index: Any, value: Any) -> None:
     """In a kernel, write what ``eight_bytes`` read."""
 
 
+def bytes_between(text: Any, start: Any, least: Any, most: Any) -> Any:
+    """In a kernel, a uint64 whose bits say which of the 64 bytes from ``start`` on are in this range."""
+
+
+def trailing_zeros(bits: Any) -> Any:
+    """In a kernel, how many of a uint64's lowest bits are 0."""
+
+
+def swap_shared(array: Any, index: Any, value: Any) -> Any:
+    """In a kernel, write a uint64 and return the old one, as one step. Whoever sees it sees the writes before."""
+
+
+def read_shared(array: Any, index: Any) -> Any:
+    """In a kernel, read a uint64 that another thread may write with ``swap_shared``."""
+
+
 @functools.cache
 def processor() -> str:
     """A family, and not this very model, so that code that was compiled here also runs on a host."""

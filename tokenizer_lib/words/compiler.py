@@ -223,8 +223,49 @@ def _put_eight_bytes(typing_context: Any, array: Any, index: Any, value: Any) ->
     return numba.void(array, index, numba.uint64), generate
 
 
+def _bytes_between(typing_context: Any, text: Any, start: Any, least: Any, most: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, places = ir.VectorType(_BYTE, 64), ir.VectorType(_INT, 64)
+
+        def repeated(number: Any) -> Any:
+            first = builder.insert_element(vector(None), builder.trunc(number, _BYTE), _INT(0))
+            return builder.shuffle_vector(first, first, places(None))
+
+        loaded = builder.load(_item(context, builder, signature, arguments, vector.as_pointer()), align=1)
+        above, span = builder.sub(loaded, repeated(arguments[2])), repeated(builder.sub(arguments[3], arguments[2]))
+        return builder.bitcast(builder.icmp_unsigned("<=", above, span), _WORD)
+
+    return numba.uint64(text, start, numba.int64, numba.int64), generate
+
+
+def _trailing_zeros(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return numba.int64(numba.uint64), generate
+
+
+def _swap_shared(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = _item(context, builder, signature, arguments, _WORD.as_pointer())
+        return builder.atomic_rmw("xchg", item, arguments[2], "acq_rel")
+
+    return numba.uint64(array, index, numba.uint64), generate
+
+
+def _read_shared(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_item(context, builder, signature, arguments, _WORD.as_pointer()), "acquire", 8)
+
+    return numba.uint64(array, index), generate
+
+
 _INTRINSICS: dict[Callable[..., Any], Any] = {
     compiled.prefetch: intrinsic(_prefetch),
     compiled.eight_bytes: intrinsic(_eight_bytes),
     compiled.put_eight_bytes: intrinsic(_put_eight_bytes),
+    compiled.bytes_between: intrinsic(_bytes_between),
+    compiled.trailing_zeros: intrinsic(_trailing_zeros),
+    compiled.swap_shared: intrinsic(_swap_shared),
+    compiled.read_shared: intrinsic(_read_shared),
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lib.words.ascii_words import WINDOW, Style, find_ascii_words
 from tokenizer_lib.words.block import BREAK, END, END_BYTE, FIRST_MARKER, Block, Kinds, code_point, copy, read
 from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
@@ -66,7 +67,13 @@ def whole_texts(text: Bytes) -> Iterator[Spans]:
 @kernel
 def _find_words(text: Bytes, kinds: Bytes, rule: int, start: int, starts: Numbers, ends: Numbers) -> int:
     found = 0
+    style = Style(rule == GPT2, rule in (QWEN, TEKKEN), rule >= O200K)
     while start < len(text) and found < len(starts):
+        if GPT2 <= rule <= TEKKEN and start + WINDOW <= len(text) and found + WINDOW <= len(starts):
+            before, found = found, find_ascii_words(text, start, style, starts, ends, found)
+            if found > before:
+                start = ends[np.uint64(found - 1)]
+                continue
         kind, second = read(text, kinds, start)
         if kind == DROPPED or (kind == END and text[start] >= BREAK):
             start = second

@@ -19,8 +19,8 @@ Numbers = NDArray[np.int64]
 
 _SLOT = np.dtype([("head", np.uint64), ("tail", np.uint64), ("count", np.int64), ("word", np.int64)])
 Slots = Annotated[NDArray[Any], _SLOT]
-_FREE = np.uint64(0)
-_HASHED = np.uint64(1 << 63)
+FREE = np.uint64(0)
+HASHED = np.uint64(1 << 63)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([256**number - 1 for number in range(9)], np.uint64)  # masks
 _BATCH = 64
@@ -87,7 +87,7 @@ class WordTable:
         """In no fixed order."""
         slots, text, offsets = self._table
         counts = np.empty(self._size, np.int64)
-        taken = slots["tail"] != _FREE
+        taken = slots["tail"] != FREE
         counts[slots["word"][taken]] = slots["count"][taken]
         return Words(text[: offsets[self._size]], offsets[: self._size + 1], counts)
 
@@ -119,12 +119,12 @@ def _add_spans(
         # The slots of a batch are asked for together, so that the waits for memory overlap.
         for place in range(batch):
             key = keys[place]
-            key.head, key.tail = _key(text, starts[np.uint64(done + place)], ends[np.uint64(done + place)])
+            key.head, key.tail = key_of(text, starts[np.uint64(done + place)], ends[np.uint64(done + place)])
             prefetch(table.slots, _home(key, table.slots))
         for place in range(batch):
             key, start, end = keys[place], starts[np.uint64(done)], ends[np.uint64(done)]
             slot = table.slots[np.uint64(_find(table, key, text, start, end))]
-            if slot.tail == _FREE:
+            if slot.tail == FREE:
                 slot.head, slot.tail, slot.word = key.head, key.tail, size
                 _append(table, size, text, start, end)
                 size += 1
@@ -139,15 +139,15 @@ def _move_slots(old: Slots, new: Slots) -> None:
     """Frequent words go first, which puts them where a search looks first."""
     for frequent in (True, False):
         for source in range(len(old)):
-            if old[source].tail != _FREE and (old[source].count > _FEW) == frequent:
+            if old[source].tail != FREE and (old[source].count > _FEW) == frequent:
                 target = _home(old[source], new)
-                while new[target].tail != _FREE:
+                while new[target].tail != FREE:
                     target = (target + 1) & (len(new) - 1)
                 new[target] = old[source]
 
 
 @step
-def _key(text: Bytes, start: int, end: int) -> tuple[Any, Any]:
+def key_of(text: Bytes, start: int, end: int) -> tuple[Any, Any]:
     """Sixteen bytes: a short word with its length in the last one, or a long word's hash."""
     length = end - start
     if length > 15:
@@ -155,7 +155,7 @@ def _key(text: Bytes, start: int, end: int) -> tuple[Any, Any]:
         for place in range(start, end - 8, 8):
             head *= _SCRAMBLE
             head = (head ^ (head >> np.uint64(32))) + eight_bytes(text, place)
-        return head, _HASHED
+        return head, HASHED
     if start + 16 <= len(text):
         head = eight_bytes(text, start) & _FIRST_BYTES[np.uint64(min(length, 8))]
         tail = eight_bytes(text, start + 8) & _FIRST_BYTES[np.uint64(max(length - 8, 0))]
@@ -167,10 +167,16 @@ def _key(text: Bytes, start: int, end: int) -> tuple[Any, Any]:
 
 
 @step
-def _home(key: Any, slots: Any) -> Any:
-    mixed = key.head * _SCRAMBLE + key.tail
+def home(head: Any, tail: Any) -> Any:
+    """A key's place in a table, once the high bits are masked off."""
+    mixed = head * _SCRAMBLE + tail
     mixed = (mixed ^ (mixed >> np.uint64(32))) * _SCRAMBLE
-    return np.int64(mixed >> np.uint64(30)) & (len(slots) - 1)
+    return np.int64(mixed >> np.uint64(30))
+
+
+@step
+def _home(key: Any, slots: Any) -> Any:
+    return home(key.head, key.tail) & (len(slots) - 1)
 
 
 @step
@@ -180,22 +186,27 @@ def _find(table: _Table, key: Any, text: Bytes, start: int, end: int) -> Any:
     while True:
         slot = table.slots[np.uint64(place)]
         same_key = slot.head == key.head and slot.tail == key.tail
-        if same_key and (key.tail != _HASHED or _is_long_word(table, slot.word, text, start, end)):
+        if same_key and (key.tail != HASHED or _is_long_word(table, slot.word, text, start, end)):
             return place
-        if slot.tail == _FREE:
+        if slot.tail == FREE:
             return place
         place = (place + 1) & (len(table.slots) - 1)
 
 
 @step
 def _is_long_word(table: _Table, word: int, text: Bytes, start: int, end: int) -> Any:
-    shift = table.offsets[word] - start
-    if table.offsets[word + 1] != end + shift:
-        return False
+    first = table.offsets[word]
+    return table.offsets[word + 1] - first == end - start and same_bytes(table.text, first, text, start, end)
+
+
+@step
+def same_bytes(kept: Bytes, first: int, text: Bytes, start: int, end: int) -> Any:
+    """Whether ``kept`` goes on from ``first`` with these bytes, which are at least eight."""
+    shift = first - start
     for place in range(start, end - 8, 8):
-        if eight_bytes(table.text, place + shift) != eight_bytes(text, place):
+        if eight_bytes(kept, place + shift) != eight_bytes(text, place):
             return False
-    return eight_bytes(table.text, end - 8 + shift) == eight_bytes(text, end - 8)
+    return eight_bytes(kept, end - 8 + shift) == eight_bytes(text, end - 8)
 
 
 @step

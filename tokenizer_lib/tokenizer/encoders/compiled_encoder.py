@@ -1,6 +1,5 @@
 """The compiled encoder: a tokenizer's stages, its model, and the words that it has met."""
 
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,14 @@ from tokenizer_lib.words.block import Block
 from tokenizer_lib.words.cutter import Cutter, Rewrite, built
 from tokenizer_lib.words.cutting import Literal
 from tokenizer_lib.words.models.known_phrases import KnownPhrases
-from tokenizer_lib.words.models.known_words import ROOMY, Gathered, KnownWords
+from tokenizer_lib.words.models.known_words import Gathered, KnownWords
 from tokenizer_lib.words.models.seams import Seams
 from tokenizer_lib.words.scanner import Scanner
 from tokenizer_lib.words.sentencepiece_normalizer import SentencePieceNormalizer
 
 
 class CompiledEncoder:
-    """Threads may share one. Each borrows a table of known words, so there are as many as have run at once."""
+    """Threads may share one."""
 
     def __init__(self, tokenizer: Tokenizer, plan: StagePlan) -> None:
         if tokenizer.sentencepiece_model is None:
@@ -31,31 +30,20 @@ class CompiledEncoder:
         else:
             proto = parse_model(tokenizer.sentencepiece_model)
             model, stages = sentencepiece_model(proto), _sentencepiece_stages(tokenizer, proto)
-        tables, plain_pieces, self._early = model
-        self._tables = tables._replace(opening=np.frombuffer(plan.opening.encode(), np.uint8))
+        tables, plain_pieces, early = model
+        tables = tables._replace(opening=np.frombuffer(plan.opening.encode(), np.uint8))
         self._cutter = Cutter(stages)
-        self._find, self._in_parts = self._cutter.find, False
+        self._find, in_parts = self._cutter.find, False
         if plain_pieces and not any(isinstance(stage, Scanner) for stage in stages):
-            self._find, self._in_parts = Seams(tables, plain_pieces).spans, True
-        self._idle: deque[KnownWords] = deque()
+            self._find, in_parts = Seams(tables, plain_pieces).spans, True
+        self._known = KnownPhrases(tables, early) if early else KnownWords(tables, in_parts=in_parts)
         by_token = decodes_by_token(stage_steps(tokenizer.library.decoder))
         self.round_trips = RoundTrips(tokenizer.library) if by_token else None
 
-    def encode(self, documents: bytes, *, traced: bool = False, roomy: bool = False) -> Gathered | None:
-        """None if this block needs the library. ``traced`` also finds where each token stands.
-
-        ``roomy`` lets the table of known words grow larger than a stream could afford.
-        """
+    def encode(self, documents: bytes, *, traced: bool = False) -> Gathered | None:
+        """None if this block needs the library. ``traced`` also finds where each token stands."""
         block = self._cutter.rewritten(Block.of(documents, traced=traced))
-        try:
-            known = self._idle.pop()
-        except IndexError:
-            tables, early = self._tables, self._early
-            known = KnownPhrases(tables, early) if early else KnownWords(tables, in_parts=self._in_parts)
-        known.room = ROOMY if roomy else 1
-        found = known.gather(block, self._find(block.text))
-        self._idle.append(known)  # not after an error, which may leave it half filled
-        return found
+        return self._known.gather(block, self._find(block.text))
 
 
 def _sentencepiece_stages(tokenizer: Tokenizer, proto: Any) -> list[Rewrite]:

@@ -103,7 +103,11 @@ def _with_merges(tables: ModelTables, saved: SavedModel, phrases: bool) -> Compi
         fuses_unknown=settings["fuse_unk"],
         drops_unknown=settings["unk_token"] is None,
     )
-    if phrases and _merges_alone_decide(tables, saved.pieces, pairs):
+    if _has_every_byte(tables, saved.pieces) and not len(tables.prefix) and not len(tables.suffix):
+        single = saved.pieces.ends - saved.pieces.starts == 1
+        tables = tables._replace(first_ids=np.empty(256, np.int64))
+        tables.first_ids[saved.pieces.text[saved.pieces.starts[single]]] = saved.numbers[single]
+    if phrases and _merges_alone_decide(tables, pairs):
         return CompiledModel(tables, early=tables._replace(ranks=build_map(pairs[: early_merges(saved.merges)])))
     marked = tables.byte_level or tables.ignores_merges or len(tables.prefix) or len(tables.suffix)
     drops = tables.drops_unknown and NONE in tables.byte_ids
@@ -111,10 +115,9 @@ def _with_merges(tables: ModelTables, saved: SavedModel, phrases: bool) -> Compi
     return CompiledModel(tables, saved.pieces if plain else None)
 
 
-def _merges_alone_decide(tables: ModelTables, pieces: Spans, pairs: Numbers) -> bool:
+def _merges_alone_decide(tables: ModelTables, pairs: Numbers) -> bool:
     """Whether a text starts as a token for each byte, wherever it is cut, and each pair has one rank."""
-    marked = tables.ignores_merges or len(tables.prefix) or len(tables.suffix)
-    return _has_every_byte(tables, pieces) and not marked and len(np.unique(pairs)) == len(pairs)
+    return len(tables.first_ids) > 0 and not tables.ignores_merges and len(np.unique(pairs)) == len(pairs)
 
 
 def _has_every_byte(tables: ModelTables, pieces: Spans) -> bool:

@@ -34,7 +34,7 @@ BLOCK_BYTES = 1 << 18
 BYTES_FOR_LOADING, BYTES_FOR_AN_ENTRY = 300_000, 4
 LEAST_BYTES = 100_000
 _AHEAD_BYTES = 4_000_000
-_MOST_THREADS = 8  # each has a table of its own, and more would only wait for the GIL
+_MOST_THREADS = 8  # more would only wait for the GIL
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,28 +88,28 @@ choice_for = once_per_tokenizer(EncoderChoice)
 
 def encode_corpus(tokenizer: Tokenizer, texts: Iterable[str]) -> TokenIds:
     size, coming = looked_ahead(_blocks(tokenizer, texts))
-    encoding = _Encoding(tokenizer, size, holds_all_ids=True)
+    encoding = _Encoding(tokenizer, size)
     return encoding.joined(in_threads(encoding, coming))
 
 
 def encode_block(tokenizer: Tokenizer, block: bytes) -> TokenIds:
     """On this thread, for a caller that streams a corpus through threads of its own."""
-    encoding = _Encoding(tokenizer, len(block), holds_all_ids=False)
+    encoding = _Encoding(tokenizer, len(block))
     return encoding.joined(map(encoding, blocks.of_about(BLOCK_BYTES, [block])))
 
 
 class _Encoding:
-    """One call's. Where all the ids are held anyway, the table of known words may grow along with them."""
+    """One call's encoder, and what kept its text from compiled code."""
 
-    def __init__(self, tokenizer: Tokenizer, size: int, *, holds_all_ids: bool) -> None:
+    def __init__(self, tokenizer: Tokenizer, size: int) -> None:
         choice = choice_for(tokenizer)
-        self._tokenizer, self._compiled, self._holds_all_ids = tokenizer, choice.encoder(tokenizer, size), holds_all_ids
+        self._tokenizer, self._compiled = tokenizer, choice.encoder(tokenizer, size)
         self._obstacles = {choice.obstacle}
 
     def __call__(self, block: bytes) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
         """The ids, and how many each document has."""
         if self._compiled:
-            if found := self._compiled.encode(block, roomy=self._holds_all_ids):
+            if found := self._compiled.encode(block):
                 return found.ids.view(np.uint32), np.diff(found.edges)
             self._obstacles.add("some of this text")
         rows = self._tokenizer.encode_batch(blocks.texts_in(block), add_special_tokens=False, special_as_text=True)

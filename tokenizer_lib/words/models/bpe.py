@@ -4,6 +4,8 @@ The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a 
 any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
 """
 
+import numpy as np
+
 from tokenizer_lib.words.arrays import Rows
 from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.heap import pop, push
@@ -19,6 +21,10 @@ from tokenizer_lib.words.models.tables import (
 )
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, ROOT, expect, look_up, value_at, walk
+
+_FEW = 32
+"""Looking at each of so many offers is quicker than keeping a heap, whose branches are mispredicted."""
+_NO_OFFER = np.uint64(1 << 63)
 
 
 @kernel
@@ -68,6 +74,8 @@ def _first_nodes(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
 def _first_ids(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
     """As in the library, an unknown token waits for the next known character, so byte pieces can overtake it."""
     size = start = unknown_bytes = 0
+    while start < len(word) and len(model.first_ids):
+        size, start = add_symbol(scratch, size, model.first_ids[word[start]], 1), start + 1
     inner = walk(model.trie, ROOT, model.prefix, 0, len(model.prefix))
     while start < len(word):
         end = character_end(model, word, start)
@@ -100,13 +108,12 @@ def merge_symbols(model: ModelTables, word: Bytes, scratch: Scratch, size: int) 
         _expect_offer(model, scratch, symbol, size)
     for symbol in range(size):
         _offer(model, word, scratch, symbol, size)
-    while scratch.heap[0]:
-        key = pop(scratch.heap)
-        rank, left = key >> 32, key & 0xFFFFFFFF
-        if scratch.offers[left] == NONE or scratch.offers[left] >> 32 != rank:
-            continue  # one of the two has merged since
-        right = scratch.after[left]
-        scratch.pieces[left] = scratch.offers[left] & 0xFFFFFFFF if model.sentencepiece else model.merged[rank]
+    while True:
+        left = _best_offer(scratch, size)
+        if left == NONE:
+            return
+        offer, right = scratch.offers[left], scratch.after[left]
+        scratch.pieces[left] = offer & 0xFFFFFFFF if model.sentencepiece else model.merged[offer >> 32]
         scratch.ends[left] = scratch.ends[right]
         scratch.after[left], scratch.before[scratch.after[right]] = scratch.after[right], left
         scratch.offers[right] = NONE
@@ -114,6 +121,21 @@ def merge_symbols(model: ModelTables, word: Bytes, scratch: Scratch, size: int) 
         for symbol in (scratch.before[left], left):
             if symbol != NONE:
                 _offer(model, word, scratch, symbol, size)
+
+
+@step
+def _best_offer(scratch: Scratch, size: int) -> int:
+    """The symbol that merges next with the one after it, or NONE."""
+    if size <= _FEW:
+        best = np.uint64(_NO_OFFER)
+        for symbol in range(size):
+            best = min(best, np.uint64(scratch.offers[np.uint64(symbol)] >> 32 << 32 | symbol))
+        return NONE if best == _NO_OFFER else int(np.int64(best) & 0xFFFFFFFF)
+    while scratch.heap[0]:
+        key = pop(scratch.heap)
+        if scratch.offers[key & 0xFFFFFFFF] >> 32 == key >> 32:  # otherwise one of the two has merged since
+            return key & 0xFFFFFFFF
+    return NONE
 
 
 @step
@@ -138,6 +160,6 @@ def _offer(model: ModelTables, word: Bytes, scratch: Scratch, left: int, size: i
         rank = look_up(model.ranks, scratch.pieces[left] << ID_BITS | scratch.pieces[right])
         merged = 0
         prefetch(model.merged, max(rank, 0))
-    if rank != NONE:
-        scratch.offers[left] = rank << 32 | merged
+    scratch.offers[left] = rank << 32 | merged
+    if size > _FEW and rank != NONE:
         push(scratch.heap, rank << 32 | left)

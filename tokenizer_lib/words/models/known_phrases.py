@@ -6,11 +6,13 @@ ones run over the stretch, which by then is a few tokens long.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenizer_lib.words.compiled import kernel
 from tokenizer_lib.words.models.bpe import add_symbol, merge_symbols
-from tokenizer_lib.words.models.known_words import KnownWords
-from tokenizer_lib.words.models.tables import ModelTables, Scratch, Tokens, put
+from tokenizer_lib.words.models.known_words import KnownWords, Written
+from tokenizer_lib.words.models.memory import append
+from tokenizer_lib.words.models.tables import ModelTables, Scratch, put
 from tokenizer_lib.words.table import Numbers, Spans
 
 _BLANK = ord(" ")
@@ -29,56 +31,44 @@ class KnownPhrases(KnownWords):
         super().__init__(model, in_parts=False)
         self._words = KnownWords(early, in_parts=False)
 
-    def _encode(self, new: Spans, first: int) -> None:
-        edges = np.empty(new.ends[-1] - new.starts[0] + 1, np.int64)
-        edges = edges[: _find_edges(new, edges)]
-        words = self._words
-        numbers = words._numbers(Spans(new.text, edges[:-1], edges[1:]))
-        scratch = self._room_for(new, first)
-        _join_words(
-            self._model, new, numbers, words._firsts, words._tokens, scratch, self._tokens, self._firsts[first:]
-        )
+    def write(self, words: Spans, written: Written, running_sum: NDArray[np.float64]) -> bool:
+        starts, ends = np.empty((2, words.ends[-1] - words.starts[0] + 1), np.int64)
+        found = _find_words(words, starts, ends)
+        parts = Spans(words.text, starts[:found], ends[:found])
+        early = Written.room(parts, 0, with_ends=True)
+        self._words.write(parts, early, running_sum)  # every byte has an id
+        _join_words(self._model, words, early, Scratch.for_bytes(int((words.ends - words.starts).max())), written)
+        return True
 
 
 @kernel
-def _find_edges(stretches: Spans, edges: Numbers) -> int:
-    """Where each word starts, and where the last one ends. The stretches lie end to end."""
-    text, starts, ends = stretches
-    found = 0
-    for stretch in range(len(starts)):
-        edges[found] = starts[stretch]
-        found += 1
-        for place in range(starts[stretch] + 1, ends[stretch]):
-            edges[found] = place
+def _find_words(stretches: Spans, starts: Numbers, ends: Numbers) -> int:
+    text, found = stretches.text, 0
+    for stretch in range(len(stretches.starts)):
+        starts[found] = stretches.starts[stretch]
+        for place in range(stretches.starts[stretch] + 1, stretches.ends[stretch]):
+            ends[found] = starts[found + 1] = place
             found += (text[place] == _BLANK) & (text[place - 1] != _BLANK)
-    edges[found] = ends[-1]
-    return found + 1
+        ends[found] = stretches.ends[stretch]
+        found += 1
+    return found
 
 
 @kernel
-def _join_words(
-    model: ModelTables,
-    stretches: Spans,
-    numbers: Numbers,
-    word_firsts: Numbers,
-    word_tokens: Tokens,
-    scratch: Scratch,
-    tokens: Tokens,
-    firsts: Numbers,
-) -> None:
-    word = 0
+def _join_words(model: ModelTables, stretches: Spans, early: Written, scratch: Scratch, written: Written) -> None:
+    word = count = written.firsts[0] = 0
     for stretch in range(len(stretches.starts)):
         text = stretches.text[stretches.starts[stretch] : stretches.ends[stretch]]
         size = 0
         while not size or scratch.ends[size - 1] < len(text):
             done = 0
-            for token in range(word_firsts[numbers[word]], word_firsts[numbers[word] + 1]):
-                size = add_symbol(scratch, size, word_tokens.ids[token], word_tokens.ends[token] - done)
-                done = word_tokens.ends[token]
+            for token in range(early.firsts[word], early.firsts[word + 1]):
+                size = add_symbol(scratch, size, early.tokens.ids[token], early.tokens.ends[token] - done)
+                done = early.tokens.ends[token]
             word += 1
         merge_symbols(model, text, scratch, size)
-        symbol, count = 0, firsts[stretch]
+        symbol = left = 0
         while symbol < size:
-            count = put(tokens, count, scratch.pieces[symbol], scratch.ends[symbol])
+            left = put(scratch.tokens, left, scratch.pieces[symbol], scratch.ends[symbol])
             symbol = scratch.after[symbol]
-        firsts[stretch + 1] = count
+        count = written.firsts[stretch + 1] = append(scratch.tokens, left, written.tokens, count)

@@ -1,28 +1,31 @@
-"""Encode each distinct word once, and copy its ids to wherever it stands.
-
-A ``WordTable`` numbers the words. Word ``i`` has the tokens from ``firsts[i]`` to ``firsts[i + 1]``.
-"""
+"""Encode each distinct word once, and copy its ids to wherever it stands."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.arrays import grown
 from tokenizer_lib.words.block import BREAK, END_BYTE, FIRST_MARKER, Block, coded_id
-from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, put_eight_bytes, step
+from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.models.bpe import encode_bpe
+from tokenizer_lib.words.models.memory import (
+    BATCH,
+    SLACK,
+    Keys,
+    Memory,
+    SharedMemory,
+    append,
+    expect_batch,
+    find,
+    recall,
+    recalled_safe_sum,
+    remember,
+)
 from tokenizer_lib.words.models.tables import BPE, UNIGRAM, WORDPIECE, ModelTables, Scratch, Tokens, character_end, put
 from tokenizer_lib.words.models.unigram import encode_unigram, safe_sum, sum_after
-from tokenizer_lib.words.table import Bytes, Numbers, Spans, WordTable
+from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
-
-# Past either, the table starts again. A larger one would make memory grow with the corpus.
-MOST_WORDS, MOST_BYTES = 200_000, 4_000_000
-ROOMY = 4
-_SLACK = 4
-_AHEAD = 16
 
 
 class Gathered(NamedTuple):
@@ -37,136 +40,141 @@ class Gathered(NamedTuple):
     """Whether a token is the first of a pre-token."""
 
 
-class _Known(NamedTuple):
-    firsts: Numbers
+class Written(NamedTuple):
+    """Word ``i`` has the tokens from ``firsts[i]`` to ``firsts[i + 1]``. Their ends are kept only if asked for."""
+
     tokens: Tokens
-    sentencepiece: bool
-    in_parts: bool
+    firsts: Numbers
+
+    @staticmethod
+    def room(words: Spans, opening: int, *, with_ends: bool) -> "Written":
+        # No token is shorter than a byte.
+        most = int(words.ends[-1] - words.starts[0]) + opening * len(words.starts) + SLACK
+        tokens = Tokens(np.empty(most, np.int32), np.empty(most if with_ends else 0, np.uint32))
+        return Written(tokens, np.empty(len(words.starts) + 1, np.int64))
 
 
 class KnownWords:
-    """For one thread at a time. ``in_parts`` says that the words are smaller than the pipeline's pre-tokens."""
+    """Threads may share one. ``in_parts`` says that the words are smaller than the pipeline's pre-tokens."""
 
     def __init__(self, model: ModelTables, *, in_parts: bool) -> None:
         self._model, self._in_parts = model, in_parts
-        self.room = 1
-        """How many times the usual limits the table may reach."""
-        self._forget()
+        self.memory = SharedMemory()
 
-    def gather(self, block: Block, words: Iterable[Spans]) -> Gathered | None:
+    def gather(self, block: Block, batches: Iterable[Spans]) -> Gathered | None:
         """None if only the library can do the block: the model has no id for a word, or no place for a token."""
-        document_ends = np.flatnonzero(block.text == END_BYTE)
         traced = len(block.origins) > 0
-        places = np.empty(0, np.int64)
-        found = Gathered(np.empty(0, np.int32), np.zeros(len(document_ends) + 1, np.int64), places, places, places > 0)
-        count = document = 0
-        running_sum = 0.0
-        for spans in words:
-            # No token is shorter than a byte.
-            most = int(spans.ends[-1] - spans.starts[0]) + len(self._model.opening) * len(spans.starts) + _SLACK
-            if count + most > len(found.ids):
-                found = _with_room(found, count, max(count + most, 2 * count, len(block.text) + _SLACK), traced)
-            numbers = self._numbers(spans)
-            if self._model.sentencepiece and self._model.method == UNIGRAM:
-                running_sum = self._split_ties(spans, numbers, running_sum)
-            known = _Known(self._firsts, self._tokens, self._model.sentencepiece, self._in_parts)
-            if traced and not _place(block, spans, numbers, known, found, count):
+        edges = np.zeros(np.count_nonzero(block.text == END_BYTE) + 1, np.int64)
+        parts = [_room_for_places(np.empty(0, np.int32), edges, 0)]
+        count = document = done = 0
+        running_sum = np.zeros(1)
+        for words in filter(lambda batch: len(batch.starts), batches):
+            written = Written.room(words, len(self._model.opening), with_ends=traced)
+            if not self.write(words, written, running_sum):
                 return None
-            count, document = _gather(spans.starts, numbers, known, document_ends, found, count, document)
-        found.edges[document + 1 :] = count
-        if self._model.unknown_id == NONE and found.ids[:count].min(initial=0) == NONE:
-            return None
-        return Gathered(
-            found.ids[:count].copy(), found.edges, found.starts[:count], found.ends[:count], found.opens[:count]
-        )
+            size = int(written.firsts[-1])
+            parts.append(_room_for_places(written.tokens.ids[:size].copy(), edges, size if traced else 0))
+            if traced and not _place(block, words, written, self._model.sentencepiece, self._in_parts, parts[-1]):
+                return None
+            document = _end_documents(words, done, written.firsts, count, edges, document)
+            count, done = count + size, int(words.ends[-1])
+        edges[document + 1 :] = count
+        ids, _, *places = zip(*parts, strict=True)
+        return Gathered(np.concatenate(ids), edges, *map(np.concatenate, places))
 
-    def _forget(self) -> None:
-        self._table = WordTable()
-        self._firsts, self._safe_sums = np.zeros(1, np.int64), np.zeros(1)
-        self._tokens = Tokens(np.empty(_SLACK, np.int32), np.empty(_SLACK, np.uint32))
-
-    def _numbers(self, spans: Spans) -> Numbers:
-        if len(self._table) > self.room * MOST_WORDS or self._table.text_bytes > self.room * MOST_BYTES:
-            self._forget()
-        known = len(self._table)
-        numbers = self._table.add(spans)
-        if len(self._table) > known:
-            self._encode(self._table.since(known), known)
-        return numbers
-
-    def _encode(self, new: Spans, first: int) -> None:
-        scratch = self._room_for(new, first)
-        _encode_words(self._model, new, scratch, self._tokens, self._firsts[first:], self._safe_sums[first:])
-
-    def _split_ties(self, spans: Spans, numbers: Numbers, running_sum: float) -> float:
-        """A word that is split where it stands gets a number past the table's, which lasts until the next call."""
-        scratch = self._room_for(spans, len(self._table))
-        known = _Known(self._firsts, self._tokens, True, self._in_parts)
-        return _split_ties(
-            self._model, spans, numbers, running_sum, known, self._safe_sums[: len(self._table)], scratch
-        )
-
-    def _room_for(self, words: Spans, first: int) -> Scratch:
-        """To encode these words under the numbers from ``first`` on."""
-        lengths = words.ends - words.starts + len(self._model.opening)
-        if (size := first + len(lengths) + 1) > len(self._firsts):
-            self._firsts, self._safe_sums = grown(self._firsts, 2 * size), grown(self._safe_sums, 2 * size)
-        used = int(self._firsts[first])
-        if (size := used + int(lengths.sum()) + _SLACK) > len(self._tokens.ids):
-            self._tokens = Tokens(*(grown(array[:used], 2 * size) for array in self._tokens))
-        return Scratch.for_bytes(int(lengths.max()))
-
-
-def _with_room(found: Gathered, count: int, size: int, traced: bool) -> Gathered:
-    def moved(array: NDArray[Any]) -> NDArray[Any]:
-        larger = np.empty(size, array.dtype)
-        larger[:count] = array[:count]
-        return larger
-
-    if traced:
-        return Gathered(moved(found.ids), found.edges, moved(found.starts), moved(found.ends), moved(found.opens))
-    return found._replace(ids=moved(found.ids))
-
-
-@kernel
-def _encode_words(
-    model: ModelTables, words: Spans, scratch: Scratch, tokens: Tokens, firsts: Numbers, safe_sums: NDArray[np.float64]
-) -> None:
-    for number in range(len(words.starts)):
-        word, first = words.text[words.starts[number] : words.ends[number]], firsts[number]
-        if word[0] >= FIRST_MARKER:
-            firsts[number + 1] = put(tokens, first, coded_id(word), len(word))
-            continue
-        opened = scratch.word[: _write_opened(model.opening, word, scratch.word)]
-        firsts[number + 1] = _encode_word(model, opened, scratch, tokens, first)
+    def write(self, words: Spans, written: Written, running_sum: NDArray[np.float64]) -> bool:
+        """Return whether every token has an id."""
+        model, memory = self._model, self.memory.with_room()
+        scratch = Scratch.for_bytes(int((words.ends - words.starts).max()) + len(model.opening))
+        keys = np.empty(2 * BATCH, np.uint64)
         if model.sentencepiece and model.method == UNIGRAM:
-            safe_sums[number] = safe_sum(model, len(opened), scratch)
-        for token in range(first, firsts[number + 1]):
-            tokens.ends[token] = max(tokens.ends[token] + len(word) - len(opened), 0)
+            return _write_after_sums(model, memory, words, keys, scratch, written, running_sum)
+        return _write_words(model, memory, words, keys, scratch, written)
+
+
+def _room_for_places(ids: NDArray[np.int32], edges: Numbers, size: int) -> Gathered:
+    return Gathered(ids, edges, np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.bool_))
 
 
 @kernel
-def _split_ties(
-    model: ModelTables,
-    spans: Spans,
-    numbers: Numbers,
-    running_sum: float,
-    known: _Known,
-    safe_sums: NDArray[np.float64],
-    scratch: Scratch,
-) -> float:
-    firsts, spare = known.firsts, len(safe_sums)
-    for word in range(len(numbers)):
-        start, number = spans.starts[word], numbers[word]
-        if start == 0 or spans.text[start - 1] == END_BYTE:
-            running_sum = 0.0
-        if abs(running_sum) < safe_sums[number]:
-            running_sum = sum_after(model, running_sum, known.tokens.ids[firsts[number] : firsts[number + 1]])
+def _write_words(
+    model: ModelTables, memory: Memory, words: Spans, keys: Keys, scratch: Scratch, written: Written
+) -> bool:
+    count = written.firsts[0] = 0
+    for word in range(len(words.starts)):
+        if not word & (BATCH - 1):
+            expect_batch(memory, words, word, keys)
+        is_known, slot = find(memory, words, word, keys)
+        if is_known:
+            count = recall(memory, slot, written.tokens, count)
         else:
-            text = spans.text[start : spans.ends[word]]
-            firsts[spare + 1] = encode_unigram(model, text, running_sum, scratch, known.tokens, firsts[spare])
-            running_sum, numbers[word], spare = scratch.scores[len(text)], spare, spare + 1
-    return running_sum
+            text = words.text[words.starts[word] : words.ends[word]]
+            size = _encode_word(model, text, scratch)
+            for token in range(size):
+                if scratch.tokens.ids[token] == NONE:
+                    return False
+            remember(memory, slot, text, scratch.tokens, size, 0.0)
+            count = append(scratch.tokens, size, written.tokens, count)
+        written.firsts[np.uint64(word + 1)] = count
+    return True
+
+
+@kernel
+def _write_after_sums(
+    model: ModelTables,
+    memory: Memory,
+    words: Spans,
+    keys: Keys,
+    scratch: Scratch,
+    written: Written,
+    running_sum: NDArray[np.float64],
+) -> bool:
+    """For SentencePiece's Unigram, where the sum of the scores before a word can settle a tie in it."""
+    count = written.firsts[0] = 0
+    before = running_sum[0]
+    for word in range(len(words.starts)):
+        if not word & (BATCH - 1):
+            expect_batch(memory, words, word, keys)
+        start = words.starts[word]
+        text = words.text[start : words.ends[word]]
+        if start == 0 or words.text[start - 1] == END_BYTE:
+            before = 0.0
+        is_known, slot = find(memory, words, word, keys)
+        if is_known:
+            after, safe = recall(memory, slot, written.tokens, count), recalled_safe_sum(memory, slot)
+        else:
+            size = encode_unigram(model, text, 0.0, scratch, scratch.tokens, 0)
+            after, safe = append(scratch.tokens, size, written.tokens, count), safe_sum(model, len(text), scratch)
+            remember(memory, slot, text, scratch.tokens, size, safe)
+        if abs(before) < safe:
+            before = sum_after(model, before, written.tokens.ids[count:after])
+        else:
+            size = encode_unigram(model, text, before, scratch, scratch.tokens, 0)
+            after, before = append(scratch.tokens, size, written.tokens, count), scratch.scores[len(text)]
+        count = written.firsts[np.uint64(word + 1)] = after
+    running_sum[0] = before
+    return True
+
+
+@step
+def _encode_word(model: ModelTables, word: Bytes, scratch: Scratch) -> int:
+    """Into ``scratch.tokens``. Return how many they are."""
+    tokens = scratch.tokens
+    if word[0] >= FIRST_MARKER:
+        return put(tokens, 0, coded_id(word), len(word))
+    opened = scratch.word[: _write_opened(model.opening, word, scratch.word)]
+    if model.method == BPE:
+        size = encode_bpe(model, opened, scratch, tokens, 0)
+    elif model.method == UNIGRAM:
+        size = encode_unigram(model, opened, 0.0, scratch, tokens, 0)
+    elif model.method == WORDPIECE:
+        size = _encode_wordpiece(model, opened, tokens)
+    else:
+        whole = value_at(model.trie, walk(model.trie, ROOT, opened, 0, len(opened)))
+        size = put(tokens, 0, model.unknown_id if whole == NONE else whole, len(opened))
+    for token in range(size):
+        tokens.ends[token] = max(tokens.ends[token] + len(word) - len(opened), 0)
+    return size
 
 
 @step
@@ -181,74 +189,52 @@ def _write_opened(opening: Bytes, word: Bytes, room: Bytes) -> int:
 
 
 @step
-def _encode_word(model: ModelTables, word: Bytes, scratch: Scratch, tokens: Tokens, count: int) -> int:
-    if model.method == BPE:
-        return encode_bpe(model, word, scratch, tokens, count)
-    if model.method == UNIGRAM:
-        return encode_unigram(model, word, 0.0, scratch, tokens, count)
-    if model.method == WORDPIECE:
-        return _encode_wordpiece(model, word, tokens, count)
-    whole = value_at(model.trie, walk(model.trie, ROOT, word, 0, len(word)))
-    return put(tokens, count, model.unknown_id if whole == NONE else whole, len(word))
-
-
-@step
-def _encode_wordpiece(model: ModelTables, word: Bytes, tokens: Tokens, first: int) -> int:
+def _encode_wordpiece(model: ModelTables, word: Bytes, tokens: Tokens) -> int:
     """The longest piece each time. Where there is none, the whole word is unknown."""
     characters = start = 0
     while start < len(word):
         characters, start = characters + 1, character_end(model, word, start)
     inner = walk(model.trie, ROOT, model.prefix, 0, len(model.prefix))
-    count, start = first, 0
+    count = start = 0
     while start < len(word):
         piece, start = longest_match(model.trie, inner if start else ROOT, word, start)
         if piece == NONE or characters > model.longest_word:
-            return put(tokens, first, model.unknown_id, len(word))
+            return put(tokens, 0, model.unknown_id, len(word))
         count = put(tokens, count, piece, start)
     return count
 
 
 @kernel
-def _gather(
-    starts: Numbers, numbers: Numbers, known: _Known, document_ends: Numbers, found: Gathered, count: int, document: int
-) -> tuple[int, int]:
-    """Return how many tokens there are now, and the document of the last word."""
-    firsts, ids = known.firsts, known.tokens.ids
-    for word in range(len(numbers)):
-        while starts[word] > document_ends[np.uint64(document)]:
-            document += 1
-            found.edges[np.uint64(document)] = count
-        if word + 2 * _AHEAD < len(numbers):
-            prefetch(firsts, numbers[np.uint64(word + 2 * _AHEAD)])
-            prefetch(ids, firsts[np.uint64(numbers[np.uint64(word + _AHEAD)])])
-        first, after = firsts[np.uint64(numbers[word])], firsts[np.uint64(numbers[word] + 1)]
-        # Four ids are copied whatever the word has, because a branch on its length would be mispredicted.
-        put_eight_bytes(found.ids, count, eight_bytes(ids, first))
-        put_eight_bytes(found.ids, count + 2, eight_bytes(ids, first + 2))
-        for token in range(_SLACK, after - first, 2):
-            put_eight_bytes(found.ids, count + token, eight_bytes(ids, first + token))
-        count += after - first
-    return count, document
+def _end_documents(words: Spans, done: int, firsts: Numbers, count: int, edges: Numbers, document: int) -> int:
+    """Earlier words reached byte ``done`` and had ``count`` tokens. Return the document of the last word."""
+    for word in range(len(words.starts)):
+        while done < words.starts[word]:
+            if words.text[np.uint64(done)] == END_BYTE:
+                document += 1
+                edges[np.uint64(document)] = count + firsts[word]
+            done += 1
+        done = words.ends[word]
+    return document
 
 
 @kernel
-def _place(block: Block, spans: Spans, numbers: Numbers, known: _Known, found: Gathered, count: int) -> bool:
+def _place(block: Block, words: Spans, written: Written, sentencepiece: bool, in_parts: bool, found: Gathered) -> bool:
     """Return whether the tokens cover their words.
 
     A token of SentencePiece reaches to where the next byte came from, and so takes in what was deleted.
     """
-    firsts, tokens, sentencepiece, in_parts = known
     whole = True
-    for word in range(len(numbers)):
-        start = left = right = spans.starts[word]
+    for word in range(len(words.starts)):
+        start = left = right = words.starts[word]
         opens = not in_parts or start == 0 or block.text[start - 1] >= BREAK
-        for token in range(firsts[np.uint64(numbers[word])], firsts[np.uint64(numbers[word] + 1)]):
-            end = start + tokens.ends[np.uint64(token)]
+        for token in range(written.firsts[word], written.firsts[word + 1]):
+            place = np.uint64(token)
+            end = start + written.tokens.ends[place]
             if end > right:
                 left, right = right, end
-            place, last = np.uint64(count), right if sentencepiece else max(right - 1, left)
+            last = right if sentencepiece else max(right - 1, left)
             found.starts[place], found.opens[place] = block.origins[np.uint64(left)], opens
             found.ends[place] = block.origins[np.uint64(last)] + (not sentencepiece)
-            count, opens = count + 1, False
-        whole &= right == spans.ends[word]
+            opens = False
+        whole &= right == words.ends[word]
     return whole

@@ -42,6 +42,8 @@ class ModelTables(NamedTuple):
     """BPE: a hash table from a pair of ids to its rank. For SentencePiece, each id's rank by score."""
     merged: Numbers = _NO_NUMBERS
     """BPE: the id that each rank makes."""
+    first_ids: Numbers = _NO_NUMBERS
+    """BPE: each byte's id, if every word starts as just those."""
     ignores_merges: bool = False
     fuses_unknown: bool = False
     drops_unknown: bool = False
@@ -69,12 +71,15 @@ class Scratch(NamedTuple):
     heap: Numbers
     scores: NDArray[np.float64]
     runners_up: NDArray[np.float64]
+    tokens: Tokens
 
     @staticmethod
     def for_bytes(longest: int) -> "Scratch":
         pieces, ends, before, after, offers = np.empty((5, longest + 1), np.int64)
         word, heap = np.empty(longest, np.uint8), np.zeros(3 * longest + 1, np.int64)
-        return Scratch(word, pieces, ends, before, after, offers, heap, *np.empty((2, longest + 1)))
+        scores, runners_up = np.empty((2, longest + 1))
+        tokens = Tokens(np.empty(longest, np.int32), np.empty(longest, np.uint32))
+        return Scratch(word, pieces, ends, before, after, offers, heap, scores, runners_up, tokens)
 
 
 @step
