@@ -50,7 +50,7 @@ def count_documents(block: bytes) -> int:
 
 
 def text_bytes(block: bytes) -> int:
-    return len(block) - sum(occurrences(mark, block) for mark in (END, RUNS_ON, STOP) if mark in block)
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) < STOP[0]))
 
 
 def bounds(data: bytes, end: bytes = END) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -96,6 +96,10 @@ class Ladder(ABC):
     def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:  # noqa: B027
         """Learn all of these sizes in one run, where the kind allows it."""
 
+    def tokens_by_size(self, documents: Sequence[str], sizes: Sequence[int]) -> dict[int, int] | None:
+        """For a kind that can count them without building each tokenizer. The keys are the sizes that it reaches."""
+        return None
+
     @abstractmethod
     def _build(self, recipe: Recipe, progress: Progress) -> Tokenizer: ...
 

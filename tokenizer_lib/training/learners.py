@@ -13,7 +13,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training import assembly
 from tokenizer_lib.training.alphabet import choose_alphabet
 from tokenizer_lib.training.baselines import CharacterLadder, WordLadder
-from tokenizer_lib.training.counts import WordCounts
+from tokenizer_lib.training.counts import WordCounts, count_cut_words
 from tokenizer_lib.training.ladder import Ladder, TrainingData
 from tokenizer_lib.training.libraries.sentencepiece_trainer import train_with_sentencepiece
 from tokenizer_lib.training.libraries.tokenizers_trainer import train_with_tokenizers
@@ -39,6 +39,12 @@ class MergeLadder(Ladder):
 
     def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:
         self._reaching(max(sizes), progress)
+
+    def tokens_by_size(self, documents: Sequence[str], sizes: Sequence[int]) -> dict[int, int] | None:
+        kind = self.recipe.traits
+        if not kind.byte_level or kind.phrases or self.recipe.whole_tokens or self.recipe.like:
+            return None
+        return self._reaching(max(sizes), silent).tokens_by_size(count_cut_words(documents, self.counts.cutting), sizes)
 
     def _reaching(self, size: int, progress: Progress) -> LearntMerges:
         learnt = self._learnt

@@ -102,8 +102,9 @@ class Yardstick:
     def utf8_bytes(self) -> int:
         return sum(len(document.encode()) for document in self.documents)
 
-    def row(self, tokenizer: Tokenizer, tokens: int, fidelity: str, bits: Bits | None) -> dict[str, Any]:
-        size = tokenizer.vocab_size
+    def row(self, tokenizer: Tokenizer, tokens: int, fidelity: str, bits: Bits | None, size: int = 0) -> dict[str, Any]:
+        """``size`` is for another size of the same run."""
+        size = size or tokenizer.vocab_size
         values = tokenizer.kind, size, tokens, ratio(self.utf8_bytes, tokens), size * self.width, fidelity
         row = dict(zip(COLUMNS, values, strict=True))
         return row if bits is None else {**row, BIGRAM: ratio(float(bits.sum()), self.utf8_bytes)}
@@ -173,6 +174,11 @@ def measured_curve(
     lost_shares: dict[int, float] = {}
     bits: dict[int, Bits] = {}
     to_build = [size for size in sizes if not scored or size != ladder.recipe.vocab_size]
+    if scored and yardstick.bigram_sample is None and (counts := ladder.tokens_by_size(documents, sizes)):
+        mine, scores = scored
+        to_build = []
+        for size, count in counts.items():
+            rows[size] = yardstick.row(mine, count, scores["fidelity"], None, size)
     tokenizers = chain([scored[0]] if scored else [], _built(ladder, to_build, progress))
     for tokenizer, encoded, unknowns in in_threads(partial(_encoded, documents), tokenizers):
         if scored and tokenizer is scored[0]:

@@ -142,8 +142,9 @@ def with_line_ends(chunks: Iterable[bytes], unit: str, *, running: bool = False)
         if not begun and len(cuts):
             begun, first, cuts = True, 0 if running else int(cuts[0]), cuts[1:]
         if len(cuts):
-            text, ends = np.frombuffer(lines, np.uint8)[first : cuts[-1]], np.frombuffer(end * len(cuts), np.uint8)
-            yield b"".join([*unfinished, np.insert(text, np.repeat(cuts - first, len(end)), ends).data])
+            text = bytearray(memoryview(lines)[first : cuts[-1]])
+            np.frombuffer(text, np.uint8)[cuts[cuts > first] - first - 1] = END[0]
+            yield b"".join([*unfinished, end if cuts[0] == first else b"", text.replace(END, b"\n" + end)])
             unfinished, first = [], int(cuts[-1])
         if begun or running:
             unfinished.append(lines[first:])

@@ -6,7 +6,7 @@ and is encoded behind the text before it, whose ids are then dropped. Alone, it 
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP
 from tokenizer_lib.packing.token_files.formats import EncodedRows
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
+from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
 from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 
 ROW_TOKENS = 4096
-PASSAGE_BYTES = 1 << 16
+PASSAGE_BYTES = 1 << 18
 
 _CONTEXT_BYTES, _SEARCH_BYTES, _MOST_TRIALS = 96, 2048, 32
 _WORD_EDGE = re.compile(rb"(?<=\n)(?=\S)|(?<=\S)(?=[ \n])")
@@ -46,7 +47,7 @@ def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[
     rest = Passage(b"")
     for block in blocks:
         passages: list[Passage] = []
-        *finished, unfinished = block.replace(RUNS_ON + END, b"").split(END)
+        *finished, unfinished = _texts_in(block)
         for text, closes in [*((text, True) for text in finished), (unfinished, False)]:
             if text == STOP and not rest.text:  # every line of that text went elsewhere
                 continue
@@ -58,6 +59,15 @@ def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[
                 rest = Passage(b"")
         if passages:
             yield passages
+
+
+def _texts_in(block: bytes) -> list[bytes]:
+    """With the lines of running text joined. The last is unfinished, and may be empty."""
+    data = np.frombuffer(block, np.uint8)
+    is_end = data == END[0]
+    is_end[1:] &= data[:-1] != RUNS_ON[0]
+    edges = pairwise([0, *np.flatnonzero(is_end).tolist(), len(block)])
+    return [block[start:stop].translate(None, RUNS_ON + END) for start, stop in edges]
 
 
 def _lines(passage: Passage) -> list[Passage]:
@@ -121,37 +131,44 @@ class RowCutter:
         self._size = size
         self._ends_a_line = _line_end_ids(tokenizer) if keeps_line_ends(tokenizer) else None
         self._ids: NDArray[Any] = np.empty(0, np.uint8)
-        self._line_ends = np.empty(0, np.int64)
+        self._line_ends = b""
+        """A byte for each waiting id, which is 1 if it ends a line."""
 
     def __call__(self, passages: EncodedRows) -> EncodedRows:
         """The rows that are complete. The start of the next one waits for further passages."""
-        waiting, ends = len(self._ids), passages.offsets[1:]
-        own = ends if self._ends_a_line is None else np.flatnonzero(self._ends_a_line.take(passages.ids)) + 1
-        ids, line_ends = np.concatenate([self._ids, passages.ids]), np.append(self._line_ends, own + waiting)
-        stops = ends[passages.closes] + waiting
+        ends = passages.offsets[1:]
+        if self._ends_a_line is None:
+            own = np.zeros(len(passages.ids), np.bool_)
+            own[ends[ends > 0] - 1] = True
+        else:
+            own = self._ends_a_line.take(passages.ids)
+        stops = ends[passages.closes] + len(self._ids)
+        ids, line_ends = np.concatenate([self._ids, passages.ids]), self._line_ends + own.tobytes()
         edges = np.concatenate([[0], stops, [len(ids)]])
         long = np.flatnonzero(np.diff(edges) > self._size)
-        cuts = [cut for one in long for cut in self._cuts(line_ends, edges[one], edges[one + 1])]
+        cuts = [cut for one in long for cut in self._cuts(line_ends, int(edges[one]), int(edges[one + 1]))]
         offsets = np.sort(np.concatenate([edges[:-1], np.array(cuts, np.int64)]))
         done = offsets[-1]
-        self._ids, self._line_ends = ids[done:], line_ends[line_ends > done] - done
+        self._ids, self._line_ends = ids[done:], line_ends[done:]
         return EncodedRows(ids[:done], offsets, np.isin(offsets[1:], stops))
 
-    def _cuts(self, line_ends: NDArray[np.int64], start: int, stop: int) -> Iterator[int]:
-        usable = int(np.searchsorted(line_ends, stop - 1))  # EOS stays with the line before it
+    def _cuts(self, line_ends: bytes, start: int, stop: int) -> Iterator[int]:
+        usable = stop - 2  # EOS stays with the line before it
         while stop - start > self._size:
-            first, after = np.searchsorted(line_ends[:usable], [start, start + self._size], "right")
-            if first == usable:
+            last = line_ends.rfind(1, start, min(start + self._size, usable))
+            start = (last if last >= 0 else line_ends.find(1, start, usable)) + 1
+            if not start:
                 return
-            start = int(line_ends[max(first, after - 1)])
             yield start
 
 
+@once_per_tokenizer
 def _line_end_ids(tokenizer: Tokenizer) -> NDArray[np.bool_]:
     """By id, whether the token ends a line. It may hold the next line's indentation too."""
     newline = to_byte_alphabet(b"\n") if tokenizer.spelling.byte_level else "\n"
+    newline_byte = BYTE_PIECES[ord("\n")]
     flags = np.zeros(tokenizer.highest_id + 1, np.bool_)
-    for piece, token_id in tokenizer.get_vocab().items():
-        if newline in piece or piece == BYTE_PIECES[ord("\n")]:
+    for piece, token_id in tokenizer.library.get_vocab().items():
+        if newline in piece or piece == newline_byte:
             flags[token_id] = tokenizer.token_bytes(token_id).rstrip(b" \t").endswith(b"\n")
     return flags

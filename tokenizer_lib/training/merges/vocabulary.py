@@ -1,8 +1,8 @@
 """From word counts to the vocabulary of a byte-level BPE, a character BPE or a WordPiece."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,19 @@ class LearntMerges:
         if recipe.traits.byte_level:
             return models.BPE(vocabulary, list(merges))
         return models.BPE(vocabulary, list(merges), unk_token=recipe.roles.unk, byte_fallback=recipe.byte_fallback)
+
+    def tokens_by_size(self, words: WordCounts, sizes: Iterable[int]) -> dict[int, int]:
+        """What ``model_at`` each size would make of these words, in one pass over the merges of a byte-level BPE."""
+        pieces = chain(_in_id_order(self.alphabet), map("".join, self.merges))
+        symbol_of = {piece: symbol for symbol, piece in enumerate(pieces)}
+        pairs = np.fromiter(map(symbol_of.__getitem__, chain.from_iterable(self.merges)), np.int64).reshape(-1, 2)
+        symbols, lengths = _spell_in_bytes(words, self.recipe).symbols, [1] * len(self.alphabet)
+        follower = Follower(symbols, words.offsets, words.counts, lengths, max_length=self.recipe.max_token_length)
+        unmerged, tokens = int(words.counts @ np.diff(words.offsets)), {}
+        for size in sorted({min(size, self.largest_size) for size in sizes}):
+            follower.follow(pairs[: size - self.smallest_size])
+            tokens[size] = unmerged - follower.saved
+        return tokens
 
 
 class _Spelt(NamedTuple):

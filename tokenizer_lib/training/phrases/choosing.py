@@ -20,7 +20,17 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
 from tokenizer_lib.training.merges import LearntMerges
 from tokenizer_lib.training.phrases.merging import further_merges, merge_phrases
-from tokenizer_lib.training.phrases.shortest_splits import Matches, Room, Worth, find_longest, find_shorter, link, weigh
+from tokenizer_lib.training.phrases.shortest_splits import (
+    NEAR,
+    Chains,
+    Matches,
+    Room,
+    Worth,
+    find_longest,
+    find_shorter,
+    note_lengths,
+    weigh,
+)
 from tokenizer_lib.training.phrases.stretches import LONGEST_STRETCH, Stretches
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet, to_byte_alphabet
 from tokenizer_lib.words.table import Numbers, Words
@@ -106,12 +116,12 @@ class Choice:
 
     def worth(self, usable: NDArray[np.bool_]) -> Worth:
         """Whole numbers, so that the sum does not depend on the number of threads."""
-        links = np.zeros((len(self.pieces) + 1, 2), np.int64)
-        link(self._shorter, self._lengths, usable, links)
+        chains = Chains(self._shorter, self._lengths, usable, np.zeros((len(self.pieces), 2, NEAR), np.uint8))
+        note_lengths(chains)
 
         def weighed(part: Matches) -> Worth:
             worth = Worth(*np.zeros((2, len(self.pieces)), np.int64))
-            weigh(part, links, Room(*np.empty((3, LONGEST_STRETCH + 1), np.int64)), worth)
+            weigh(part, chains, Room(*np.empty((4, LONGEST_STRETCH + 1), np.int64)), worth)
             return worth
 
         return Worth(*np.sum(list(in_threads(weighed, iter(self._parts))), axis=0))

@@ -7,27 +7,37 @@ For one stretch, ``before[i]`` is the fewest tokens that spell its first ``i`` b
 rest. The shortest split that uses a piece from ``i`` to ``j`` then has ``before[i] + 1 + after[j]`` tokens.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.arrays import Flags, Rows
+from tokenizer_lib.words.arrays import Flags
 from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match
 
+NEAR = 8
+
 _NEVER = 1 << 30
-_AHEAD = 8
+_AHEAD = 16
 _CHOSEN, _SPARE = 0, 1
-_LENGTH_BITS, _PIECE_BITS = 14, 24
-_LENGTH_MASK = (1 << _LENGTH_BITS) - 1
+_PLACE_BITS = 14
+_LAST_PLACE = (1 << _PLACE_BITS) - 1
+_NO_SPLIT = _NEVER << _PLACE_BITS
+_LONGEST_NEAR = 255
 
-Links = Rows
-"""Row ``piece + 1`` has the longest chosen piece, and the longest spare one, that ``piece`` is or starts with.
 
-Each is one number: that piece, the row of the next shorter one, and its length. Row 0 is zeros, and ends a chain.
-"""
+class Chains(NamedTuple):
+    shorter: NDArray[np.int32]
+    lengths: NDArray[np.int32]
+    chosen: Flags
+    near: Annotated[NDArray[np.uint8], 3]
+    """For each piece, the lengths of the chosen pieces in its chain, and of the spare ones, each followed by zeros.
+
+    Trying all of them takes no branch, whereas the end of a chain is mispredicted. If the last is not 0, they did not
+    fit, and the chain must be walked.
+    """
 
 
 class Matches(NamedTuple):
@@ -50,8 +60,11 @@ class Room(NamedTuple):
 
     before: Numbers
     after: Numbers
-    taken: Numbers
-    """The length of the first piece of a shortest split of the rest."""
+    """With the place in the low bits, so that the least of several is also the furthest of equals."""
+    first_end: Numbers
+    """Of the first piece of a shortest split of the rest."""
+    after_spare: Numbers
+    """At most the least ``after`` that a spare piece reaches."""
 
 
 @kernel
@@ -69,89 +82,80 @@ def find_shorter(trie: Numbers, pieces: Spans, shorter: NDArray[np.int32]) -> No
 
 
 @kernel
-def link(shorter: NDArray[np.int32], lengths: NDArray[np.int32], chosen: Flags, links: Links) -> None:
-    """A piece's prefixes need not come before it, so each chain is walked."""
-    for piece in range(len(chosen)):
-        first_chosen, first_spare = np.int64(piece), np.int64(piece)
-        while not chosen[first_chosen]:
-            first_chosen = shorter[first_chosen]
-        while first_spare != NONE and chosen[first_spare]:
-            first_spare = shorter[first_spare]
-        links[piece + 1, _CHOSEN] = _packed(first_chosen, lengths[first_chosen], shorter[first_chosen])
-        links[piece + 1, _SPARE] = 0
-        if first_spare != NONE:
-            links[piece + 1, _SPARE] = _packed(first_spare, lengths[first_spare], shorter[first_spare])
+def note_lengths(chains: Chains) -> None:
+    for longest in range(len(chains.chosen)):
+        piece, chosen, spare = np.int64(longest), 0, 0
+        while piece != NONE:
+            kind, place = (_CHOSEN, chosen) if chains.chosen[piece] else (_SPARE, spare)
+            length = chains.lengths[piece]
+            place = min(place, NEAR - 1) if length <= _LONGEST_NEAR else NEAR - 1
+            chains.near[longest, kind, place] = min(length, _LONGEST_NEAR)
+            chosen, spare, piece = chosen + (kind == _CHOSEN), spare + (kind == _SPARE), np.int64(chains.shorter[piece])
 
 
 @kernel
-def weigh(matches: Matches, links: Links, room: Room, worth: Worth) -> None:
+def weigh(matches: Matches, chains: Chains, room: Room, worth: Worth) -> None:
     """Add these stretches' part to ``worth``. That of a single byte means nothing, since no split does without."""
     for stretch in range(len(matches.counts)):
         longest = matches.longest[matches.offsets[stretch] : matches.offsets[stretch + 1]]
-        _split_backwards(longest, links, room)
-        _try_every_piece(longest, links, room, worth, matches.counts[stretch])
+        for place in range(min(len(longest), _AHEAD)):
+            prefetch(chains.near, 2 * NEAR * longest[len(longest) - 1 - place])
+        _split_backwards(longest, chains, room)
+        _try_every_piece(longest, chains, room, worth, matches.counts[stretch])
 
 
 @step
-def _split_backwards(longest: Any, links: Links, room: Room) -> None:
+def _split_backwards(longest: Any, chains: Chains, room: Room) -> None:
     size = len(longest)
-    room.after[size], room.before[size] = 0, _NEVER
+    room.after[size], room.before[size] = _LAST_PLACE - size, _NEVER
     for place in range(size - 1, -1, -1):
-        prefetch(links, 2 * longest[np.uint64(max(place - _AHEAD, 0))] + 2)
-        # Of the splits with the fewest tokens, the one whose first piece is longest.
-        entry, best = links[np.uint64(longest[np.uint64(place)] + 1), _CHOSEN], _NEVER << _LENGTH_BITS
-        while entry:
-            length = entry & _LENGTH_MASK
-            best = min(best, room.after[np.uint64(place + length)] << _LENGTH_BITS | _LENGTH_MASK - length)
-            entry = links[_next_row(entry), _CHOSEN]
-        here = np.uint64(place)
-        room.after[here], room.taken[here] = (best >> _LENGTH_BITS) + 1, _LENGTH_MASK - (best & _LENGTH_MASK)
-        room.before[here] = _NEVER
+        prefetch(chains.near, 2 * NEAR * longest[np.uint64(max(place - _AHEAD, 0))])
+        here, piece = np.uint64(place), np.int64(longest[np.uint64(place)])
+        near = chains.near[np.uint64(piece)]
+        room.after[here] = best = spare = _NO_SPLIT
+        for one in range(NEAR - 1):
+            best = min(best, room.after[here + near[_CHOSEN, one]])
+            spare = min(spare, room.after[here + near[_SPARE, one]])
+        while near[_CHOSEN, NEAR - 1] and piece != NONE:
+            if chains.chosen[piece]:
+                best = min(best, room.after[place + chains.lengths[piece]])
+            piece = np.int64(chains.shorter[piece])
+        room.after[here] = ((best >> _PLACE_BITS) + 1) << _PLACE_BITS | _LAST_PLACE - place
+        room.first_end[here], room.before[here] = _LAST_PLACE - (best & _LAST_PLACE), _NEVER
+        room.after_spare[here] = 0 if near[_SPARE, NEAR - 1] else spare >> _PLACE_BITS
 
 
 @step
-def _try_every_piece(longest: Any, links: Links, room: Room, worth: Worth, count: int) -> None:
+def _try_every_piece(longest: Any, chains: Chains, room: Room, worth: Worth, count: int) -> None:
     """A split without some token has another piece over that token's first byte."""
     before, after = room.before, room.after
-    before[0], fewest, cut, reach = 0, after[0], 0, 0
+    before[0], fewest, cut, reach = 0, after[0] >> _PLACE_BITS, 0, 0
     for place in range(len(longest)):
-        row, tokens = np.uint64(longest[np.uint64(place)] + 1), before[np.uint64(place)] + 1
-        entry = links[row, _SPARE]
-        while entry:
-            _credit(worth, _piece(entry), fewest - tokens - after[np.uint64(place + (entry & _LENGTH_MASK))], count)
-            entry = links[_next_row(entry), _SPARE]
-        entry, taken = links[row, _CHOSEN], 0
-        reach, taken_length = max(reach, place + (entry & _LENGTH_MASK)), room.taken[place] if place == cut else 0
-        while entry:
-            end = np.uint64(place + (entry & _LENGTH_MASK))
-            if entry & _LENGTH_MASK == taken_length:
-                taken = entry
+        here, piece = np.uint64(place), np.int64(longest[np.uint64(place)])
+        near, tokens = chains.near[np.uint64(piece)], before[here] + 1
+        if place != cut and not near[_CHOSEN, NEAR - 1] and tokens + room.after_spare[here] >= fewest:
+            for one in range(NEAR - 1):
+                before[here + near[_CHOSEN, one]] = min(before[here + near[_CHOSEN, one]], tokens)
+            reach = max(reach, place + near[_CHOSEN, 0])
+            continue
+        taken = NONE
+        while piece != NONE:
+            end = place + chains.lengths[np.uint64(piece)]
+            if not chains.chosen[np.uint64(piece)]:
+                _credit(worth, piece, fewest - tokens - (after[np.uint64(end)] >> _PLACE_BITS), count)
+            elif place == cut and end == room.first_end[here]:
+                taken = piece
             else:
-                before[end] = min(before[end], tokens)
-            entry = links[_next_row(entry), _CHOSEN]
-        if taken:
+                before[np.uint64(end)], reach = min(before[np.uint64(end)], tokens), max(reach, end)
+            piece = np.int64(chains.shorter[np.uint64(piece)])
+        if taken != NONE:
             # So far ``before`` holds, past this place, exactly the other pieces that lie over it.
             detour = _NEVER
             for later in range(place + 1, reach + 1):
-                detour = min(detour, before[np.uint64(later)] + after[np.uint64(later)])
-            _credit(worth, _piece(taken), min(detour - fewest, len(longest)), count)
-            cut = place + taken_length
-            before[cut] = min(before[cut], tokens)
-
-
-@step
-def _packed(piece: Any, length: Any, shorter: Any) -> Any:
-    return np.int64(piece) << (_LENGTH_BITS + _PIECE_BITS) | np.int64(shorter + 1) << _LENGTH_BITS | length
-
-
-@step
-def _piece(entry: Any) -> Any:
-    return entry >> (_LENGTH_BITS + _PIECE_BITS)
-
-
-@step
-def _next_row(entry: Any) -> Any:
-    return np.uint64(entry >> _LENGTH_BITS & ((1 << _PIECE_BITS) - 1))
+                detour = min(detour, before[np.uint64(later)] + (after[np.uint64(later)] >> _PLACE_BITS))
+            _credit(worth, taken, min(detour - fewest, len(longest)), count)
+            cut = room.first_end[here]
+            before[cut], reach = min(before[cut], tokens), max(reach, cut)
 
 
 @step
