@@ -56,8 +56,10 @@ def test_the_readme_asks_for_a_gradio_that_the_requirements_allow(card):
 
 
 def test_every_file_of_the_package_goes_along():
+    sent = set(space_files())
+    assert any(name.endswith(".o") for name in sent)
     files = (file for file in (ROOT / "tokenizer_lib").rglob("*") if file.is_file() and "__pycache__" not in file.parts)
-    assert {file.relative_to(ROOT).as_posix() for file in files} - set(space_files()) == {"tokenizer_lib/py.typed"}
+    assert {file.relative_to(ROOT).as_posix() for file in files} - sent == {"tokenizer_lib/py.typed"}
 
 
 def test_a_users_own_files_stay_behind(tmp_path):

@@ -27,11 +27,12 @@ from tests.support.pipelines import (
 from tests.support.real_tokenizers import FILES, real
 from tests.support.small import MODERNBERT, prose, small
 from tokenizer_lib.corpus import as_corpus
+from tokenizer_lib.corpus.blocks import joined
 from tokenizer_lib.tokenizer.encoders import corpus_encoder
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import choice_for
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 from tokenizer_lib.words import clusters
-from tokenizer_lib.words.models import known_words
+from tokenizer_lib.words.models import memory
 
 REAL = {
     **{repo: functools.partial(pretrained, repo) for repo in (GPT2, BERT, ROBERTA, T5, XLMR, SMOLLM2, MODERNBERT)},
@@ -156,19 +157,39 @@ def test_a_list_a_generator_and_a_corpus_give_the_same_from_any_thread(monkeypat
     )
 
 
-@pytest.mark.parametrize(("limit", "size"), [("MOST_WORDS", 300), ("MOST_BYTES", 2000)])
+@pytest.mark.parametrize(("limit", "size"), [("MOST_SLOTS", 1024), ("POOLED_TOKENS", 9000), ("POOLED_BYTES", 12_000)])
 def test_known_words_outlive_a_call_and_stay_bounded(monkeypatch, limit, size):
-    monkeypatch.setattr(known_words, limit, size)
+    monkeypatch.setattr(memory, limit, size)
     monkeypatch.setattr(clusters, "_MOST_CLUSTERS", 20)
     tokenizer, held = pipeline("stripped accents").replace(), []
     for start in range(0, 3000, 100):
-        assert_compiled_and_equal(
-            tokenizer, [f"É{chr(0x100 + number)}\u0301 {number}" for number in range(start, start + 100)]
-        )
-        (known,) = choice_for(tokenizer).encoder(tokenizer, 0)._idle
-        held.append(len(known._table))
+        texts = [f"É{chr(0x100 + number)}\u0301 {number:016}" for number in range(start, start + 100)]
+        assert_compiled_and_equal(tokenizer, texts)
+        held.append(len(choice_for(tokenizer).encoder(tokenizer, 0)._known.memory))
     assert held[0] < held[1]
     assert max(held) < 1000
+
+
+@pytest.mark.parametrize("name", ["bpe", "wordpiece", "Unigram with own pieces"])
+def test_threads_that_fill_one_table_as_it_grows_and_starts_again_get_the_same_ids(monkeypatch, name):
+    monkeypatch.setattr(memory, "_FIRST_SLOTS", 256)
+    monkeypatch.setattr(memory, "MOST_SLOTS", 16_384)
+    monkeypatch.setattr(corpus_encoder, "BLOCK_BYTES", 20_000)
+    chance, tokenizer = random.Random(0), pipeline(name).replace()
+    words = ["".join(chance.choices("etaoin", k=chance.choice((2, 5, 8, 15, 16, 40)))) for _ in range(30_000)]
+    texts = [" ".join(chance.choices(words, k=20)) for _ in range(4000)]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(tokenizer.encode_corpus, [texts] * 4))
+    assert list(map(rows, found)) == [by_library(tokenizer, texts)] * 4
+
+
+@pytest.mark.parametrize("name", COMPILED)
+def test_the_documents_said_to_change_are_those_that_decode_to_other_text(name):
+    tokenizer, texts = pipeline(name), awkward_documents(300, seed=name)
+    found = tokenizer.encode_corpus(texts)
+    changed = corpus_encoder.changed_documents(tokenizer, joined(map(str.encode, texts)), found.ids, found.offsets)
+    decoded = tokenizer.library.decode_batch(rows(found), skip_special_tokens=False)
+    assert changed.tolist() == [back != text for back, text in zip(decoded, texts, strict=True)]
 
 
 def test_a_short_text_loads_no_compiled_code_and_a_long_one_does():

@@ -27,6 +27,21 @@ def test_the_sizes_of_a_curve_need_no_more_learning(kind):
     assert steps == []
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"splitting": "o200k", "lowercase": True}, {"split_digits": True, "max_token_length": 4}, {"preset": "gpt2"}],
+    ids=str,
+)
+def test_tokens_counted_along_the_merges_are_those_of_each_size_in_the_library(options):
+    unseen = [*manual(8000, skip=30_000), "", "aaaaaaa     ======= <|endoftext|> é語"]
+    ladder = learn(manual(), tl.train(manual(), vocab_size=900, **options).provenance.recipe)
+    tokenizers = [ladder.at(size) for size in (900, 300, 777, 50_000, 60_000)]
+    assert ladder.tokens_by_size(unseen, [900, 300, 777, 50_000, 60_000]) == {
+        one.vocab_size: sum(map(len, one.encode_batch(unseen, add_special_tokens=False, special_as_text=True)))
+        for one in tokenizers
+    }
+
+
 def test_a_sentencepiece_ladder_trains_again_for_each_size():
     ladder = pickle.loads(pickle.dumps(learn(iter(manual()), tl.Recipe(kind="sentencepiece-bpe"))))
     assert not ladder.instant

@@ -19,6 +19,8 @@ def shortest_split(text, pieces, barred=None):
         ends = [end for end in range(len(text), start, -1) if text[start:end] in pieces and (start, end) != barred]
         return min((((start, end), *rest(end)) for end in ends), key=len) if ends else ()
 
+    for start in range(len(text), 0, -1):  # from the end, which keeps the recursion shallow
+        rest(start)
     return rest(0)
 
 
@@ -57,6 +59,17 @@ def test_what_each_piece_is_worth_is_what_a_slow_twin_finds(seed):
     choice = choice_among(candidates, counts)
     choice.chosen[256:] = [chance.random() < 0.6 for _ in candidates]
     chosen = {*"ab ", *(piece for piece, taken in zip(candidates, choice.chosen[256:], strict=True) if taken)}
+    assert np.transpose(choice.worth(choice.chosen))[256:].tolist() == slow_worth(counts, candidates, chosen)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_chains_and_long_pieces_are_weighed_as_the_slow_twin_does(seed):
+    chance, long = random.Random(seed), "".join(random.Random(0).choices("ab", k=270))
+    counts = {"a" * 45: 2, "a" * 23 + "b" + "a" * 19: 3, long: 1}
+    candidates = [*("a" * length for length in range(2, 22)), long[:255], long[:256], long[4:], long[3:269]]
+    choice = choice_among(candidates, counts)
+    choice.chosen[256:] = [chance.random() < 0.5 for _ in candidates]
+    chosen = {*"ab", *(piece for piece, taken in zip(candidates, choice.chosen[256:], strict=True) if taken)}
     assert np.transpose(choice.worth(choice.chosen))[256:].tolist() == slow_worth(counts, candidates, chosen)
 
 

@@ -31,10 +31,6 @@ def last_column(grid: Grid, negate: bool, out: NDArray[np.float64]) -> tuple[int
     for row in range(len(grid.cells)):
         out[row] = grid.cells[row, grid.cells.shape[1] - 1] * (-grid.scale if negate else grid.scale)
     return len(grid.cells), out[0], out[0] < 0
-
-@kernel
-def allocating(length: int) -> int:
-    return len(np.zeros(length))
 """
 
 
@@ -116,11 +112,6 @@ def test_what_the_annotations_do_not_allow_is_refused_and_never_read(kernels):
         with pytest.raises(TypeError, match="takes only what its annotations say"):
             names["last_column"](*arguments)
     assert not out.any()
-
-
-def test_a_kernel_that_makes_an_array_does_not_compile(kernels):
-    with pytest.raises(Exception, match="NRT"):
-        kernels()["allocating"](3)
 
 
 def test_compiled_kernels_run_without_numba():

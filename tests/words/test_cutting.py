@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from tests.support import needs
+from tokenizer_lib.corpus.blocks import joined
 from tokenizer_lib.recipe import KINDS, Recipe
-from tokenizer_lib.recipe.pipeline import PATTERNS, build_pipeline
+from tokenizer_lib.recipe.pipeline import CONTRACTION, PATTERNS, build_pipeline
 from tokenizer_lib.training.counts import WordCounts, count_cut_words, count_words, cutting_of
 from tokenizer_lib.words.byte_alphabet import to_byte_alphabet
 from tokenizer_lib.words.cutter import cutter_for
@@ -99,6 +100,21 @@ def test_every_recipe_is_compiled_and_cuts_awkward_text_as_the_library_does(reci
     assert cutting_of(pipeline) == word_cutting(recipe)
     assert cutter_for(word_cutting(recipe)).compiled
     assert by_workbench(pipeline, documents) == by_library(pipeline, documents)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "gpt4", "qwen", "qwen35", "o200k", "tekken"])
+def test_the_words_found_64_bytes_at_a_time_are_those_of_the_library(name):
+    chance, everything = random.Random(name), [*map(chr, range(128)), *AWKWARD]
+    alphabets = [" \n.a", "  \t\n\r./aA1", "aAsl'' 1.\n", "ab AB 123,/\n" * 3 + "é語ſ'\u0301\xa0", everything]
+    tekken = PATTERNS["o200k"].replace(CONTRACTION, "").replace("{1,3}", "")
+    patterns = {**PATTERNS, "qwen": QWEN_PATTERN, "tekken": tekken}
+    pipeline = pipeline_of(pre_tokenizers.Split(Regex(patterns[name]), "isolated"))
+    cutter = cutter_for(cutting_of(pipeline))
+    assert cutter.compiled
+    for alphabet in alphabets:
+        texts = ["".join(chance.choices(alphabet, k=chance.choice((0, 3, 20, 200)))) for _ in range(600)]
+        words = [word.decode() for spans in cutter.words(joined(map(str.encode, texts))) for word in spans.each()]
+        assert words == [word for text in texts for word, _ in pipeline.pre_tokenizer.pre_tokenize_str(text)]
 
 
 @pytest.mark.parametrize("name", BORROWED)

@@ -10,6 +10,8 @@ from tokenizer_lib.corpus.reading import LOOK_AHEAD_BYTES
 _LEAST_SHARE = 0.02
 _FIRST_MARK = 0x300
 _SLICES, _SLICE_BYTES = 256, 64
+_UNSEEN, _MARK, _OTHER = range(3)
+_KINDS = np.zeros(0x110000, np.uint8)  # by code point, filled in as they are met
 
 
 @dataclass
@@ -37,6 +39,8 @@ class MarkSample:
         self.characters += weight * len(text)
         if not text.isascii():
             codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-            distinct, counts = np.unique(codes[codes >= _FIRST_MARK], return_counts=True)
-            self.marks += weight * int(counts[[category(chr(code))[0] == "M" for code in distinct.tolist()]].sum())
+            codes = codes[codes >= _FIRST_MARK]
+            for code in set(codes[_KINDS.take(codes) == _UNSEEN].tolist()):
+                _KINDS[code] = _MARK if category(chr(code))[0] == "M" else _OTHER
+            self.marks += weight * int(np.count_nonzero(_KINDS.take(codes) == _MARK))
         return True

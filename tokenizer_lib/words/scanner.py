@@ -20,7 +20,7 @@ UPPER, LOWER, CASELESS, MARK = range(END + 1, END + 5)
 # Under STRETCHES, only a line end is a SPACE.
 BY_KIND, OPENER_RUNS, SPACED, GPT2, GPT4, QWEN, O200K, TEKKEN, STRETCHES = range(9)
 
-_WORDS_AT_ONCE = 1 << 15
+_WORDS_AT_ONCE = 1 << 16
 _BLANK, _APOSTROPHE, _SLASH, _RETURN, _NEWLINE = b" '/\r\n"
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
 _LONG_S = ord("ſ")

@@ -10,7 +10,7 @@ from tokenizer_lib.recipe.chat_markers import markers_in
 from tokenizer_lib.tokenizer import Segment, Tokenizer
 from tokenizer_lib.tokenizer.chat.forms import ANSWER, CALL, QUESTION, RESULT, SYSTEM, THOUGHT, TOOL
 from tokenizer_lib.tokenizer.chat.markers import REASONING_MARK
-from tokenizer_lib.tokenizer.chat.prompts import Layout, PromptWriter
+from tokenizer_lib.tokenizer.chat.prompts import PromptLayout, PromptWriter
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate, EndlessTemplateError, RejectedError
 from tokenizer_lib.tokenizer.chat.turns import common_start, first_of
 from tokenizer_lib.tokenizer.transformers_config import STOP_TOKENS
@@ -175,7 +175,7 @@ def _end_of_turn(tokenizer: Tokenizer, writer: PromptWriter, *, with_calls: bool
     return Finding("pass", f"The assistant's turns end in {listed(dict.fromkeys(endings), 'or')}, where a model stops.")
 
 
-def _with_call(writer: PromptWriter) -> Layout | None:
+def _with_call(writer: PromptWriter) -> PromptLayout | None:
     layout = writer.layout_of([QUESTION, CALL, RESULT, ANSWER], [TOOL])
     return layout if layout and not layout.lost else None
 

@@ -28,7 +28,7 @@ _JSON_INDENTS = (None, 4, 2)
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     """One text of a conversation, without the spaces at its edges."""
 
     text: str
@@ -50,7 +50,7 @@ class Skeleton:
     """``tags`` stay as they are, for a template that looks into a text, as Qwen3's does for ``</think>``."""
 
     def __init__(self, messages: Sequence[ChatMessage], tools: list[Any] | None, tags: re.Pattern[str] | None) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[MessagePart] = []
         self._tags = tags
         self.messages = [self._message(message, place) for place, message in enumerate(messages)]
         self.tools = tools and self._value(tools, NO_MESSAGE, TOOL_LIST)
@@ -101,7 +101,7 @@ class Skeleton:
         if not core:
             return text
         stand_in = f"zqx{len(self.parts)}xqz"
-        self.parts.append(Part(core, place, field))
+        self.parts.append(MessagePart(core, place, field))
         return stand_in if len(core) == len(text) else text.replace(core, stand_in, 1)
 
 
@@ -116,7 +116,9 @@ class Frame(NamedTuple):
         pieces = _STAND_IN.split(written)
         return Frame(pieces[::2], list(map(int, pieces[1::2])))
 
-    def glue_starts(self, prompt: str, parts: Sequence[Part], *, changed_texts: bool = False) -> list[int] | None:
+    def glue_starts(
+        self, prompt: str, parts: Sequence[MessagePart], *, changed_texts: bool = False
+    ) -> list[int] | None:
         """Where each glue stands in the real prompt. None if that is not this frame with these texts in it.
 
         With ``changed_texts``, a text that is not found is taken to reach as far as the next glue.
@@ -138,14 +140,14 @@ class Frame(NamedTuple):
             at += len(text) + len(glue)
         return starts if at == len(prompt) else None
 
-    def placed(self, glue_starts: list[int], parts: Sequence[Part]) -> list[tuple[int, int, Part]]:
+    def placed(self, glue_starts: list[int], parts: Sequence[MessagePart]) -> list[tuple[int, int, MessagePart]]:
         """The start and the end of each written part."""
         starts = [start + len(glue) for start, glue in zip(glue_starts, self.glue, strict=True)]
         return list(zip(starts, glue_starts[1:], (parts[number] for number in self.order), strict=False))
 
 
 def authored_parts(
-    prompt: str, messages: Sequence[ChatMessage], tools: list[Any] | None, found: Sequence[tuple[int, int, Part]]
+    prompt: str, messages: Sequence[ChatMessage], tools: list[Any] | None, found: Sequence[tuple[int, int, MessagePart]]
 ) -> list[Authored]:
     """From where each part stands. A tool or a call's arguments that the prompt has as JSON is one part, whole."""
     authored, unclaimed = [], prompt
@@ -182,7 +184,7 @@ def bare_parts(messages: Sequence[ChatMessage], tools: list[Any] | None) -> tupl
     return "\n\n".join(text for _, text, _ in texts), authored
 
 
-def _with_edges(prompt: str, start: int, end: int, part: Part, message: ChatMessage) -> Authored:
+def _with_edges(prompt: str, start: int, end: int, part: MessagePart, message: ChatMessage) -> Authored:
     """Take in the spaces at the edges, if the whole text stands there."""
     whole = message["content"] if part.field == "content" else message.get(REASONING, "")
     number = 2 * part.message + (part.field == "content")

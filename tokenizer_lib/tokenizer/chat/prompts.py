@@ -8,7 +8,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tokenizer_lib.corpus.formats.chat_messages import ChatMessage, Conversation, texts_in
-from tokenizer_lib.tokenizer.chat.authors import CALLS, Authored, Frame, Part, Skeleton, authored_parts, bare_parts
+from tokenizer_lib.tokenizer.chat.authors import (
+    CALLS,
+    Authored,
+    Frame,
+    MessagePart,
+    Skeleton,
+    authored_parts,
+    bare_parts,
+)
 from tokenizer_lib.tokenizer.chat.markers import any_of
 from tokenizer_lib.tokenizer.chat.template import ChatTemplate, RejectedError
 from tokenizer_lib.tokenizer.chat.turns import Turn, TurnFinder, common_start
@@ -20,7 +28,7 @@ _TAG = re.compile(r"""<[^\s<>'"]+>|\[/?[A-Z_]+\]|(?<=['"])/\w+(?=['"])""")
 _REMEMBERED_CHARACTERS = 20_000_000
 
 
-class Layout(NamedTuple):
+class PromptLayout(NamedTuple):
     """What holds for every conversation with one skeleton."""
 
     frame: Frame
@@ -49,7 +57,7 @@ class PromptWriter:
     def __init__(self, template: ChatTemplate, special_tokens: Collection[str]) -> None:
         self.template = template
         self.turn_finder = TurnFinder(self._made_up_frame, template.stop_tokens, special_tokens)
-        self._layouts: dict[str, Layout | None] = {}
+        self._layouts: dict[str, PromptLayout | None] = {}
         self._remembered = 0
 
     def prompt(
@@ -80,7 +88,7 @@ class PromptWriter:
             prompt.authored = authored_parts(text, messages, tools, layout.frame.placed(starts, skeleton.parts))
         return prompt
 
-    def layout_of(self, messages: Sequence[ChatMessage], tools: list[Any] | None = None) -> Layout | None:
+    def layout_of(self, messages: Sequence[ChatMessage], tools: list[Any] | None = None) -> PromptLayout | None:
         """What the template writes around the texts of a made-up conversation. None if it rejects that."""
         return self._layout(Skeleton(self.template.form(tools).fitted(messages), tools, None), {}, False)
 
@@ -98,7 +106,7 @@ class PromptWriter:
     def _made_up_frame(self, messages: list[ChatMessage], options: dict[str, Any], prompted: bool) -> Frame | None:
         return self._frame(Skeleton(self.template.form(None).fitted(messages), None, None), options, prompted)
 
-    def _layout(self, skeleton: Skeleton, options: dict[str, Any], prompted: bool) -> Layout | None:
+    def _layout(self, skeleton: Skeleton, options: dict[str, Any], prompted: bool) -> PromptLayout | None:
         key = repr((skeleton.messages, skeleton.tools, options, prompted))
         if key not in self._layouts:
             if self._remembered > _REMEMBERED_CHARACTERS:
@@ -108,7 +116,7 @@ class PromptWriter:
                 written = set(frame.order)
                 missing = [number for number in range(len(skeleton.parts)) if number not in written]
                 turns = list(self.turn_finder.turns(frame, skeleton, options))
-                self._layouts[key] = Layout(frame, turns, missing, _lost(skeleton, written, missing))
+                self._layouts[key] = PromptLayout(frame, turns, missing, _lost(skeleton, written, missing))
                 self._remembered += sum(map(len, frame.glue))
             self._remembered += len(key)
         return self._layouts[key]
@@ -143,7 +151,7 @@ def _span(turn: Turn, text: str, glue_starts: list[int]) -> Span:
     return start, end
 
 
-def _named(part: Part, messages: Sequence[ChatMessage]) -> tuple[str, str]:
+def _named(part: MessagePart, messages: Sequence[ChatMessage]) -> tuple[str, str]:
     return f"{messages[part.message]['role']} content" if part.field == "content" else part.field, part.text
 
 

@@ -144,7 +144,7 @@ def _try_every_piece(longest: Any, chains: Chains, room: Room, worth: Worth, cou
             if not chains.chosen[np.uint64(piece)]:
                 _credit(worth, piece, fewest - tokens - (after[np.uint64(end)] >> _PLACE_BITS), count)
             elif place == cut and end == room.first_end[here]:
-                taken = piece
+                taken = int(piece)
             else:
                 before[np.uint64(end)], reach = min(before[np.uint64(end)], tokens), max(reach, end)
             piece = np.int64(chains.shorter[np.uint64(piece)])

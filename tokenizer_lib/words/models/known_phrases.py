@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.words.compiled import kernel
 from tokenizer_lib.words.models.bpe import add_symbol, merge_symbols
-from tokenizer_lib.words.models.known_words import KnownWords, Written
+from tokenizer_lib.words.models.known_words import KnownWords, WordTokens
 from tokenizer_lib.words.models.memory import append
 from tokenizer_lib.words.models.tables import ModelTables, Scratch, put
 from tokenizer_lib.words.table import Numbers, Spans
@@ -31,11 +31,11 @@ class KnownPhrases(KnownWords):
         super().__init__(model, in_parts=False)
         self._words = KnownWords(early, in_parts=False)
 
-    def write(self, words: Spans, written: Written, running_sum: NDArray[np.float64]) -> bool:
+    def write(self, words: Spans, written: WordTokens, running_sum: NDArray[np.float64]) -> bool:
         starts, ends = np.empty((2, words.ends[-1] - words.starts[0] + 1), np.int64)
         found = _find_words(words, starts, ends)
         parts = Spans(words.text, starts[:found], ends[:found])
-        early = Written.room(parts, 0, with_ends=True)
+        early = WordTokens.room(parts, 0, with_ends=True)
         self._words.write(parts, early, running_sum)  # every byte has an id
         _join_words(self._model, words, early, Scratch.for_bytes(int((words.ends - words.starts).max())), written)
         return True
@@ -55,7 +55,7 @@ def _find_words(stretches: Spans, starts: Numbers, ends: Numbers) -> int:
 
 
 @kernel
-def _join_words(model: ModelTables, stretches: Spans, early: Written, scratch: Scratch, written: Written) -> None:
+def _join_words(model: ModelTables, stretches: Spans, early: WordTokens, scratch: Scratch, written: WordTokens) -> None:
     word = count = written.firsts[0] = 0
     for stretch in range(len(stretches.starts)):
         text = stretches.text[stretches.starts[stretch] : stretches.ends[stretch]]

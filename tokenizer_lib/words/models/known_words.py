@@ -40,18 +40,18 @@ class Gathered(NamedTuple):
     """Whether a token is the first of a pre-token."""
 
 
-class Written(NamedTuple):
+class WordTokens(NamedTuple):
     """Word ``i`` has the tokens from ``firsts[i]`` to ``firsts[i + 1]``. Their ends are kept only if asked for."""
 
     tokens: Tokens
     firsts: Numbers
 
     @staticmethod
-    def room(words: Spans, opening: int, *, with_ends: bool) -> "Written":
+    def room(words: Spans, opening: int, *, with_ends: bool) -> "WordTokens":
         # No token is shorter than a byte.
         most = int(words.ends[-1] - words.starts[0]) + opening * len(words.starts) + SLACK
         tokens = Tokens(np.empty(most, np.int32), np.empty(most if with_ends else 0, np.uint32))
-        return Written(tokens, np.empty(len(words.starts) + 1, np.int64))
+        return WordTokens(tokens, np.empty(len(words.starts) + 1, np.int64))
 
 
 class KnownWords:
@@ -69,7 +69,7 @@ class KnownWords:
         count = document = done = 0
         running_sum = np.zeros(1)
         for words in filter(lambda batch: len(batch.starts), batches):
-            written = Written.room(words, len(self._model.opening), with_ends=traced)
+            written = WordTokens.room(words, len(self._model.opening), with_ends=traced)
             if not self.write(words, written, running_sum):
                 return None
             size = int(written.firsts[-1])
@@ -82,7 +82,7 @@ class KnownWords:
         ids, _, *places = zip(*parts, strict=True)
         return Gathered(np.concatenate(ids), edges, *map(np.concatenate, places))
 
-    def write(self, words: Spans, written: Written, running_sum: NDArray[np.float64]) -> bool:
+    def write(self, words: Spans, written: WordTokens, running_sum: NDArray[np.float64]) -> bool:
         """Return whether every token has an id."""
         model, memory = self._model, self.memory.with_room()
         scratch = Scratch.for_bytes(int((words.ends - words.starts).max()) + len(model.opening))
@@ -98,7 +98,7 @@ def _room_for_places(ids: NDArray[np.int32], edges: Numbers, size: int) -> Gathe
 
 @kernel
 def _write_words(
-    model: ModelTables, memory: Memory, words: Spans, keys: Keys, scratch: Scratch, written: Written
+    model: ModelTables, memory: Memory, words: Spans, keys: Keys, scratch: Scratch, written: WordTokens
 ) -> bool:
     count = written.firsts[0] = 0
     for word in range(len(words.starts)):
@@ -126,7 +126,7 @@ def _write_after_sums(
     words: Spans,
     keys: Keys,
     scratch: Scratch,
-    written: Written,
+    written: WordTokens,
     running_sum: NDArray[np.float64],
 ) -> bool:
     """For SentencePiece's Unigram, where the sum of the scores before a word can settle a tie in it."""
@@ -218,7 +218,9 @@ def _end_documents(words: Spans, done: int, firsts: Numbers, count: int, edges: 
 
 
 @kernel
-def _place(block: Block, words: Spans, written: Written, sentencepiece: bool, in_parts: bool, found: Gathered) -> bool:
+def _place(
+    block: Block, words: Spans, written: WordTokens, sentencepiece: bool, in_parts: bool, found: Gathered
+) -> bool:
     """Return whether the tokens cover their words.
 
     A token of SentencePiece reaches to where the next byte came from, and so takes in what was deleted.

@@ -54,6 +54,9 @@ class Memory(NamedTuple):
 class SharedMemory:
     """Replaces a table that is full. Threads that still use the old one come to no harm."""
 
+    _memory: Memory
+    _process: int
+
     def __init__(self) -> None:
         self._lock = ForkSafeLock()
         self._start_again()
@@ -156,7 +159,7 @@ def remember(memory: Memory, slot: int, word: Bytes, tokens: Tokens, size: int, 
             memory.tokens[at + token] = tokens.ids[token] | np.int64(tokens.ends[token]) << ID_BITS
         first, low = eight_bytes(memory.tokens, at), np.int64(memory.tokens[at + 2])
         if tail == HASHED:
-            copy_bytes(word, 0, len(word), memory.text, text_at)
+            copy_bytes(word, 0, len(word), memory.text, int(text_at))
             used[_BYTES] = text_at + len(word)
         if tail == HASHED or size > _INLINE:
             first, low, used[_TOKENS] = np.uint64(at | text_at << 32), np.int64(len(word)), at + size
@@ -188,7 +191,7 @@ def _put_two(tokens: Tokens, count: int, packed: Any) -> None:
 @step
 def _has_text(memory: Memory, slot: int, text: Bytes, start: int, end: int) -> Any:
     length, place = np.int64(memory.slots[slot + _SECOND]) & _HALF, np.int64(memory.slots[slot + _FIRST]) >> 32
-    return length == end - start and same_bytes(memory.text, place, text, start, end)
+    return length == end - start and same_bytes(memory.text, int(place), text, start, end)
 
 
 @step
