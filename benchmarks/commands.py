@@ -34,7 +34,9 @@ tokenizer.save(sys.argv[2])
 
 
 def _timed(*commands: tuple[object, ...], rounds: int = 3) -> list[float]:
-    return best_seconds(*(partial(run_python, *command) for command in commands), rounds=rounds)
+    """Not through ``run_python``, whose watch on memory would take a part of one core."""
+    run = partial(subprocess.run, cwd=ROOT, check=True, capture_output=True, timeout=900)
+    return best_seconds(*(partial(run, [sys.executable, *map(str, one)]) for one in commands), rounds=rounds)
 
 
 def tokenize(report: Report, folder: Path) -> None:

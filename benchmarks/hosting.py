@@ -152,13 +152,15 @@ async def megabytes_over_visits(url: str, server: Any) -> list[int]:
 
 
 @contextmanager
-def serving(arguments: list[str], environment: dict[str, str], log: Path) -> Iterator[tuple[str, Any]]:
+def serving(
+    arguments: list[str], environment: dict[str, str], log: Path, folder: Path = ROOT
+) -> Iterator[tuple[str, Any]]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with log.open("w") as output:
         command = [sys.executable, "-u", *arguments, str(port)]
-        process = psutil.Popen(command, cwd=ROOT, env=os.environ | environment, stdout=output, stderr=output)
+        process = psutil.Popen(command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output)
     try:
         while "Running on" not in log.read_text():
             if process.poll() is not None:

@@ -1,4 +1,4 @@
-"""In Chromium: the time to a usable first screen, against a bare Gradio page, and the size slider's delay."""
+"""In Chromium: a Space's first verdict, the first screen against a bare Gradio page, and the size slider's delay."""
 
 import shutil
 import statistics
@@ -10,6 +10,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.harness import Report, corpus_file
 from benchmarks.hosting import serving
+from tokenizer_lib.export.space import space_files
 from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.settings import PREFIX
 
@@ -17,6 +18,7 @@ VISITS = 9
 CHARACTERS = 2_000
 SIZE = 32_000
 
+_SERVE = ["-m", "tokenizer_lib", "serve", "--no-browser", "--port"]
 _BARE_APP = """
 import sys, gradio as gr
 with gr.Blocks(analytics_enabled=False) as blocks:
@@ -66,15 +68,39 @@ def slider_delays(browser: Browser, url: str, kind: str) -> list[float]:
         return [page.evaluate(_ONE_MOVE, place) for place in range(last + 1)]
 
 
+def cold_start(browser: Browser, home: Path) -> tuple[float, float, float]:
+    """A Space's files with empty caches. Seconds until it answers, until the first verdict, and of the next run."""
+    for name, content in space_files().items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(content)
+    caches = ("HF_HOME", "XDG_CACHE_HOME", PREFIX + "CACHE_FOLDER", PREFIX + "WORK_FOLDER")
+    environment = {PREFIX + "HOSTED": "1", **{name: str(home / "empty" / name) for name in caches}}
+
+    def verdict_at(url: str) -> float:
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(url)
+            page.locator("#train-button").click()
+            page.locator("#train-verdict", has_text="held-out").wait_for(timeout=300_000)
+            return time.perf_counter()
+
+    start = time.perf_counter()
+    with serving(_SERVE, environment, home / "page.log", home) as (url, _):
+        answers, first, second = time.perf_counter(), verdict_at(url), verdict_at(url)
+    return answers - start, first - start, second - first
+
+
 def main() -> None:
     report = Report("The page in Chromium")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         environment = {PREFIX + "HOSTED": "1", PREFIX + "WORK_FOLDER": str(Path(scratch, "work"))}
-        serve = ["-m", "tokenizer_lib", "serve", "--no-browser", "--port"]
+        answers, first, second = cold_start(browser, Path(scratch, "space"))
+        detail = f"{first:.1f} s; the page answers after {answers:.1f} s, and the next visitor waits {second:.1f} s"
+        report.figure("From launch to the first verdict", detail)
         with (
             serving(["-c", _BARE_APP], {}, Path(scratch, "bare.log")) as (bare, _),
-            serving(serve, environment, Path(scratch, "page.log")) as (ours, _),
+            serving(_SERVE, environment, Path(scratch, "page.log")) as (ours, _),
         ):
             delays = {
                 name: slider_delays(browser, ours, name) for name, kind in KINDS.items() if kind.learns_from_counts

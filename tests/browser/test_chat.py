@@ -34,6 +34,7 @@ def test_the_chat_view_shows_each_prompt_with_the_template_set_apart(visit, tmp_
     expect(prompts.locator(".tw-lit")).to_have_text([" sky", " sky"])
     prompts.get_by_role("button", name="Shade what is learnt").click()
     assert "".join(first.locator(".tw-learnt").all_text_contents()) == f"{texts[2]}<|im_end|>"
+    assert first.locator(".tw-learnt", has_text="blue").bounding_box()["width"] < 60
     expect(first.locator(".tw-t:not(.tw-learnt)", has_text="sky")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 390
 

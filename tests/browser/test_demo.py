@@ -69,7 +69,7 @@ def test_watching_a_result_learn_shows_the_merges_of_its_file(visit, tmp_path):
     expect(learning.get_by_role("button", name="Play")).to_be_in_viewport()
     merges = json.loads((downloaded(visitor, tmp_path) / "tokenizer.json").read_bytes())["model"]["merges"]
     spelt = ["".join(pair).replace("Ġ", "·").replace("Ċ", "↵") for pair in merges]
-    expect(learning.locator(".tw-learnt button")).to_have_text(spelt)
+    expect(learning.locator(".tw-new-entries button")).to_have_text(spelt)
 
     visitor.choose("train-kind", "WordPiece")
     expect(visitor.run("train")).to_have_text("")

@@ -216,13 +216,14 @@ def test_a_marker_stays_text_wherever_a_row_holds_it_unless_asked(tmp_path):
     ],
 )
 def test_a_row_that_cannot_be_written_stops_the_run_unless_it_may_be_skipped(tokenizer, bad, words, tmp_path):
-    path = write_jsonl(tmp_path / "c.jsonl", [{"messages": chat("Hi", "Yes")}, {"messages": bad}])
+    path = write_jsonl(tmp_path / "c.jsonl", [{"messages": chat("Hi", "Yes")}, *[{"messages": bad}] * 3])
     with pytest.raises(tl.CorpusError, match=f"{words}.*skip_bad=True"):
         tl.write_tokens(tokenizer(), tl.read_conversations(path), tmp_path / "out")
     assert not (tmp_path / "out").exists()
     files = tl.write_tokens(tokenizer(), tl.read_conversations(path, skip_bad=True), tmp_path / "out")
     assert files.train.documents == 1
-    assert any(note.startswith("Skipped 1 ") for note in files.notes)
+    assert any(note.startswith("Skipped 3 ") for note in files.notes)
+    assert sum(note.startswith("The chat template") and " row " in note for note in files.notes) == 1
     only_bad = tl.read_conversations(write_jsonl(path, [{"messages": bad}]), skip_bad=True)
     with pytest.raises(tl.CorpusError, match="is left to write"):
         tl.write_tokens(tokenizer(), only_bad, tmp_path / "none")

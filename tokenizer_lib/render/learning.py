@@ -35,7 +35,7 @@ _PLAYER = Markup(
     '<button type="button" data-move="-1">Back</button><button type="button" data-move="1">Next</button>'
     '<input type="range" min="1" max="{steps}" value="1" aria-label="Merge"></div>'
     '<div class="tw-choices">{choices}</div><div class="tw-view">{rows}</div>'
-    '<div class="tw-learnt"><span class="tw-hint">New entries</span>{learnt}</div>'
+    '<div class="tw-new-entries"><span class="tw-hint">New entries</span>{learnt}</div>'
     '<p class="tw-spoken" role="status"></p></tw-learning>'
 )
 _ROW = Markup(

@@ -107,7 +107,7 @@ class FaultyRows:
             if len(firsts) > 1 and len({one.file for one in firsts}) == 1:
                 rows = listed(f"{one.row:,}" for one in firsts)
                 places = [f"rows {rows} of {firsts[0].file}" if firsts[0].file else f"conversations {rows}"]
-            which = ": " if count == len(firsts) else ", first "
+            which = ": " if count == len(firsts) else ", such as "
             yield f"{counted(count, 'conversation has', 'conversations have')} {fault}{which}{listed(places)}."
 
 

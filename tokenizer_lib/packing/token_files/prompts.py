@@ -107,7 +107,7 @@ class Prompts:
         return [self]
 
     def _documents(self, reading: Reading) -> Iterator[bytes]:
-        findings, markers = ChatFindings(), MarkersInMessages(self.tokenizer)
+        findings, markers, causes = ChatFindings(), MarkersInMessages(self.tokenizer), set[str]()
         for conversation in self.conversations.read(reading):
             self._gate.admit(conversation)
             findings.left_out.add(conversation.unused_texts(), conversation)
@@ -115,7 +115,7 @@ class Prompts:
             conversation[:] = self._writer.template.form(conversation.tools).fitted(conversation)
             if markers.find(conversation) and not self.options.markers_as_tokens:
                 conversation = self._with_markers_hidden(conversation)
-            if prompt := self._prompt(conversation, reading):
+            if prompt := self._prompt(conversation, reading, causes):
                 findings.left_out.add(prompt.left_out, conversation)
                 findings.faulty.add(faults_of(conversation), conversation)
                 findings.faulty.add(late_answer(prompt, self.tokenizer, self.context_length), conversation)
@@ -123,22 +123,26 @@ class Prompts:
         self.findings = findings
         reading.notes += [*self._gate.notes, *markers.notes(as_text=not self.options.markers_as_tokens)]
 
-    def _prompt(self, conversation: Conversation, reading: Reading) -> Prompt | None:
-        template = f"The chat template of {self.tokenizer.name}"
+    def _prompt(self, conversation: Conversation, reading: Reading, causes: set[str]) -> Prompt | None:
+        """Of the rows that are skipped for one cause, only the first is named. ``causes`` has those met so far."""
+        reason, fix = "conversation with a lost turn", "Use a tokenizer whose template writes it"
         try:
             prompt = self._writer.prompt(conversation)
         except RejectedError as error:
-            reading.bad("rejected conversation", f"{template} rejects {conversation.place}: {error.reason}")
-            return None
-        if prompt.learnt is None:
-            problem = f"{template} changes {conversation.place} so much that its answers cannot be found"
-        elif prompt.lost:
-            problem = (
-                f"{template} does not write {prompt.lost} in {conversation.place}, so a model would learn to skip it"
-            )
+            reason, fix, cause = "rejected conversation", "Repair it", ("rejects", f": {error.reason}")
         else:
-            return prompt
-        reading.bad("conversation with a lost turn", problem, "Use a tokenizer whose template writes it")
+            if prompt.learnt is None:
+                cause = "changes", " so much that its answers cannot be found"
+            elif prompt.lost:
+                cause = f"does not write {prompt.lost} in", ", so a model would learn to skip it"
+            else:
+                return prompt
+        if "".join(cause) in causes:
+            reading.skip(reason)
+        else:
+            causes.add("".join(cause))
+            problem = f"The chat template of {self.tokenizer.name} {cause[0]} {conversation.place}{cause[1]}"
+            reading.bad(reason, problem, fix)
         return None
 
     def _with_markers_hidden(self, conversation: Conversation) -> Conversation:

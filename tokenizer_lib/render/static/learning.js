@@ -140,7 +140,7 @@
 
       const choices = this.querySelectorAll(".tw-choice");
       choices.forEach((choice, place) => choice.classList.toggle("tw-now", place + 1 === step));
-      this.querySelectorAll(".tw-learnt button").forEach((entry, place) => {
+      this.querySelectorAll(".tw-new-entries button").forEach((entry, place) => {
         entry.className = place + 1 > step ? "tw-later" : place + 1 === step ? "tw-now" : "";
       });
       const slider = this.querySelector("input");
