@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.harness import Report, corpus_file
+from benchmarks.harness import Report, as_installed, corpus_file
 from benchmarks.hosting import serving
 from tokenizer_lib.export.space import space_files
 from tokenizer_lib.recipe import KINDS
@@ -91,6 +91,7 @@ def cold_start(browser: Browser, home: Path) -> tuple[float, float, float]:
 
 
 def main() -> None:
+    as_installed()
     report = Report("The page in Chromium")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from tokenizers import Tokenizer as LibraryTokenizer
-from tokenizers import models
+from tokenizers import decoders, models, pre_tokenizers
 
 import tokenizer_lib as tl
 from tests.support.needs import BERT, GPT2, ROBERTA, SMOLLM2, T5, XLMR, pretrained, shared_file, shared_lines
@@ -32,6 +32,7 @@ from tokenizer_lib.tokenizer.encoders import corpus_encoder
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import choice_for
 from tokenizer_lib.tokenizer.sentencepiece_proto import parse_model
 from tokenizer_lib.words import clusters
+from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET
 from tokenizer_lib.words.models import memory
 
 REAL = {
@@ -190,6 +191,17 @@ def test_the_documents_said_to_change_are_those_that_decode_to_other_text(name):
     changed = corpus_encoder.changed_documents(tokenizer, joined(map(str.encode, texts)), found.ids, found.offsets)
     decoded = tokenizer.library.decode_batch(rows(found), skip_special_tokens=False)
     assert changed.tolist() == [back != text for back, text in zip(decoded, texts, strict=True)]
+
+
+@pytest.mark.parametrize("second_id", [256, 258])
+def test_a_byte_level_bpe_with_two_pieces_for_one_id_changes_text(second_id):
+    """After the gap, the library gives the added token the id 258 too."""
+    vocabulary = {**{letter: place for place, letter in enumerate(BYTE_ALPHABET)}, "ab": 256, "cd": second_id}
+    library = LibraryTokenizer(models.BPE(vocabulary, [("a", "b"), ("c", "d")]))
+    library.pre_tokenizer, library.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    library.add_special_tokens(["<eos>"])
+    scores = tl.compare([tl.Tokenizer(library)], ["ab cd"], basic=True, held_out=False)
+    assert scores["fidelity"].tolist() == ["changes text"]
 
 
 def test_a_short_text_loads_no_compiled_code_and_a_long_one_does():

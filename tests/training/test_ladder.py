@@ -42,6 +42,10 @@ def test_tokens_counted_along_the_merges_are_those_of_each_size_in_the_library(o
     }
 
 
+def test_text_that_the_normalizer_empties_is_left_to_the_tokenizers_themselves():
+    assert learn(manual(), tl.Recipe(vocab_size=400, replacements=[("~", "")])).tokens_by_size(["~"], [400]) is None
+
+
 def test_a_sentencepiece_ladder_trains_again_for_each_size():
     ladder = pickle.loads(pickle.dumps(learn(iter(manual()), tl.Recipe(kind="sentencepiece-bpe"))))
     assert not ladder.instant

@@ -67,6 +67,14 @@ def test_a_read_only_package_keeps_its_code_in_the_cache_folder(compiles, tmp_pa
     assert list((tmp_path / "cache").rglob("*.o"))
 
 
+def test_code_from_the_cache_folder_is_put_into_the_package_for_shipping(compiles, kernels, tmp_path):
+    (tmp_path / "package").touch()
+    compiles()
+    (tmp_path / "package").unlink()
+    kernels()["double"].keep_in_package()
+    assert len(list((tmp_path / "package").glob("*.o"))) == 1
+
+
 def test_with_nowhere_to_keep_it_a_kernel_is_compiled_each_time(compiles, tmp_path):
     (tmp_path / "package").touch()
     (tmp_path / "cache").mkdir()

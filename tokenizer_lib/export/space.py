@@ -42,8 +42,6 @@ def space_files(checkout: Path = CHECKOUT) -> dict[str, bytes]:
             f"A Space is published from a whole checkout, and {checkout} has no {missing}. "
             "Clone the repository, and run this command from an editable install of it."
         )
-    # A Space starts with empty caches, and its first visitor should not wait for a compiler.
-    compile_every_kernel()
     paths = (file.relative_to(checkout) for file in (checkout / _PACKAGE).rglob("*") if file.is_file())
     code = [path.as_posix() for path in paths if path.suffix in _CODE_SUFFIXES and "/." not in path.as_posix()]
     manual = [file.relative_to(checkout).as_posix() for pattern in _MANUAL for file in checkout.glob(pattern)]
@@ -60,6 +58,8 @@ def publish_space(
     repo: str, *, private: bool = True, token: str | None = None, overwrite: bool = False, progress: Progress = silent
 ) -> PublishedSpace:
     """Create or update the Space in one commit."""
+    # A Space starts with empty caches. It can use this code if it has the same system and family of processor.
+    compile_every_kernel()
     files = space_files()
     target = upload.find_target(repo, private=private, token=token, repo_type="space")
     progress(Step(f"Uploading to {target.repo}"))

@@ -44,7 +44,11 @@ class MergeLadder(Ladder):
         kind = self.recipe.traits
         if not kind.byte_level or kind.phrases or self.recipe.whole_tokens or self.recipe.like:
             return None
-        return self._reaching(max(sizes), silent).tokens_by_size(count_cut_words(documents, self.counts.cutting), sizes)
+        try:
+            words = count_cut_words(documents, self.counts.cutting)
+        except CorpusError:  # the normalizer has left nothing of them
+            return None
+        return self._reaching(max(sizes), silent).tokens_by_size(words, sizes)
 
     def _reaching(self, size: int, progress: Progress) -> LearntMerges:
         learnt = self._learnt

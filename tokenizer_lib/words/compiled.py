@@ -65,7 +65,7 @@ class Kernel(KernelStep):
 
     @functools.cached_property
     def file_name(self) -> str:
-        """A kernel takes steps and constants from its own file and from this package."""
+        """It changes with the kernel's own file and with ``words``. So take steps and constants only from those."""
         own = Path(self.function.__code__.co_filename).read_bytes()
         return f"{self.name}-{hashlib.sha256(_shared_digest() + own).hexdigest()[:16]}.o"
 
@@ -82,6 +82,12 @@ class Kernel(KernelStep):
                 self._save(code, folder)
                 break
         return code
+
+    def keep_in_package(self) -> None:
+        """For shipping: code that lies in the cache folder would stay behind."""
+        code = self.machine_code()
+        if _read(CODE_FOLDER / self.file_name) is None:
+            self._save(code, CODE_FOLDER)
 
     def _save(self, code: bytes, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

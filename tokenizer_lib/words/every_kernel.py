@@ -26,12 +26,12 @@ def kernels_of(module: str) -> list[Kernel]:
 def compile_module(module: str) -> list[str]:
     """Return the names of the files. Kernels that are compiled already are only read."""
     for one in kernels_of(module):
-        one.machine_code()
+        one.keep_in_package()
     return [one.file_name for one in kernels_of(module)]
 
 
 def compile_every_kernel(mapped: Callable[..., Iterable[list[str]]] = map) -> None:
-    """Also delete the code of kernels that are gone, which would otherwise be shipped."""
+    """Also delete code of other versions and processors, which would otherwise be shipped."""
     wanted = {name for names in mapped(compile_module, kernel_modules()) for name in names}
     for file in CODE_FOLDER.glob("*.o"):
         if file.name not in wanted:

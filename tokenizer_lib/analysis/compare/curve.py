@@ -103,7 +103,7 @@ class Yardstick:
         return sum(len(document.encode()) for document in self.documents)
 
     def row(self, tokenizer: Tokenizer, tokens: int, fidelity: str, bits: Bits | None, size: int = 0) -> dict[str, Any]:
-        """``size`` is for another size of the same run."""
+        """A ``size`` replaces the tokenizer's own, for a point that was counted without building one."""
         size = size or tokenizer.vocab_size
         values = tokenizer.kind, size, tokens, ratio(self.utf8_bytes, tokens), size * self.width, fidelity
         row = dict(zip(COLUMNS, values, strict=True))

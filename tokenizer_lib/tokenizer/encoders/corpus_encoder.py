@@ -99,7 +99,7 @@ def encode_block(tokenizer: Tokenizer, block: bytes) -> TokenIds:
 
 
 class _Encoding:
-    """One call's encoder, and what kept its text from compiled code."""
+    """Encodes the blocks of one call, and notes why any had to go through the library."""
 
     def __init__(self, tokenizer: Tokenizer, size: int) -> None:
         choice = choice_for(tokenizer)
@@ -160,7 +160,14 @@ def _keeps_every_text(tokenizer: Tokenizer) -> bool:
         and not (library.model.continuing_subword_prefix or library.model.end_of_word_suffix)
         and all(library.model.token_to_id(letter) is not None for letter in BYTE_ALPHABET)
         and all(token.content.isascii() and not (token.lstrip or token.rstrip) for token in matched)
+        and _has_one_piece_for_each_id(library)
     )
+
+
+def _has_one_piece_for_each_id(library: Any) -> bool:
+    """The library gives an added token the id after the model's count, which a vocabulary with a gap has used."""
+    ids = library.get_vocab(with_added_tokens=True).values()
+    return len(set(ids)) == len(ids)
 
 
 def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:

@@ -60,11 +60,11 @@ class Room(NamedTuple):
 
     before: Numbers
     after: Numbers
-    """With the place in the low bits, so that the least of several is also the furthest of equals."""
+    """Shifted up, over ``_LAST_PLACE`` less the place. So of equal counts, the furthest is the least."""
     first_end: Numbers
     """Of the first piece of a shortest split of the rest."""
     after_spare: Numbers
-    """At most the least ``after`` that a spare piece reaches."""
+    """The fewest tokens after any spare piece that starts here, or 0 if their lengths did not fit in ``near``."""
 
 
 @kernel

@@ -1,7 +1,8 @@
 """BPE: merge the neighbours of the lowest rank, the leftmost first, until none can merge.
 
 The symbols are a linked list. ``tokenizers`` lists the pairs that merge, and a symbol is an id. SentencePiece merges
-any two that spell a piece, and a symbol is a node of the trie. The heap holds offers as rank << 32 | symbol.
+any two that spell a piece, and a symbol is a node of the trie. A long word keeps its offers in a heap,
+as rank << 32 | symbol.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ from tokenizer_lib.words.table import Bytes, Numbers, Spans
 from tokenizer_lib.words.trie import NONE, ROOT, expect, look_up, value_at, walk
 
 _FEW = 32
-"""Looking at each of so many offers is quicker than keeping a heap, whose branches are mispredicted."""
+"""Up to this many symbols, looking at every offer is quicker than a heap, whose branches are mispredicted."""
 _NO_OFFER = np.uint64(1 << 63)
 
 

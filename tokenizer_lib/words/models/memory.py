@@ -6,6 +6,8 @@ Most words have at most three, so finding one touches its slot and nothing else.
     first    token 1 | token 2 << 32                       a token is id | end << 20
     second   token 3 | how many << 32 | safe sum / 2 << 48
 
+The safe sum is that of ``unigram.safe_sum``.
+
 A word with more tokens, or whose key is only a hash, keeps its tokens and its text in two pools. Then ``first`` has
 its places there, and ``second`` its length in place of a token.
 
@@ -30,7 +32,7 @@ from tokenizer_lib.words.table import FREE, HASHED, Bytes, Spans, home, key_of, 
 MOST_SLOTS, POOLED_TOKENS, POOLED_BYTES = 1 << 20, 1 << 22, 1 << 23
 BATCH = 64
 SLACK = 4
-"""``recall`` may write so many tokens too many."""
+"""``recall`` may write up to this many tokens past a word's last."""
 
 Keys = NDArray[np.uint64]
 
@@ -124,7 +126,7 @@ def find(memory: Memory, words: Spans, word: int, keys: Keys) -> tuple[bool, int
 
 @step
 def recall(memory: Memory, slot: int, tokens: Tokens, count: int) -> int:
-    """Append a known word's tokens to the ``count`` that there are. Their ends are written if there is room for any."""
+    """Append a known word's tokens to the ``count`` that there are. Their ends too, unless that array is empty."""
     first, second = memory.slots[np.uint64(slot + _FIRST)], memory.slots[np.uint64(slot + _SECOND)]
     size = np.int64(second) >> 32 & 0xFFFF
     if size <= _INLINE and memory.slots[np.uint64(slot + _TAIL)] != HASHED:
@@ -172,7 +174,7 @@ def remember(memory: Memory, slot: int, word: Bytes, tokens: Tokens, size: int, 
 
 @step
 def append(source: Tokens, size: int, tokens: Tokens, count: int) -> int:
-    """As ``recall`` does."""
+    """Append the first ``size`` tokens of ``source``, as ``recall`` appends those of a known word."""
     for token in range(size):
         if len(tokens.ends):
             put(tokens, count + token, source.ids[token], source.ends[token])
