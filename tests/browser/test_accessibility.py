@@ -31,11 +31,14 @@ _OPEN_FOLDS = """() => {
 }"""
 # axe walks the hidden tabs too, so each result that stayed would slow down all later checks.
 _DROP_RESULTS = "document.querySelectorAll('.tw-result').forEach(one => one.checkVisibility() && one.remove())"
+# Gradio fades the colour of text from one theme to the other, and axe would measure it on the way.
+_FADED = "document.getAnimations().every(one => !(one instanceof CSSTransition))"
 LOOKS = (("light", 1280), ("dark", 390))
 
 
 def faults(visitor):
     visitor.page.evaluate(_OPEN_FOLDS)
+    visitor.page.wait_for_function(_FADED)
     found = Axe().run(visitor.page, context={"include": ["#page"]}).response
     assert found["passes"]
     wide = visitor.page.evaluate("document.documentElement.scrollWidth > innerWidth")

@@ -70,7 +70,7 @@ def test_make_a_tokenizer_for_a_new_chat_model(recipe):
     assert all(re.search(rf"^{source} ", trained.out, re.MULTILINE) for source in ("prose", "code", "chats"))
     theirs = AutoTokenizer.from_pretrained("my-chat")
     written = {
-        folder: np.concatenate([np.fromfile(file, np.uint16) for file in Path(folder).glob("*.bin")])
+        folder: np.concatenate([np.fromfile(file, np.uint16) for file in (f"{folder}/train.bin", f"{folder}/val.bin")])
         for folder in ("pretraining", "fine-tuning")
     }
     documents = theirs.decode(written["pretraining"].tolist()).split("<|endoftext|>")[:-1]

@@ -20,7 +20,7 @@ from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
 from tokenizer_lib.training.merges import LearntMerges, MergeLearner
 from tokenizer_lib.training.phrases.rules import PhraseRules
 from tokenizer_lib.training.phrases.stretches import Stretches, in_blocks
-from tokenizer_lib.words.byte_alphabet import from_byte_alphabet, to_byte_alphabet
+from tokenizer_lib.words.byte_alphabet import from_byte_alphabet
 
 FIRST_STAGE_SHARE = 0.7
 """Of the merges. From 0.2 to 0.8, the tokens on WikiText, Linux's documentation and Debian's handbook hardly change."""
@@ -45,8 +45,9 @@ def further_merges(
     """Split the stretches with a byte-level model, and join its most frequent neighbours as far as the rules allow."""
     progress(Step(_STAGE, 0, most, "merges"))
     library, reserved = build_pipeline(recipe, model), len(recipe.added_tokens)
-    pieces = [b""] * reserved  # no stretch is split into these
-    pieces += (from_byte_alphabet(library.id_to_token(one)) for one in range(reserved, library.get_vocab_size()))
+    entries = [""] * reserved  # no stretch is split into these
+    entries += map(library.id_to_token, range(reserved, library.get_vocab_size()))
+    pieces = list(map(from_byte_alphabet, entries))
     tokens = _encoded(stretches, library)
     learner = MergeLearner(
         tokens.ids.view(np.int32),
@@ -62,11 +63,12 @@ def further_merges(
         pair = learner.next_pair()
         if pair is None or pair.count < recipe.min_frequency:
             break
-        left, right = pieces[pair.left], pieces[pair.right]
-        if (learner.offer_is_widespread() or rules.may_be_rare(left + right)) and not rules.forbid(left + right):
+        piece = pieces[pair.left] + pieces[pair.right]
+        if (learner.offer_is_widespread() or rules.may_be_rare(piece)) and not rules.forbid(piece):
             learner.merge()
-            merges.append((to_byte_alphabet(left), to_byte_alphabet(right)))
-            pieces.append(left + right)
+            merges.append((entries[pair.left], entries[pair.right]))
+            entries.append("".join(merges[-1]))
+            pieces.append(piece)
             if len(merges) % _REPORT_EVERY == 0:
                 progress(Step(_STAGE, len(merges), most, "merges"))
     progress(Step(_STAGE, len(merges), len(merges), "merges"))
