@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tokenizer_lib.corpus import SAMPLES, Corpus, aligned_sample, as_corpus, sample_corpus
+from tokenizer_lib.corpus import SAMPLES, Corpus, aligned_sample, as_corpus, hold_out, sample_corpus
 from tokenizer_lib.errors import CorpusError
 
 ODD = ["", " ", "a\r\nb", "\ufeffé", "\x00", "ÿ🦩", ""]
@@ -83,6 +83,14 @@ def test_a_complete_pass_leaves_the_fingerprint_and_a_partial_one_does_not(read,
     assert pickle.loads(pickle.dumps(corpus)).fingerprint()["documents"] == 400_000
     assert len(steps) > 1
     assert steps[-1].share == 1
+
+
+def test_a_file_that_changes_after_text_was_held_out_is_noticed_where_no_copy_is_kept(read, saved):
+    lines = "".join(f"line {number}\n" for number in range(5000))
+    training = pickle.loads(pickle.dumps(hold_out(read("a.txt", lines)).training))
+    saved("a.txt", lines + "one more\n")
+    with pytest.raises(CorpusError, match="changed while"):
+        list(training.utf8_blocks(measuring=False))
 
 
 def test_a_file_that_changes_between_passes_is_noticed(read, saved):

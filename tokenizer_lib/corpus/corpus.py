@@ -108,9 +108,14 @@ class Corpus:
         """The documents, about 1 MB at a time."""
         return map(blocks.texts_in, blocks.of_about(blocks.CHUNK_BYTES, self._pass(progress)))
 
-    def utf8_blocks(self, progress: Progress = silent, *, least_bytes: int = 1_500_000) -> Iterator[bytes]:
-        """The documents as UTF-8, each followed by the byte 0xFF, about 2 MB at a time. This is the fast way."""
-        return blocks.at_least(least_bytes, self._pass(progress))
+    def utf8_blocks(
+        self, progress: Progress = silent, *, least_bytes: int = 1_500_000, measuring: bool = True
+    ) -> Iterator[bytes]:
+        """The documents as UTF-8, each followed by the byte 0xFF, about 2 MB at a time. This is the fast way.
+
+        Without ``measuring``, the pass does not work out the fingerprint on the way.
+        """
+        return blocks.at_least(least_bytes, self._pass(progress, measuring=measuring))
 
     def parts(self, target_bytes: int) -> list["Corpus"]:
         """Corpora that hold the same documents between them, in order, for other processes to read. Some may be empty.
@@ -162,6 +167,10 @@ class Corpus:
         """How much text one pass gives. A mix that repeats a source gives more than its fingerprint counts."""
         return self._measure(progress).bytes
 
+    def block_bytes(self) -> int:
+        """The size of one pass's blocks, with their marks."""
+        return self._measure(silent).block_bytes
+
     def summary(self, progress: Progress | bool = silent) -> Summary:
         """What was read and what was skipped. Free after any complete pass."""
         with reporting(progress) as report:
@@ -199,14 +208,14 @@ class Corpus:
         assert self._measured is not None
         return self._measured
 
-    def _pass(self, progress: Progress) -> Iterator[bytes]:
+    def _pass(self, progress: Progress, *, measuring: bool = True) -> Iterator[bytes]:
         reading = Reading(skip_bad=self.origin.options.skip_bad)
         known = self._measured
         digest, marks, documents, text_bytes, size = hashlib.sha256(), MarkSample(), 0, 0, 0
         first: list[str] = []
         for block in self.source.blocks(reading):
             size += len(block)
-            if known is None:
+            if known is None and measuring:
                 if has_overlong_word(block):
                     raise LimitError(
                         f"{self.name} runs on without a break between words for over the limit of "
@@ -222,11 +231,15 @@ class Corpus:
             done, total = (reading.done_bytes, total) if total else (size, known and known.block_bytes)
             progress(Step("Reading the corpus", done, total or None, "bytes"))
             yield block
-        if known is None:
+        if known is None and measuring:
             self._measured = _Measured(digest.hexdigest(), documents, text_bytes, size, tuple(first), reading, marks)
             self.unit = _unit(reading) if reading.units else self.unit
-        elif size != known.block_bytes:
-            raise CorpusError(f"{self.name} changed while it was being read. Try again once nothing writes to it.")
+        elif known and size != known.block_bytes:
+            raise changed_while_read(self.name)
+
+
+def changed_while_read(name: str) -> CorpusError:
+    return CorpusError(f"{name} changed while it was being read. Try again once nothing writes to it.")
 
 
 def as_corpus(documents: Iterable[str]) -> Corpus:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP, bounds, documents_in, joined
-from tokenizer_lib.corpus.corpus import Corpus, as_corpus
+from tokenizer_lib.corpus.corpus import Corpus, as_corpus, changed_while_read
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.mixing import Mix
 from tokenizer_lib.corpus.reading import Reading, Source
@@ -92,10 +92,10 @@ def hold_out(
     size = sum(map(len, documents))
     if size < _LEAST_HELD_BYTES:
         return Split(whole, [], None)
-    training = _part_of(whole, _Training(whole.source, kept, _spans(held), frozenset(held.values())))
+    rest = _Training(whole.source, whole.name, whole.block_bytes(), kept, _spans(held), frozenset(held.values()))
     version = RUNNING_RULE_VERSION if whole.origin.options.running else RULE_VERSION
     rule = {"version": version, "share": share, "limit_bytes": limit_bytes, "documents": len(documents), "bytes": size}
-    return Split(training, [document.decode() for document in documents], rule)
+    return Split(_part_of(whole, rest), [document.decode() for document in documents], rule)
 
 
 def held_out_again(corpus: Iterable[str], rule: Mapping[str, Any], *, progress: Progress = silent) -> list[str]:
@@ -178,16 +178,26 @@ def _hold_out_of_each(whole: Mix, share: float, limit_bytes: int, progress: Prog
 @dataclass(frozen=True)
 class _Training:
     source: Source
+    name: str
+    block_bytes: int
     kept: Copy
     held_spans: Sequence[Span]
     held: frozenset[bytes]
 
     def blocks(self, reading: Reading) -> Iterator[bytes]:
-        return _without_spans(self._copied(reading) if self.kept else self.source.blocks(reading), self.held_spans)
+        return _without_spans(self._copied(reading) if self.kept else self._read_again(reading), self.held_spans)
 
     def parts(self, target_bytes: int) -> list[Source]:
         # A part does not know its position in the whole. A held-out document occurs nowhere else, so its text will do.
         return [_Without(part, self.held) for part in self.source.parts(target_bytes)]
+
+    def _read_again(self, reading: Reading) -> Iterator[bytes]:
+        size = 0
+        for block in self.source.blocks(reading):
+            size += len(block)
+            yield block
+        if size != self.block_bytes:
+            raise changed_while_read(self.name)
 
     def _copied(self, reading: Reading) -> Iterator[bytes]:
         reading.total_bytes = self.kept.size

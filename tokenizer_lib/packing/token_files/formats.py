@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 COLUMN, LABELS = "input_ids", "labels"
@@ -155,6 +153,9 @@ class ParquetWriter(PartWriter):
     id_types = ("int32",)
 
     def __init__(self, stem: Path, id_type: str, columns: tuple[str, ...] = (COLUMN,)) -> None:
+        import pyarrow as pa  # late, because the other formats should not wait for it
+        import pyarrow.parquet as pq
+
         super().__init__(stem, id_type)
         self._schema = pa.schema(dict.fromkeys(columns, pa.list_(pa.int32())))
         self._writer = pq.ParquetWriter(self.paths[0], self._schema, compression="zstd")
@@ -177,6 +178,8 @@ class ParquetWriter(PartWriter):
                 self._write_row_group()
 
     def _write_row_group(self) -> None:
+        import pyarrow as pa
+
         waiting, self._waiting, self._waiting_tokens = self._waiting, [], 0
         columns = [
             pa.chunked_array([pa.ListArray.from_arrays(rows.offsets, _values(name, rows)) for rows in waiting])

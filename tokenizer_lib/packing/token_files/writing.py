@@ -153,8 +153,6 @@ class _Writing:
         fingerprint = corpus.fingerprint()
         if not train.documents:
             raise CorpusError(" ".join([f"Nothing of {corpus.name} is left to write.", *corpus.notes]))
-        if training.fingerprint()["bytes"] + (rule["bytes"] if rule else 0) != fingerprint["bytes"]:
-            raise CorpusError(f"{corpus.name} changed while it was being read. Try again once nothing writes to it.")
         findings = corpus.source.findings if isinstance(corpus.source, Prompts) else None
         warnings = (*self._warnings(train, val), *(findings.warnings() if findings else ()))
         return TokenFiles(
@@ -186,7 +184,7 @@ class _Writing:
             self._last_step = step._replace(stage=stage)
             self._progress(self._last_step)
 
-        return of_about(BLOCK_BYTES, corpus.utf8_blocks(report, least_bytes=1))
+        return of_about(BLOCK_BYTES, corpus.utf8_blocks(report, least_bytes=1, measuring=corpus.held_out_of is None))
 
     def _encoded(self, blocks: Iterable[bytes | list[Passage]]) -> Iterator[EncodedBlock]:
         if self._client is None:
@@ -258,10 +256,11 @@ class _ChangedDocuments:
 
     def add(self, block: EncodedBlock) -> None:
         closes = block.rows.closes
-        numbers = (self._finished + np.cumsum(closes) - closes)[block.is_changed]
-        self.count += int(np.count_nonzero(np.diff(numbers, prepend=self._last_counted)))
-        self._finished += int(closes.sum())
-        self._last_counted = int(numbers.max(initial=self._last_counted))
+        if block.is_changed.any():
+            numbers = (self._finished + np.cumsum(closes) - closes)[block.is_changed]
+            self.count += int(np.count_nonzero(np.diff(numbers, prepend=self._last_counted)))
+            self._last_counted = int(numbers[-1])
+        self._finished += int(np.count_nonzero(closes))
 
 
 def _validation_notes(share: float, rule: dict[str, Any] | None, corpus_bytes: int) -> Iterator[str]:

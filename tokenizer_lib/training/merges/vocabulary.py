@@ -1,6 +1,6 @@
 """From word counts to the vocabulary of a byte-level BPE, a character BPE or a WordPiece."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -35,6 +35,8 @@ class LearntMerges:
     alphabet: tuple[str, ...]
     """The most needed entries first."""
     merges: tuple[tuple[str, str], ...]
+    pairs: NDArray[np.int64] = field(compare=False)
+    """A row for each merge of the first stage, with the learner's symbols for its two pieces."""
     ran_out: Mapping[str, int] = field(default_factory=dict)
     """Under parity: the size at which a language had nothing left to merge, the earliest first."""
 
@@ -68,14 +70,11 @@ class LearntMerges:
 
     def tokens_by_size(self, words: WordCounts, sizes: Iterable[int]) -> dict[int, int]:
         """What ``model_at`` each size would make of these words, in one pass over the merges of a byte-level BPE."""
-        pieces = chain(_in_id_order(self.alphabet), map("".join, self.merges))
-        symbol_of = {piece: symbol for symbol, piece in enumerate(pieces)}
-        pairs = np.fromiter(map(symbol_of.__getitem__, chain.from_iterable(self.merges)), np.int64).reshape(-1, 2)
         symbols, lengths = _spell_in_bytes(words, self.recipe).symbols, [1] * len(self.alphabet)
         follower = Follower(symbols, words.offsets, words.counts, lengths, max_length=self.recipe.max_token_length)
         unmerged, tokens = int(words.counts @ np.diff(words.offsets)), {}
         for size in sorted({min(size, self.largest_size) for size in sizes}):
-            follower.follow(pairs[: size - self.smallest_size])
+            follower.follow(self.pairs[: size - self.smallest_size])
             tokens[size] = unmerged - follower.saved
         return tokens
 
@@ -174,11 +173,12 @@ def _merge_until_full(
     # Only a pair whose left piece starts like one of these can be refused, so the others are merged without a look.
     starts = {text[:end] for text in (*recipe.added_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
     watched = [symbol for symbol, piece in enumerate(pieces) if piece in starts]
-    merges: list[tuple[str, str]] = []
+    merges: list[Sequence[int]] = []
 
-    def record(left: int, right: int) -> None:
-        merges.append((pieces[left], pieces[right]))
-        pieces.append(pieces[left] + pieces[right].removeprefix(prefix))
+    def record(made: Sequence[Sequence[int]]) -> None:
+        merges.extend(made)
+        for left, right in made:
+            pieces.append(pieces[left] + pieces[right].removeprefix(prefix))
 
     def refusal(pair: Pair, is_widespread: bool) -> Refusal | None:
         piece = pieces[pair.left] + pieces[pair.right].removeprefix(prefix)
@@ -199,17 +199,18 @@ def _merge_until_full(
             turn = learner.turn if isinstance(learner, ParityLearner) else None
             watch.chose(pair, list(islice(allowed, _RUNNERS_UP)), turn)
         symbol = learner.merge()
-        record(pair.left, pair.right)
+        record([pair[:2]])
         if pieces[-1] in starts or pieces[-1].startswith("<0x"):
             watched.append(symbol)
         most = 0 if watch else min(-len(merges) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
-        for left, right in learner.merge_best(most, recipe.min_frequency, watched):
-            record(left, right)
+        record(learner.merge_best(most, recipe.min_frequency, watched))
         if len(merges) % _REPORT_EVERY == 0:
             progress(Step(_STAGE, len(reserved) + len(pieces), recipe.vocab_size, "entries"))
     size = len(reserved) + len(pieces)
     progress(Step(_STAGE, size, size, "entries"))
-    return LearntMerges(recipe, reserved, alphabet, tuple(merges))
+    pairs = np.fromiter(chain.from_iterable(merges), np.int64, 2 * len(merges)).reshape(-1, 2)
+    spelt = tuple([(pieces[left], pieces[right]) for left, right in merges])
+    return LearntMerges(recipe, reserved, alphabet, spelt, pairs)
 
 
 def _poses_as_continuation(left: str, piece: str, recipe: Recipe) -> bool:

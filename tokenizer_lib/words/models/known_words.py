@@ -73,7 +73,7 @@ class KnownWords:
             if not self.write(words, written, running_sum):
                 return None
             size = int(written.firsts[-1])
-            parts.append(_room_for_places(written.tokens.ids[:size].copy(), edges, size if traced else 0))
+            parts.append(_room_for_places(written.tokens.ids[:size], edges, size if traced else 0))
             if traced and not _place(block, words, written, self._model.sentencepiece, self._in_parts, parts[-1]):
                 return None
             document = _end_documents(words, done, written.firsts, count, edges, document)
