@@ -19,9 +19,9 @@ class ShippedFiles(BuildHookInterface):
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name == "wheel":
-            subprocess.run([sys.executable, "-m", "tokenizer_lib.words.every_kernel"], cwd=self.root, check=True)
+            subprocess.run([sys.executable, "-m", "tokenizer_lib.kernels.every_kernel"], cwd=self.root, check=True)
             # The wheel still serves any system: another one finds no code for itself, and compiles its own.
-            build_data["artifacts"].append("/tokenizer_lib/words/machine_code/*.o")
+            build_data["artifacts"].append("/tokenizer_lib/kernels/machine_code/*.o")
         if version == "editable":  # a checkout reads the tokenizers where they are
             return
         listing = runpy.run_path(str(Path(self.root, "tokenizer_lib", "export", "shipped.py")))

@@ -79,7 +79,7 @@ def run_python(*arguments: object, timeout: float = 900, python: Path | None = N
 def as_installed() -> None:
     """Compile a checkout's modules and kernels, as pip does when it installs a package."""
     run_python("-m", "compileall", "-q", "tokenizer_lib")
-    run_python("-m", "tokenizer_lib.words.every_kernel")
+    run_python("-m", "tokenizer_lib.kernels.every_kernel")
 
 
 def _resident_bytes(process: Any) -> int:

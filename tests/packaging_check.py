@@ -70,7 +70,7 @@ def installed(environment, home, *flags):
     program = f"{environment}/bin/tokenizer-workbench"
     (shipped,) = Path(environment).glob("lib/*/site-packages/tokenizer_lib/shipped")
     assert {file.relative_to(shipped).as_posix() for file in shipped.glob("*/*")} == set(SHIPPED_FILES)
-    code = shipped.with_name("words") / "machine_code"
+    code = shipped.with_name("kernels") / "machine_code"
     compiled = set(code.iterdir())
     rival = shipped / SHIPPED_NAMES[0]
     trained = json.loads(run(home, program, "train", "--sample", "multilingual", "--against", rival, "--json"))
@@ -125,7 +125,7 @@ def space(environment, home):
             "OAUTH_CLIENT_SECRET": "stand-in",
             "OAUTH_SCOPES": "contribute-repos",
         }
-        code = Path(home, "tokenizer_lib", "words", "machine_code")
+        code = Path(home, "tokenizer_lib", "kernels", "machine_code")
         compiled = set(code.iterdir())
         with page(Path(home), python, "app.py", **variables) as visitor:
             visitor.page.get_by_role("button", name="Sign in with Hugging Face").click()

@@ -7,7 +7,7 @@ import pytest
 SCRIPT = """
 import os, signal, threading
 import numpy as np
-from tokenizer_lib.words import compiled
+from tokenizer_lib.kernels import compiled
 from tokenizer_lib.words.block import Kinds
 
 inside, forking = threading.Event(), threading.Event()

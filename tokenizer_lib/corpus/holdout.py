@@ -12,14 +12,12 @@ from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP, bounds, documents_in, joined
+from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP, documents_in, joined
 from tokenizer_lib.corpus.corpus import Corpus, as_corpus, changed_while_read
 from tokenizer_lib.corpus.memory import Blocks, Copy, Remembered, Replay, Strings
 from tokenizer_lib.corpus.mixing import Mix
 from tokenizer_lib.corpus.reading import Reading, Source
+from tokenizer_lib.corpus.signatures import absent_from
 from tokenizer_lib.display import short_repr
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.progress import Progress, Step, silent
@@ -40,7 +38,6 @@ _RUNS = 20
 """Into how many runs a small corpus's share is divided."""
 _SMALL_CORPUS_BYTES = 4_000_000
 _BLOCK_BYTES = 200_000
-_SIGNATURE_BITS = 20
 
 Span = tuple[int, int]
 
@@ -86,7 +83,7 @@ def hold_out(
         if sum(map(len, candidates.values())) >= _LEAST_HELD_BYTES:
             report(Step("Setting text aside"))
             others = _without_spans(kept or whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES), _spans(candidates))
-            unseen = _absent_from(others, set(candidates.values()))
+            unseen = absent_from(others, set(candidates.values()))
             held = {start: run[start] for run in by_run for start in _held_of(run, unseen)}
     documents = _joined_lines(held, stops) if stops else list(held.values())
     size = sum(map(len, documents))
@@ -128,8 +125,9 @@ def _noting_stops(blocks: Iterable[bytes], stops: list[int]) -> Iterator[bytes]:
     """Add the position of each end of a running text to ``stops``."""
     offset = 0
     for block in blocks:
-        if STOP in block:
-            stops += (offset + bounds(block, STOP)[1]).tolist()
+        place = -1
+        while (place := block.find(STOP, place + 1)) >= 0:
+            stops.append(offset + place)
         offset += len(block)
         yield block
 
@@ -161,7 +159,7 @@ def _hold_out_of_each(whole: Mix, share: float, limit_bytes: int, progress: Prog
     rests = {name: split.training for name, split in splits.items()}
     held = set(map(str.encode, held_out))
     blocks = chain.from_iterable(rest.utf8_blocks(progress, least_bytes=_BLOCK_BYTES) for rest in rests.values())
-    if shared := frozenset(held - _absent_from(blocks, held)):  # what one source holds out, no other may teach
+    if shared := frozenset(held - absent_from(blocks, held)):  # what one source holds out, no other may teach
         rests = {name: _part_of(rest, _Without(rest.source, shared)) for name, rest in rests.items()}
     training = Mix(rests, whole.balance)
     before, after = whole.fingerprint(progress), training.fingerprint(progress)
@@ -317,29 +315,3 @@ def _without_spans(blocks: Iterable[bytes], spans: Sequence[Span]) -> Iterator[b
         offset += len(block)
         if rest := b"".join([*kept, memoryview(block)[resume:]]) if kept else block:
             yield rest
-
-
-def _absent_from(blocks: Iterable[bytes], documents: set[bytes]) -> set[bytes]:
-    """Only the few documents whose signature is that of one still sought are cut out and compared."""
-    listed = list(documents)
-    sought = dict(zip(listed, _signatures(joined(listed))[0].tolist(), strict=True))
-    seekers = np.zeros(1 << _SIGNATURE_BITS, np.int32)
-    np.add.at(seekers, list(sought.values()), 1)
-    for block in blocks:
-        signatures, starts, ends = _signatures(block)
-        suspects = np.flatnonzero(seekers[signatures])
-        for start, end in zip(starts[suspects].tolist(), ends[suspects].tolist(), strict=True):
-            if (signature := sought.pop(block[start:end], None)) is not None:
-                seekers[signature] -= 1
-    return set(sought)
-
-
-def _signatures(block: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """A cheap hash of each document, from its length and four of its bytes; then its bounds."""
-    starts, ends = bounds(block)
-    data = np.frombuffer(block, np.uint8)
-    lengths = ends - starts
-    mixed: NDArray[Any] = lengths
-    for eighths in (1, 3, 5, 7):
-        mixed = mixed * 1021 + data[starts + (lengths * eighths >> 3)]
-    return (mixed ^ mixed >> _SIGNATURE_BITS) & ((1 << _SIGNATURE_BITS) - 1), starts, ends

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tokenizer_lib.errors import WorkbenchError
 from tokenizer_lib.export.shipped import SHIPPED_FILES, SHIPPED_FOLDER
 from tokenizer_lib.hub import upload
+from tokenizer_lib.kernels.every_kernel import compile_every_kernel
 from tokenizer_lib.progress import Progress, Step, silent
 from tokenizer_lib.version import __version__
-from tokenizer_lib.words.every_kernel import compile_every_kernel
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -11,13 +11,13 @@ from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.corpus.blocks import joined
 from tokenizer_lib.corpus.census import ENOUGH, Census, take_census
 from tokenizer_lib.corpus.mixing import sources_of
+from tokenizer_lib.kernels.compiled import kernel
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.long_entries import is_long
 from tokenizer_lib.words.byte_alphabet import from_byte_alphabet
-from tokenizer_lib.words.compiled import kernel
-from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, ROOT, build_trie, child, spans_of, value_at
 from tokenizer_lib.words.witnesses import HashedDocuments, Witnesses, add_witness
 

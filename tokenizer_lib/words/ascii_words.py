@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokenizer_lib.kernels.compiled import bytes_between, step, trailing_zeros
+from tokenizer_lib.kernels.raw_bytes import WINDOW, Bytes, Numbers
 from tokenizer_lib.words.block import BREAK, END_BYTE
-from tokenizer_lib.words.compiled import bytes_between, step, trailing_zeros
-from tokenizer_lib.words.table import Bytes, Numbers
-
-WINDOW = 64
 
 _ONE, _LAST = np.uint64(1), np.uint64(1 << (WINDOW - 1))
 _FIRST_EIGHT = np.uint64(0xFF)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokenizer_lib.kernels.compiled import eight_bytes, kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, copy_bytes
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.arrays import Flags
-from tokenizer_lib.words.compiled import eight_bytes, kernel, put_eight_bytes, step
-from tokenizer_lib.words.table import Bytes, Numbers
 
 FIRST_MARKER, BREAK, END_BYTE = 0xF8, 0xFE, 0xFF
 END = 7
@@ -166,15 +166,3 @@ def copy(block: Block, start: int, end: int, room: Block, size: int) -> int:
         for place in range(end - start):
             room.origins[np.uint64(size + place)] = block.origins[np.uint64(start + place)]
     return size + end - start
-
-
-@step
-def copy_bytes(source: Bytes, start: int, end: int, target: Bytes, size: int) -> None:
-    """Eight at a time, so up to seven too many, which the next copy overwrites."""
-    if end + 8 <= len(source):
-        put_eight_bytes(target, size, eight_bytes(source, start))
-        for place in range(8, end - start, 8):
-            put_eight_bytes(target, size + place, eight_bytes(source, start + place))
-    else:
-        for place in range(end - start):
-            target[size + place] = source[start + place]

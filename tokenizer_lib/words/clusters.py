@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, takewhile
 
 from tokenizer_lib.internals import Json, word_echo
+from tokenizer_lib.kernels.compiled import kernel
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.block import END, Block, Kinds, read
-from tokenizer_lib.words.compiled import kernel
 from tokenizer_lib.words.edits import Edits, Replacements, edited, note_edit
-from tokenizer_lib.words.table import Bytes, Numbers, Spans, WordTable
+from tokenizer_lib.words.table import Spans, WordTable
 
 _KEPT, _CHANGED, _JOINS_LEFT, _JOINS_BOTH = range(4)
 _MOST_CLUSTERS, _MOST_BYTES = 100_000, 2_000_000

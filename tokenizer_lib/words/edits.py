@@ -8,23 +8,12 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.words.block import (
-    BREAK,
-    END,
-    END_BYTE,
-    FIRST_MARKER,
-    Block,
-    Kinds,
-    copy,
-    copy_bytes,
-    id_code,
-    read,
-    read_back,
-)
-from tokenizer_lib.words.compiled import kernel, step
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, copy_bytes
+from tokenizer_lib.words.block import BREAK, END, END_BYTE, FIRST_MARKER, Block, Kinds, copy, id_code, read, read_back
 from tokenizer_lib.words.cutting import Literal
 from tokenizer_lib.words.scanner import DROPPED, LETTER
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 from tokenizer_lib.words.trie import NONE, ROOT, build_trie, longest_match, spans_of
 
 FIRST, LAST, NEXT = 0, -2, -1

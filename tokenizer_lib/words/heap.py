@@ -1,7 +1,7 @@
 """A heap of numbers, least first, in an array. They start at index 1, and index 0 counts them."""
 
-from tokenizer_lib.words.compiled import step
-from tokenizer_lib.words.table import Numbers
+from tokenizer_lib.kernels.compiled import step
+from tokenizer_lib.kernels.raw_bytes import Numbers
 
 
 @step

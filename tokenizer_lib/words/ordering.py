@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.compiled import kernel, step
-from tokenizer_lib.words.table import Bytes, Numbers, Words
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
+from tokenizer_lib.words.table import Words
 
 
 def byte_order(words: Words) -> Numbers:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.words.ascii_words import WINDOW, Style, find_ascii_words
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import WINDOW, Bytes, Numbers
+from tokenizer_lib.words.ascii_words import Style, find_ascii_words
 from tokenizer_lib.words.block import BREAK, END, END_BYTE, FIRST_MARKER, Block, Kinds, code_point, copy, read
-from tokenizer_lib.words.compiled import kernel, step
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 
 # Kinds of character. Under BY_KIND, a DROPPED one is in no word, an ALONE one is a word, and an OPENER starts one.
 # END comes next, and then the letters of o200k.

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.words.block import END_BYTE, Block, width
-from tokenizer_lib.words.compiled import kernel, step
-from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, ROOT, build_trie, longest_match, spans_of
 
 _BLANK = ord(" ")

@@ -11,11 +11,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import eight_bytes, kernel, prefetch, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.arrays import grown, zeros
-from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, step
-
-Bytes = NDArray[np.uint8]
-Numbers = NDArray[np.int64]
 
 _SLOT = np.dtype([("head", np.uint64), ("tail", np.uint64), ("count", np.int64), ("word", np.int64)])
 Slots = Annotated[NDArray[Any], _SLOT]

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lib.kernels.compiled import kernel, prefetch, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.arrays import zeros
-from tokenizer_lib.words.compiled import kernel, prefetch, step
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 
 NONE = -1
 ROOT = 0

@@ -10,11 +10,12 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import eight_bytes, kernel, prefetch, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.arrays import grown
 from tokenizer_lib.words.block import BREAK, END_BYTE, Block
-from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, step
 from tokenizer_lib.words.cutter import Cutter
-from tokenizer_lib.words.table import Bytes, Numbers, Spans, Words, WordTable
+from tokenizer_lib.words.table import Spans, Words, WordTable
 
 Witnesses = Annotated[NDArray[np.uint32], 2]
 """A row for each word."""

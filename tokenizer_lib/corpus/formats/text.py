@@ -6,24 +6,14 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import (
-    BAD,
-    CHUNK_BYTES,
-    END,
-    RUNS_ON,
-    STOP,
-    at_least,
-    bounds,
-    documents_in,
-    in_blocks,
-    joined,
-)
+from tokenizer_lib.corpus.blocks import BAD, END, RUNS_ON, STOP, documents_in, in_blocks, joined, occurrences
+from tokenizer_lib.corpus.formats.lines import NO_TEXT_YET, count_lines, write_bare_lines, write_ended
 from tokenizer_lib.corpus.options import NO_SEPARATOR, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, TextSurvey
 from tokenizer_lib.corpus.size_limits import LONGEST_TEXT, check_size, held_whole
 from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.kernels.raw_bytes import COPY_SLACK, as_array
 
 BETWEEN_SEPARATORS = "document"
 """The unit of a file that separator lines cut up."""
@@ -33,10 +23,7 @@ _LONGEST_DOCUMENT_BYTES = 16 << 20
 _MANY_SEPARATORS = 19
 _LEAST_CODE_LINES, _LEAST_CODE_SHARE = 3, 0.1
 _BLANK_LINES = re.compile(rb"\n(?:[ \t]*+\n)+")
-_IS_BLANK = np.isin(np.arange(256), list(b" \t"))
-_ENDS_CODE = np.isin(np.arange(256), list(b"{};"))
-
-Places = NDArray[np.intp]
+_BLANK_START = re.compile(rb"(?:[ \t]*+\n)*+")
 
 
 def text_unit(head: bytes, options: ReadOptions) -> str:
@@ -134,22 +121,17 @@ def with_line_ends(chunks: Iterable[bytes], unit: str, *, running: bool = False)
     """
     end = RUNS_ON + END if running else END
     unfinished: list[bytes] = []
-    begun, after_blank = False, True
+    state = NO_TEXT_YET
     for lines in whole_lines(chunks, b"" if running else b"\n"):
-        starts, _, blank = _lines_in(lines if lines.endswith(b"\n") else lines + b"\n")
-        cuts = starts[~blank if unit == "line" else ~blank & np.append(after_blank, blank[:-1])]
-        after_blank, first = blank[-1], 0
-        if not begun and len(cuts):
-            begun, first, cuts = True, 0 if running else int(cuts[0]), cuts[1:]
-        if len(cuts):
-            text = bytearray(memoryview(lines)[first : cuts[-1]])
-            np.frombuffer(text, np.uint8)[cuts[cuts > first] - first - 1] = END[0]
-            yield b"".join([*unfinished, end if cuts[0] == first else b"", text.replace(END, b"\n" + end)])
-            unfinished, first = [], int(cuts[-1])
-        if begun or running:
-            unfinished.append(lines[first:])
-            check_size(sum(map(len, unfinished)), LONGEST_TEXT, f"a {unit}")
-    if begun:
+        text = _BLANK_START.sub(b"", lines, 1) if state == NO_TEXT_YET and not running else lines
+        room = np.empty(len(text) + len(end) * (occurrences(b"\n", text) + 1) + COPY_SLACK, np.uint8)
+        size, done, state = write_ended(as_array(text), as_array(end), unit != "line", state, room)
+        if size:
+            yield b"".join([*unfinished, room[:size].data])
+            unfinished = []
+        unfinished.append(text[done:])
+        check_size(sum(map(len, unfinished)), LONGEST_TEXT, f"a {unit}")
+    if state != NO_TEXT_YET:
         yield b"".join([*unfinished, end, STOP + END if running else b""])
 
 
@@ -208,39 +190,19 @@ def _parts(section: Iterator[bytes], *, running: bool) -> Iterator[bytes]:
 
 def _surveyed(chunks: Iterable[bytes], survey: TextSurvey) -> Iterator[bytes]:
     survey.files += 1
-    for lines in at_least(CHUNK_BYTES, whole_lines(chunks)):
-        data, (starts, ends, blank) = np.frombuffer(lines, np.uint8), _lines_in(lines)
-        starts, ends = starts[~blank], ends[~blank]
-        # One space is no indentation: some corpora of prose start every line with it.
-        indented = (data[starts] == ord("\t")) | (_IS_BLANK.take(data[starts]) & _IS_BLANK.take(data[starts + 1]))
-        survey.code_lines += int(np.count_nonzero(indented | _ENDS_CODE.take(data[ends - 1])))
-        survey.lines += len(ends)
+    for lines in whole_lines(chunks):
+        with_text, like_code = count_lines(as_array(lines))
+        survey.lines += with_text
+        survey.code_lines += like_code
         survey.bytes += len(lines)
         yield lines
 
 
-def _lines_in(lines: bytes) -> tuple[Places, Places, NDArray[np.bool_]]:
-    """Where each line starts, where its "\\n" stands, and whether it is blank."""
-    starts, ends = bounds(lines, b"\n")
-    data = np.frombuffer(lines, np.uint8)
-    blank = starts == ends
-    padded = np.flatnonzero(_IS_BLANK.take(data[ends - 1]))
-    padded = padded[_IS_BLANK.take(data[starts[padded]])]
-    for line, start, end in zip(padded.tolist(), starts[padded].tolist(), ends[padded].tolist(), strict=True):
-        blank[line] = not lines[start:end].strip(b" \t")
-    return starts, ends, blank
-
-
 def _lines_block(lines: bytes, reading: Reading) -> bytes:
-    """End each line that has text with 0xFF. Blank ones are overwritten with "\\n", and then every "\\n" goes."""
-    starts, ends, blank = _lines_in(lines)
-    block = bytearray(lines)
-    padded = blank & (starts < ends)
-    for start, end in zip(starts[padded].tolist(), ends[padded].tolist(), strict=True):
-        block[start:end] = b"\n" * (end - start)
-    reading.skip("empty line", int(blank.sum()))
-    np.frombuffer(block, np.uint8)[ends[~blank]] = END[0]
-    return bytes(block).replace(b"\n", b"")
+    room = np.empty(len(lines) + COPY_SLACK, np.uint8)
+    size, blank_lines = write_bare_lines(as_array(lines), END[0], room)
+    reading.skip("empty line", blank_lines)
+    return room[:size].tobytes()
 
 
 def _whole_file(chunks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:

@@ -16,6 +16,7 @@ from tokenizer_lib.corpus.blocks import END, joined, start_of
 from tokenizer_lib.errors import PackError, Setting
 from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.formats import EncodedRows
+from tokenizer_lib.packing.token_files.kernels import IdSpans, copy_rows
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
 from tokenizer_lib.packing.token_files.running_text import Passage, without_context
 from tokenizer_lib.tokenizer import Tokenizer
@@ -54,16 +55,17 @@ class BlockEncoder:
         block = given if isinstance(given, bytes) else joined(passage.before + passage.text for passage in given)
         found = self._without_special_ids(encode_block(self.tokenizer, block))
         is_changed = changed_documents(self.tokenizer, block, found.ids, found.offsets)
-        bare, opens = found, np.ones(len(is_changed), np.bool_)
-        closes = opens
+        bare = IdSpans(found.ids, found.offsets[:-1], found.offsets[1:])
+        opens = closes = np.ones(len(is_changed), np.bool_)
         if isinstance(given, list):
             bare = without_context(given, found, self._bare_ids)
             opens, closes = np.array([(passage.opens, passage.closes) for passage in given]).T
         changed = np.flatnonzero(is_changed)[:CHANGE_EXAMPLES].tolist()
         documents = block.split(END, changed[-1] + 1) if changed else []
+        rows, unknown = self._wrapped(bare, opens, closes)
         return EncodedBlock(
-            self._wrapped(bare, opens, closes),
-            unknown_ids=unknown_ids(self.tokenizer, bare.ids),
+            rows,
+            unknown_ids=unknown,
             is_changed=is_changed,
             changed_examples=[start_of(documents[number], EXAMPLE_CHARACTERS) for number in changed],
             notes=found.notes,
@@ -76,17 +78,16 @@ class BlockEncoder:
         spelt = self._speller.spelt(bare.ids)
         return TokenIds(spelt.ids, edges_of(spelt.sizes)[bare.offsets], bare.notes) if spelt else bare
 
-    def _wrapped(self, bare: TokenIds, opens: NDArray[np.bool_], closes: NDArray[np.bool_]) -> EncodedRows:
+    def _wrapped(self, bare: IdSpans, opens: NDArray[np.bool_], closes: NDArray[np.bool_]) -> tuple[EncodedRows, int]:
+        """With BOS and EOS; and how many of the other ids are unknown."""
         with_bos = opens & (self.bos_id is not None)
-        offsets = bare.offsets + np.append(0, np.cumsum(closes) + np.cumsum(with_bos))
-        ids = np.full(offsets[-1], self.eos_id, np.min_scalar_type(self.tokenizer.highest_id))
-        is_text = np.ones(len(ids), bool)
-        is_text[offsets[1:][closes] - 1] = False
-        if self.bos_id is not None:
-            ids[offsets[:-1][opens]] = self.bos_id
-            is_text[offsets[:-1][opens]] = False
-        ids[is_text] = bare.ids
-        return EncodedRows(ids, offsets, closes)
+        offsets = edges_of(bare.ends - bare.starts + with_bos + closes)
+        ids = np.empty(offsets[-1], np.uint32)
+        copy_rows(bare, offsets[:-1] + with_bos, ids)
+        firsts, lasts = offsets[:-1][with_bos], offsets[1:][closes] - 1
+        ids[firsts], ids[lasts] = self.bos_id or 0, self.eos_id
+        unknown = unknown_ids(self.tokenizer, ids) - unknown_ids(self.tokenizer, ids[np.append(firsts, lasts)])
+        return EncodedRows(ids, offsets, closes), unknown
 
     @cached_property
     def _speller(self) -> "SpecialSpeller":

@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.corpus.blocks import END, RUNS_ON, STOP
+from tokenizer_lib.kernels.raw_bytes import COPY_SLACK, as_array
 from tokenizer_lib.packing.token_files.formats import EncodedRows
+from tokenizer_lib.packing.token_files.kernels import IdSpans, find_cuts, join_lines
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds
 from tokenizer_lib.tokenizer.model_tables import once_per_tokenizer
@@ -63,11 +65,9 @@ def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[
 
 def _texts_in(block: bytes) -> list[bytes]:
     """With the lines of running text joined. The last is unfinished, and may be empty."""
-    data = np.frombuffer(block, np.uint8)
-    is_end = data == END[0]
-    is_end[1:] &= data[:-1] != RUNS_ON[0]
-    edges = pairwise([0, *np.flatnonzero(is_end).tolist(), len(block)])
-    return [block[start:stop].translate(None, RUNS_ON + END) for start, stop in edges]
+    room = np.empty(len(block) + COPY_SLACK, np.uint8)
+    text = room[: join_lines(as_array(block), END[0], RUNS_ON[0], room)].tobytes()
+    return text.split(END) if END in text else [text]  # looking is quicker than splitting
 
 
 def _lines(passage: Passage) -> list[Passage]:
@@ -100,19 +100,18 @@ def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, byt
     return seam, before.encode()
 
 
-def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[list[str]], TokenIds]) -> TokenIds:
+def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[list[str]], TokenIds]) -> IdSpans:
     """``found`` has the ids of each passage behind its context. Inside a very long word there may be no seam."""
-    if not any(passage.before for passage in passages):
-        return found
-    rows = np.split(found.ids, found.offsets[1:-1])
-    contexts = encode([passage.before.decode() for passage in passages])
-    for number, (passage, context) in enumerate(
-        zip(passages, np.split(contexts.ids, contexts.offsets[1:-1]), strict=True)
-    ):
-        if passage.before:
-            at_a_seam = np.array_equal(rows[number][: len(context)], context)
-            rows[number] = rows[number][len(context) :] if at_a_seam else _apart(passage.text.decode(), encode)
-    return TokenIds(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+    ids, starts, ends = found.ids, found.offsets[:-1].copy(), found.offsets[1:].copy()
+    numbers = [number for number, passage in enumerate(passages) if passage.before]
+    contexts = encode([passages[number].before.decode() for number in numbers])
+    for number, (first, after) in zip(numbers, pairwise(contexts.offsets), strict=True):
+        if np.array_equal(ids[starts[number] : ends[number]][: after - first], contexts.ids[first:after]):
+            starts[number] += after - first
+        else:
+            starts[number], ids = len(ids), np.append(ids, _apart(passages[number].text.decode(), encode))
+            ends[number] = len(ids)
+    return IdSpans(ids, starts, ends)
 
 
 def _apart(text: str, encode: Callable[[list[str]], TokenIds]) -> NDArray[Any]:
@@ -130,36 +129,24 @@ class RowCutter:
     def __init__(self, tokenizer: Tokenizer, size: int) -> None:
         self._size = size
         self._ends_a_line = _line_end_ids(tokenizer) if keeps_line_ends(tokenizer) else None
-        self._ids: NDArray[Any] = np.empty(0, np.uint8)
-        self._line_ends = b""
-        """A byte for each waiting id, which is 1 if it ends a line."""
+        self._ids = self._line_ends = np.empty(0, np.uint32)
+        """Those that wait. Where the ids do not show it, a 1 in the second says that a line ends there."""
 
     def __call__(self, passages: EncodedRows) -> EncodedRows:
         """The rows that are complete. The start of the next one waits for further passages."""
-        ends = passages.offsets[1:]
-        if self._ends_a_line is None:
-            own = np.zeros(len(passages.ids), np.bool_)
-            own[ends[ends > 0] - 1] = True
-        else:
-            own = self._ends_a_line.take(passages.ids)
-        stops = ends[passages.closes] + len(self._ids)
-        ids, line_ends = np.concatenate([self._ids, passages.ids]), self._line_ends + own.tobytes()
+        ends = passages.offsets[1:] + len(self._ids)
+        stops, ids = ends[passages.closes], np.concatenate([self._ids, passages.ids])
+        marks, ends_a_line = ids, self._ends_a_line
+        if ends_a_line is None:
+            marks = np.concatenate([self._line_ends, np.zeros_like(passages.ids)])
+            marks[ends[ends > len(self._ids)] - 1] = 1
+            ends_a_line = np.array([False, True])
         edges = np.concatenate([[0], stops, [len(ids)]])
-        long = np.flatnonzero(np.diff(edges) > self._size)
-        cuts = [cut for one in long for cut in self._cuts(line_ends, int(edges[one]), int(edges[one + 1]))]
-        offsets = np.sort(np.concatenate([edges[:-1], np.array(cuts, np.int64)]))
+        cuts = np.empty(2 * len(ids) // self._size + len(edges), np.int64)  # any two rows together are too long
+        offsets = np.sort(np.append(edges[:-1], cuts[: find_cuts(marks, ends_a_line, edges, self._size, cuts)]))
         done = offsets[-1]
-        self._ids, self._line_ends = ids[done:], line_ends[done:]
+        self._ids, self._line_ends = ids[done:], marks[done:]
         return EncodedRows(ids[:done], offsets, np.isin(offsets[1:], stops))
-
-    def _cuts(self, line_ends: bytes, start: int, stop: int) -> Iterator[int]:
-        usable = stop - 2  # EOS stays with the line before it
-        while stop - start > self._size:
-            last = line_ends.rfind(1, start, min(start + self._size, usable))
-            start = (last if last >= 0 else line_ends.find(1, start, usable)) + 1
-            if not start:
-                return
-            yield start
 
 
 @once_per_tokenizer

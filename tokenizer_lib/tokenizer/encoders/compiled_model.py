@@ -7,6 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import saved_json, stage_steps
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.tokenizer.encoders.plan import NoTwinError
 from tokenizer_lib.tokenizer.sentencepiece_proto import UNKNOWN_PENALTY
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
@@ -15,7 +16,7 @@ from tokenizer_lib.words.models.bpe import merge_ids
 from tokenizer_lib.words.models.known_phrases import early_merges
 from tokenizer_lib.words.models.reading import SavedModel, read_model
 from tokenizer_lib.words.models.tables import BPE, ID_BITS, UNIGRAM, WORD_LEVEL, WORDPIECE, ModelTables
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 from tokenizer_lib.words.trie import NONE, VALUE_BITS, build_map, build_trie, spans_of
 
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer as LibraryTokenizer
 
 from tokenizer_lib.internals import Json, stage_steps
+from tokenizer_lib.kernels.compiled import eight_bytes, kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECE
 from tokenizer_lib.words.arrays import Rows
 from tokenizer_lib.words.block import END_BYTE
 from tokenizer_lib.words.byte_alphabet import BYTE_LETTERS, from_byte_alphabet
-from tokenizer_lib.words.compiled import eight_bytes, kernel, step
-from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE, spans_of
 
 _BY_TOKEN = re.compile("ByteLevel |WordPiece |Metaspace |(Replace )?(ByteFallback )?(Fuse (Strip )?)?")

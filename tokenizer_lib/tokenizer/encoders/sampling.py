@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.sentencepiece_proto import NORMAL, UNKNOWN, UNKNOWN_PENALTY, USER_DEFINED
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
-from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.heap import pop, push
-from tokenizer_lib.words.table import Bytes, Numbers
 
 Places = NDArray[np.int32]
 State = NDArray[np.uint64]

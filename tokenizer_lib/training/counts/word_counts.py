@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from tokenizer_lib.corpus.census import ENOUGH, Census
 from tokenizer_lib.errors import CorpusError, RecipeError, Setting
 from tokenizer_lib.files import PathLike
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.training.counts import parquet
 from tokenizer_lib.wording import counted
 from tokenizer_lib.words.cutting import is_byte_level, steps_of, word_cutting
 from tokenizer_lib.words.ordering import byte_order, selected
-from tokenizer_lib.words.table import Bytes, Numbers, Words
+from tokenizer_lib.words.table import Words
 from tokenizer_lib.words.witnesses import WitnessedTable, Witnesses
 
 _MOST_BYTES = 2**62  # so that no count of a pair or a character overflows

@@ -21,9 +21,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import kernel, prefetch, step
+from tokenizer_lib.kernels.raw_bytes import Numbers
 from tokenizer_lib.words.arrays import Flags, Rows
-from tokenizer_lib.words.compiled import kernel, prefetch, step
-from tokenizer_lib.words.table import Numbers
 from tokenizer_lib.words.witnesses import Witnesses, add_witness
 
 WALL = -1

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import models
 
 from tokenizer_lib import settings
+from tokenizer_lib.kernels.raw_bytes import Numbers
 from tokenizer_lib.progress import Progress, Step
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import in_threads
@@ -33,7 +34,7 @@ from tokenizer_lib.training.phrases.shortest_splits import (
 )
 from tokenizer_lib.training.phrases.stretches import LONGEST_STRETCH, Stretches
 from tokenizer_lib.words.byte_alphabet import BYTE_ALPHABET, from_byte_alphabet, to_byte_alphabet
-from tokenizer_lib.words.table import Numbers, Words
+from tokenizer_lib.words.table import Words
 from tokenizer_lib.words.trie import build_trie, spans_of
 
 _CANDIDATES_FOR_AN_ENTRY = 3

@@ -14,6 +14,7 @@ from tokenizers import models
 from tokenizer_lib.corpus import Corpus
 from tokenizer_lib.corpus.census import take_census
 from tokenizer_lib.corpus.mixing import weighted_blocks
+from tokenizer_lib.kernels.raw_bytes import Bytes
 from tokenizer_lib.progress import Progress
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import build_pipeline
@@ -22,7 +23,7 @@ from tokenizer_lib.words.block import END_BYTE
 from tokenizer_lib.words.cutter import cutter_for
 from tokenizer_lib.words.cutting import cutting_of
 from tokenizer_lib.words.ordering import selected
-from tokenizer_lib.words.table import Bytes, Spans, Words
+from tokenizer_lib.words.table import Spans, Words
 from tokenizer_lib.words.witnesses import WitnessedTable, Witnesses, words_by_document
 
 LONGEST_STRETCH = 4096

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.compiled import kernel, prefetch, step
+from tokenizer_lib.kernels.compiled import kernel, prefetch, step
 from tokenizer_lib.words.witnesses import Witnesses, add_witness
 
 WALL = NONE = -1

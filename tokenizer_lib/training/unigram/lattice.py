@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from tokenizer_lib import settings
 from tokenizer_lib.errors import CorpusError
+from tokenizer_lib.kernels.raw_bytes import Numbers
 from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.recipe.pipeline import SPACE_MARK
 from tokenizer_lib.tokenizer.long_entries import MOST_CHARACTERS, is_long
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.unigram import kernels
 from tokenizer_lib.training.unigram.kernels import LONGEST_WORD, NONE, WALL, Floats, Ints, Pieces
-from tokenizer_lib.words.table import Numbers
 
 # Sums are taken shard by shard, and the shards follow from the text alone, so any number of cores gives the same sums.
 _SHARD_SYMBOLS = 100_000

@@ -83,8 +83,8 @@ def warm_up_for_jobs() -> None:
     """So that no visitor waits for imports or for the compiler."""
     from tokenizer_lib import render, workflows
     from tokenizer_lib.corpus import SAMPLES, sample_corpus
+    from tokenizer_lib.kernels.every_kernel import load_every_kernel
     from tokenizer_lib.tokenizer.model_class import quiet_transformers
-    from tokenizer_lib.words.every_kernel import load_every_kernel
 
     for package in (workflows, render):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

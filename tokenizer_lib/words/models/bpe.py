@@ -7,8 +7,9 @@ as rank << 32 | symbol.
 
 import numpy as np
 
+from tokenizer_lib.kernels.compiled import kernel, prefetch, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.arrays import Rows
-from tokenizer_lib.words.compiled import kernel, prefetch, step
 from tokenizer_lib.words.heap import pop, push
 from tokenizer_lib.words.models.tables import (
     ID_BITS,
@@ -20,7 +21,7 @@ from tokenizer_lib.words.models.tables import (
     put,
     put_unknown,
 )
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 from tokenizer_lib.words.trie import NONE, ROOT, expect, look_up, value_at, walk
 
 _FEW = 32

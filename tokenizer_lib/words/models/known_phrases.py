@@ -8,12 +8,13 @@ ones run over the stretch, which by then is a few tokens long.
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.words.compiled import kernel
+from tokenizer_lib.kernels.compiled import kernel
+from tokenizer_lib.kernels.raw_bytes import Numbers
 from tokenizer_lib.words.models.bpe import add_symbol, merge_symbols
 from tokenizer_lib.words.models.known_words import KnownWords, WordTokens
 from tokenizer_lib.words.models.memory import append
 from tokenizer_lib.words.models.tables import ModelTables, Scratch, put
-from tokenizer_lib.words.table import Numbers, Spans
+from tokenizer_lib.words.table import Spans
 
 _BLANK = ord(" ")
 

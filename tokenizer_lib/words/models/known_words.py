@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, count_between
 from tokenizer_lib.words.block import BREAK, END_BYTE, FIRST_MARKER, Block, coded_id
-from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.models.bpe import encode_bpe
 from tokenizer_lib.words.models.memory import (
     BATCH,
@@ -24,7 +25,7 @@ from tokenizer_lib.words.models.memory import (
 )
 from tokenizer_lib.words.models.tables import BPE, UNIGRAM, WORDPIECE, ModelTables, Scratch, Tokens, character_end, put
 from tokenizer_lib.words.models.unigram import encode_unigram, safe_sum, sum_after
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 from tokenizer_lib.words.trie import NONE, ROOT, longest_match, value_at, walk
 
 
@@ -64,7 +65,7 @@ class KnownWords:
     def gather(self, block: Block, batches: Iterable[Spans]) -> Gathered | None:
         """None if only the library can do the block: the model has no id for a word, or no place for a token."""
         traced = len(block.origins) > 0
-        edges = np.zeros(np.count_nonzero(block.text == END_BYTE) + 1, np.int64)
+        edges = np.zeros(count_between(block.text, END_BYTE, END_BYTE) + 1, np.int64)
         parts = [_room_for_places(np.empty(0, np.int32), edges, 0)]
         count = document = done = 0
         running_sum = np.zeros(1)

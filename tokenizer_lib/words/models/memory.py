@@ -21,12 +21,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import (
+    eight_bytes,
+    kernel,
+    prefetch,
+    put_eight_bytes,
+    read_shared,
+    step,
+    swap_shared,
+)
+from tokenizer_lib.kernels.raw_bytes import Bytes, copy_bytes
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.arrays import zeros
-from tokenizer_lib.words.block import copy_bytes
-from tokenizer_lib.words.compiled import eight_bytes, kernel, prefetch, put_eight_bytes, read_shared, step, swap_shared
 from tokenizer_lib.words.models.tables import ID_BITS, Tokens, put
-from tokenizer_lib.words.table import FREE, HASHED, Bytes, Spans, home, key_of, same_bytes
+from tokenizer_lib.words.table import FREE, HASHED, Spans, home, key_of, same_bytes
 
 # Past any of these, the table starts again. A larger one would make memory grow with the corpus.
 MOST_SLOTS, POOLED_TOKENS, POOLED_BYTES = 1 << 20, 1 << 22, 1 << 23

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.internals import Json
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.block import code_point, width
-from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.cutter import FROM_STAND_INS
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 
 _QUOTE, _BACKSLASH, _U, _BLANK, _COLON, _COMMA = b'"\\u :,'
 _OPENERS, _CLOSERS = tuple(b"[{"), tuple(b"]}")

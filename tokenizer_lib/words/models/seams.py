@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lib.kernels.compiled import kernel, step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.arrays import Flags
 from tokenizer_lib.words.block import BREAK, FIRST_MARKER, code_point, width
-from tokenizer_lib.words.compiled import kernel, step
 from tokenizer_lib.words.models.tables import ModelTables
 from tokenizer_lib.words.scanner import found_in_turn
-from tokenizer_lib.words.table import Bytes, Numbers, Spans
+from tokenizer_lib.words.table import Spans
 from tokenizer_lib.words.trie import NONE, ROOT, value_at, walk
 
 _SLOTS = 1 << 22

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenizer_lib.kernels.compiled import step
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
 from tokenizer_lib.words.block import width
-from tokenizer_lib.words.compiled import step
-from tokenizer_lib.words.table import Bytes, Numbers
 from tokenizer_lib.words.trie import NONE
 
 BPE, UNIGRAM, WORDPIECE, WORD_LEVEL = range(4)

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lib.words.compiled import step
+from tokenizer_lib.kernels.compiled import step
+from tokenizer_lib.kernels.raw_bytes import Bytes
 from tokenizer_lib.words.models.tables import ModelTables, Scratch, Tokens, character_end, put, put_unknown
-from tokenizer_lib.words.table import Bytes
 from tokenizer_lib.words.trie import NONE, ROOT, child, value_at, walk
 
 _LARGEST_SUM = 100_000.0  # past this, SentencePiece starts its sums again from 0

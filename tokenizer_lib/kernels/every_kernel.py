@@ -1,4 +1,4 @@
-"""Compile every kernel ahead of its use: ``python -m tokenizer_lib.words.every_kernel``. Building the package does."""
+"""Compile every kernel now, as building the package does: ``python -m tokenizer_lib.kernels.every_kernel``."""
 
 import importlib
 import multiprocessing
@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tokenizer_lib import settings
-from tokenizer_lib.words.compiled import CODE_FOLDER, Kernel
+from tokenizer_lib.kernels.compiled import CODE_FOLDER, Kernel
 
 _PACKAGE = Path(__file__).parents[1]
 _MOST_PROCESSES = 4

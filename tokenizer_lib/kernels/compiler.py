@@ -20,8 +20,8 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype
 
-from tokenizer_lib.words import compiled
-from tokenizer_lib.words.compiled import Kernel, KernelStep
+from tokenizer_lib.kernels import compiled
+from tokenizer_lib.kernels.compiled import Kernel, KernelStep
 
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _DOUBLE, _POINTER = ir.DoubleType(), cgutils.voidptr_t
@@ -245,6 +245,13 @@ def _trailing_zeros(typing_context: Any, bits: Any) -> Any:
     return numba.int64(numba.uint64), generate
 
 
+def _set_bits(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), generate
+
+
 def _swap_shared(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = _item(context, builder, signature, arguments, _WORD.as_pointer())
@@ -266,6 +273,7 @@ _INTRINSICS: dict[Callable[..., Any], Any] = {
     compiled.put_eight_bytes: intrinsic(_put_eight_bytes),
     compiled.bytes_between: intrinsic(_bytes_between),
     compiled.trailing_zeros: intrinsic(_trailing_zeros),
+    compiled.set_bits: intrinsic(_set_bits),
     compiled.swap_shared: intrinsic(_swap_shared),
     compiled.read_shared: intrinsic(_read_shared),
 }

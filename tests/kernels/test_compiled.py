@@ -9,14 +9,14 @@ import pytest
 
 from tests.support.needs import ROOT
 from tokenizer_lib import settings
-from tokenizer_lib.words import compiled, compiler
-from tokenizer_lib.words.every_kernel import compile_every_kernel
+from tokenizer_lib.kernels import compiled, compiler
+from tokenizer_lib.kernels.every_kernel import compile_every_kernel
 
 SOURCE = """
 from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
-from tokenizer_lib.words.compiled import kernel
+from tokenizer_lib.kernels.compiled import kernel
 
 class Grid(NamedTuple):
     cells: Annotated[NDArray[np.int32], 2]
@@ -126,7 +126,7 @@ def test_compiled_kernels_run_without_numba():
     compile_every_kernel()
     script = (
         "import sys; sys.modules['numba'] = None\n"
-        "from tokenizer_lib.words.every_kernel import load_every_kernel\n"
+        "from tokenizer_lib.kernels.every_kernel import load_every_kernel\n"
         "load_every_kernel()\n"
         "import tokenizer_lib as tl\n"
         "print(tl.train(tl.read_corpus('README.md'), vocab_size=300, min_documents=1).vocab_size)"

@@ -18,7 +18,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding as llvm
 import numpy as np
 
 from tokenizer_lib import settings
@@ -37,6 +36,7 @@ PYTHON_FUNCTIONS = (
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 _LEVEL_3 = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
 _DIGEST_BYTES = 32
+_SHARED_PACKAGES = ("kernels", "words")
 _loading = ForkSafeLock()
 
 
@@ -65,7 +65,7 @@ class Kernel(KernelStep):
 
     @functools.cached_property
     def file_name(self) -> str:
-        """It changes with the kernel's own file and with ``words``. So take steps and constants only from those."""
+        """It changes with the kernel's own file and the shared packages. Take steps and constants only from those."""
         own = Path(self.function.__code__.co_filename).read_bytes()
         return f"{self.name}-{hashlib.sha256(_shared_digest() + own).hexdigest()[:16]}.o"
 
@@ -74,7 +74,7 @@ class Kernel(KernelStep):
         folders = CODE_FOLDER, settings.current().cache_folder / "compiled"
         if code := next(filter(None, (_read(folder / self.file_name) for folder in folders)), None):
             return code
-        from tokenizer_lib.words.compiler import compile_kernel
+        from tokenizer_lib.kernels.compiler import compile_kernel
 
         code = compile_kernel(self)
         for folder in folders:
@@ -98,9 +98,7 @@ class Kernel(KernelStep):
     def load(self) -> Any:
         with _loading:
             if self._entry is None:
-                code, engine = self.machine_code(), _new_engine()
-                engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-                engine.finalize_object()
+                engine = _linked(self.machine_code())
                 self._engine, self._entry = engine, _ENTRY(engine.get_function_address("entry"))
         return self._entry
 
@@ -133,6 +131,10 @@ def trailing_zeros(bits: Any) -> Any:
     """In a kernel, how many of a uint64's lowest bits are 0."""
 
 
+def set_bits(bits: Any) -> Any:
+    """In a kernel, how many of a uint64's bits are 1."""
+
+
 def swap_shared(array: Any, index: Any, value: Any) -> Any:
     """In a kernel, write a uint64 and return the old one, as one step. Whoever sees it sees the writes before."""
 
@@ -144,8 +146,7 @@ def read_shared(array: Any, index: Any) -> Any:
 @functools.cache
 def processor() -> str:
     """A family, and not this very model, so that code that was compiled here also runs on a host."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
+    llvm = _llvm()
     if not llvm.get_process_triple().startswith("x86_64"):
         return "generic"
     features = llvm.get_host_cpu_features()
@@ -154,16 +155,29 @@ def processor() -> str:
 
 def target_machine() -> Any:
     """With the settings that Numba gives its own."""
-    cpu, target = processor(), llvm.Target.from_triple(llvm.get_process_triple())
+    cpu, target = processor(), _llvm().Target.from_triple(_llvm().get_process_triple())
     relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
     return target.create_target_machine(cpu=cpu, opt=3, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
-def _new_engine() -> Any:
-    machine = target_machine()
+def _linked(code: bytes) -> Any:
+    llvm, machine = _llvm(), target_machine()
     for name in PYTHON_FUNCTIONS:
         llvm.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return engine
+
+
+@functools.cache
+def _llvm() -> Any:
+    """Imported late, because work on a short text runs no kernel."""
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm
 
 
 def _read(file: Path) -> bytes | None:
@@ -178,5 +192,6 @@ def _read(file: Path) -> bytes | None:
 
 @functools.cache
 def _shared_digest() -> bytes:
-    target = f"{processor()} {llvm.get_process_triple()} {object.__basicsize__}".encode()
-    return hashlib.sha256(target + b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).digest()
+    target = f"{processor()} {_llvm().get_process_triple()} {object.__basicsize__}".encode()
+    sources = sorted(file for name in _SHARED_PACKAGES for file in (Path(__file__).parents[1] / name).rglob("*.py"))
+    return hashlib.sha256(target + b"".join(map(Path.read_bytes, sources))).digest()
