@@ -3,9 +3,10 @@
 ``["a", "", "é"]`` is the block ``b"a\\xff\\xff\\xc3\\xa9\\xff"``. A block holds whole documents, and at least one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from tokenizer_lib.kernels.raw_bytes import as_array, count_between
+from tokenizer_lib.kernels.raw_bytes import as_array, count_between, has_part
 
 END = b"\xff"
 BAD = b"\xfe"
@@ -43,6 +44,11 @@ def start_of(document: bytes, characters: int) -> str:
 def occurrences(byte: bytes, data: bytes) -> int:
     """``data.count(byte)``, ten times as fast on a long text."""
     return data.count(byte) if len(data) < _FEW_BYTES else count_between(as_array(data), byte[0], byte[0])
+
+
+def holds(part: bytes, data: bytes) -> bool:
+    """``part in data``, ten times as fast on a long text."""
+    return part in data if len(data) < _FEW_BYTES or not part else has_part(as_array(data), as_array(part))
 
 
 def count_documents(block: bytes) -> int:
@@ -90,3 +96,22 @@ def of_about(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
             stop = len(block) if last else block.index(END, start + size - 1) + 1
             yield block[start:stop]
             start = stop
+
+
+def alongside(work: Callable[[bytes], object], blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same blocks. ``work`` gets each in turn: a large one on another thread, while the next is being read."""
+    helper = ThreadPoolExecutor(1, "alongside")
+    running: Future[object] | None = None
+    try:
+        for block in blocks:
+            if running:
+                running.result()
+            if len(block) < _FEW_BYTES:
+                work(block)
+            else:
+                running = helper.submit(work, block)
+            yield block
+        if running:
+            running.result()
+    finally:
+        helper.shutdown(wait=False)

@@ -213,15 +213,15 @@ class Corpus:
         known = self._measured
         digest, marks, documents, text_bytes, size = hashlib.sha256(), MarkSample(), 0, 0, 0
         first: list[str] = []
-        for block in self.source.blocks(reading):
+        coming, measuring = self.source.blocks(reading), measuring and known is None
+        for block in blocks.alongside(digest.update, coming) if measuring else coming:
             size += len(block)
-            if known is None and measuring:
+            if measuring:
                 if has_overlong_word(block):
                     raise LimitError(
                         f"{self.name} runs on without a break between words for over the limit of "
                         f"{byte_size(LONGEST_WORD)}. Cut that stretch into lines, or take it out."
                     )
-                digest.update(block)
                 marks.add(block)
                 documents += blocks.count_documents(block)
                 text_bytes += blocks.text_bytes(block)
@@ -231,7 +231,7 @@ class Corpus:
             done, total = (reading.done_bytes, total) if total else (size, known and known.block_bytes)
             progress(Step("Reading the corpus", done, total or None, "bytes"))
             yield block
-        if known is None and measuring:
+        if measuring:
             self._measured = _Measured(digest.hexdigest(), documents, text_bytes, size, tuple(first), reading, marks)
             self.unit = _unit(reading) if reading.units else self.unit
         elif known and size != known.block_bytes:

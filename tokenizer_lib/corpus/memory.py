@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import IO, Any
 
-from tokenizer_lib.corpus.blocks import in_blocks, of_about
+from tokenizer_lib.corpus.blocks import alongside, in_blocks, of_about
 from tokenizer_lib.corpus.options import ReadOptions
 from tokenizer_lib.corpus.reading import FileSource, Reading, Source
 from tokenizer_lib.errors import CorpusError
@@ -147,7 +147,9 @@ class Copy:
     def recording(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         spool: _BlockFile | None = _BlockFile()
         size = 0
-        for block in blocks:
+
+        def keep(block: bytes) -> None:
+            nonlocal spool, size
             size += len(block)
             if size > _LARGEST_COPY_BYTES:
                 spool = None
@@ -156,7 +158,8 @@ class Copy:
                     spool.append(block)
             except OSError:
                 spool = None
-            yield block
+
+        yield from alongside(keep, blocks)
         self._spool, self.size = spool, size
 
 

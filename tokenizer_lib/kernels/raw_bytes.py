@@ -36,6 +36,30 @@ def count_between(text: Bytes, least: int, most: int) -> int:
     return count
 
 
+@kernel
+def has_part(text: Bytes, part: Bytes) -> bool:
+    """Only where its first and last byte stand is the rest compared."""
+    last, start = len(part) - 1, 0
+    while start + last + WINDOW <= len(text):
+        found = bytes_between(text, start, part[0], part[0]) & bytes_between(text, start + last, part[last], part[last])
+        while found:
+            if _stands_at(text, start + trailing_zeros(found), part):
+                return True
+            found &= found - np.uint64(1)
+        start += WINDOW
+    while start + last < len(text) and not _stands_at(text, start, part):
+        start += 1
+    return start + last < len(text)
+
+
+@step
+def _stands_at(text: Bytes, start: int, part: Bytes) -> bool:
+    same = 0
+    while same < len(part) and text[start + same] == part[same]:
+        same += 1
+    return same == len(part)
+
+
 @step
 def place_of(byte: int, text: Bytes, start: int) -> int:
     """The first from ``start`` on, or the length of the text."""

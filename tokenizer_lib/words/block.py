@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenizer_lib.kernels.compiled import eight_bytes, kernel, step
-from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, copy_bytes
+from tokenizer_lib.kernels.compiled import bytes_between, kernel, step, trailing_zeros
+from tokenizer_lib.kernels.raw_bytes import WINDOW, Bytes, Numbers, copy_bytes
 from tokenizer_lib.locks import ForkSafeLock
 from tokenizer_lib.words.arrays import Flags
 
@@ -21,7 +21,6 @@ FIRST_MARKER, BREAK, END_BYTE = 0xF8, 0xFE, 0xFF
 END = 7
 """The kind of every marker."""
 
-_HIGH_BITS = np.uint64(0x8080808080808080)
 _PAGE = 256
 _SURROGATE_PAGES = slice(0xD800 // _PAGE, 0xE000 // _PAGE)
 _SLACK = 16
@@ -36,7 +35,8 @@ class Block(NamedTuple):
     def of(documents: bytes, *, traced: bool = False) -> "Block":
         text = np.frombuffer(documents, np.uint8)
         origins = np.empty(len(text) if traced else 0, np.int64)
-        _number_characters(text, origins)
+        if traced:
+            _number_characters(text, origins)
         return Block(text, origins)
 
     def room(self, size: int) -> "Block":
@@ -104,13 +104,10 @@ def _mark_pages(text: Bytes, used: Flags) -> bool:
     used[0] = True
     place = 0
     while place < len(text) - 1:
-        if place + 8 < len(text):
-            # A byte past ASCII has its top bit set. A marker has the next four too.
-            eight = eight_bytes(text, place)
-            marker = eight << np.uint64(1) & eight << np.uint64(2) & eight << np.uint64(3) & eight << np.uint64(4)
-            if not eight & ~marker & _HIGH_BITS:
-                place += 8
-                continue
+        if text[place] < 0x80 and place + WINDOW < len(text):
+            foreign = bytes_between(text, place, 0x80, FIRST_MARKER - 1)
+            place += trailing_zeros(foreign) if foreign else WINDOW
+            continue
         if text[place] < 0x80 or text[place] >= FIRST_MARKER:
             place += 1
         elif place + width(text[place]) < len(text):

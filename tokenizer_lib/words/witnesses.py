@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenizer_lib.kernels.compiled import eight_bytes, kernel, prefetch, step
-from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers
+from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, count_between, place_of
 from tokenizer_lib.words.arrays import grown
 from tokenizer_lib.words.block import BREAK, END_BYTE, Block
 from tokenizer_lib.words.cutter import Cutter
@@ -22,6 +22,7 @@ Witnesses = Annotated[NDArray[np.uint32], 2]
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _AHEAD = 16
+_NEWLINE = ord("\n")
 
 
 class HashedDocuments(NamedTuple):
@@ -32,9 +33,9 @@ class HashedDocuments(NamedTuple):
 
     @staticmethod
     def of(text: Bytes, *, by_lines: bool) -> "HashedDocuments":
-        ends = np.flatnonzero((text == END_BYTE) | (text == ord("\n")) if by_lines else text == END_BYTE)
-        hashes = np.empty(len(ends), np.uint32)
-        _hash_documents(text, ends, hashes)
+        count = count_between(text, END_BYTE, END_BYTE) + (count_between(text, _NEWLINE, _NEWLINE) if by_lines else 0)
+        ends, hashes = np.empty(count, np.int64), np.empty(count, np.uint32)
+        _hash_documents(text, by_lines, ends, hashes)
         return HashedDocuments(ends, hashes)
 
 
@@ -100,10 +101,11 @@ def add_witness(row: Any, document: Any) -> None:
 
 
 @kernel
-def _hash_documents(text: Bytes, ends: Numbers, hashes: NDArray[np.uint32]) -> None:
-    start = 0
+def _hash_documents(text: Bytes, by_lines: bool, ends: Numbers, hashes: NDArray[np.uint32]) -> None:
+    start, mark = 0, -1
     for document in range(len(ends)):
-        end = ends[document]
+        mark = mark if mark >= start else place_of(END_BYTE, text, start)
+        end = ends[document] = place_of(_NEWLINE, text[:mark], start) if by_lines else mark
         while start < end and text[start] == BREAK:
             start += 1
         state = np.uint64(end - start)

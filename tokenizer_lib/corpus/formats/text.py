@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from tokenizer_lib.corpus.blocks import BAD, END, RUNS_ON, STOP, documents_in, in_blocks, joined, occurrences
+from tokenizer_lib.corpus.blocks import BAD, END, RUNS_ON, STOP, documents_in, holds, in_blocks, joined, occurrences
 from tokenizer_lib.corpus.formats.lines import NO_TEXT_YET, count_lines, write_bare_lines, write_ended
 from tokenizer_lib.corpus.options import NO_SEPARATOR, ReadOptions
 from tokenizer_lib.corpus.reading import Reading, TextSurvey
@@ -144,7 +144,8 @@ def _sections(chunks: Iterable[bytes], options: ReadOptions, reading: Reading) -
         section = 0
         for lines in whole_lines(chunks, b""):
             start = stop = 0
-            while separators and (found := search(lines, stop)):
+            has_any = any(holds(separator, lines) for separator in separators)
+            while has_any and (found := search(lines, stop)):
                 first, stop = lines.rfind(b"\n", 0, found.start()) + 1, lines.find(b"\n", found.end()) + 1 or len(lines)
                 if (line := lines[first:stop].strip(b" \t\n")) in separators:
                     _note_separator(line.decode(), reading)

@@ -7,7 +7,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from tokenizer_lib.corpus.blocks import BAD, BAD_CHARACTER, CHUNK_BYTES, occurrences
+from tokenizer_lib.corpus.blocks import BAD, BAD_CHARACTER, CHUNK_BYTES, holds, occurrences
 from tokenizer_lib.corpus.reading import Reading
 from tokenizer_lib.corpus.streams.file_types import refuse_binary
 from tokenizer_lib.corpus.streams.stream import Stream
@@ -130,7 +130,7 @@ class Decoder:
             if b"\r" in chunk:
                 chunk = chunk.replace(b"\r\n", b"\n")
                 chunk = chunk.replace(b"\r", b"\n") if lone_cr_ends_line else chunk
-            if b"\xef" in chunk:  # files joined with `cat` have marks inside too
+            if holds(codecs.BOM_UTF8, chunk):  # files joined with `cat` have marks inside too
                 before = b"\n" if line_start else b""
                 chunk = _MARKS_AT_LINE_START.sub(b"", before + chunk).removeprefix(before)
             if BAD in chunk:
@@ -182,6 +182,9 @@ class Decoder:
         if self.codec is None:
             self._settle_on_guess(guess_encoding(raw + self.stream.peek(CHUNK_BYTES)))
         data = unfinished + raw
+        if self.codec == "utf-8" and self.reading.survey and self._lines:  # it only counts lines from here on
+            self._decoder.reset()
+            return data
         if self.codec == "utf-8" and (sound := _sound_utf8_bytes(data, last)) is not None:
             self._decoder.setstate((data[sound:], 0))
             return data[:sound]

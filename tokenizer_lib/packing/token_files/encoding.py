@@ -18,7 +18,7 @@ from tokenizer_lib.packing.special_tokens import found_ids
 from tokenizer_lib.packing.token_files.formats import EncodedRows
 from tokenizer_lib.packing.token_files.kernels import IdSpans, copy_rows
 from tokenizer_lib.packing.token_files.options import TokenFileOptions
-from tokenizer_lib.packing.token_files.running_text import Passage, without_context
+from tokenizer_lib.packing.token_files.running_text import Passage, block_of, without_context
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, changed_documents, encode_block
 from tokenizer_lib.tokenizer.spelling import BYTE_PIECES
@@ -52,7 +52,7 @@ class BlockEncoder:
 
     def __call__(self, given: bytes | list[Passage]) -> EncodedBlock:
         """A block of whole documents, or passages of running text."""
-        block = given if isinstance(given, bytes) else joined(passage.before + passage.text for passage in given)
+        block = given if isinstance(given, bytes) else block_of(given)
         found = self._without_special_ids(encode_block(self.tokenizer, block))
         is_changed = changed_documents(self.tokenizer, block, found.ids, found.offsets)
         bare = IdSpans(found.ids, found.offsets[:-1], found.offsets[1:])

@@ -49,11 +49,11 @@ def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[
     rest = Passage(b"")
     for block in blocks:
         passages: list[Passage] = []
-        *finished, unfinished = _texts_in(block)
+        *finished, unfinished = _texts_in(block, begun=rest.text)
         for text, closes in [*((text, True) for text in finished), (unfinished, False)]:
-            if text == STOP and not rest.text:  # every line of that text went elsewhere
+            if text == STOP:  # every line of that text went elsewhere
                 continue
-            rest = rest._replace(text=rest.text + text.removesuffix(STOP))
+            rest = rest._replace(text=text.removesuffix(STOP))
             *cut_off, rest = _lines(rest) if by_lines else _cut_at_seams(rest, tokenizer)
             passages += cut_off
             if closes:
@@ -63,10 +63,15 @@ def passages_of(blocks: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[list[
             yield passages
 
 
-def _texts_in(block: bytes) -> list[bytes]:
-    """With the lines of running text joined. The last is unfinished, and may be empty."""
+def block_of(passages: list[Passage]) -> bytes:
+    """Each behind its context."""
+    return b"".join(part for passage in passages for part in (passage.before, passage.text, END))
+
+
+def _texts_in(block: bytes, begun: bytes) -> list[bytes]:
+    """With the lines of running text joined. The first goes on from ``begun``, and the last is unfinished."""
     room = np.empty(len(block) + COPY_SLACK, np.uint8)
-    text = room[: join_lines(as_array(block), END[0], RUNS_ON[0], room)].tobytes()
+    text = begun + room[: join_lines(as_array(block), END[0], RUNS_ON[0], room)].data
     return text.split(END) if END in text else [text]  # looking is quicker than splitting
 
 

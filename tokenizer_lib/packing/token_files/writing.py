@@ -196,7 +196,9 @@ class _Writing:
 
     def _write_split(self, name: str, blocks: Iterable[bytes], *, running: bool) -> WrittenSplit:
         tokenizer, unknown, learnt, changed = self._encoder.tokenizer, 0, 0, _ChangedDocuments()
-        into_rows = RowCutter(tokenizer, min(ROW_TOKENS, self._options.part_tokens or ROW_TOKENS)) if running else None
+        part_tokens = self._options.part_tokens
+        needs_rows = running and (self._options.format != "bin" or part_tokens)  # one plain file shows none
+        into_rows = RowCutter(tokenizer, min(ROW_TOKENS, part_tokens or ROW_TOKENS)) if needs_rows else None
         with closing(SplitWriter(self._draft / name, self._id_type, self._options, self._most_parts)) as writer:
             for block in self._encoded(passages_of(blocks, tokenizer) if running else blocks):
                 writer.write(into_rows(block.rows) if into_rows else block.rows)

@@ -28,6 +28,7 @@ from tokenizer_lib.words.witnesses import Witnesses, add_witness
 
 WALL = -1
 NO_PAIR = 0
+INDEX_STEP = 32
 
 BAND = np.dtype([("end", np.int64), ("weight", np.int64)])
 PAIR = np.dtype([("count", np.int64), ("first", np.int64), ("size", np.int64), ("left", np.int32), ("right", np.int32)])
@@ -52,6 +53,8 @@ class State(NamedTuple):
     word_ends: NDArray[np.int64]
     witnesses: Witnesses
     """For each word as they are laid out, its last gap and its documents. Both are empty if any pair will do."""
+    first_words: Numbers
+    """The word of every ``INDEX_STEP``-th gap, which spares a search through all words."""
     gathered: NDArray[np.uint32]
     """Room for one row of witnesses."""
 
@@ -169,10 +172,9 @@ def is_widespread(state: State, number: int) -> bool:
 
 @step
 def _word_of(state: State, gap: Any) -> Any:
-    word, last = 0, len(state.word_ends) - 1
-    while word < last:
-        middle = (word + last) // 2
-        word, last = (word, middle) if gap < state.word_ends[middle] else (middle + 1, last)
+    word = state.first_words[gap // INDEX_STEP]
+    while state.word_ends[word] <= gap:
+        word += 1
     return word
 
 

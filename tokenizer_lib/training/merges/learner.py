@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tokenizer_lib.errors import CorpusError
 from tokenizer_lib.training.merges import kernels
-from tokenizer_lib.training.merges.kernels import BAND, NO_PAIR, PAIR, QUEUED, USED, WALL, State
+from tokenizer_lib.training.merges.kernels import BAND, INDEX_STEP, NO_PAIR, PAIR, QUEUED, USED, WALL, State
 from tokenizer_lib.words.arrays import grown, zeros
 from tokenizer_lib.words.witnesses import Witnesses
 
@@ -49,10 +49,12 @@ class MergeLearner:
         counts, lengths = np.asarray(counts, np.int64), np.array(lengths, np.int32)
         _check_words(symbols, offsets, counts, len(lengths))
         order = np.argsort(counts, kind="stable")
+        sizes = np.diff(offsets)[order]
+        word_ends = np.zeros(0, np.int64) if witnesses is None else np.cumsum(sizes)
         self._offered, self._symbols = NO_PAIR, len(lengths)
         self._state = State(
             gaps=np.zeros(len(symbols) + 1, np.int32),
-            bands=_bands(counts[order], np.diff(offsets)[order]),
+            bands=_bands(counts[order], sizes),
             pairs=np.empty(1 << 14, PAIR),
             # A gap is listed at the start, and closing it lists two.
             places=zeros(3 * len(symbols), np.int32),
@@ -61,8 +63,9 @@ class MergeLearner:
             made=np.zeros(2 * len(lengths), np.int32),
             used=np.array([(0, 0, 0, len(lengths))], USED),
             max_length=int(max_length),
-            word_ends=np.zeros(0, np.int64) if witnesses is None else np.cumsum(np.diff(offsets)[order]),
-            witnesses=np.zeros((0, 0), np.uint32) if witnesses is None else witnesses[order],
+            word_ends=word_ends,
+            witnesses=np.zeros((0, 0), np.uint32) if witnesses is None else witnesses.take(order, axis=0),
+            first_words=np.searchsorted(word_ends, np.arange(0, len(symbols) + 1, INDEX_STEP), "right"),
             gathered=np.zeros(0 if witnesses is None else witnesses.shape[1], np.uint32),
         )
         while not kernels.lay_out(self._state, symbols, offsets, order, self._empty_table()):
