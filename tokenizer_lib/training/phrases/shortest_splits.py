@@ -20,6 +20,7 @@ from tokenizer_lib.words.trie import NONE, ROOT, longest_match
 
 NEAR = 8
 
+_NEAR_SPARE = 2  # few places have more
 _NEVER = 1 << 30
 _AHEAD = 16
 _CHOSEN, _SPARE = 0, 1
@@ -116,6 +117,7 @@ def _split_backwards(longest: Any, chains: Chains, room: Room) -> None:
         room.after[here] = best = spare = _NO_SPLIT
         for one in range(NEAR - 1):
             best = min(best, room.after[here + near[_CHOSEN, one]])
+        for one in range(_NEAR_SPARE):
             spare = min(spare, room.after[here + near[_SPARE, one]])
         while near[_CHOSEN, NEAR - 1] and piece != NONE:
             if chains.chosen[piece]:
@@ -123,7 +125,7 @@ def _split_backwards(longest: Any, chains: Chains, room: Room) -> None:
             piece = np.int64(chains.shorter[piece])
         room.after[here] = ((best >> _PLACE_BITS) + 1) << _PLACE_BITS | _LAST_PLACE - place
         room.first_end[here], room.before[here] = _LAST_PLACE - (best & _LAST_PLACE), _NEVER
-        room.after_spare[here] = 0 if near[_SPARE, NEAR - 1] else spare >> _PLACE_BITS
+        room.after_spare[here] = 0 if near[_SPARE, _NEAR_SPARE] | near[_SPARE, NEAR - 1] else spare >> _PLACE_BITS
 
 
 @step
@@ -131,32 +133,46 @@ def _try_every_piece(longest: Any, chains: Chains, room: Room, worth: Worth, cou
     """A split without some token has another piece over that token's first byte."""
     before, after = room.before, room.after
     before[0], fewest, cut, reach = 0, after[0] >> _PLACE_BITS, 0, 0
-    for place in range(len(longest)):
-        here, piece = np.uint64(place), np.int64(longest[np.uint64(place)])
-        near, tokens = chains.near[np.uint64(piece)], before[here] + 1
-        if place != cut and not near[_CHOSEN, NEAR - 1] and tokens + room.after_spare[here] >= fewest:
-            for one in range(NEAR - 1):
-                before[here + near[_CHOSEN, one]] = min(before[here + near[_CHOSEN, one]], tokens)
-            reach = max(reach, place + near[_CHOSEN, 0])
-            continue
-        taken = NONE
-        while piece != NONE:
-            end = place + chains.lengths[np.uint64(piece)]
-            if not chains.chosen[np.uint64(piece)]:
-                _credit(worth, piece, fewest - tokens - (after[np.uint64(end)] >> _PLACE_BITS), count)
-            elif place == cut and end == room.first_end[here]:
-                taken = int(piece)
-            else:
-                before[np.uint64(end)], reach = min(before[np.uint64(end)], tokens), max(reach, end)
-            piece = np.int64(chains.shorter[np.uint64(piece)])
-        if taken != NONE:
-            # So far ``before`` holds, past this place, exactly the other pieces that lie over it.
-            detour = _NEVER
-            for later in range(place + 1, reach + 1):
-                detour = min(detour, before[np.uint64(later)] + (after[np.uint64(later)] >> _PLACE_BITS))
+    while cut < len(longest):
+        start, cut = cut, room.first_end[np.uint64(cut)]
+        prefetch(chains.lengths, longest[np.uint64(start)])
+        prefetch(worth.tokens, longest[np.uint64(start)])
+        prefetch(worth.places, longest[np.uint64(start)])
+        reach = max(reach, _try_pieces_at(start, cut - start, longest, chains, room, worth, count))
+        # So far ``before`` holds, past this place, exactly the other pieces that lie over it.
+        detour = _NEVER
+        for later in range(start + 1, reach + 1):
+            detour = min(detour, before[np.uint64(later)] + (after[np.uint64(later)] >> _PLACE_BITS))
+        before[np.uint64(cut)], reach = min(before[np.uint64(cut)], before[np.uint64(start)] + 1), max(reach, cut)
+        for place in range(start + 1, cut):
+            reach = max(reach, _try_pieces_at(place, 0, longest, chains, room, worth, count))
+        if detour > fewest:
+            taken = longest[np.uint64(start)]
+            while chains.lengths[np.uint64(taken)] > cut - start:
+                taken = chains.shorter[np.uint64(taken)]
             _credit(worth, taken, min(detour - fewest, len(longest)), count)
-            cut = room.first_end[here]
-            before[cut], reach = min(before[cut], tokens), max(reach, cut)
+
+
+@step
+def _try_pieces_at(place: int, barred: int, longest: Any, chains: Chains, room: Room, worth: Worth, count: int) -> int:
+    """Credit the spare ones, and go on with each chosen one whose length is not ``barred``. Return their reach."""
+    here, piece, before = np.uint64(place), np.int64(longest[np.uint64(place)]), room.before
+    near, tokens, fewest = chains.near[np.uint64(piece)], before[here] + 1, room.after[0] >> _PLACE_BITS
+    if not near[_CHOSEN, NEAR - 1] and tokens + room.after_spare[here] >= fewest:
+        for one in range(NEAR - 1):
+            length = np.int64(near[_CHOSEN, one])
+            end = np.uint64(place + length if length != barred else place)
+            before[end] = min(before[end], tokens)
+        return place + np.int64(near[_CHOSEN, 0])
+    reach = 0
+    while piece != NONE:
+        end = place + chains.lengths[np.uint64(piece)]
+        if not chains.chosen[np.uint64(piece)]:
+            _credit(worth, piece, fewest - tokens - (room.after[np.uint64(end)] >> _PLACE_BITS), count)
+        elif end != place + barred:
+            before[np.uint64(end)], reach = min(before[np.uint64(end)], tokens), max(reach, end)
+        piece = np.int64(chains.shorter[np.uint64(piece)])
+    return reach
 
 
 @step
