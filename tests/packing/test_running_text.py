@@ -70,6 +70,15 @@ def test_the_ids_are_those_of_the_whole_file_and_one_eos(write, name):
 
 
 @pytest.mark.usefixtures("short_passages")
+@pytest.mark.parametrize("lead", ["", "pi is 3.", "x "])
+def test_a_long_number_keeps_the_ids_of_the_whole_file(write, lead):
+    run = str(7**5000) * 3
+    tokenizer = tl.train([run[:3000], run[1:2000]], splitting="gpt4", vocab_size=700, min_documents=1)
+    files = write(tokenizer, lead + run)
+    assert ids_of(files) == [*tokenizer.encode(lead + run, add_special_tokens=False), files.eos_id]
+
+
+@pytest.mark.usefixtures("short_passages")
 @pytest.mark.parametrize(
     "text", ["語" * 4000, "a" * 9000, "x" + "\n" * 9000, "1234567" * 2000], ids=lambda text: text[:2]
 )

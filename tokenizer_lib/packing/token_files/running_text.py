@@ -95,7 +95,7 @@ def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, byt
     edges = (edge.finditer(text, start, start + _SEARCH_BYTES) for edge in (_WORD_EDGE, _CHARACTER_EDGE))
     for found in chain.from_iterable(islice(places, _MOST_TRIALS) for places in edges):
         seam = found.start()
-        before = text[max(seam - _CONTEXT_BYTES, 0) : seam].decode(errors="ignore")
+        before = text[_context_start(text, seam) : seam].decode(errors="ignore")
         after = text[seam : seam + _CONTEXT_BYTES].decode(errors="ignore")
         alone, together = tokenizer.encode_batch(
             [before, before + after], add_special_tokens=False, special_as_text=True
@@ -103,6 +103,14 @@ def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, byt
         if together[: len(alone)] == alone:
             break
     return seam, before.encode()
+
+
+def _context_start(text: bytes, seam: int) -> int:
+    """A long number may be cut in threes from its start, so a context that starts inside it must keep in step."""
+    start = max(seam - _CONTEXT_BYTES, 0)
+    if not text[start : start + 1].isdigit():
+        return start
+    return start - (start - len(text[:start].rstrip(b"0123456789"))) % 3
 
 
 def without_context(passages: list[Passage], found: TokenIds, encode: Callable[[list[str]], TokenIds]) -> IdSpans:

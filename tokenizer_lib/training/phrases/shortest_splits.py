@@ -163,7 +163,7 @@ def _try_pieces_at(place: int, barred: int, longest: Any, chains: Chains, room: 
             length = np.int64(near[_CHOSEN, one])
             end = np.uint64(place + length if length != barred else place)
             before[end] = min(before[end], tokens)
-        return place + np.int64(near[_CHOSEN, 0])
+        return place + int(near[_CHOSEN, 0])
     reach = 0
     while piece != NONE:
         end = place + chains.lengths[np.uint64(piece)]
