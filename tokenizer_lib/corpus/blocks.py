@@ -17,6 +17,7 @@ RUNS_ON, STOP = b"\xfd", b"\xfc"
 CHUNK_BYTES = 1 << 20
 
 _FEW_BYTES = 1 << 16
+"""Less is not worth loading a kernel or waking a thread."""
 
 
 def joined(documents: Iterable[bytes]) -> bytes:
@@ -57,6 +58,8 @@ def count_documents(block: bytes) -> int:
 
 
 def text_bytes(block: bytes) -> int:
+    if len(block) < _FEW_BYTES:
+        return len(block.translate(None, STOP + RUNS_ON + BAD + END))
     return count_between(as_array(block), 0, STOP[0] - 1)
 
 
