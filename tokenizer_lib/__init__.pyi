@@ -63,5 +63,5 @@ from .workflows.prompts import compare_splits as compare_splits
 from .workflows.requests.adapting import ExtensionRequest as ExtensionRequest
 from .workflows.requests.training import Plan as Plan
 from .workflows.sweep import sweep as sweep
-from .workflows.train.from_text import Run as Run
 from .workflows.train.from_text import train_and_score as train_and_score
+from .workflows.train.scoring import Run as Run

@@ -8,7 +8,8 @@ from tokenizer_lib.recipe import KINDS
 from tokenizer_lib.workflows.requests.training import TrainRequest
 from tokenizer_lib.workflows.sources import GivenCorpus
 from tokenizer_lib.workflows.split import typed_row
-from tokenizer_lib.workflows.train.from_text import learn_plan, run_train
+from tokenizer_lib.workflows.train.from_text import run_train
+from tokenizer_lib.workflows.train.learnt import learn_plan
 from tokenizer_lib.workflows.train.sizes import split_at
 
 ONE_RUN = [name for name, kind in KINDS.items() if kind.learns_from_counts]

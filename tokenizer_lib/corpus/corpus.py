@@ -149,7 +149,7 @@ class Corpus:
 
     def has_vowel_signs(self) -> bool:
         """So many that it matters whether words are cut at them. Free after any complete pass."""
-        if self._measured:
+        if self._measured and not self.held_out_of:
             return self._measured.marks.are_many
         marks = MarkSample()
         for block in self._pass(silent):
@@ -222,7 +222,8 @@ class Corpus:
                         f"{self.name} runs on without a break between words for over the limit of "
                         f"{byte_size(LONGEST_WORD)}. Cut that stretch into lines, or take it out."
                     )
-                marks.add(block)
+                if not self.held_out_of:  # the whole has been asked already
+                    marks.add(block)
                 documents += blocks.count_documents(block)
                 text_bytes += blocks.text_bytes(block)
                 if wanted := _PREVIEW_DOCUMENTS - len(first):

@@ -39,7 +39,7 @@ from tokenizer_lib.workflows.compare import Study
 from tokenizer_lib.workflows.extend.run import ExtensionRun
 from tokenizer_lib.workflows.split import Splits, row_of
 from tokenizer_lib.workflows.sweep import Sweep
-from tokenizer_lib.workflows.train.from_text import Run
+from tokenizer_lib.workflows.train.scoring import Run
 
 # Each output brings its own styles, since any other may be cleared. The scripts listen on the document, so they run
 # once. The last two classes stop MathJax from reading a user's dollar signs as a formula.

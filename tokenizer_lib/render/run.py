@@ -20,7 +20,7 @@ from tokenizer_lib.wording import byte_size, counted
 from tokenizer_lib.workflows.every_kind import EveryKind
 from tokenizer_lib.workflows.requests.training import TrainRequest
 from tokenizer_lib.workflows.train.from_counts import CountRun
-from tokenizer_lib.workflows.train.from_text import Run
+from tokenizer_lib.workflows.train.scoring import Run
 from tokenizer_lib.workflows.train.verdict import Outcome
 
 COMMON_WORDS = 10

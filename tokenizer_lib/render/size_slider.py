@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tokenizer_lib.render.parts.html import action, hint, plain
-from tokenizer_lib.workflows.train.from_text import Run
+from tokenizer_lib.workflows.train.scoring import Run
 from tokenizer_lib.workflows.train.sizes import SizeRange
 
 _SLIDER = Markup(

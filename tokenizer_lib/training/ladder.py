@@ -18,6 +18,8 @@ from tokenizer_lib.training.counts.counting import count_each_source, in_shares
 from tokenizer_lib.training.document_rule import census_of
 from tokenizer_lib.words.cutting import word_cutting
 
+LARGEST_UNASKED = 256_000
+
 
 class TrainingData:
     """What a learner can ask for: the word counts, the text, or both."""
@@ -96,6 +98,13 @@ class Ladder(ABC):
     def prepare(self, sizes: Sequence[int], *, progress: Progress = silent) -> None:  # noqa: B027
         """Learn all of these sizes in one run, where the kind allows it."""
 
+    def prepare_up_to(self, largest: int | None, progress: Progress) -> None:
+        """The recipe's size, and the round ones up to ``largest``, at which a curve then stops."""
+        self.largest = largest
+        self.prepare(
+            [self.recipe.vocab_size, *(round_sizes(self.recipe, largest) if largest else ())], progress=progress
+        )
+
     def tokens_by_size(self, documents: Sequence[str], sizes: Sequence[int]) -> dict[int, int] | None:
         """For a kind that can count them without building each tokenizer. The keys are the sizes that it reaches."""
         return None
@@ -105,6 +114,11 @@ class Ladder(ABC):
 
     def _provenance(self, recipe: Recipe, notes: tuple[str, ...] = ()) -> Provenance:
         return replace(self.provenance, recipe=recipe, notes=notes + self.provenance.notes)
+
+
+def curve_top(vocab_size: int) -> int:
+    """How far a curve looks past the size that was asked for."""
+    return max(vocab_size, min(4 * vocab_size, LARGEST_UNASKED))
 
 
 def round_sizes(recipe: Recipe, largest: int) -> list[int]:

@@ -18,7 +18,7 @@ from tokenizer_lib.tokenizer import Provenance, Tokenizer
 from tokenizer_lib.tokenizer.provenance import ChoiceNote
 from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.document_rule import rule_notes
-from tokenizer_lib.training.ladder import Ladder, TrainingData, round_sizes
+from tokenizer_lib.training.ladder import Ladder, TrainingData
 from tokenizer_lib.training.learners import LEARNERS, TokenizersLadder
 from tokenizer_lib.training.parity import AlignedLines, ParityLadder, aligned_corpora, check_kind
 from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
@@ -75,22 +75,21 @@ def learn(
         check_kind(recipe, choose_engine(recipe, engine))
     settled = settle_recipe(recipe, given, parity=parity is not None)
     with reporting(progress) as report:
-        return learn_settled(
-            given, settled, largest=largest, parity=parity, engine=engine, scheduler=scheduler, progress=report
-        )
+        ladder = start_ladder(given, settled, parity=parity, engine=engine, scheduler=scheduler, progress=report)
+        ladder.prepare_up_to(largest, report)
+        return ladder
 
 
-def learn_settled(
+def start_ladder(
     given: Corpus | WordCounts,
     settled: Settled,
     *,
-    largest: int | None = None,
     parity: AlignedLines | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Ladder:
-    """``learn``, for a workflow that settled the recipe on the whole corpus before it held some out."""
+    """The first half of ``learn``, which reads the text. A workflow settles the recipe before it holds some out."""
     recipe = replace(settled.recipe)  # a copy names its splitting, as a saved recipe does
     engine = choose_engine(recipe, engine)
     if scheduler is not None or isinstance(given, WordCounts):
@@ -117,8 +116,6 @@ def learn_settled(
         from_few_lines=recipe.documents_for_words > 1 and census.is_too_short,
         notes=tuple(notes),
     )
-    ladder.largest = largest
-    ladder.prepare([recipe.vocab_size, *(round_sizes(recipe, largest) if largest else ())], progress=progress)
     return ladder
 
 

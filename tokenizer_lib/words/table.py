@@ -85,8 +85,7 @@ class WordTable:
         """In no fixed order."""
         slots, text, offsets = self._table
         counts = np.empty(self._size, np.int64)
-        taken = slots["tail"] != FREE
-        counts[slots["word"][taken]] = slots["count"][taken]
+        _read_counts(slots, counts)
         return Words(text[: offsets[self._size]], offsets[: self._size + 1], counts)
 
     def since(self, first: int) -> Spans:
@@ -130,6 +129,13 @@ def _add_spans(
             numbers[np.uint64(done)] = slot.word
             done += 1
     return done, size
+
+
+@kernel
+def _read_counts(slots: Slots, counts: Numbers) -> None:
+    for place in range(len(slots)):
+        if slots[place].tail != FREE:
+            counts[slots[place].word] = slots[place].count
 
 
 @kernel

@@ -133,7 +133,9 @@ def _witness_spans(
         prefetch(rows, numbers[min(word + _AHEAD, len(numbers) - 1)] * rows.shape[1])
         while documents.ends[np.uint64(document)] < starts[word]:
             document += 1
-        add_witness(rows[np.uint64(numbers[word])], documents.hashes[np.uint64(document)])
+        number, hashed = np.uint64(numbers[word]), documents.hashes[np.uint64(document)]
+        if hashed > rows[number, np.uint64(rows.shape[1] - 1)]:
+            add_witness(rows[number], hashed)
 
 
 @kernel

@@ -11,7 +11,8 @@ from tokenizer_lib.wording import byte_size, listed
 from tokenizer_lib.workflows.requests.training import EveryKindRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sweep import EVERY_KIND_TRIED, Sweep, run_sweep
-from tokenizer_lib.workflows.train.from_text import Run, run_train
+from tokenizer_lib.workflows.train.from_text import run_train
+from tokenizer_lib.workflows.train.scoring import Run
 
 MOST_BYTES_FOR_SLOW_KINDS = 3_000_000
 

@@ -34,7 +34,7 @@ from tokenizer_lib.training.counts import WordCounts
 from tokenizer_lib.training.ladder import Ladder
 from tokenizer_lib.training.settling import Settled, read_for, settle_recipe
 from tokenizer_lib.training.starting_recipe import choose_recipe
-from tokenizer_lib.training.train import learn_settled
+from tokenizer_lib.training.train import start_ladder
 from tokenizer_lib.wording import counted
 from tokenizer_lib.workflows.requests.training import SweepRequest
 from tokenizer_lib.workflows.scoring_texts import flattered_rivals, rivals_that_saw
@@ -172,7 +172,8 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
     for recipe, (_, wanted) in zip(recipes.values(), plans, strict=True):
         report = naming(progress, recipe.kind)
         source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
-        ladder = learn_settled(source, Settled(recipe.changed(vocab_size=max(wanted))), progress=report)
+        ladder = start_ladder(source, Settled(recipe.changed(vocab_size=max(wanted))), progress=report)
+        ladder.prepare_up_to(None, report)
         if ladder.counts is not None:
             counts.append(ladder.counts)
         if isinstance(corpus, Mix):  # each source is scored once the size is known

@@ -31,12 +31,11 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.settings import DEFAULT_EMBEDDING_WIDTH
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.encoders.corpus_encoder import TokenIds, in_threads
-from tokenizer_lib.training.ladder import Ladder, round_sizes
+from tokenizer_lib.training.ladder import LARGEST_UNASKED, Ladder, curve_top, round_sizes
 from tokenizer_lib.wording import counted
 
 COLUMNS = ["kind", "vocab_size", "tokens", "bytes_per_token", "embedding_parameters", "fidelity"]
 BIGRAM = "bigram_bits_per_byte"
-_LARGEST_UNASKED = 256_000
 
 
 @dataclass(frozen=True)
@@ -115,11 +114,6 @@ class Yardstick:
             return None
         held_out = encoded or tokenizer.encode_corpus(self.documents)
         return bigram_bits(tokenizer.encode_corpus(self.bigram_sample), held_out, tokenizer.highest_id + 1)
-
-
-def curve_top(vocab_size: int) -> int:
-    """How far a curve looks past the size that was asked for."""
-    return max(vocab_size, min(4 * vocab_size, _LARGEST_UNASKED))
 
 
 def size_curve(
@@ -224,7 +218,7 @@ def sizes_to_try(
     """Unless sizes were given, they go on to the one that suits ``model``, to see whether the corpus fills it."""
     if sizes is None:
         sizes = [recipe.vocab_size, *round_sizes(recipe, largest or curve_top(recipe.vocab_size))]
-        suited = min(model.entries, _LARGEST_UNASKED) if model and not recipe.traits.baseline else 0
+        suited = min(model.entries, LARGEST_UNASKED) if model and not recipe.traits.baseline else 0
         if on_the_way := round_sizes(recipe, suited):  # none where the alphabet would hardly fit
             sizes += [*(size for size in on_the_way if size > max(sizes)), suited]
     if not len(sizes):

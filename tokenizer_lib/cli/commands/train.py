@@ -27,7 +27,7 @@ from tokenizer_lib.workflows.sources import Place
 
 if TYPE_CHECKING:
     from tokenizer_lib.workflows.train.from_counts import UnscoredRun
-    from tokenizer_lib.workflows.train.from_text import Run
+    from tokenizer_lib.workflows.train.scoring import Run
 
 _CHOOSING_SPECIAL_TOKENS = {"preset", "recipe", "like", "special_tokens", "roles", "template", "pair_template"}
 _PARITY_HELP = (
@@ -80,8 +80,6 @@ def command(
     A mix: `tokenizer-workbench train --source en=english.txt --source et=estonian.txt --temperature 3`
     """
     from tokenizer_lib.export import check_push
-    from tokenizer_lib.render.run import terminal_run
-    from tokenizer_lib.workflows.languages import language_paths
     from tokenizer_lib.workflows.train.from_counts import run_train_from_counts
     from tokenizer_lib.workflows.train.from_text import run_train
 
@@ -110,10 +108,12 @@ def command(
     source = corpus.source(files, print_notes=False)
     out = output.place(default_name(short_name(source), plan.recipe))
     name = Path(os.path.realpath(out.path)).name
-    lines = {language: Place.typed(path) for language, path in language_paths(parity or ()).items()}
+    lines = _aligned_files(parity) if parity else None
     with progress_bar() as progress:
-        run = run_train(TrainRequest(source, plan, **scoring, name=name, out=out, parity=lines or None), progress)
+        run = run_train(TrainRequest(source, plan, **scoring, name=name, out=out, parity=lines), progress)
     if not output.as_json:
+        from tokenizer_lib.render.run import terminal_run
+
         show(terminal_run(run))
     _finish(run, out, output, replacing=replacing)
     if output.table == "scores":
@@ -124,6 +124,12 @@ def command(
         output.write_csv(run.curve.table)
     elif output.csv:
         raise WorkbenchError("The tokenizer is saved, but this run has no size curve. `sweep --csv` draws one.")
+
+
+def _aligned_files(parity: list[str]) -> dict[str, Place]:
+    from tokenizer_lib.workflows.languages import language_paths
+
+    return {language: Place.typed(path) for language, path in language_paths(parity).items()}
 
 
 def _check_mix_flags(output: _Output, *, is_mix: bool, has_parity: bool) -> None:

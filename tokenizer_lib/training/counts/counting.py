@@ -64,7 +64,7 @@ def count_cut_words(
     if not len(words.counts):
         raise CorpusError(f"There are no words to learn from in {corpus.name}. Give a corpus with some text in it.")
     order = byte_order(words)
-    kept = documents[order] if witnesses else None
+    kept = documents.take(order, axis=0) if witnesses else None
     return WordCounts(*selected(words, order), cutting, (fingerprint,), notes, witnesses=kept, census=census)
 
 

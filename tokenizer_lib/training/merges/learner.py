@@ -75,7 +75,8 @@ class MergeLearner:
         """The best pair that has not been offered yet, or None when there are no more."""
         self._offered, left, right, count, has_room = kernels.pop_best(self._state)
         if not has_room:
-            self._grow_pairs(at_least=2 * (self._symbols + 1))
+            # Mostly enough for good, and room that is not written takes no memory.
+            self._grow_pairs(at_least=max(2 * (self._symbols + 1), len(self._state.gaps) // 4))
         return None if self._offered == NO_PAIR else Pair(left, right, count)
 
     def offer_is_widespread(self) -> bool:

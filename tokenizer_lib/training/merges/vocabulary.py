@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -173,11 +173,13 @@ def _merge_until_full(
     # Only a pair whose left piece starts like one of these can be refused, so the others are merged without a look.
     starts = {text[:end] for text in (*recipe.added_tokens, *disguised, prefix, "<0x") for end in range(len(text))}
     watched = [symbol for symbol, piece in enumerate(pieces) if piece in starts]
-    merges: list[Sequence[int]] = []
+    lefts: list[int] = []
+    rights: list[int] = []
 
     def record(made: Sequence[Sequence[int]]) -> None:
-        merges.extend(made)
         for left, right in made:
+            lefts.append(left)
+            rights.append(right)
             pieces.append(pieces[left] + pieces[right].removeprefix(prefix))
 
     def refusal(pair: Pair, is_widespread: bool) -> Refusal | None:
@@ -186,7 +188,7 @@ def _merge_until_full(
             return "reserved spelling"
         return "too few documents" if not is_widespread and is_long(entry_bytes(piece, recipe)) else None
 
-    while len(reserved) + len(pieces) < recipe.vocab_size and not (watch and len(merges) == watch.most):
+    while len(reserved) + len(pieces) < recipe.vocab_size and not (watch and len(lefts) == watch.most):
         pair = learner.next_pair()
         if pair is None or pair.count < recipe.min_frequency:
             break
@@ -202,15 +204,14 @@ def _merge_until_full(
         record([pair[:2]])
         if pieces[-1] in starts or pieces[-1].startswith("<0x"):
             watched.append(symbol)
-        most = 0 if watch else min(-len(merges) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
+        most = 0 if watch else min(-len(lefts) % _REPORT_EVERY, recipe.vocab_size - len(reserved) - len(pieces))
         record(learner.merge_best(most, recipe.min_frequency, watched))
-        if len(merges) % _REPORT_EVERY == 0:
+        if len(lefts) % _REPORT_EVERY == 0:
             progress(Step(_STAGE, len(reserved) + len(pieces), recipe.vocab_size, "entries"))
     size = len(reserved) + len(pieces)
     progress(Step(_STAGE, size, size, "entries"))
-    pairs = np.fromiter(chain.from_iterable(merges), np.int64, 2 * len(merges)).reshape(-1, 2)
-    spelt = tuple([(pieces[left], pieces[right]) for left, right in merges])
-    return LearntMerges(recipe, reserved, alphabet, spelt, pairs)
+    spelt = tuple(zip(map(pieces.__getitem__, lefts), map(pieces.__getitem__, rights), strict=True))
+    return LearntMerges(recipe, reserved, alphabet, spelt, np.ascontiguousarray(np.array([lefts, rights], np.int64).T))
 
 
 def _poses_as_continuation(left: str, piece: str, recipe: Recipe) -> bool:

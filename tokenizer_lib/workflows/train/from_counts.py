@@ -10,7 +10,7 @@ from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.tokenizer.saving import check_save_target
 from tokenizer_lib.training.counts import WordCounts, add_counts, count_words
 from tokenizer_lib.training.settling import read_for, settle_recipe
-from tokenizer_lib.training.train import learn_settled
+from tokenizer_lib.training.train import start_ladder
 from tokenizer_lib.workflows.requests.training import CountRequest, TrainFromCountsRequest
 from tokenizer_lib.workflows.requests.writing import PushRequest
 from tokenizer_lib.workflows.result import Result
@@ -62,7 +62,7 @@ def run_train_from_counts(request: TrainFromCountsRequest, progress: Progress = 
     check_save_target(out.path, overwrite=out.overwrite)
     counts = add_counts([WordCounts.load(path) for path in request.counts], request.weight or None)
     settled = settle_recipe(plan.recipe, counts)
-    tokenizer = learn_settled(counts, settled, engine=plan.engine, progress=progress).at(progress=progress)
+    tokenizer = start_ladder(counts, settled, engine=plan.engine, progress=progress).at(progress=progress)
     request = replace(request, plan=replace(plan, recipe=settled.recipe))
     out.save(tokenizer)
     return UnscoredRun(request, tokenizer.replace(name=out.path.resolve().name), notes=tokenizer.provenance.notes)

@@ -16,7 +16,8 @@ from tokenizer_lib.tokenizer import Tokenizer, load
 from tokenizer_lib.workflows.requests.training import TrainPerLanguageRequest, TrainRequest
 from tokenizer_lib.workflows.result import Result
 from tokenizer_lib.workflows.sources import GivenCorpus, GivenTokenizer
-from tokenizer_lib.workflows.train.from_text import Run, run_train
+from tokenizer_lib.workflows.train.from_text import run_train
+from tokenizer_lib.workflows.train.scoring import Run
 
 
 @dataclass(frozen=True)

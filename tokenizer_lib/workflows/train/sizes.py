@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from tokenizer_lib.analysis.compare.curve import SizeCurve, curve_top, sizes_to_try
+from tokenizer_lib.analysis.compare.curve import SizeCurve, sizes_to_try
 from tokenizer_lib.analysis.inspect.model_words import parts_after
 from tokenizer_lib.analysis.scores.formulas import ratio
 from tokenizer_lib.progress import Progress, Step
@@ -15,7 +15,7 @@ from tokenizer_lib.recipe import Recipe
 from tokenizer_lib.tokenizer import Tokenizer
 from tokenizer_lib.training.assembly import reserved_pieces
 from tokenizer_lib.training.every_size import EverySize
-from tokenizer_lib.training.ladder import Ladder
+from tokenizer_lib.training.ladder import Ladder, curve_top
 from tokenizer_lib.training.unigram.learner import ROUND_SIZES
 from tokenizer_lib.workflows.split import SplitRow, typed_row
 
