@@ -3,6 +3,7 @@
 ``["a", "", "é"]`` is the block ``b"a\\xff\\xff\\xc3\\xa9\\xff"``. A block holds whole documents, and at least one.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -18,6 +19,7 @@ CHUNK_BYTES = 1 << 20
 
 _FEW_BYTES = 1 << 16
 """Less is not worth loading a kernel or waking a thread."""
+_MOST_BEHIND = 8
 
 
 def joined(documents: Iterable[bytes]) -> bytes:
@@ -102,19 +104,20 @@ def of_about(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def alongside(work: Callable[[bytes], object], blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same blocks. ``work`` gets each in turn: a large one on another thread, while the next is being read."""
+    """The same blocks. ``work`` gets each in turn, mostly on another thread while the next ones are read."""
     helper = ThreadPoolExecutor(1, "alongside")
-    running: Future[object] | None = None
+    running = deque[Future[object]]()
     try:
         for block in blocks:
-            if running:
-                running.result()
-            if len(block) < _FEW_BYTES:
-                work(block)
+            is_usual = _FEW_BYTES <= len(block) <= CHUNK_BYTES
+            while len(running) > (_MOST_BEHIND if is_usual else 0):
+                running.popleft().result()
+            if is_usual:
+                running.append(helper.submit(work, block))
             else:
-                running = helper.submit(work, block)
+                work(block)
             yield block
-        if running:
-            running.result()
+        for one in running:
+            one.result()
     finally:
         helper.shutdown(wait=False)

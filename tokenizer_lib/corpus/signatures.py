@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenizer_lib.corpus.blocks import END, alongside, joined, occurrences
+from tokenizer_lib.corpus.blocks import END, joined, occurrences
 from tokenizer_lib.kernels.compiled import eight_bytes, kernel, step
 from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, as_array, place_of
 
@@ -20,16 +20,12 @@ def absent_from(blocks: Iterable[bytes], documents: set[bytes]) -> set[bytes]:
     sought = dict(zip(listed, _signed(joined(listed))[0].tolist(), strict=True))
     seekers = np.zeros(1 << _SIGNATURE_BITS, np.int32)
     np.add.at(seekers, list(sought.values()), 1)
-
-    def strike_off(block: bytes) -> None:
+    for block in blocks:
         signatures, edges = _signed(block)
         suspects = np.flatnonzero(seekers.take(signatures))
         for start, after in zip(edges[suspects].tolist(), edges[suspects + 1].tolist(), strict=True):
             if (signature := sought.pop(block[start : after - 1], None)) is not None:
                 seekers[signature] -= 1
-
-    for _ in alongside(strike_off, blocks):
-        pass
     return set(sought)
 
 

@@ -94,10 +94,20 @@ class Tokenizer(ModelTokens):
         """The number of entries, special and added tokens included. To size an array, use ``highest_id + 1``."""
         return int(self.library.get_vocab_size())
 
-    @cached_property
+    @property
     def highest_id(self) -> int:
         """``vocab_size - 1``, unless the ids have gaps, as those of GPT-4o do."""
-        return int(max(self.library.get_vocab().values()))
+        return self._highest_and_shared[0]
+
+    @property
+    def has_shared_ids(self) -> bool:
+        """The library gives an added token the id after the model's count, which a vocabulary with a gap has used."""
+        return self._highest_and_shared[1]
+
+    @cached_property
+    def _highest_and_shared(self) -> tuple[int, bool]:
+        ids = self.library.get_vocab().values()
+        return int(max(ids)), len(set(ids)) < len(ids)
 
     @property
     def model_type(self) -> ModelType:

@@ -97,8 +97,9 @@ def _seam_after(text: bytes, start: int, tokenizer: Tokenizer) -> tuple[int, byt
         seam = found.start()
         before = text[_context_start(text, seam) : seam].decode(errors="ignore")
         after = text[seam : seam + _CONTEXT_BYTES].decode(errors="ignore")
-        alone, together = tokenizer.encode_batch(
-            [before, before + after], add_special_tokens=False, special_as_text=True
+        # One at a time, because a batch waits for the library's own threads, and the cores are busy.
+        alone, together = (
+            tokenizer.encode(one, add_special_tokens=False, special_as_text=True) for one in (before, before + after)
         )
         if together[: len(alone)] == alone:
             break

@@ -160,14 +160,8 @@ def _keeps_every_text(tokenizer: Tokenizer) -> bool:
         and not (library.model.continuing_subword_prefix or library.model.end_of_word_suffix)
         and all(library.model.token_to_id(letter) is not None for letter in BYTE_ALPHABET)
         and all(token.content.isascii() and not (token.lstrip or token.rstrip) for token in matched)
-        and _has_one_piece_for_each_id(library)
+        and not tokenizer.has_shared_ids
     )
-
-
-def _has_one_piece_for_each_id(library: Any) -> bool:
-    """The library gives an added token the id after the model's count, which a vocabulary with a gap has used."""
-    ids = library.get_vocab(with_added_tokens=True).values()
-    return len(set(ids)) == len(ids)
 
 
 def looked_ahead(coming: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
