@@ -29,6 +29,10 @@ def test_commands_without_tables_do_not_load_pandas(task):
     assert "pandas" not in loaded_by(f"import tokenizer_lib.render.{task}")
 
 
+def test_training_can_start_before_pandas_is_loaded():
+    assert "pandas" not in loaded_by("import tokenizer_lib.cli.commands.train, tokenizer_lib.workflows.train.from_text")
+
+
 def test_opening_and_using_a_tokenizer_loads_nothing_heavy():
     assert not HEAVY & loaded_by("import tokenizer_lib as tl; tl.load('sample-code-bpe').split('a')")
 

@@ -3,6 +3,8 @@
 import hashlib
 import random
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -52,12 +54,22 @@ def test_only_an_equal_document_counts_as_present():
 def test_a_large_file_has_the_documents_and_the_fingerprint_of_its_parts(saved):
     stories = [f"Story {number} of naïve 語言.\n" * 2000 for number in range(30)]
     corpus = read_corpus(saved("a.txt", "<|endoftext|>\n\ufeff".join(stories)))
-    assert list(corpus) == stories
+    assert b"".join(corpus.utf8_blocks()) == joined(map(str.encode, stories))
     assert corpus.fingerprint()["sha256"] == hashlib.sha256(joined(map(str.encode, stories))).hexdigest()
 
 
 def test_work_beside_the_reading_keeps_its_order_and_its_errors():
     blocks, seen = [bytes([number]) * (9 if number % 3 else 100_000) for number in range(40)], []
-    assert list(alongside(seen.append, blocks)) == seen == blocks
+    assert list(alongside(seen.append, blocks, threaded=True)) == seen == blocks
     with pytest.raises(UnicodeDecodeError):
-        list(alongside(bytes.decode, [b"\xff" * 100_000]))
+        list(alongside(bytes.decode, [b"\xff" * 100_000], threaded=True))
+
+
+def test_a_thread_can_read_a_corpus_after_the_main_one_has_ended(saved):
+    script = (
+        "import sys, threading, tokenizer_lib as tl\n"
+        "corpus = tl.read_corpus(sys.argv[1])\n"
+        "threading.Thread(target=lambda: (threading.main_thread().join(), print(len(list(corpus))))).start()"
+    )
+    file = saved("a.txt", "A line of text.\n" * 50_000)
+    assert subprocess.check_output([sys.executable, "-c", script, file], text=True) == "50000\n"

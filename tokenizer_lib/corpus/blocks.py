@@ -45,12 +45,12 @@ def start_of(document: bytes, characters: int) -> str:
 
 
 def occurrences(byte: bytes, data: bytes) -> int:
-    """``data.count(byte)``, ten times as fast on a long text."""
+    """``data.count(byte)``, faster on a long text."""
     return data.count(byte) if len(data) < _FEW_BYTES else count_between(as_array(data), byte[0], byte[0])
 
 
 def holds(part: bytes, data: bytes) -> bool:
-    """``part in data``, ten times as fast on a long text."""
+    """``part in data``, faster on a long text."""
     return part in data if len(data) < _FEW_BYTES or not part else has_part(as_array(data), as_array(part))
 
 
@@ -103,16 +103,19 @@ def of_about(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
             start = stop
 
 
-def alongside(work: Callable[[bytes], object], blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same blocks. ``work`` gets each in turn, mostly on another thread while the next ones are read."""
+def alongside(work: Callable[[bytes], object], blocks: Iterable[bytes], *, threaded: bool) -> Iterator[bytes]:
+    """The same blocks. ``work`` gets each in turn; if ``threaded``, while the next ones are read.
+
+    A pass that a user's own loop drives gets no thread, because that loop may fork, or outlive the main thread.
+    """
     helper = ThreadPoolExecutor(1, "alongside")
     running = deque[Future[object]]()
     try:
         for block in blocks:
-            is_usual = _FEW_BYTES <= len(block) <= CHUNK_BYTES
-            while len(running) > (_MOST_BEHIND if is_usual else 0):
+            is_passed_on = threaded and _FEW_BYTES <= len(block) <= CHUNK_BYTES
+            while len(running) > (_MOST_BEHIND if is_passed_on else 0):
                 running.popleft().result()
-            if is_usual:
+            if is_passed_on:
                 running.append(helper.submit(work, block))
             else:
                 work(block)

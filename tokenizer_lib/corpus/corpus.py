@@ -115,7 +115,7 @@ class Corpus:
 
         Without ``measuring``, the pass does not work out the fingerprint on the way.
         """
-        return blocks.at_least(least_bytes, self._pass(progress, measuring=measuring))
+        return blocks.at_least(least_bytes, self._pass(progress, measuring=measuring, threaded=True))
 
     def parts(self, target_bytes: int) -> list["Corpus"]:
         """Corpora that hold the same documents between them, in order, for other processes to read. Some may be empty.
@@ -208,13 +208,13 @@ class Corpus:
         assert self._measured is not None
         return self._measured
 
-    def _pass(self, progress: Progress, *, measuring: bool = True) -> Iterator[bytes]:
+    def _pass(self, progress: Progress, *, measuring: bool = True, threaded: bool = False) -> Iterator[bytes]:
         reading = Reading(skip_bad=self.origin.options.skip_bad)
         known = self._measured
         digest, marks, documents, text_bytes, size = hashlib.sha256(), MarkSample(), 0, 0, 0
         first: list[str] = []
         coming, measuring = self.source.blocks(reading), measuring and known is None
-        for block in blocks.alongside(digest.update, coming) if measuring else coming:
+        for block in blocks.alongside(digest.update, coming, threaded=threaded) if measuring else coming:
             size += len(block)
             if measuring:
                 if has_overlong_word(block):

@@ -76,7 +76,8 @@ def hold_out(
         blocks = whole.utf8_blocks(report, least_bytes=_BLOCK_BYTES)
         at_hand = isinstance(whole.source, Blocks | Strings | Replay | Remembered)
         stops: list[int] = []
-        runs = _spaced_runs(_noting_stops(blocks if at_hand else kept.recording(blocks), stops), share, limit_bytes)
+        blocks = blocks if at_hand else kept.recording(blocks, threaded=True)
+        runs = _spaced_runs(_noting_stops(blocks, stops), share, limit_bytes)
         by_run = [dict(_with_positions(start, run)) for start, run in runs]
         candidates = {start: document for run in by_run for start, document in run.items()}
         held: dict[int, bytes] = {}

@@ -144,7 +144,7 @@ class Copy:
     def __reduce__(self) -> tuple[Any, ...]:
         return Copy, ()
 
-    def recording(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    def recording(self, blocks: Iterable[bytes], *, threaded: bool = False) -> Iterator[bytes]:
         spool: _BlockFile | None = _BlockFile()
         size = 0
 
@@ -159,7 +159,7 @@ class Copy:
             except OSError:
                 spool = None
 
-        yield from alongside(keep, blocks)
+        yield from alongside(keep, blocks, threaded=threaded)
         self._spool, self.size = spool, size
 
 

@@ -1,4 +1,4 @@
-"""The costly part of a run: hold some text out, and learn every size from the rest."""
+"""Hold some text out, and learn every size from the rest."""
 
 import copy
 import importlib
