@@ -173,7 +173,6 @@ def run_sweep(request: SweepRequest, progress: Progress = silent) -> Sweep:
         report = naming(progress, recipe.kind)
         source = next((counted_words for counted_words in counts if counted_words.fits(recipe)), split.training)
         ladder = start_ladder(source, Settled(recipe.changed(vocab_size=max(wanted))), progress=report)
-        ladder.prepare_up_to(None, report)
         if ladder.counts is not None:
             counts.append(ladder.counts)
         if isinstance(corpus, Mix):  # each source is scored once the size is known

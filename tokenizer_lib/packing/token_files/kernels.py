@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from tokenizer_lib.kernels.compiled import kernel, step
 from tokenizer_lib.kernels.raw_bytes import Bytes, Numbers, copy_bytes, place_of
+from tokenizer_lib.words.arrays import Flags
 
 Ids = NDArray[np.uint32]
-Flags = NDArray[np.bool_]
 
 
 class IdSpans(NamedTuple):

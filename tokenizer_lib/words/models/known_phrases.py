@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenizer_lib.kernels.compiled import kernel
 from tokenizer_lib.kernels.raw_bytes import Numbers
 from tokenizer_lib.words.models.bpe import add_symbol, merge_symbols
-from tokenizer_lib.words.models.known_words import KnownWords, WordTokens
+from tokenizer_lib.words.models.known_words import KnownWords, WordTokens, longest_of
 from tokenizer_lib.words.models.memory import append
 from tokenizer_lib.words.models.tables import ModelTables, Scratch, put
 from tokenizer_lib.words.table import Spans
@@ -38,7 +38,7 @@ class KnownPhrases(KnownWords):
         parts = Spans(words.text, starts[:found], ends[:found])
         early = WordTokens.room(parts, 0, with_ends=True)
         self._words.write(parts, early, running_sum)  # every byte has an id
-        _join_words(self._model, words, early, Scratch.for_bytes(int((words.ends - words.starts).max())), written)
+        _join_words(self._model, words, early, Scratch.for_bytes(longest_of(words)), written)
         return True
 
 

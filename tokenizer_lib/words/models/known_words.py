@@ -86,7 +86,7 @@ class KnownWords:
     def write(self, words: Spans, written: WordTokens, running_sum: NDArray[np.float64]) -> bool:
         """Return whether every token has an id."""
         model, memory = self._model, self.memory.with_room()
-        scratch = Scratch.for_bytes(_longest(words) + len(model.opening))
+        scratch = Scratch.for_bytes(longest_of(words) + len(model.opening))
         keys = np.empty(2 * BATCH, np.uint64)
         if model.sentencepiece and model.method == UNIGRAM:
             return _write_after_sums(model, memory, words, keys, scratch, written, running_sum)
@@ -98,7 +98,7 @@ def _room_for_places(ids: NDArray[np.int32], edges: Numbers, size: int) -> Gathe
 
 
 @kernel
-def _longest(words: Spans) -> int:
+def longest_of(words: Spans) -> int:
     longest = 0
     for word in range(len(words.starts)):
         longest = max(longest, words.ends[word] - words.starts[word])
